@@ -1,0 +1,107 @@
+#pragma once
+
+// The dispatch interface: what a device implements. Launches and transfers are validated above it, once.
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "heddle/device.hpp"
+
+namespace heddle::backend {
+
+/// One allocation. Destroying it frees the memory.
+class Memory {
+ public:
+  virtual ~Memory() = default;
+  [[nodiscard]] virtual std::size_t size() const = 0;
+
+  /// The device's own address, stable for the allocation's life.
+  [[nodiscard]] virtual std::uint64_t address() const = 0;
+};
+
+/// One command of a queue.
+class Event {
+ public:
+  virtual ~Event() = default;
+
+  /// Blocks until the command has ended. The result lives as long as the event.
+  virtual const Outcome& wait() = 0;
+};
+
+/// A kernel, which keeps alive whatever it needs of its module.
+class Kernel {
+ public:
+  virtual ~Kernel() = default;
+  [[nodiscard]] virtual const KernelInfo& info() const = 0;
+
+  /// Compiles what a launch over this valid range needs, if that is not done yet.
+  virtual void prepare(const Range& range) = 0;
+};
+
+/// A built program.
+class Module {
+ public:
+  virtual ~Module() = default;
+
+  /// Each kernel's full name, with namespace and template arguments. An instance has the name it was asked for by.
+  [[nodiscard]] virtual std::vector<std::string> kernelNames() const = 0;
+
+  /// By its place in `kernelNames()`. Throws `CompileError` if the kernel uses what the device cannot do.
+  virtual std::shared_ptr<Kernel> kernel(std::size_t index) = 0;
+
+  /// The program's `__device__` and `__constant__` variables.
+  [[nodiscard]] virtual std::vector<Parameter> symbols() const = 0;
+
+  /// By its place in `symbols()`.
+  virtual std::shared_ptr<Memory> symbolMemory(std::size_t index) = 0;
+
+  [[nodiscard]] virtual std::string log() const = 0;
+};
+
+/// Commands take effect in order, and may run before or after their call returns. A queue that runs them later keeps
+/// their buffers and kernels alive. Every buffer and kernel that it is given is its own device's.
+class Queue {
+ public:
+  virtual ~Queue() = default;
+  virtual std::shared_ptr<Event> write(const Buffer& to, std::span<const std::byte> from) = 0;
+  virtual std::shared_ptr<Event> read(const Buffer& from, std::span<std::byte> to) = 0;
+  virtual std::shared_ptr<Event> copy(const Buffer& to, const Buffer& from) = 0;
+
+  /// `range` is the launch's own, with the local size filled in.
+  virtual std::shared_ptr<Event> launch(const std::shared_ptr<Kernel>& kernel, const Range& range,
+                                        const Launch& launch) = 0;
+
+  /// The event may be of another device.
+  virtual void waitFor(const std::shared_ptr<Event>& event) = 0;
+  virtual void finish() = 0;
+};
+
+/// Every member may be called from several threads at once.
+class Device {
+ public:
+  virtual ~Device() = default;
+  [[nodiscard]] virtual const DeviceInfo& info() const = 0;
+  virtual std::shared_ptr<Memory> allocate(std::size_t bytes, const std::string& label) = 0;
+  virtual std::shared_ptr<Queue> createQueue() = 0;
+  virtual std::shared_ptr<Module> build(const Program& program) = 0;
+  virtual std::shared_ptr<Kernel> build(const HostKernel& kernel) = 0;
+};
+
+/// A family of devices.
+class Backend {
+ public:
+  virtual ~Backend() = default;
+  [[nodiscard]] virtual std::string name() const = 0;
+
+  /// Called once. If there is no device, it throws an `Error` that says what was tried.
+  virtual std::vector<std::shared_ptr<Device>> discover() = 0;
+};
+
+/// Adds a backend from outside the tree to `devices()` and `findDevice`. Throws if its name is taken.
+void registerBackend(std::unique_ptr<Backend> backend);
+
+}  // namespace heddle::backend

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+
+namespace heddle {
+
+namespace backend {
+class Device;
+class Memory;
+}  // namespace backend
+
+/// A handle to bytes in a device's memory, which live as long as any handle or slice does.
+class Buffer {
+ public:
+  Buffer(std::shared_ptr<backend::Device> device, std::shared_ptr<backend::Memory> memory);
+
+  [[nodiscard]] std::size_t size() const { return size_; }
+
+  /// What a pointer to the first byte holds on the device. It never changes.
+  [[nodiscard]] std::uint64_t address() const;
+
+  /// A part of the same memory, in bytes.
+  [[nodiscard]] Buffer slice(std::size_t offset, std::size_t size) const;
+
+  /// For backends: the allocation, where in it this buffer starts, and whose it is.
+  [[nodiscard]] backend::Memory& memory() const { return *memory_; }
+  [[nodiscard]] std::size_t offset() const { return offset_; }
+  [[nodiscard]] const backend::Device& device() const { return *device_; }
+
+ private:
+  std::shared_ptr<backend::Device> device_;
+  std::shared_ptr<backend::Memory> memory_;
+  std::size_t offset_ = 0;
+  std::size_t size_;
+};
+
+}  // namespace heddle

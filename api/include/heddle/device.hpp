@@ -1,0 +1,72 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "heddle/buffer.hpp"
+#include "heddle/module.hpp"
+#include "heddle/program.hpp"
+#include "heddle/queue.hpp"
+#include "heddle/range.hpp"
+
+namespace heddle {
+
+struct HostKernel;
+
+/// What a device is. Where its limits depend on a kernel's language, `KernelInfo::limits` has those that apply.
+struct DeviceInfo {
+  std::string id;       ///< What `findDevice` takes, such as "emulator".
+  std::string backend;  ///< The name of its backend.
+  std::string name;
+  unsigned computeUnits = 0;
+  std::uint64_t globalMemory = 0;  ///< In bytes.
+  Limits limits;
+};
+
+/// A handle to a device. Threads may share it.
+class Device {
+ public:
+  explicit Device(std::shared_ptr<backend::Device> device) : device_(std::move(device)) {}
+
+  [[nodiscard]] const DeviceInfo& info() const;
+
+  /// Memory that nobody has written yet. Messages call it by `label`.
+  [[nodiscard]] Buffer allocate(std::size_t bytes, const std::string& label = "") const;
+
+  [[nodiscard]] Queue createQueue() const;
+
+  /// Throws `CompileError` with the compiler's log.
+  [[nodiscard]] Module build(const Program& program) const;
+
+  /// Makes a C++ kernel ready to launch.
+  [[nodiscard]] Kernel build(const HostKernel& kernel) const;
+
+  bool operator==(const Device&) const = default;
+
+ private:
+  std::shared_ptr<backend::Device> device_;
+};
+
+/// A backend that has no device to offer, and why.
+struct UnavailableBackend {
+  std::string name;
+  std::string reason;
+};
+
+/// Every device of every backend, the emulator first.
+std::vector<Device> devices();
+
+/// The backends that `devices()` found nothing in.
+std::vector<UnavailableBackend> unavailableBackends();
+
+/// By "backend:index", or by "backend" for its first device. Throws `Error`, listing those that exist.
+Device findDevice(std::string_view id);
+
+/// The device that the environment variable HEDDLE_DEVICE names, or else the emulator.
+Device defaultDevice();
+
+}  // namespace heddle

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+#include "heddle/device.hpp"
+
+namespace heddle {
+
+/// The GPU that the emulator stands for: its limits and its macros.
+enum class Profile { Portable, Nvidia, Amd };
+
+/// How work-items run. `Auto` takes `Vector` where it can, and `Fibers` for the rest.
+enum class Engine { Auto, Fibers, Vector };
+
+/// The order of groups, and of the work-items in each.
+enum class Schedule { InOrder, Reverse, Random };
+
+/// The settings of an emulator. docs/emulator.md explains each.
+struct EmulatorOptions {
+  std::optional<Profile> profile;            ///< If empty, each kernel's language picks one.
+  std::optional<unsigned> subGroupSize;      ///< 8, 16, 32 or 64, in place of the profile's.
+  std::optional<std::uint64_t> localMemory;  ///< Bytes for a group, in place of the profile's.
+  Engine engine = Engine::Auto;
+  unsigned threads = 0;  ///< 0 means one for each core.
+  Schedule schedule = Schedule::InOrder;
+  std::uint64_t seed = 0;  ///< For `Schedule::Random`.
+  bool fuse = false;       ///< Fuse multiply-adds within an expression, as GPUs do.
+  bool debug = false;      ///< Unoptimised, one thread, fibers: for gdb.
+};
+
+/// Makes a further emulator, with memory of its own.
+Device emulator(const EmulatorOptions& options = {});
+
+}  // namespace heddle

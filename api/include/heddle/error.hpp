@@ -1,0 +1,43 @@
+#pragma once
+
+#include <memory>
+#include <stdexcept>
+#include <string>
+#include <vector>
+
+#include "heddle/finding.hpp"
+
+namespace heddle {
+
+/// The base of all that Heddle throws. The message names the cause and the remedy.
+class Error : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+/// A kernel's source did not compile, or uses what the device cannot do. The message holds the compiler's log.
+class CompileError : public Error {
+ public:
+  using Error::Error;
+};
+
+/// A launch was refused before anything ran.
+class LaunchError : public Error {
+ public:
+  using Error::Error;
+};
+
+/// A kernel ran, and an error was found in it.
+class CheckFailure : public Error {
+ public:
+  /// `subject` names what ran, such as "task 'graph.id'".
+  CheckFailure(const std::string& subject, std::vector<Finding> findings);
+
+  /// The errors, and the warnings beside them.
+  [[nodiscard]] const std::vector<Finding>& findings() const { return *findings_; }
+
+ private:
+  std::shared_ptr<const std::vector<Finding>> findings_;  // Shared, so that copying the exception cannot throw.
+};
+
+}  // namespace heddle

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace heddle {
+
+/// The defects that a run can report. docs/findings.md describes each.
+enum class FindingKind { BarrierDivergence, Deadlock, SubgroupMisuse, OutOfBounds, Assertion, Fault };
+
+/// An error fails the run; a warning does not.
+enum class Severity { Warning, Error };
+
+/// A place in a kernel's source, and what happened there.
+struct FindingSite {
+  std::string file;
+  unsigned line = 0;
+  unsigned column = 0;
+  std::string sourceLine;  ///< Empty if the file cannot be read.
+  std::string note;
+};
+
+/// One defect. Its repeats are counted, and the first in the schedule's order is described.
+struct Finding {
+  FindingKind kind = FindingKind::Fault;
+  Severity severity = Severity::Error;
+  std::string message;
+  std::uint64_t count = 1;
+  std::vector<FindingSite> sites;  ///< The first is where the defect is reported. A fault has none.
+  std::string help;
+};
+
+/// The name that JSON and the docs use, such as "barrier-divergence".
+std::string_view toString(FindingKind kind);
+
+/// "warning" or "error".
+std::string_view toString(Severity severity);
+
+/// The finding in the form of a compiler's diagnostic, ending in a newline.
+std::string toString(const Finding& finding);
+
+/// Whether any of the findings fails the run.
+bool hasError(const std::vector<Finding>& findings);
+
+}  // namespace heddle

@@ -1,0 +1,13 @@
+#pragma once
+
+// All of Heddle's API but the dispatch interface, which is <heddle/backend.hpp>.
+
+#include "heddle/array.hpp"
+#include "heddle/device.hpp"
+#include "heddle/emulator.hpp"
+#include "heddle/error.hpp"
+#include "heddle/execution_plan.hpp"
+#include "heddle/kernel_context.hpp"
+#include "heddle/program.hpp"
+#include "heddle/task_graph.hpp"
+#include "heddle/worker_grid.hpp"

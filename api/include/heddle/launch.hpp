@@ -1,0 +1,55 @@
+#pragma once
+
+#include <cstddef>
+#include <cstring>
+#include <functional>
+#include <string_view>
+#include <type_traits>
+#include <variant>
+#include <vector>
+
+#include "heddle/buffer.hpp"
+#include "heddle/data_type.hpp"
+#include "heddle/range.hpp"
+
+namespace heddle {
+
+/// A buffer for a pointer parameter. Unless `elements` is `Opaque`, it is checked against the signature.
+struct BufferArgument {
+  Buffer buffer;
+  ScalarType elements = ScalarType::Opaque;
+};
+
+/// A scalar, a vector or a struct, copied into the launch.
+struct ValueArgument {
+  std::vector<std::byte> bytes;
+  DataType type;
+
+  template <class T>
+    requires std::is_trivially_copyable_v<T>
+  static ValueArgument of(const T& value) {
+    ValueArgument argument{std::vector<std::byte>(sizeof(T)), dataTypeOf<T>()};
+    std::memcpy(argument.bytes.data(), &value, sizeof(T));
+    return argument;
+  }
+};
+
+/// The size of an OpenCL `local` parameter.
+struct LocalBytes {
+  std::size_t size = 0;
+};
+
+/// What is passed for one parameter.
+using Argument = std::variant<BufferArgument, ValueArgument, LocalBytes>;
+
+/// One run of a kernel.
+struct Launch {
+  Range range;
+  std::vector<Argument> arguments;
+  std::size_t sharedBytes = 0;  ///< The size of `extern __shared__` memory.
+
+  /// Takes the text of each `printf`, one call at a time, on any thread. If empty, it goes to standard output.
+  std::function<void(std::string_view)> print;
+};
+
+}  // namespace heddle

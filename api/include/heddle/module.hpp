@@ -1,0 +1,64 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "heddle/buffer.hpp"
+#include "heddle/range.hpp"
+#include "heddle/signature.hpp"
+
+namespace heddle {
+
+namespace backend {
+class Kernel;
+class Module;
+}  // namespace backend
+
+/// A handle to a kernel that is built for one device.
+class Kernel {
+ public:
+  Kernel(std::shared_ptr<backend::Device> device, std::shared_ptr<backend::Kernel> kernel);
+
+  [[nodiscard]] const KernelInfo& info() const;
+
+  /// The range with its local size filled in. Throws `LaunchError` if the kernel cannot run over it.
+  [[nodiscard]] Range resolve(const Range& range) const;
+
+  /// Does now whatever compiling the first launch over this range would do.
+  void prepare(const Range& range) const;
+
+ private:
+  friend class Queue;
+  std::shared_ptr<backend::Device> device_;
+  std::shared_ptr<backend::Kernel> kernel_;
+};
+
+/// A program's `__device__` or `__constant__` variable.
+struct Symbol {
+  Parameter declaration;
+  Buffer buffer;
+};
+
+/// A handle to a program that is built for one device. Its kernels share its variables.
+class Module {
+ public:
+  Module(std::shared_ptr<backend::Device> device, std::shared_ptr<backend::Module> module, std::string name);
+
+  [[nodiscard]] std::vector<std::string> kernelNames() const;
+
+  /// With no name, the only kernel. A name may leave out its namespace or template arguments if it stays unique.
+  [[nodiscard]] Kernel kernel(const std::string& name = "") const;
+
+  [[nodiscard]] Symbol symbol(const std::string& name) const;
+
+  /// The compiler's warnings.
+  [[nodiscard]] std::string log() const;
+
+ private:
+  std::shared_ptr<backend::Device> device_;
+  std::shared_ptr<backend::Module> module_;
+  std::string name_;
+};
+
+}  // namespace heddle

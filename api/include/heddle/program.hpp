@@ -1,0 +1,65 @@
+#pragma once
+
+#include <filesystem>
+#include <map>
+#include <string>
+#include <vector>
+
+namespace heddle {
+
+/// The language of a kernel's source.
+enum class Language { OpenCL, Cuda, Hip, Cpp };
+
+struct ProgramKernel;
+
+/// Kernel source with its build options. It is plain data: `Device::build` compiles it.
+class Program {
+ public:
+  /// Reads the file now. Its extension (.cl, .cu, .cuh, .hip) gives the language.
+  static Program fromFile(const std::filesystem::path& path);
+
+  /// `name` stands for the file in messages, and includes are looked for beside it.
+  static Program fromSource(std::string text, Language language, std::string name = "");
+
+  /// As -D does: "NAME" or "NAME=VALUE".
+  Program& define(const std::string& macro);
+
+  /// As -I does.
+  Program& include(const std::filesystem::path& folder);
+
+  /// Options as a shell would split them, for the compiler of one backend ("emulator"), or of all if none is named.
+  Program& withBuildOptions(const std::string& options, const std::string& backend = "");
+
+  /// Makes a template kernel exist for these arguments, such as "reduce<float, 256>".
+  Program& instantiate(const std::string& instance);
+
+  /// Names one kernel, for a task. A template's instance is made if need be.
+  [[nodiscard]] ProgramKernel kernel(const std::string& name) const;
+
+  [[nodiscard]] const std::string& name() const { return name_; }
+  [[nodiscard]] const std::string& text() const { return text_; }
+  [[nodiscard]] Language language() const { return language_; }
+  [[nodiscard]] const std::vector<std::string>& instances() const { return instances_; }
+
+  /// The words that a backend's compiler gets: those for all backends, then its own.
+  [[nodiscard]] std::vector<std::string> buildOptions(const std::string& backend) const;
+
+  bool operator==(const Program&) const = default;
+
+ private:
+  Program() = default;
+
+  std::string name_;
+  std::string text_;
+  Language language_ = Language::OpenCL;
+  std::map<std::string, std::vector<std::string>> options_;
+  std::vector<std::string> instances_;
+};
+
+/// One kernel of a program, by name.
+struct ProgramKernel {
+  Program program;
+  std::string name;
+};
+
+}  // namespace heddle

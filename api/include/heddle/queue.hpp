@@ -1,0 +1,75 @@
+#pragma once
+
+#include <chrono>
+#include <cstddef>
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "heddle/buffer.hpp"
+#include "heddle/finding.hpp"
+#include "heddle/launch.hpp"
+#include "heddle/module.hpp"
+
+namespace heddle {
+
+namespace backend {
+class Event;
+class Queue;
+}  // namespace backend
+
+/// What became of one command.
+struct Outcome {
+  std::chrono::nanoseconds duration{};  ///< By the device's clock.
+  std::vector<Finding> findings;
+  std::string engine;  ///< For a launch on the emulator, "fibers" or "vector".
+};
+
+/// A handle to a command that may still be running.
+class Event {
+ public:
+  explicit Event(std::shared_ptr<backend::Event> event) : event_(std::move(event)) {}
+
+  /// Waits for the command. Throws `CheckFailure` if an error was found in its kernel.
+  void wait() const;
+
+  /// Waits too, but returns the findings instead of throwing them.
+  [[nodiscard]] Outcome outcome() const;
+
+ private:
+  friend class Queue;
+  std::shared_ptr<backend::Event> event_;
+};
+
+/// Runs commands on one device, in order. Host memory that a command uses must stay valid until it has ended.
+class Queue {
+ public:
+  Queue(std::shared_ptr<backend::Device> device, std::shared_ptr<backend::Queue> queue);
+
+  /// Copies to the start of the buffer; slice it for another place.
+  Event write(const Buffer& to, std::span<const std::byte> from);
+
+  /// Fills `to` from the start of the buffer.
+  Event read(const Buffer& from, std::span<std::byte> to);
+
+  /// Copies all of `from` to the start of `to`.
+  Event copy(const Buffer& to, const Buffer& from);
+
+  /// Throws `LaunchError`, and runs nothing, if the launch does not fit the kernel or the device.
+  [[nodiscard]] Event launch(const Kernel& kernel, const Launch& launch);
+
+  /// Later commands start only after the event, which may be another queue's.
+  void waitFor(const Event& event);
+
+  /// Waits for every command so far.
+  void finish();
+
+ private:
+  void requireRoom(const Buffer& buffer, std::size_t bytes) const;
+
+  std::shared_ptr<backend::Device> device_;
+  std::shared_ptr<backend::Queue> queue_;
+};
+
+}  // namespace heddle

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "heddle/data_type.hpp"
+#include "heddle/range.hpp"
+
+namespace heddle {
+
+/// What a parameter takes.
+enum class ParameterKind {
+  Value,   ///< A scalar, a vector or a struct.
+  Buffer,  ///< A pointer to global or constant memory.
+  Span,    ///< A buffer with its length: a C++ kernel's `Span`.
+  Local,   ///< An OpenCL `local` pointer, given as a size.
+};
+
+/// A run of scalars, or a pointer, inside a value.
+struct Field {
+  std::string name;  ///< The path from the parameter, such as ".size.x".
+  std::size_t offset = 0;
+  DataType type;          ///< For a pointer, what it points to.
+  std::size_t count = 1;  ///< Scalars in a row, for a vector or an array.
+  bool isPointer = false;
+};
+
+/// One parameter of a kernel, or a program's `__device__` or `__constant__` variable.
+struct Parameter {
+  std::string name;
+  std::string typeName;  ///< As the source spells it.
+  ParameterKind kind = ParameterKind::Value;
+  DataType type;              ///< Of the value, or of a buffer's elements.
+  std::size_t size = 0;       ///< In bytes, likewise.
+  bool readOnly = false;      ///< The kernel declares that it does not write the buffer.
+  std::vector<Field> fields;  ///< The layout of a value.
+};
+
+/// What a kernel takes, and what it allows on the device that built it.
+struct KernelInfo {
+  std::string name;
+  std::vector<Parameter> parameters;
+  std::uint64_t staticLocalMemory = 0;        ///< In bytes.
+  std::optional<Extent> requiredLocalSize;    ///< From `reqd_work_group_size`.
+  std::optional<std::uint64_t> maxGroupSize;  ///< From `__launch_bounds__`.
+  Limits limits;
+};
+
+}  // namespace heddle

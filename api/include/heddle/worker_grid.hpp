@@ -1,0 +1,77 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "heddle/range.hpp"
+
+namespace heddle {
+
+/// The work-items of a task. It is a handle: a change takes effect at the next execution of every plan that has it.
+/// Sizes must be positive, and 1 in the dimensions that the grid lacks.
+class WorkerGrid {
+ public:
+  void setGlobalWork(std::int64_t x, std::int64_t y = 1, std::int64_t z = 1);
+  void setLocalWork(std::int64_t x, std::int64_t y = 1, std::int64_t z = 1);
+  void setGlobalOffset(std::int64_t x, std::int64_t y = 0, std::int64_t z = 0);
+
+  /// Lets the device pick the local size again.
+  void setLocalWorkToNull();
+
+  /// The same, since the number of groups follows from the local size.
+  void setNumberOfWorkgroupsToNull() { setLocalWorkToNull(); }
+
+  /// Each gives x, y and z. The last two are empty while no local size is set.
+  [[nodiscard]] std::vector<std::int64_t> getGlobalWork() const;
+  [[nodiscard]] std::vector<std::int64_t> getGlobalOffset() const;
+  [[nodiscard]] std::vector<std::int64_t> getLocalWork() const;
+  [[nodiscard]] std::vector<std::int64_t> getNumberOfWorkgroups() const;
+
+  [[nodiscard]] int dimension() const { return static_cast<int>(range_->rank); }
+
+  /// The grid as a launch takes it.
+  [[nodiscard]] const Range& range() const { return *range_; }
+
+ protected:
+  WorkerGrid(unsigned rank, std::int64_t x, std::int64_t y, std::int64_t z);
+
+ private:
+  std::shared_ptr<Range> range_;
+};
+
+struct WorkerGrid1D : WorkerGrid {
+  explicit WorkerGrid1D(std::int64_t x) : WorkerGrid(1, x, 1, 1) {}
+};
+
+struct WorkerGrid2D : WorkerGrid {
+  WorkerGrid2D(std::int64_t x, std::int64_t y) : WorkerGrid(2, x, y, 1) {}
+};
+
+struct WorkerGrid3D : WorkerGrid {
+  WorkerGrid3D(std::int64_t x, std::int64_t y, std::int64_t z) : WorkerGrid(3, x, y, z) {}
+};
+
+/// Gives tasks their grids, by "graph.task". It is a handle too.
+class GridScheduler {
+ public:
+  GridScheduler() = default;
+  GridScheduler(const std::string& task, const WorkerGrid& grid) { addWorkerGrid(task, grid); }
+
+  /// Replaces any grid that the task had.
+  void addWorkerGrid(const std::string& task, const WorkerGrid& grid);
+
+  /// Empty if the task has no grid.
+  [[nodiscard]] std::optional<WorkerGrid> get(const std::string& task) const;
+  [[nodiscard]] bool contains(const std::string& graph, const std::string& task) const;
+  [[nodiscard]] std::set<std::string> keySet() const;
+
+ private:
+  std::shared_ptr<std::map<std::string, WorkerGrid>> grids_ = std::make_shared<std::map<std::string, WorkerGrid>>();
+};
+
+}  // namespace heddle

@@ -1,0 +1,87 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <optional>
+
+#include "heddle/error.hpp"
+#include "validation.hpp"
+
+namespace heddle {
+namespace {
+
+std::string expected(const Parameter& parameter) {
+  const bool opaque = parameter.type.scalar == ScalarType::Opaque;
+  switch (parameter.kind) {
+    case ParameterKind::Local: return "a size of local memory";
+    case ParameterKind::Value:
+      return opaque ? fmt::format("a struct of {} bytes", parameter.size) : "a value of type " + toString(parameter.type);
+    default: return opaque ? "a buffer" : "a buffer of " + toString(DataType{parameter.type.scalar});
+  }
+}
+
+// Each overload says what the argument is, if the parameter cannot take it.
+
+std::optional<std::string> misfit(const Parameter& parameter, const BufferArgument& argument) {
+  if (parameter.kind != ParameterKind::Buffer && parameter.kind != ParameterKind::Span) return "a buffer";
+  const bool untyped = parameter.type.scalar == ScalarType::Opaque || argument.elements == ScalarType::Opaque;
+  if (untyped || isInterchangeable(parameter.type.scalar, argument.elements)) return std::nullopt;
+  return "a buffer of " + toString(DataType{argument.elements});
+}
+
+std::optional<std::string> misfit(const Parameter& parameter, const ValueArgument& argument) {
+  const bool untyped = argument.type.scalar == ScalarType::Opaque;
+  const bool typeFits = untyped || parameter.type.scalar == ScalarType::Opaque ||
+                        (isInterchangeable(parameter.type.scalar, argument.type.scalar) && parameter.type.lanes == argument.type.lanes);
+  if (parameter.kind == ParameterKind::Value && typeFits && parameter.size == argument.bytes.size()) return std::nullopt;
+  return untyped ? fmt::format("a struct of {} bytes", argument.bytes.size()) : "a value of type " + toString(argument.type);
+}
+
+std::optional<std::string> misfit(const Parameter& parameter, const LocalBytes& argument) {
+  if (parameter.kind != ParameterKind::Local) return "a size of local memory";
+  if (argument.size == 0) return "0 bytes, which OpenCL forbids";
+  return std::nullopt;
+}
+
+std::string declaration(const Parameter& parameter) {
+  const std::string type = parameter.typeName.empty() ? expected(parameter) : parameter.typeName;
+  return parameter.name.empty() ? type : type + " " + parameter.name;
+}
+
+void validateCount(const KernelInfo& kernel, std::size_t given) {
+  if (given == kernel.parameters.size()) return;
+  std::vector<std::string> declarations;
+  std::ranges::transform(kernel.parameters, std::back_inserter(declarations), declaration);
+  throw LaunchError(fmt::format("cannot launch '{}': it takes {} argument(s) and got {}; give one for each of ({})",
+                                kernel.name, declarations.size(), given, fmt::join(declarations, ", ")));
+}
+
+void validateLocalMemory(const KernelInfo& kernel, const Launch& launch) {
+  constexpr std::uint64_t huge = 1ULL << 48;  // Past every limit, and small enough to add up.
+  std::uint64_t dynamic = std::min<std::uint64_t>(launch.sharedBytes, huge);
+  for (const Argument& argument : launch.arguments) {
+    if (const auto* local = std::get_if<LocalBytes>(&argument)) dynamic += std::min<std::uint64_t>(local->size, huge);
+  }
+  if (kernel.staticLocalMemory + dynamic <= kernel.limits.localMemory) return;
+  throw LaunchError(fmt::format(
+      "cannot launch '{}': a group needs {} bytes of local memory ({} static, {} dynamic), and the device's limit is "
+      "{}; use less, or ask the emulator for more with --local-memory",
+      kernel.name, kernel.staticLocalMemory + dynamic, kernel.staticLocalMemory, dynamic, kernel.limits.localMemory));
+}
+
+}  // namespace
+
+void validateArguments(const KernelInfo& kernel, const Launch& launch, const backend::Device& device) {
+  validateCount(kernel, launch.arguments.size());
+  for (std::size_t i = 0; i < launch.arguments.size(); ++i) {
+    const Parameter& parameter = kernel.parameters[i];
+    auto given = std::visit([&](const auto& argument) { return misfit(parameter, argument); }, launch.arguments[i]);
+    const auto* buffer = std::get_if<BufferArgument>(&launch.arguments[i]);
+    if (!given && buffer != nullptr && &buffer->buffer.device() != &device) given = "a buffer of another device";
+    if (!given) continue;
+    throw LaunchError(fmt::format("cannot launch '{}': argument {} ({}) is {}; give {}", kernel.name, i + 1,
+                                  declaration(parameter), *given, expected(parameter)));
+  }
+  validateLocalMemory(kernel, launch);
+}
+
+}  // namespace heddle

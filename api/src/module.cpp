@@ -1,0 +1,74 @@
+#include "heddle/module.hpp"
+
+#include <fmt/format.h>
+
+#include <utility>
+
+#include "heddle/backend.hpp"
+#include "heddle/error.hpp"
+#include "validation.hpp"
+#include "wording.hpp"
+
+namespace heddle {
+namespace {
+
+/// Whether `wanted` is `full` without its namespaces, its template arguments or its parameter list.
+bool abbreviates(const std::string& wanted, const std::string& full) {
+  for (const std::string& stem : {full, full.substr(0, full.find('(')), full.substr(0, full.find_first_of("<("))}) {
+    if (stem == wanted || stem.ends_with("::" + wanted)) return true;
+  }
+  return false;
+}
+
+std::size_t findByName(const std::vector<std::string>& names, const std::string& wanted, std::string_view noun,
+                       const std::string& program) {
+  std::vector<std::string> matches;
+  std::size_t match = 0;
+  for (std::size_t i = 0; i < names.size(); ++i) {
+    if (names[i] == wanted) return i;
+    if (!wanted.empty() && !abbreviates(wanted, names[i])) continue;
+    matches.push_back(names[i]);
+    match = i;
+  }
+  if (matches.size() == 1) return match;
+  if (matches.empty()) throw Error(fmt::format("{} has no {} named '{}'; it has {}", program, noun, wanted, quotedList(names)));
+  throw Error(fmt::format("{} has several {}s; name one of {}", program, noun, quotedList(matches)));
+}
+
+}  // namespace
+
+Kernel::Kernel(std::shared_ptr<backend::Device> device, std::shared_ptr<backend::Kernel> kernel)
+    : device_(std::move(device)), kernel_(std::move(kernel)) {}
+
+const KernelInfo& Kernel::info() const { return kernel_->info(); }
+
+Range Kernel::resolve(const Range& range) const { return resolveRange(info(), range); }
+
+void Kernel::prepare(const Range& range) const { kernel_->prepare(resolve(range)); }
+
+Module::Module(std::shared_ptr<backend::Device> device, std::shared_ptr<backend::Module> module, std::string name)
+    : device_(std::move(device)), module_(std::move(module)), name_(std::move(name)) {}
+
+std::vector<std::string> Module::kernelNames() const { return module_->kernelNames(); }
+
+Kernel Module::kernel(const std::string& name) const {
+  const std::vector<std::string> names = kernelNames();
+  if (names.empty()) {
+    throw Error(fmt::format("{} has no kernel; if it is a template, name an instance, such as '{}<float>'", name_,
+                            name.empty() ? "name" : name));
+  }
+  return {device_, module_->kernel(findByName(names, name, "kernel", name_))};
+}
+
+Symbol Module::symbol(const std::string& name) const {
+  const std::vector<Parameter> symbols = module_->symbols();
+  std::vector<std::string> names;
+  names.reserve(symbols.size());
+  for (const Parameter& symbol : symbols) names.push_back(symbol.name);
+  const std::size_t index = findByName(names, name, "__device__ or __constant__ variable", name_);
+  return {symbols[index], Buffer(device_, module_->symbolMemory(index))};
+}
+
+std::string Module::log() const { return module_->log(); }
+
+}  // namespace heddle

@@ -1,0 +1,102 @@
+#include "heddle/program.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <boost/tokenizer.hpp>
+#include <fstream>
+#include <iterator>
+#include <system_error>
+#include <utility>
+
+#include "heddle/error.hpp"
+
+namespace heddle {
+namespace {
+
+constexpr std::uintmax_t maxSourceBytes = 256 << 20;
+
+Language languageOf(const std::filesystem::path& path) {
+  const std::filesystem::path extension = path.extension();
+  if (extension == ".cl") return Language::OpenCL;
+  if (extension == ".cu" || extension == ".cuh") return Language::Cuda;
+  if (extension == ".hip") return Language::Hip;
+  throw Error(fmt::format("cannot tell the language of '{}': name it .cl (OpenCL C), .cu (CUDA) or .hip (HIP)",
+                          path.string()));
+}
+
+const char* defaultName(Language language) {
+  switch (language) {
+    case Language::OpenCL: return "source.cl";
+    case Language::Cuda: return "source.cu";
+    case Language::Hip: return "source.hip";
+    case Language::Cpp: break;
+  }
+  return "source.cpp";
+}
+
+}  // namespace
+
+Program Program::fromFile(const std::filesystem::path& path) {
+  std::error_code problem;
+  const std::uintmax_t size = std::filesystem::file_size(path, problem);
+  if (problem) throw Error(fmt::format("cannot read '{}': {}", path.string(), problem.message()));
+  if (size > maxSourceBytes) {
+    throw Error(fmt::format("'{}' has {} bytes, and the limit for a source is {}", path.string(), size, maxSourceBytes));
+  }
+  std::ifstream file(path, std::ios::binary);
+  if (!file) throw Error(fmt::format("cannot read '{}': {}", path.string(), std::generic_category().message(errno)));
+  return fromSource({std::istreambuf_iterator<char>(file), {}}, languageOf(path), path.string());
+}
+
+Program Program::fromSource(std::string text, Language language, std::string name) {
+  Program program;
+  program.name_ = name.empty() ? defaultName(language) : std::move(name);
+  program.text_ = std::move(text);
+  program.language_ = language;
+  return program;
+}
+
+Program& Program::define(const std::string& macro) {
+  options_[""].insert(options_[""].end(), {"-D", macro});
+  return *this;
+}
+
+Program& Program::include(const std::filesystem::path& folder) {
+  options_[""].insert(options_[""].end(), {"-I", folder.string()});
+  return *this;
+}
+
+Program& Program::withBuildOptions(const std::string& options, const std::string& backend) {
+  using Separator = boost::escaped_list_separator<char>;
+  std::vector<std::string> words;
+  try {
+    const boost::tokenizer<Separator> tokens(options, Separator("\\", " \t\r\n", "\"'"));
+    words.assign(tokens.begin(), tokens.end());
+  } catch (const boost::escaped_list_error& problem) {
+    throw Error(fmt::format("cannot split the build options '{}': {}", options, problem.what()));
+  }
+  std::ranges::remove_copy(words, std::back_inserter(options_[backend]), "");
+  return *this;
+}
+
+Program& Program::instantiate(const std::string& instance) {
+  if (std::ranges::find(instances_, instance) == instances_.end()) instances_.push_back(instance);
+  return *this;
+}
+
+ProgramKernel Program::kernel(const std::string& name) const {
+  ProgramKernel kernel{*this, name};
+  if (name.find('<') != std::string::npos) kernel.program.instantiate(name);
+  return kernel;
+}
+
+std::vector<std::string> Program::buildOptions(const std::string& backend) const {
+  std::vector<std::string> words;
+  for (const auto& [owner, options] : options_) {
+    if (owner.empty() || owner == backend) words.insert(words.end(), options.begin(), options.end());
+  }
+  return words;
+}
+
+}  // namespace heddle

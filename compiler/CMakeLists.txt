@@ -1,0 +1,68 @@
+add_executable(heddle-compiler
+  src/front/c_library.cpp
+  src/front/clang.cpp
+  src/front/declarations.cpp
+  src/front/front_stage.cpp
+  src/front/narrow_vector_access.cpp
+  src/front/opencl_builtins.cpp
+  src/front/opencl_conversions.cpp
+  src/front/opencl_memory.cpp
+  src/front/refusals.cpp
+  src/front/signatures.cpp
+  src/front/source_repair.cpp
+  src/intrinsics.cpp
+  src/ir_tools.cpp
+  src/main.cpp
+  src/native/abi_access.cpp
+  src/native/atomic_order.cpp
+  src/native/code_generation.cpp
+  src/native/debug_variables.cpp
+  src/native/defined_results.cpp
+  src/native/entry.cpp
+  src/native/exit_slice.cpp
+  src/native/futile_waits.cpp
+  src/native/inlining.cpp
+  src/native/memory_layout.cpp
+  src/native/native_stage.cpp
+  src/native/retarget.cpp
+  src/native/service_calls.cpp
+  src/native/sites.cpp
+  src/toolchain.cpp)
+target_include_directories(heddle-compiler PRIVATE src)
+target_include_directories(heddle-compiler SYSTEM PRIVATE ${LLVM_INCLUDE_DIRS})
+target_link_libraries(heddle-compiler PRIVATE heddle_abi LLVM)
+target_compile_definitions(heddle-compiler PRIVATE HEDDLE_CLANG="${HEDDLE_CLANG}")
+# GCC 12 takes the operands that LLVM keeps before each instruction for a bad delete.
+target_compile_options(heddle-compiler PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-mismatched-new-delete>)
+target_precompile_headers(heddle-compiler PRIVATE
+  <llvm/IR/DebugInfo.h> <llvm/IR/IRBuilder.h> <llvm/IR/InstIterator.h> <llvm/IR/Module.h> <nlohmann/json.hpp>)
+set_target_properties(heddle-compiler PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${HEDDLE_RESOURCE_DIR})
+
+# The built-in functions of all kernel languages, as bitcode, with what they take from libclc.
+set(HEDDLE_INTRINSICS ${PROJECT_SOURCE_DIR}/emulator/abi/heddle_intrinsics.h)
+file(GLOB library_files CONFIGURE_DEPENDS library/*)
+add_custom_command(
+  OUTPUT ${HEDDLE_RESOURCE_DIR}/builtins.bc
+  COMMAND ${HEDDLE_CLANG} -x c++ -std=c++20 --target=nvptx64-unknown-nvidiacl --cuda-path=/nonexistent -nogpulib
+          -nostdinc -ffreestanding -fno-exceptions -ffp-contract=off -fno-math-errno -O2 -Wall -Wextra -Werror
+          -I ${PROJECT_SOURCE_DIR}/emulator/abi -Xclang -mlink-builtin-bitcode -Xclang ${HEDDLE_LIBCLC}
+          -Wno-linker-warnings -emit-llvm -c ${CMAKE_CURRENT_SOURCE_DIR}/library/builtins.cpp
+          -o ${HEDDLE_RESOURCE_DIR}/builtins.bc
+  DEPENDS ${library_files} ${HEDDLE_INTRINSICS}
+  VERBATIM)
+add_custom_target(heddle_device_files DEPENDS ${HEDDLE_RESOURCE_DIR}/builtins.bc)
+
+# The headers that kernels see. They lie in Heddle's own folder, where they can hide no vendor's.
+file(GLOB_RECURSE kernel_headers CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} include/*)
+foreach(header IN LISTS kernel_headers)
+  configure_file(${header} ${HEDDLE_RESOURCE_DIR}/${header} COPYONLY)
+endforeach()
+configure_file(${HEDDLE_INTRINSICS} ${HEDDLE_RESOURCE_DIR}/include/heddle_intrinsics.h COPYONLY)
+
+# Vendors' header names whose contents the prelude has already declared.
+foreach(header
+    builtin_types.h cuda.h cuda_profiler_api.h cuda_runtime.h cuda_runtime_api.h device_atomic_functions.h
+    device_functions.h device_launch_parameters.h driver_types.h math_functions.h vector_functions.h vector_types.h
+    hip/device_functions.h hip/hip_runtime.h hip/hip_runtime_api.h hip/hip_vector_types.h hip/math_functions.h)
+  file(CONFIGURE OUTPUT ${HEDDLE_RESOURCE_DIR}/include/${header} CONTENT "#include <heddle_cuda/prelude.h>\n")
+endforeach()

@@ -1,0 +1,149 @@
+#include "front/clang.hpp"
+
+#include <llvm/ADT/STLExtras.h>
+#include <llvm/ADT/StringExtras.h>
+#include <llvm/Support/Regex.h>
+#include <llvm/Support/VirtualFileSystem.h>
+
+#include <set>
+
+#include "stages.hpp"
+
+namespace heddle::compiler {
+namespace {
+
+namespace fs = std::filesystem;
+
+// It exists only in the overlay.
+constexpr const char* missingHeaderFolder = "/heddle-missing-headers";
+
+// Unoptimised IR, yet with the bodies of C99 inline functions, which -O0 drops.
+constexpr const char* commonOptions =
+    "-c -emit-llvm -O1 -Xclang -disable-llvm-passes -Xclang -disable-lifetime-markers -g -fstandalone-debug "
+    "-fno-strict-aliasing -fno-strict-float-cast-overflow -fno-strict-return -fno-finite-loops -ffp-contract=on "
+    "-fno-builtin-printf -ferror-limit=0 -fno-color-diagnostics -fno-crash-diagnostics -Xclang -sys-header-deps "
+    "-Wno-unknown-pragmas -Wno-unused-command-line-argument --cuda-path=/nonexistent -nogpulib";
+
+constexpr const char* openClOptions =
+    "-x cl --target=nvptx64-unknown-nvidiacl -cl-std=CL1.2 -Xclang -fpreserve-vec3-type -nostdlibinc "
+    "-Xclang -cl-ext=-all,+cl_khr_fp64,+__opencl_c_fp64,+cl_khr_byte_addressable_store,"
+    "+cl_khr_global_int32_base_atomics,+cl_khr_global_int32_extended_atomics,+cl_khr_local_int32_base_atomics,"
+    "+cl_khr_local_int32_extended_atomics,+cl_khr_int64_base_atomics,+cl_khr_int64_extended_atomics,"
+    "+cl_clang_storage_class_specifiers -U__NVPTX__ -U__PTX__ -include heddle_opencl.h";
+
+// The toolkit's path, its version and PTX's are pinned, so that an installed toolkit changes nothing.
+constexpr const char* cudaOptions =
+    "-x cuda --cuda-device-only --cuda-gpu-arch=sm_80 --cuda-feature=+ptx80 -Xclang -target-sdk-version=12.3 -nogpuinc "
+    "--cuda-noopt-device-debug -std=gnu++17 -fcuda-allow-variadic-functions -Wno-c++11-narrowing -Wno-register "
+    "-Wno-c++20-extensions -Werror=shift-count-overflow -Werror=shift-count-negative -fmacro-backtrace-limit=0 "
+    "-include heddle_cuda/prelude.h";
+
+const llvm::Regex passedOptions("^(-w|-W[a-z][a-z0-9=+-]*|-cl-single-precision-constant|-cl-std=[A-Za-z0-9.+]+|-?-std=[a-z0-9+]+)$");
+
+// They allow a compiler to be less exact or tune its code, which the emulator never takes up.
+const llvm::Regex ignoredOptions(
+    "^(-O[0-3s]?|-g|-G|-lineinfo|-cl-(opt-disable|mad-enable|no-signed-zeros|unsafe-math-optimizations|finite-math-only|"
+    "denorms-are-zero|strict-aliasing|fp32-correctly-rounded-divide-sqrt|kernel-arg-info|uniform-work-group-size|nv-.*)|"
+    "-?-use_fast_math|-ffast-math|-?-(arch|gpu-architecture|offload-arch|maxrregcount)=.*|--expt-.*|--extended-lambda)$");
+
+fs::path normalized(const fs::path& path) { return fs::absolute(path).lexically_normal(); }
+
+bool isInside(const fs::path& path, const fs::path& folder) {
+  return llvm::StringRef(normalized(path).native()).starts_with((normalized(folder) / "").native());
+}
+
+}  // namespace
+
+bool isSystemHeader(const fs::path& path) {
+  return isInside(path, includeFolder()) || isInside(path, "/usr/include") || isInside(path, "/usr/lib");
+}
+
+Clang::Clang(const protocol::FrontRequest& request, fs::path folder)
+    : isOpenCl_(request.isOpenCl), folder_(std::move(folder)), source_(request.path), words_{HEDDLE_CLANG}, searchFolders_{normalized(source_).parent_path()} {
+  for (const char* options : {commonOptions, request.isOpenCl ? openClOptions : cudaOptions}) {
+    for (const llvm::StringRef word : llvm::split(options, ' ')) words_.push_back(word.str());
+  }
+  for (const std::string& macro : request.macros) words_.push_back("-D" + macro);
+  addUserOptions(request.options);
+  // Clang would take these for options.
+  if (request.path.starts_with('-') || request.path.starts_with('@')) source_ = "." / source_;
+  words_.insert(words_.end(), {"-isystem", includeFolder(), "-idirafter", missingHeaderFolder, "-Xclang",
+                               "-header-include-file", "-Xclang", folder_ / "headers", "-ivfsoverlay",
+                               folder_ / "overlay", "-o", output(), source_});
+  overlay_[normalized(source_)] = readFile(folder_ / "input");
+}
+
+void Clang::addUserOptions(const std::vector<std::string>& options) {
+  for (std::size_t i = 0; i < options.size(); ++i) {
+    std::string option = options[i];
+    const bool takesValue = option.starts_with("-D") || option.starts_with("-U") || option.starts_with("-I");
+    if (takesValue && option.size() == 2) {
+      if (++i == options.size() || options[i].empty()) throw Refusal("the build option " + option + " needs a value");
+      option += options[i];
+    }
+    if (option.starts_with("-I")) searchFolders_.emplace_back(normalized(option.substr(2)));
+    if (takesValue || passedOptions.match(option)) {
+      words_.push_back(option);
+    } else if (option == "-cl-fast-relaxed-math") {
+      words_.emplace_back("-D__FAST_RELAXED_MATH__=1");
+    } else if (!ignoredOptions.match(option)) {
+      throw Refusal("the emulator does not know the build option '" + option +
+                    "'; it takes -D, -U, -I, -w, -W..., -std= and OpenCL's -cl-... options");
+    }
+  }
+}
+
+std::string& Clang::text(const std::string& path) {
+  const auto entry = overlay_.find(normalized(path));
+  return entry != overlay_.end() ? entry->second : overlay_[normalized(path)] = readFile(path);
+}
+
+void Clang::supplyEmptyHeader(const std::string& name, const std::string& includer) {
+  overlay_.try_emplace(normalized(fs::path(includer).parent_path() / name));
+  overlay_.try_emplace(normalized(fs::path(missingHeaderFolder) / name));
+}
+
+std::string Clang::writeOverlay() const {
+  llvm::vfs::YAMLVFSWriter writer;
+  writer.setUseExternalNames(false);
+  unsigned number = 0;
+  for (const auto& [path, text] : overlay_) {
+    const fs::path copy = folder_ / ("text-" + std::to_string(number++));
+    writeFile(copy, text);
+    writer.addFileMapping(path.native(), copy.native());
+  }
+  std::string yaml;
+  llvm::raw_string_ostream stream(yaml);
+  writer.write(stream);
+  return yaml;
+}
+
+ToolResult Clang::compile() {
+  writeFile(folder_ / "overlay", writeOverlay());
+  writeFile(folder_ / "headers", "");
+  return runTool(words_, folder_);
+}
+
+std::vector<std::string> Clang::dependencies() const {
+  std::set<fs::path> headers;
+  const std::string list = readFile(folder_ / "headers");
+  for (const llvm::StringRef line : llvm::split(list, '\n')) {
+    std::string path;  // Clang writes a backslash before each backslash and quote.
+    for (std::size_t i = 0; i < line.size(); ++i) path += line[line[i] == '\\' && i + 1 < line.size() ? ++i : i];
+    if (!path.empty()) headers.insert(fs::absolute(path));
+  }
+  std::vector<fs::path> roots = searchFolders_;
+  roots.emplace_back(missingHeaderFolder);
+  std::set<std::string> all(headers.begin(), headers.end());
+  for (const fs::path& header : headers) {
+    for (const fs::path& root : roots) {
+      if (isSystemHeader(header) || !isInside(header, root)) continue;
+      const fs::path name = normalized(header).lexically_relative(root);
+      for (const fs::path& other : searchFolders_) all.insert(other / name);
+      if (root == missingHeaderFolder) all.insert({"/usr/include" / name, "/usr/local/include" / name});
+    }
+  }
+  return {all.begin(), all.end()};
+}
+
+}  // namespace heddle::compiler

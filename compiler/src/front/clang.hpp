@@ -1,0 +1,48 @@
+#pragma once
+
+#include <filesystem>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "compiler_protocol.hpp"
+#include "toolchain.hpp"
+
+namespace heddle::compiler {
+
+/// Clang as a program, set up for one request. It sees the user's own paths, with texts of ours laid over some.
+class Clang {
+ public:
+  /// Throws `Refusal` for a build option that it does not know.
+  Clang(const protocol::FrontRequest& request, std::filesystem::path folder);
+
+  /// The file as Clang will read it, which the caller may edit.
+  std::string& text(const std::string& path);
+
+  /// Lets an `#include` of this name, in that file, find an empty header.
+  void supplyEmptyHeader(const std::string& name, const std::string& includer);
+
+  ToolResult compile();
+
+  [[nodiscard]] bool isOpenCl() const { return isOpenCl_; }
+  [[nodiscard]] std::filesystem::path output() const { return folder_ / "clang.bc"; }
+
+  /// The headers of the last compile, and the places where a new file would hide one of them.
+  [[nodiscard]] std::vector<std::string> dependencies() const;
+
+ private:
+  void addUserOptions(const std::vector<std::string>& options);
+  [[nodiscard]] std::string writeOverlay() const;
+
+  bool isOpenCl_;
+  std::filesystem::path folder_;
+  std::filesystem::path source_;
+  std::vector<std::string> words_;
+  std::vector<std::filesystem::path> searchFolders_;
+  std::map<std::filesystem::path, std::string> overlay_;
+};
+
+/// Whether the path is one of Heddle's, Clang's or the system's headers.
+bool isSystemHeader(const std::filesystem::path& path);
+
+}  // namespace heddle::compiler

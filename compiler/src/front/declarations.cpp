@@ -1,0 +1,86 @@
+#include "front/declarations.hpp"
+
+#include <llvm/ADT/StringExtras.h>
+#include <llvm/Support/Regex.h>
+
+#include <algorithm>
+#include <string>
+
+namespace heddle::compiler {
+namespace {
+
+std::size_t after(std::string_view text, std::string_view wanted, std::size_t from) {
+  const std::size_t found = text.find(wanted, from);
+  return found == std::string_view::npos ? text.size() : found + wanted.size();
+}
+
+/// Where the comment, literal or directive that starts here ends; `at` itself if none does.
+std::size_t skipNonCode(std::string_view text, std::size_t at) {
+  const std::string_view rest = text.substr(at);
+  if (const std::optional<std::size_t> end = directiveEnd(text, at)) return *end;
+  if (rest.starts_with("//")) return after(text, "\n", at);
+  if (rest.starts_with("/*")) return after(text, "*/", at + 2);
+  if (rest.starts_with("R\"")) return after(text, ")" + std::string(rest.substr(2, rest.find('(') - 2)) + "\"", at);
+  const bool separatesDigits = at > 0 && llvm::isHexDigit(text[at - 1]);
+  if (rest[0] != '"' && (rest[0] != '\'' || separatesDigits)) return at;
+  std::size_t end = 1;
+  while (end < rest.size() && rest[end] != rest[0] && rest[end] != '\n') end += rest[end] == '\\' ? 2 : 1;
+  return std::min(at + end + 1, text.size());
+}
+
+/// The text with all but its code blanked.
+std::string codeOf(std::string_view text) {
+  std::string code(text);
+  for (std::size_t at = 0; at < text.size();) {
+    const std::size_t end = skipNonCode(text, at);
+    code.replace(at, end - at, end - at, ' ');
+    at = std::max(end, at + 1);
+  }
+  return code;
+}
+
+std::size_t afterBrackets(const std::string& code, std::size_t open) {
+  int depth = 0;
+  for (std::size_t at = open; at < code.size(); ++at) {
+    if (code[at] == '{' || code[at] == '(') ++depth;
+    if ((code[at] == '}' || code[at] == ')') && --depth == 0) return at + 1;
+  }
+  return code.size();
+}
+
+}  // namespace
+
+std::optional<std::size_t> directiveEnd(std::string_view text, std::size_t offset) {
+  if (text[offset] != '#') return std::nullopt;
+  std::size_t end = offset;
+  do {
+    end = after(text, "\n", end);
+  } while (end < text.size() && llvm::StringRef(text.substr(0, end - 1)).rtrim('\r').ends_with("\\"));
+  return end;
+}
+
+std::optional<Declaration> declarationAt(std::string_view text, std::size_t offset) {
+  static const llvm::Regex opensScope("^(inline[[:space:]]+)?(namespace([[:space:]][^=]*)?|extern[[:space:]]*)$");
+  static const llvm::Regex endsLikeAFunction("\\)([[:space:]]|const|noexcept|try)*(->[^=]*)?$");
+  const std::string code = codeOf(text);
+  std::size_t begin = code.find_first_not_of(" \t\r\n");
+  for (std::size_t at = begin; at < code.size() && begin <= offset;) {
+    const llvm::StringRef head = llvm::StringRef(code).slice(begin, at);
+    std::optional<Declaration> ended;
+    if (code[at] == ';' || code[at] == '}' || (code[at] == '{' && opensScope.match(head))) {
+      if (code[at] == ';') ended = {begin, at + 1, std::nullopt};
+      ++at;
+    } else if (code[at] == '{' && endsLikeAFunction.match(head)) {
+      ended = {begin, afterBrackets(code, at), at};
+      at = ended->end;
+    } else {
+      at = code[at] == '{' || code[at] == '(' ? afterBrackets(code, at) : at + 1;
+      continue;
+    }
+    if (offset < at) return ended;
+    begin = at = code.find_first_not_of(" \t\r\n", at);
+  }
+  return std::nullopt;
+}
+
+}  // namespace heddle::compiler

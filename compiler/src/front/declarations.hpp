@@ -1,0 +1,22 @@
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <string_view>
+
+namespace heddle::compiler {
+
+/// A declaration at namespace scope, as offsets into its file.
+struct Declaration {
+  std::size_t begin;
+  std::size_t end;
+  std::optional<std::size_t> body;  ///< The opening brace, if it is a function's definition.
+};
+
+/// Finds the declaration around an offset by its brackets alone, since the file may be one that does not compile.
+std::optional<Declaration> declarationAt(std::string_view text, std::size_t offset);
+
+/// Whether the text at this offset is a preprocessor directive, and if so where its last line ends.
+std::optional<std::size_t> directiveEnd(std::string_view text, std::size_t offset);
+
+}  // namespace heddle::compiler

@@ -1,0 +1,167 @@
+#include <llvm/Bitcode/BitcodeWriter.h>
+#include <llvm/Demangle/Demangle.h>
+#include <llvm/IR/DebugInfo.h>
+#include <llvm/Support/Regex.h>
+
+#include "front/clang.hpp"
+#include "front/passes.hpp"
+#include "front/source_repair.hpp"
+#include "intrinsics.hpp"
+#include "ir_tools.hpp"
+#include "stages.hpp"
+
+namespace heddle::compiler {
+namespace {
+
+std::string instanceMarker(std::size_t index) { return "__heddle_instance_" + std::to_string(index); }
+
+/// Code that makes each template instance exist, and points at it.
+std::string instantiations(const protocol::FrontRequest& request) {
+  std::string code;
+  for (const auto& [index, instance] : llvm::enumerate(request.instances)) {
+    if (request.isOpenCl) throw Refusal("OpenCL C has no templates, so there is no kernel '" + instance + "'");
+    // Only a name may go into the source.
+    if (!llvm::Regex("^[[:alnum:]_:]+ *<[][:alnum:]_:<>, *&+[-]*>$").match(instance)) {
+      throw Refusal("'" + instance + "' is not the name of a template instance, such as 'reduce<float, 256>'");
+    }
+    code += "\n\n#line 1 \"<kernel name>\"\nextern \"C\" { __device__ auto* " + instanceMarker(index) + " = &\n" + instance + "; }\n";
+  }
+  return code;
+}
+
+/// Heddle's headers and the standard ones are to a user what built-ins are: findings and gdb show the line of the call.
+void inlineHeaderFunctions(llvm::Module& module) {
+  const auto recursive = recursiveFunctions(module);
+  const auto isBuiltIn = [&](llvm::Function& function) { return function.getSubprogram() == nullptr && !recursive.contains(&function); };
+  for (llvm::Function& function : module) {
+    if (function.isDeclaration()) continue;
+    const llvm::DISubprogram* source = function.getSubprogram();
+    if (source != nullptr && !isSystemHeader(std::filesystem::path(source->getDirectory().str()) / source->getFilename().str())) continue;
+    llvm::stripDebugInfo(function);
+    runPasses(function, "sroa<preserve-cfg>");
+  }
+  for (llvm::Function& function : module) {
+    if (!function.isDeclaration() && !isBuiltIn(function)) inlineCalls(function, isBuiltIn);
+  }
+}
+
+/// The value of one of NVPTX's annotations, such as "maxntidx", for each function that has it.
+llvm::MapVector<llvm::Function*, std::uint64_t> annotated(const llvm::Module& module, llvm::StringRef key) {
+  llvm::MapVector<llvm::Function*, std::uint64_t> found;
+  const llvm::NamedMDNode* annotations = module.getNamedMetadata("nvvm.annotations");
+  for (unsigned i = 0; annotations != nullptr && i < annotations->getNumOperands(); ++i) {
+    const llvm::MDNode& node = *annotations->getOperand(i);
+    auto* function = llvm::mdconst::dyn_extract_or_null<llvm::Function>(node.getOperand(0));
+    if (function == nullptr || function->isDeclaration() || !node.getOperand(1).equalsStr(key)) continue;
+    found[function] = llvm::mdconst::extract<llvm::ConstantInt>(node.getOperand(2))->getZExtValue();
+  }
+  return found;
+}
+
+/// The names that the instances were asked for by. Their markers are deleted.
+std::map<const llvm::Value*, std::string> takeInstanceNames(llvm::Module& module, const std::vector<std::string>& instances) {
+  std::map<const llvm::Value*, std::string> names;
+  for (const auto& [index, instance] : llvm::enumerate(instances)) {
+    llvm::GlobalVariable* marker = module.getNamedGlobal(instanceMarker(index));
+    if (marker == nullptr) throw Refusal("the program has no kernel '" + instance + "'");
+    names[marker->getInitializer()] = instance;
+    marker->replaceAllUsesWith(llvm::PoisonValue::get(marker->getType()));
+    marker->eraseFromParent();
+  }
+  return names;
+}
+
+std::uint64_t bytesOf(const llvm::GlobalObject& variable) { return variable.getDataLayout().getTypeAllocSize(variable.getValueType()); }
+
+protocol::Kernel describeKernel(llvm::Function& function, const llvm::Module& library, const std::string& errorsSetAside) {
+  protocol::Kernel kernel{.name = sourceNameOf(function),
+                          .symbol = function.getName().str(),
+                          .refusal = findRefusal(function, library, errorsSetAside),
+                          .parameters = describeParameters(function)};
+  for (const llvm::GlobalObject* object : reachableFrom(function)) {
+    if (object->getAddressSpace() == AddressSpace::Local && !object->isDeclaration()) kernel.staticLocalBytes += bytesOf(*object);
+  }
+  if (const llvm::MDNode* required = function.getMetadata("reqd_work_group_size")) {
+    for (const llvm::MDOperand& size : required->operands()) {
+      kernel.requiredLocalSize.push_back(llvm::mdconst::extract<llvm::ConstantInt>(size)->getZExtValue());
+    }
+  }
+  return kernel;
+}
+
+/// Overloads are told apart by their parameters.
+void disambiguate(std::vector<protocol::Kernel>& kernels) {
+  std::map<std::string, unsigned> uses;
+  for (const protocol::Kernel& kernel : kernels) ++uses[kernel.name];
+  for (protocol::Kernel& kernel : kernels) {
+    const std::string full = llvm::demangle(kernel.symbol);
+    if (uses[kernel.name] > 1) kernel.name += full.substr(std::min(full.rfind('('), full.size()));
+  }
+}
+
+/// A variable that may change, or that holds the address of one, is shared by all of the module's kernels.
+bool isSymbol(llvm::GlobalVariable& variable) {
+  if (variable.isDeclaration() || variable.getAddressSpace() == AddressSpace::Local || variable.getName().starts_with("llvm.")) return false;
+  if (!variable.isConstant()) return true;
+  llvm::SetVector<llvm::Constant*> parts;
+  parts.insert(variable.getInitializer());
+  for (std::size_t next = 0; next < parts.size(); ++next) {
+    const auto* other = llvm::dyn_cast<llvm::GlobalVariable>(parts[next]);
+    if (other != nullptr && !other->isConstant()) return true;
+    for (llvm::Value* operand : parts[next]->operand_values()) parts.insert(llvm::cast<llvm::Constant>(operand));
+  }
+  return false;
+}
+
+void describeSymbols(llvm::Module& module, protocol::FrontReply& reply, std::vector<llvm::Constant*>& roots) {
+  for (llvm::GlobalVariable& variable : module.globals()) {
+    if (variable.getAddressSpace() == AddressSpace::Constant) reply.constantBytes += bytesOf(variable);
+    if (!isSymbol(variable)) continue;
+    setSymbolIndex(variable, reply.symbols.size());
+    reply.symbols.push_back(describeSymbol(variable));
+    const llvm::Constant* value = variable.getInitializer();
+    reply.symbolsStartAsZero = reply.symbolsStartAsZero && (value->isNullValue() || llvm::isa<llvm::UndefValue>(value));
+    roots.push_back(&variable);
+  }
+}
+
+}  // namespace
+
+protocol::Reply runFrontStage(const protocol::FrontRequest& request, const std::filesystem::path& folder) {
+  Clang clang(request, folder);
+  clang.text(request.path) += instantiations(request);
+  const RepairedCompile compiled = compileWithRepairs(clang);
+
+  llvm::LLVMContext context;
+  const std::unique_ptr<llvm::Module> module = loadModule(clang.output(), context);
+  const std::unique_ptr<llvm::Module> library = loadLibrary(context);
+  const auto instanceNames = takeInstanceNames(*module, request.instances);
+  narrowVectorAccesses(*module);
+  if (request.isOpenCl) defineOpenClBuiltins(*module, *library);
+  lowerCLibrary(*module, *library);
+  inlineHeaderFunctions(*module);
+
+  protocol::FrontReply reply{.log = compiled.warnings};
+  std::vector<llvm::Constant*> roots;
+  const auto bounds = annotated(*module, "maxntidx");
+  for (const auto& [function, unused] : annotated(*module, "kernel")) {
+    if (function->getSubprogram() == nullptr) continue;
+    protocol::Kernel& kernel = reply.kernels.emplace_back(describeKernel(*function, *library, compiled.errorsSetAside));
+    if (instanceNames.contains(function)) kernel.name = instanceNames.at(function);
+    kernel.maxGroupSize = bounds.lookup(function);
+    roots.push_back(function);
+  }
+  // What was left out may have been meant as the kernel.
+  if (reply.kernels.empty() && compiled.errorsSetAside.find("error: ") != std::string::npos) throw Refusal(compiled.errorsSetAside);
+  disambiguate(reply.kernels);
+  describeSymbols(*module, reply, roots);
+  keepOnly(*module, roots);
+
+  std::string bitcode;
+  llvm::raw_string_ostream stream(bitcode);
+  llvm::WriteBitcodeToFile(*module, stream);
+  writeFile(folder / "output", bitcode);
+  return {.dependencies = clang.dependencies(), .result = reply};
+}
+
+}  // namespace heddle::compiler

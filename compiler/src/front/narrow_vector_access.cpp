@@ -1,0 +1,63 @@
+// Clang writes a vector's lanes by loading all of it, changing those lanes and storing all of it. This finds such a
+// triple, and stores only the lanes that it changes.
+
+#include <llvm/Transforms/Utils/Local.h>
+
+#include "front/passes.hpp"
+#include "ir_tools.hpp"
+
+namespace heddle::compiler {
+namespace {
+
+/// Whether the value is what the store's own address held, and serves nothing else.
+bool isOldValue(const llvm::Value* value, const llvm::StoreInst& store) {
+  const auto* load = llvm::dyn_cast<llvm::LoadInst>(value);
+  if (load == nullptr || !load->hasOneUse() || load->getPointerOperand() != store.getPointerOperand() ||
+      load->getParent() != store.getParent() || load->getType() != store.getValueOperand()->getType()) {
+    return false;
+  }
+  return std::none_of(std::next(load->getIterator()), store.getIterator(),
+                      [](const llvm::Instruction& between) { return between.mayWriteToMemory(); });
+}
+
+void storeLane(llvm::IRBuilder<>& builder, const llvm::StoreInst& whole, llvm::Value* value, llvm::Value* lane) {
+  llvm::Value* address = builder.CreateInBoundsGEP(value->getType(), whole.getOperand(1), lane);
+  builder.CreateStore(value, address, whole.isVolatile());
+}
+
+void narrow(llvm::StoreInst& store) {
+  auto* changed = llvm::dyn_cast<llvm::Instruction>(store.getValueOperand());
+  if (!llvm::isa_and_nonnull<llvm::InsertElementInst, llvm::ShuffleVectorInst>(changed) || !changed->hasOneUse() ||
+      !isOldValue(changed->getOperand(0), store)) {
+    return;
+  }
+  llvm::IRBuilder<> builder(&store);
+  if (const auto* shuffle = llvm::dyn_cast<llvm::ShuffleVectorInst>(changed)) {
+    const int lanes = static_cast<int>(laneCount(shuffle->getType()));
+    const llvm::ArrayRef<int> mask = shuffle->getShuffleMask();
+    for (int lane = 0; lane < lanes; ++lane) {
+      if (mask[lane] < lanes && mask[lane] != lane) return;  // It moves old lanes about, so it is no mere update.
+    }
+    for (int lane = 0; lane < lanes; ++lane) {
+      if (mask[lane] < lanes) continue;
+      storeLane(builder, store, laneOf(builder, shuffle->getOperand(1), mask[lane] - lanes), builder.getInt64(lane));
+    }
+  } else {
+    storeLane(builder, store, changed->getOperand(1), changed->getOperand(2));
+  }
+  auto* old = llvm::cast<llvm::Instruction>(changed->getOperand(0));
+  store.eraseFromParent();
+  changed->eraseFromParent();
+  old->eraseFromParent();
+}
+
+}  // namespace
+
+void narrowVectorAccesses(llvm::Module& module) {
+  for (llvm::StoreInst* store : instructionsOf<llvm::StoreInst>(module)) {
+    // Nobody shares a private variable, and whole accesses keep it in a register.
+    if (!llvm::isa<llvm::AllocaInst>(store->getPointerOperand())) narrow(*store);
+  }
+}
+
+}  // namespace heddle::compiler

@@ -1,0 +1,120 @@
+// OpenCL's built-ins that touch memory: vload and vstore, half storage, atomics and async copies.
+
+#include <llvm/ADT/StringSwitch.h>
+
+#include "front/opencl_call.hpp"
+#include "intrinsics.hpp"
+#include "ir_tools.hpp"
+
+namespace heddle::compiler {
+namespace {
+
+/// The address of the vector that the last two arguments, an offset and a pointer, name.
+llvm::Value* vectorAddress(OpenClCall& call, llvm::Type* element, unsigned stride) {
+  llvm::Value* offset = call.arguments[call.arguments.size() - 2];
+  return call.builder.CreateGEP(element, call.arguments.back(), call.builder.CreateMul(offset, call.builder.getInt64(stride)));
+}
+
+Emitted emitVectorAccess(OpenClCall& call) {
+  llvm::IRBuilder<>& builder = call.builder;
+  llvm::StringRef name = call.name;
+  const bool loads = name.consume_front("vload");
+  if (!loads && !name.consume_front("vstore")) return std::nullopt;
+  llvm::Type* type = loads ? call.result : call.arguments[0]->getType();
+  const unsigned lanes = laneCount(type);
+  const unsigned stride = name.consume_front("a") && lanes == 3 ? 4 : lanes;
+
+  const bool isHalf = name.starts_with("_half");
+  llvm::Type* stored = isHalf ? type->getWithNewType(builder.getInt16Ty()) : type;
+  llvm::Value* address = vectorAddress(call, stored->getScalarType(), stride);
+  const llvm::Align alignment(stored->getScalarSizeInBits() / 8);
+  if (loads) {
+    llvm::Value* value = builder.CreateAlignedLoad(stored, address, alignment);
+    if (!isHalf) return value;
+    return buildLanes(builder, type, [&](unsigned lane) {
+      llvm::Value* bits = builder.CreateZExt(laneOf(builder, value, lane), builder.getInt32Ty());
+      return callLibrary(builder, "f32_from_half", builder.getFloatTy(), bits);
+    });
+  }
+  llvm::Value* value = call.arguments[0];
+  if (isHalf) {
+    llvm::Value* mode = builder.getInt32(consumeRoundingMode(name).value_or(__HEDDLE_TO_NEAREST));
+    value = buildLanes(builder, stored, [&](unsigned lane) {
+      llvm::Value* exact = builder.CreateFPExt(laneOf(builder, call.arguments[0], lane), builder.getDoubleTy());
+      return builder.CreateTrunc(callLibrary(builder, "half_from_f64", builder.getInt32Ty(), {exact, mode}), builder.getInt16Ty());
+    });
+  }
+  return builder.CreateAlignedStore(value, address, alignment);
+}
+
+Emitted emitOpenClAtomic(OpenClCall& call) {
+  llvm::StringRef name = call.name;
+  if (!name.consume_front("atomic_") && !name.consume_front("atom_")) return std::nullopt;
+  const auto op = llvm::StringSwitch<std::optional<unsigned>>(name)
+                      .Cases("add", "inc", __HEDDLE_ADD)
+                      .Cases("sub", "dec", __HEDDLE_SUB)
+                      .Case("min", __HEDDLE_MIN)
+                      .Case("max", __HEDDLE_MAX)
+                      .Case("and", __HEDDLE_AND)
+                      .Case("or", __HEDDLE_OR)
+                      .Case("xor", __HEDDLE_XOR)
+                      .Case("xchg", __HEDDLE_EXCHANGE)
+                      .Case("cmpxchg", __HEDDLE_COMPARE_EXCHANGE)
+                      .Default(std::nullopt);
+  if (!op) return std::nullopt;
+  const std::vector<llvm::Value*>& arguments = call.arguments;
+  llvm::Value* operand = arguments.size() > 1 ? arguments.back() : llvm::ConstantInt::get(call.result, 1);
+  return emitAtomic(call.builder, {*op, call.types[0].isSigned(), __HEDDLE_SCOPE_DEVICE}, arguments[0], operand,
+                    arguments.size() > 2 ? arguments[1] : nullptr);
+}
+
+/// Each work-item copies its share at once, and waiting for the event is a barrier.
+llvm::Value* emitAsyncCopy(OpenClCall& call) {
+  llvm::IRBuilder<>& builder = call.builder;
+  const auto query = [&](unsigned what, unsigned dimension) {
+    return callIntrinsic(builder, Intrinsic::Query, {builder.getInt32(what), builder.getInt32(dimension)});
+  };
+  llvm::Value* first = query(__HEDDLE_LOCAL_LINEAR_ID, 0);
+  llvm::Value* step = builder.getInt64(1);
+  for (unsigned axis = 0; axis < 3; ++axis) step = builder.CreateMul(step, query(__HEDDLE_LOCAL_SIZE, axis));
+
+  llvm::BasicBlock* entry = builder.GetInsertBlock();
+  const auto addBlock = [&] { return llvm::BasicBlock::Create(builder.getContext(), "", entry->getParent()); };
+  llvm::BasicBlock* test = addBlock();
+  llvm::BasicBlock* body = addBlock();
+  llvm::BasicBlock* done = addBlock();
+  builder.CreateBr(test);
+  builder.SetInsertPoint(test);
+  llvm::PHINode* index = builder.CreatePHI(builder.getInt64Ty(), 2);
+  builder.CreateCondBr(builder.CreateICmpULT(index, call.arguments[2]), body, done);
+
+  builder.SetInsertPoint(body);
+  const OpenClType& type = call.types[0];
+  const unsigned bytes = type.bytes() * (type.lanes == 3 ? 4 : type.lanes);
+  const auto elementOf = [&](llvm::Value* array) {
+    const bool strided = call.arguments.size() == 5 && array->getType()->getPointerAddressSpace() != AddressSpace::Local;
+    return builder.CreateGEP(llvm::ArrayType::get(builder.getInt8Ty(), bytes), array,
+                             strided ? builder.CreateMul(index, call.arguments[3]) : index);
+  };
+  llvm::Value* to = elementOf(call.arguments[0]);
+  builder.CreateMemCpy(to, {}, elementOf(call.arguments[1]), {}, bytes);
+  index->addIncoming(first, entry);
+  index->addIncoming(builder.CreateAdd(index, step), body);
+  builder.CreateBr(test);
+  builder.SetInsertPoint(done);
+  return call.arguments.back();
+}
+
+}  // namespace
+
+Emitted emitMemoryFunction(OpenClCall& call) {
+  if (call.name == "prefetch") return nullptr;
+  if (call.name == "async_work_group_copy" || call.name == "async_work_group_strided_copy") return emitAsyncCopy(call);
+  if (call.name == "wait_group_events") {
+    return callIntrinsic(call.builder, Intrinsic::Barrier, call.builder.getInt32(__HEDDLE_FENCE_ALL));
+  }
+  const Emitted access = emitVectorAccess(call);
+  return access ? access : emitOpenClAtomic(call);
+}
+
+}  // namespace heddle::compiler

@@ -1,0 +1,121 @@
+// Names what a kernel uses that the emulator cannot run, at its line. Other kernels of the file are not affected.
+
+#include <llvm/IR/DebugInfo.h>
+#include <llvm/IR/InlineAsm.h>
+#include <llvm/Support/Regex.h>
+
+#include "front/passes.hpp"
+#include "front/source_repair.hpp"
+#include "intrinsics.hpp"
+#include "ir_tools.hpp"
+
+namespace heddle::compiler {
+namespace {
+
+std::string placeOf(const llvm::Function& function) {
+  const llvm::DISubprogram* source = function.getSubprogram();
+  if (source == nullptr) return sourceNameOf(function);
+  return source->getFilename().str() + ":" + std::to_string(source->getLine());
+}
+
+std::string placeOf(const llvm::Instruction& instruction) {
+  const llvm::DILocation* place = instruction.getDebugLoc();
+  if (place == nullptr || place->getLine() == 0) return placeOf(*instruction.getFunction());
+  return place->getFilename().str() + ":" + std::to_string(place->getLine()) + ":" + std::to_string(place->getColumn());
+}
+
+std::string unsupported(const std::string& feature) { return "the emulator does not support " + feature; }
+
+std::string whyUndefined(const llvm::GlobalObject& object) {
+  const std::string name = sourceNameOf(object);
+  if (name == unbuiltFunction) return "the kernel needs this function, which does not compile:";
+  for (const auto& [pattern, feature] : {
+           std::pair{"^((read|write)_image|get_image_|__translate_sampler)", "images"},
+           {"^(tex[123]D|texCubemap)", "textures"},
+           {"^surf[123]D", "surfaces"},
+           {"wmma::|mfma|^llvm.nvvm.w?mma", "tensor cores"},
+           {"^(malloc|free|operator (new|delete).*)$", "allocation inside a kernel"},
+           {"^(clock|clock64|wall_clock64)$", "reading the clock, which would differ from run to run"},
+           {"^(cuda|hip)[A-Z]|^__cudaPushCall", "the runtime API inside a kernel"},
+           {"^cooperative_groups::.*grid.*sync", "synchronising a whole grid"},
+           {"^(llvm.nvvm|__builtin_amdgcn)", "a vendor compiler's built-ins"},
+       }) {
+    if (llvm::Regex(pattern).match(name)) return unsupported(feature) + " ('" + name + "')";
+  }
+  return "'" + name + "' is neither defined in this program nor a built-in that the emulator supports";
+}
+
+bool isUndefined(const llvm::GlobalObject& object, const llvm::Module& library) {
+  if (!object.isDeclaration() || object.getAddressSpace() == AddressSpace::Local) return false;
+  const auto* function = llvm::dyn_cast<llvm::Function>(&object);
+  if (function == nullptr) return true;
+  if (function->isIntrinsic()) return function->isTargetIntrinsic();
+  return !intrinsicOf(*function) && !(isHeddles(*function) && library.getFunction(function->getName()) != nullptr);
+}
+
+/// Looks through constants and initialisers, but not into other functions.
+const llvm::GlobalObject* undefinedIn(const llvm::Value& value, const llvm::Module& library,
+                                      llvm::SmallPtrSetImpl<const llvm::Value*>& seen) {
+  const auto* constant = llvm::dyn_cast<llvm::Constant>(&value);
+  if (constant == nullptr || !seen.insert(constant).second) return nullptr;
+  const auto* object = llvm::dyn_cast<llvm::GlobalObject>(constant);
+  if (object != nullptr && isUndefined(*object, library)) return object;
+  for (const llvm::Value* operand : constant->operand_values()) {
+    if (const llvm::GlobalObject* found = undefinedIn(*operand, library, seen)) return found;
+  }
+  return nullptr;
+}
+
+std::string objection(const llvm::Instruction& instruction, const llvm::Module& library,
+                      llvm::SmallPtrSetImpl<const llvm::Value*>& seen) {
+  if (const auto* array = llvm::dyn_cast<llvm::AllocaInst>(&instruction); array != nullptr && !array->isStaticAlloca()) {
+    return unsupported("private arrays whose size is not a constant");
+  }
+  for (const llvm::Value* operand : instruction.operand_values()) {
+    if (const auto* assembly = llvm::dyn_cast<llvm::InlineAsm>(operand)) {
+      const llvm::StringRef text = llvm::StringRef(assembly->getAsmString()).trim();
+      // An empty one only restrains the optimiser.
+      if (text.empty() && instruction.getNumOperands() == 1 && instruction.getType()->isVoidTy()) continue;
+      return unsupported(text.contains("mma.") ? "tensor cores, nor any inline PTX" : "inline PTX or other assembly");
+    }
+    if (const llvm::GlobalObject* undefined = undefinedIn(*operand, library, seen)) return whyUndefined(*undefined);
+  }
+  return "";
+}
+
+std::string objectionToParameters(const llvm::Function& kernel) {
+  const llvm::MDNode* types = kernel.getMetadata("kernel_arg_base_type");
+  for (unsigned i = 0; types != nullptr && i < types->getNumOperands(); ++i) {
+    const llvm::StringRef type = llvm::cast<llvm::MDString>(types->getOperand(i))->getString();
+    if (llvm::Regex("^(image[123]d[a-z_]*_t|sampler_t)$").match(type)) return unsupported("images") + " ('" + type.str() + "')";
+  }
+  return "";
+}
+
+/// Each kernel lays out local memory for itself, and such a function may be called from any.
+bool usesLocalMemoryThroughPointer(llvm::Function& function) {
+  return function.hasAddressTaken() && llvm::any_of(reachableFrom(function), [](const llvm::GlobalObject* object) {
+           return object->getAddressSpace() == AddressSpace::Local;
+         });
+}
+
+}  // namespace
+
+std::string findRefusal(llvm::Function& kernel, const llvm::Module& library, const std::string& errorsSetAside) {
+  llvm::SmallPtrSet<const llvm::Value*, 32> seen;
+  for (llvm::GlobalObject* object : reachableFrom(kernel)) {
+    auto* function = llvm::dyn_cast<llvm::Function>(object);
+    if (function == nullptr) continue;
+    for (const llvm::Instruction& instruction : llvm::instructions(*function)) {
+      const std::string reason = objection(instruction, library, seen);
+      if (!reason.empty()) return placeOf(instruction) + ": error: " + reason + (reason.ends_with(':') ? "\n" + errorsSetAside : "");
+    }
+    if (function != &kernel && usesLocalMemoryThroughPointer(*function)) {
+      return placeOf(*function) + ": error: " + unsupported("__shared__ variables in a function that is called through a pointer");
+    }
+  }
+  const std::string reason = objectionToParameters(kernel);
+  return reason.empty() ? "" : placeOf(kernel) + ": error: " + reason;
+}
+
+}  // namespace heddle::compiler

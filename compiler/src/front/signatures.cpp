@@ -1,0 +1,167 @@
+// IR has lost the names, signs and pointees of a kernel's parameters. The debug information has them, alike for every
+// language.
+
+#include <llvm/BinaryFormat/Dwarf.h>
+#include <llvm/IR/DebugInfo.h>
+
+#include <array>
+#include <bit>
+
+#include "front/clang.hpp"
+#include "front/passes.hpp"
+#include "intrinsics.hpp"
+#include "ir_tools.hpp"
+
+namespace heddle::compiler {
+namespace {
+
+namespace dwarf = llvm::dwarf;
+
+constexpr std::size_t maxFields = 4096;
+
+bool isPointer(const llvm::DIType* type) {
+  return type != nullptr && llvm::is_contained({dwarf::DW_TAG_pointer_type, dwarf::DW_TAG_reference_type}, type->getTag());
+}
+
+const llvm::DIType* baseOf(const llvm::DIType* type) {
+  if (const auto* derived = llvm::dyn_cast<llvm::DIDerivedType>(type)) return derived->getBaseType();
+  const auto* composite = llvm::dyn_cast<llvm::DICompositeType>(type);
+  return composite != nullptr ? composite->getBaseType() : nullptr;
+}
+
+/// Without typedefs and qualifiers, and an enumeration as its integer. Null stands for void.
+const llvm::DIType* bare(const llvm::DIType* type, bool* isConst = nullptr) {
+  while (type != nullptr && !isPointer(type) &&
+         (llvm::isa<llvm::DIDerivedType>(type) || type->getTag() == dwarf::DW_TAG_enumeration_type)) {
+    if (isConst != nullptr && type->getTag() == dwarf::DW_TAG_const_type) *isConst = true;
+    type = baseOf(type);
+  }
+  return type;
+}
+
+std::string spell(const llvm::DIType* type) {
+  if (type == nullptr) return "void";
+  if (isPointer(type)) return spell(baseOf(type)) + "*";
+  if (!type->getName().empty()) return type->getName().str();
+  if (type->getTag() == dwarf::DW_TAG_const_type && !isPointer(bare(type))) return "const " + spell(baseOf(type));
+  if (type->getTag() == dwarf::DW_TAG_array_type) return spell(baseOf(type)) + "[]";
+  return baseOf(type) != nullptr ? spell(baseOf(type)) : "struct";
+}
+
+std::string scalarName(const llvm::DIType& type) {
+  if (type.getName() == "__half") return "half";
+  if (type.getName() == "__nv_bfloat16") return "bfloat";
+  const auto* basic = llvm::dyn_cast<llvm::DIBasicType>(&type);
+  const unsigned rank = std::countr_zero(type.getSizeInBits() / 8);
+  if (basic == nullptr || rank > 3) return "";
+  if (basic->getEncoding() == dwarf::DW_ATE_boolean) return "bool";
+  if (basic->getEncoding() == dwarf::DW_ATE_float) return std::array{"", "half", "float", "double"}.at(rank);
+  const bool isSigned = basic->getSignedness() == llvm::DIBasicType::Signedness::Signed;
+  return std::string(isSigned ? "" : "u") + std::array{"char", "short", "int", "long"}.at(rank);
+}
+
+std::uint64_t elementCount(const llvm::DICompositeType& array) {
+  std::uint64_t count = 1;
+  for (const llvm::DINode* dimension : array.getElements()) {
+    const auto* size = llvm::cast<llvm::DISubrange>(dimension)->getCount().dyn_cast<llvm::ConstantInt*>();
+    count *= size != nullptr && !size->isNegative() ? size->getZExtValue() : 0;
+  }
+  return count;
+}
+
+std::string dataTypeName(const llvm::DIType* type);
+
+/// Returns false if the type has a part that cannot be described, such as a bit-field.
+bool flatten(const llvm::DIType* type, const std::string& path, std::uint64_t offset, std::vector<protocol::Field>& fields) {
+  type = bare(type);
+  if (type == nullptr || fields.size() > maxFields) return false;
+  if (isPointer(type) || !scalarName(*type).empty()) {
+    fields.push_back({path, offset, isPointer(type) ? dataTypeName(baseOf(type)) : scalarName(*type), 1, isPointer(type)});
+    return true;
+  }
+  const auto* composite = llvm::dyn_cast<llvm::DICompositeType>(type);
+  if (composite == nullptr) return false;
+  if (composite->getTag() == dwarf::DW_TAG_array_type) {
+    const llvm::DIType* element = bare(composite->getBaseType());
+    if (!scalarName(*element).empty()) {
+      fields.push_back({path, offset, scalarName(*element), elementCount(*composite)});
+      return true;
+    }
+    return llvm::all_of(llvm::seq(elementCount(*composite)), [&](std::uint64_t i) {
+      return flatten(element, path + "[" + std::to_string(i) + "]", offset + i * element->getSizeInBits() / 8, fields);
+    });
+  }
+  for (const llvm::DINode* node : composite->getElements()) {
+    const auto* member = llvm::dyn_cast<llvm::DIDerivedType>(node);
+    if (member == nullptr || member->isStaticMember()) continue;
+    const std::string name = member->getName().empty() ? path : path + "." + member->getName().str();
+    if (member->isBitField() || !flatten(member->getBaseType(), name, offset + member->getOffsetInBits() / 8, fields)) return false;
+    if (composite->getTag() == dwarf::DW_TAG_union_type) break;
+  }
+  return true;
+}
+
+/// OpenCL's name for a scalar or a vector; empty for anything else. CUDA's vectors are structs of Heddle's headers.
+std::string dataTypeName(const llvm::DIType* type) {
+  type = bare(type);
+  if (type == nullptr || isPointer(type)) return "";
+  if (!scalarName(*type).empty()) return scalarName(*type);
+  if (type->getTag() == dwarf::DW_TAG_array_type) {
+    const std::string element = dataTypeName(baseOf(type));
+    return type->isVector() ? element + std::to_string(elementCount(*llvm::cast<llvm::DICompositeType>(type))) : element;
+  }
+  std::vector<protocol::Field> fields;
+  if (!type->getFilename().ends_with("vector_types.h") && !type->getFilename().ends_with("small_floats.h")) return "";
+  if (!isSystemHeader(type->getFilename().str()) || !flatten(type, "", 0, fields) || fields.empty()) return "";
+  return fields.front().type + (fields.size() > 1 ? std::to_string(fields.size()) : "");
+}
+
+protocol::Variable describeValue(const std::string& name, const llvm::DIType* type, std::uint64_t size) {
+  protocol::Variable variable{.name = name, .typeName = spell(type), .type = dataTypeName(type), .size = size};
+  if (!flatten(type, "", 0, variable.fields)) variable.fields.clear();
+  return variable;
+}
+
+protocol::Variable describePointer(const std::string& name, const llvm::DIType* type, unsigned space) {
+  protocol::Variable variable{.name = name, .typeName = spell(type), .readOnly = space == AddressSpace::Constant};
+  variable.passing = space == AddressSpace::Local ? protocol::Passing::Local : protocol::Passing::Buffer;
+  const llvm::DIType* pointee = isPointer(bare(type)) ? bare(baseOf(bare(type)), &variable.readOnly) : nullptr;
+  while (pointee != nullptr && pointee->getTag() == dwarf::DW_TAG_array_type && !pointee->isVector()) {
+    pointee = bare(baseOf(pointee), &variable.readOnly);
+  }
+  variable.type = dataTypeName(pointee);
+  variable.size = pointee != nullptr ? pointee->getSizeInBits() / 8 : 1;
+  return variable;
+}
+
+}  // namespace
+
+std::vector<protocol::Variable> describeParameters(const llvm::Function& kernel) {
+  const llvm::DISubprogram& source = *kernel.getSubprogram();
+  std::vector<std::string> names(kernel.arg_size());
+  for (const llvm::DINode* node : source.getRetainedNodes()) {
+    const auto* variable = llvm::dyn_cast<llvm::DILocalVariable>(node);
+    if (variable != nullptr && variable->isParameter()) names.at(variable->getArg() - 1) = variable->getName();
+  }
+  std::vector<protocol::Variable> parameters;
+  for (const llvm::Argument& argument : kernel.args()) {
+    const llvm::DIType* type = source.getType()->getTypeArray()[argument.getArgNo() + 1];
+    const std::string& name = names[argument.getArgNo()];
+    if (argument.getType()->isPointerTy() && !argument.hasByValAttr()) {
+      parameters.push_back(describePointer(name, type, argument.getType()->getPointerAddressSpace()));
+    } else {
+      llvm::Type* passed = argument.hasByValAttr() ? argument.getParamByValType() : argument.getType();
+      parameters.push_back(describeValue(name, type, kernel.getDataLayout().getTypeAllocSize(passed)));
+    }
+  }
+  return parameters;
+}
+
+protocol::Variable describeSymbol(const llvm::GlobalVariable& variable) {
+  llvm::SmallVector<llvm::DIGlobalVariableExpression*> sources;
+  variable.getDebugInfo(sources);
+  return describeValue(sourceNameOf(variable), sources.empty() ? nullptr : sources.front()->getVariable()->getType(),
+                       variable.getDataLayout().getTypeAllocSize(variable.getValueType()));
+}
+
+}  // namespace heddle::compiler

@@ -1,0 +1,193 @@
+#include "front/source_repair.hpp"
+
+#include <llvm/ADT/StringExtras.h>
+#include <llvm/Support/Regex.h>
+
+#include <map>
+#include <set>
+
+#include "front/declarations.hpp"
+#include "stages.hpp"
+
+namespace heddle::compiler {
+namespace {
+
+constexpr unsigned maxRounds = 64;
+constexpr std::size_t maxErrorsShown = 20;
+
+struct Place {
+  std::string file;
+  unsigned line = 0;
+  unsigned column = 0;
+};
+
+struct ClangError {
+  std::string message;
+  std::vector<Place> places;  ///< Its own, then those of its notes.
+  std::string text;
+};
+
+std::vector<ClangError> parseErrors(llvm::StringRef log) {
+  static const llvm::Regex diagnostic("^([^ ].*):([0-9]+):([0-9]+): (fatal error|error|warning|note): (.*)$");
+  static const llvm::Regex summary("^[0-9]+ (warning|error).* generated");
+  std::vector<ClangError> errors;
+  bool inError = false;
+  for (const llvm::StringRef line : llvm::split(log.rtrim(), '\n')) {
+    llvm::SmallVector<llvm::StringRef> parts;
+    if (diagnostic.match(line, &parts)) {
+      if (parts[4] != "note") inError = parts[4] != "warning";
+      if (parts[4].ends_with("error")) errors.push_back({parts[5].str()});
+      Place place{parts[1].str()};
+      llvm::to_integer(parts[2], place.line);
+      llvm::to_integer(parts[3], place.column);
+      if (inError) errors.back().places.push_back(place);
+    }
+    if (inError && !summary.match(line)) errors.back().text += line.str() + "\n";
+  }
+  return errors;
+}
+
+std::size_t offsetOf(const std::string& text, const Place& place) {
+  std::size_t start = 0;
+  for (unsigned line = 1; line < place.line && start < text.size(); ++line) {
+    start = std::min(text.find('\n', start), text.size() - 1) + 1;
+  }
+  return std::min(start + place.column - 1, text.size());
+}
+
+/// Blanks the range, but for its line breaks and directives, so that all else keeps its line and its meaning.
+std::string blanked(const std::string& text, std::size_t begin, std::size_t end) {
+  std::string blank;
+  for (std::size_t at = begin; at < end;) {
+    const bool startsLine = llvm::StringRef(text).take_front(at).rtrim(" \t").ends_with("\n");
+    const std::size_t kept = startsLine ? std::min(directiveEnd(text, at).value_or(at), end) : at;
+    if (kept > at) {
+      blank += text.substr(at, kept - at);
+      at = kept;
+    } else {
+      blank += text[at++] == '\n' ? '\n' : ' ';
+    }
+  }
+  return blank;
+}
+
+class Repairer {
+ public:
+  explicit Repairer(Clang& clang) : clang_(clang) {}
+
+  RepairedCompile run() {
+    for (unsigned round = 0; round < maxRounds; ++round) {
+      const ToolResult result = clang_.compile();
+      if (result.succeeded) return {missingHeaders_ + leftOut_ + result.log, missingHeaders_ + firstErrors_};
+      const std::vector<ClangError> errors = parseErrors(result.log);
+      if (errors.empty()) throw Refusal(result.log);
+      if (!supplyMissingHeader(errors.back()) && !repair(errors)) break;
+    }
+    throw Refusal(missingHeaders_ + firstErrors_);
+  }
+
+ private:
+  struct Edit {
+    std::size_t end;
+    std::string replacement;
+  };
+
+  static std::string spell(const Place& place) { return place.file + ":" + std::to_string(place.line); }
+
+  bool supplyMissingHeader(const ClangError& error) {
+    llvm::SmallVector<llvm::StringRef> parts;
+    if (!llvm::Regex("^'(.+)' file not found$").match(error.message, &parts)) return false;
+    if (!supplied_.insert(error.text).second) return false;
+    clang_.supplyEmptyHeader(parts[1].str(), error.places.front().file);
+    missingHeaders_ += spell(error.places.front()) + ": warning: " + error.message +
+                       ", so it is taken as empty; if a kernel needs it, add its folder with -I\n";
+    return true;
+  }
+
+  bool repair(const std::vector<ClangError>& errors) {
+    edits_.clear();
+    std::string shown;
+    std::size_t count = 0;
+    bool repairable = true;
+    for (const ClangError& error : errors) {
+      if (unfoldShift(error)) continue;
+      if (++count <= maxErrorsShown) shown += error.text;
+      repairable = repairable && leaveOut(error);
+    }
+    if (count > maxErrorsShown) shown += "and " + std::to_string(count - maxErrorsShown) + " more errors\n";
+    if (firstErrors_.empty()) firstErrors_ = shown;
+    for (auto& [file, edits] : edits_) {
+      std::string& text = clang_.text(file);
+      std::size_t untouched = text.size();
+      for (const auto& [begin, edit] : llvm::reverse(edits)) {
+        if (edit.end > untouched) continue;
+        text.replace(begin, edit.end - begin, edit.replacement);
+        untouched = begin;
+      }
+    }
+    return repairable;
+  }
+
+  /// Clang folds a constant shift that is too far into an undefined value. With a count that it cannot see through, the
+  /// shift reaches the native stage, and clamps like any other.
+  bool unfoldShift(const ClangError& error) {
+    if (!error.message.starts_with("shift count")) return false;
+    return llvm::any_of(error.places, [&](const Place& place) {
+      if (!isEditable(place)) return false;
+      const std::string& text = clang_.text(place.file);
+      const std::size_t at = offsetOf(text, place);
+      const llvm::StringRef rest = llvm::StringRef(text).substr(at);
+      if (!rest.starts_with("<<") && !rest.starts_with(">>")) return false;
+      const std::size_t count = at + (rest.substr(2).starts_with("=") ? 3 : 2);
+      edits_[place.file][count] = {count, "__heddle_opaque_zero()+"};
+      return true;
+    });
+  }
+
+  static bool isEditable(const Place& place) { return !isSystemHeader(place.file) && !place.file.starts_with('<'); }
+
+  bool leaveOut(const ClangError& error) {
+    const auto place = llvm::find_if(error.places, isEditable);
+    if (place == error.places.end()) return false;
+    const std::string& text = clang_.text(place->file);
+    const std::size_t at = offsetOf(text, *place);
+    const std::optional<Declaration> found = declarationAt(text, at);
+    if (!found) return false;
+
+    const llvm::StringRef head = llvm::StringRef(text).slice(found->begin, found->body.value_or(found->end));
+    const bool isKernel = llvm::Regex("__global__|(^|[^[:alnum:]_])(__)?kernel[[:space:]]").match(head);
+    const bool isDeviceCode = isKernel || clang_.isOpenCl() || llvm::Regex("__device__|__constant__").match(head);
+    // Device code is at fault itself, unless it lacks a header.
+    if (isDeviceCode && supplied_.empty()) return false;
+
+    const std::string stub = unbuiltFunction.str() + "();";
+    const std::size_t inside = found->body.value_or(text.size()) + 1;
+    Edit edit;
+    std::size_t begin = found->begin;
+    if (at >= inside && text.compare(inside, stub.size(), stub) != 0) {
+      begin = inside;
+      edit = {found->end - 1, stub + blanked(text, inside, found->end - 1)};
+    } else if (isKernel) {
+      return false;
+    } else {
+      edit = {found->end, blanked(text, found->begin, found->end)};
+    }
+    if (edits_[place->file].insert_or_assign(begin, edit).second) {
+      leftOut_ += spell(*place) + ": warning: code that does not compile is left out: " + error.message + "\n";
+    }
+    return true;
+  }
+
+  Clang& clang_;
+  std::set<std::string> supplied_;
+  std::map<std::string, std::map<std::size_t, Edit>> edits_;
+  std::string missingHeaders_;
+  std::string leftOut_;
+  std::string firstErrors_;
+};
+
+}  // namespace
+
+RepairedCompile compileWithRepairs(Clang& clang) { return Repairer(clang).run(); }
+
+}  // namespace heddle::compiler

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <llvm/ADT/StringRef.h>
+
+#include <string>
+
+#include "front/clang.hpp"
+
+namespace heddle::compiler {
+
+/// What stands in the body of a function that did not compile. A kernel that reaches it is refused.
+constexpr llvm::StringLiteral unbuiltFunction = "__heddle_did_not_compile";
+
+struct RepairedCompile {
+  std::string warnings;
+  std::string errorsSetAside;  ///< Clang's messages about the code that was left out.
+};
+
+/// Compiles an application's own file, whose host code may need headers that are not here. A missing header is taken as
+/// empty, and code that does not compile is left out, so long as that cannot change what a kernel computes. Otherwise it
+/// throws `Refusal` with Clang's messages.
+RepairedCompile compileWithRepairs(Clang& clang);
+
+}  // namespace heddle::compiler

@@ -1,0 +1,148 @@
+#include "ir_tools.hpp"
+
+#include <llvm/Analysis/ValueTracking.h>
+#include <llvm/Demangle/Demangle.h>
+#include <llvm/Passes/PassBuilder.h>
+#include <llvm/Transforms/Utils/Cloning.h>
+#include <llvm/Transforms/Utils/PromoteMemToReg.h>
+
+#include <cstdlib>
+
+namespace heddle::compiler {
+
+void replaceAndErase(llvm::Instruction& old, llvm::Value* replacement) {
+  if (!old.use_empty()) old.replaceAllUsesWith(replacement);
+  old.eraseFromParent();
+}
+
+llvm::SetVector<llvm::GlobalObject*> reachableFrom(llvm::Constant& root) {
+  llvm::SetVector<llvm::Constant*> seen;
+  seen.insert(&root);
+  const auto visitOperands = [&](llvm::User& user) {
+    for (llvm::Value* operand : user.operand_values()) {
+      auto* constant = llvm::dyn_cast_or_null<llvm::Constant>(operand);
+      if (constant != nullptr && !llvm::isa<llvm::ConstantData>(constant)) seen.insert(constant);
+    }
+  };
+  llvm::SetVector<llvm::GlobalObject*> objects;
+  for (std::size_t next = 0; next < seen.size(); ++next) {
+    llvm::Constant* constant = seen[next];
+    if (auto* object = llvm::dyn_cast<llvm::GlobalObject>(constant)) objects.insert(object);
+    visitOperands(*constant);
+    if (auto* function = llvm::dyn_cast<llvm::Function>(constant)) llvm::for_each(llvm::instructions(*function), visitOperands);
+  }
+  return objects;
+}
+
+void keepOnly(llvm::Module& module, llvm::ArrayRef<llvm::Constant*> roots) {
+  llvm::SetVector<llvm::GlobalObject*> live;
+  for (llvm::Constant* root : roots) live.set_union(reachableFrom(*root));
+  llvm::SmallVector<llvm::GlobalObject*> dead;
+  for (llvm::GlobalObject& object : module.global_objects()) {
+    if (!live.contains(&object)) dead.push_back(&object);
+  }
+  for (llvm::GlobalObject* object : dead) object->replaceAllUsesWith(llvm::PoisonValue::get(object->getType()));
+  for (llvm::GlobalObject* object : dead) object->eraseFromParent();
+}
+
+llvm::SmallPtrSet<llvm::Function*, 4> recursiveFunctions(llvm::Module& module) {
+  llvm::SmallVector<llvm::Function*> addressTaken;
+  for (llvm::Function& function : module) {
+    if (function.hasAddressTaken()) addressTaken.push_back(&function);
+  }
+  llvm::DenseMap<llvm::Function*, llvm::SetVector<llvm::Function*>> callees;
+  for (llvm::CallInst* call : instructionsOf<llvm::CallInst>(module)) {
+    if (call->isIndirectCall()) callees[call->getFunction()].insert(addressTaken.begin(), addressTaken.end());
+    if (llvm::Function* callee = call->getCalledFunction()) callees[call->getFunction()].insert(callee);
+  }
+  llvm::SmallPtrSet<llvm::Function*, 4> recursive;
+  for (llvm::Function& function : module) {
+    llvm::SetVector<llvm::Function*> reached = callees[&function];
+    for (std::size_t next = 0; next < reached.size(); ++next) reached.set_union(callees[reached[next]]);
+    if (reached.contains(&function)) recursive.insert(&function);
+  }
+  return recursive;
+}
+
+void inlineCalls(llvm::Function& function, llvm::function_ref<bool(llvm::Function&)> shouldInline) {
+  // Last first: inlining splits the block after the call, and a short rest is cheap to move.
+  llvm::SmallVector<llvm::CallBase*> calls = instructionsOf<llvm::CallBase>(function);
+  while (!calls.empty()) {
+    llvm::CallBase* call = calls.pop_back_val();
+    llvm::Function* callee = call->getCalledFunction();
+    if (callee == nullptr || callee->isDeclaration() || !shouldInline(*callee)) continue;
+    llvm::InlineFunctionInfo inlined;
+    llvm::InlineFunction(*call, inlined, false, nullptr, /*InsertLifetime=*/false);
+    calls.append(inlined.InlinedCallSites);
+  }
+}
+
+void runPasses(llvm::Function& function, llvm::StringRef pipeline) {
+  llvm::PassBuilder builder;
+  llvm::FunctionAnalysisManager analyses;
+  llvm::ModuleAnalysisManager moduleAnalyses;
+  builder.registerFunctionAnalyses(analyses);
+  analyses.registerPass([&] { return llvm::ModuleAnalysisManagerFunctionProxy(moduleAnalyses); });
+  llvm::FunctionPassManager passes;
+  llvm::cantFail(builder.parsePassPipeline(passes, pipeline));
+  passes.run(function, analyses);
+}
+
+unsigned laneCount(const llvm::Type* type) {
+  const auto* vector = llvm::dyn_cast<llvm::FixedVectorType>(type);
+  return vector != nullptr ? vector->getNumElements() : 1;
+}
+
+llvm::Value* buildLanes(llvm::IRBuilder<>& builder, llvm::Type* type, llvm::function_ref<llvm::Value*(unsigned)> lane) {
+  if (!type->isVectorTy()) return lane(0);
+  llvm::Value* vector = llvm::Constant::getNullValue(type);
+  for (unsigned i = 0; i < laneCount(type); ++i) vector = builder.CreateInsertElement(vector, lane(i), i);
+  return vector;
+}
+
+llvm::Value* laneOf(llvm::IRBuilder<>& builder, llvm::Value* value, unsigned lane) {
+  return value->getType()->isVectorTy() ? builder.CreateExtractElement(value, lane) : value;
+}
+
+llvm::SmallVector<const llvm::Value*, 2> originsOf(const llvm::Value* pointer) {
+  llvm::SmallVector<const llvm::Value*, 2> origins;
+  llvm::SmallVector<const llvm::Value*> pending{pointer};
+  llvm::SmallPtrSet<const llvm::Value*, 4> variablesSeen;
+  while (!pending.empty()) {
+    llvm::SmallVector<const llvm::Value*> objects;
+    llvm::getUnderlyingObjects(pending.pop_back_val(), objects, nullptr, /*MaxLookup=*/0);
+    for (const llvm::Value* object : objects) {
+      if (llvm::isa<llvm::Argument, llvm::GlobalVariable, llvm::AllocaInst>(object)) {
+        origins.push_back(object);
+        continue;
+      }
+      // Debug code keeps its pointer variables in memory, so follow what is stored to them.
+      const auto* load = llvm::dyn_cast<llvm::LoadInst>(object);
+      const auto* variable = load != nullptr ? llvm::dyn_cast<llvm::AllocaInst>(load->getPointerOperand()) : nullptr;
+      if (variable == nullptr || !llvm::isAllocaPromotable(variable)) return {};
+      if (!variablesSeen.insert(variable).second) continue;
+      for (const llvm::User* user : variable->users()) {
+        const auto* store = llvm::dyn_cast<llvm::StoreInst>(user);
+        const bool isPoison = store != nullptr && llvm::Operator::getOpcode(store->getValueOperand()) == llvm::Instruction::IntToPtr &&
+                              llvm::isa<llvm::Constant>(store->getValueOperand());
+        if (store != nullptr && !isPoison) pending.push_back(store->getValueOperand());
+      }
+    }
+  }
+  return origins;
+}
+
+std::string sourceNameOf(const llvm::GlobalValue& value) {
+  const std::string mangled = value.getName().str();
+  std::string name = llvm::demangle(mangled);
+  llvm::ItaniumPartialDemangler demangler;
+  if (!demangler.partialDemangle(mangled.c_str()) && demangler.isFunction()) {
+    const std::unique_ptr<char, decltype(&std::free)> text(demangler.getFunctionName(nullptr, nullptr), std::free);
+    name = text.get();
+  }
+  constexpr std::string_view anonymous = "(anonymous namespace)::";
+  for (std::size_t at = name.find(anonymous); at != std::string::npos; at = name.find(anonymous)) name.erase(at, anonymous.size());
+  return name;
+}
+
+}  // namespace heddle::compiler

@@ -1,0 +1,40 @@
+// heddle-compiler STAGE FOLDER. Only the library runs it: see compiler_protocol.hpp.
+
+#include <llvm/Support/InitLLVM.h>
+#include <llvm/Support/raw_ostream.h>
+
+#include <string_view>
+
+#include "stages.hpp"
+#include "toolchain.hpp"
+
+namespace heddle::compiler {
+namespace {
+
+protocol::Reply answer(std::string_view stage, const std::filesystem::path& folder) {
+  try {
+    const auto request = nlohmann::json::from_cbor(readFile(folder / "request"));
+    return stage == "front" ? runFrontStage(request, folder) : runNativeStage(request, folder);
+  } catch (const Refusal& refusal) {
+    return {.error = refusal.what()};
+  }
+}
+
+}  // namespace
+}  // namespace heddle::compiler
+
+int main(int argc, char** argv) try {
+  const llvm::InitLLVM printStackOnCrash(argc, argv);
+  if (argc != 3) {
+    llvm::errs() << "This program is a part of Heddle's library. To compile a kernel, use the heddle command.\n";
+    return 2;
+  }
+  const std::filesystem::path folder = argv[2];
+  std::string reply;
+  nlohmann::json::to_cbor(heddle::compiler::answer(argv[1], folder), reply);
+  heddle::compiler::writeFile(folder / "reply", reply);
+  return 0;
+} catch (const std::exception& problem) {
+  llvm::errs() << problem.what() << "\n";
+  return 1;
+}

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <llvm/IR/IRBuilder.h>
+
+#include <cstddef>
+
+#include "kernel_abi.hpp"
+
+namespace heddle::compiler {
+
+/// Emits reads and writes of the structures in kernel_abi.hpp, starting from the running work-item.
+class AbiAccess {
+ public:
+  /// If `item` is null, the work-item is asked for here and resolved later.
+  explicit AbiAccess(llvm::IRBuilder<>& builder, llvm::Value* item = nullptr);
+
+  [[nodiscard]] llvm::Value* item() const { return item_; }
+  llvm::Value* group();
+  llvm::Value* launch();
+
+  llvm::Value* load(llvm::Type* type, llvm::Value* base, std::size_t offset);
+  llvm::Value* loadPointer(llvm::Value* base, std::size_t offset);
+  void storeToItem(llvm::Value* value, std::size_t offset);
+
+  /// Calls the member of `abi::Services` at this offset, with the work-item before the arguments.
+  llvm::CallInst* callService(std::size_t offset, llvm::Type* result, llvm::ArrayRef<llvm::Value*> arguments);
+  llvm::Value* loadService(std::size_t offset);
+
+ private:
+  llvm::IRBuilder<>& builder_;
+  llvm::Value* item_;
+};
+
+/// The module's `abi::Imports`.
+llvm::GlobalVariable& importsOf(llvm::Module& module);
+
+/// Emits `body` before the builder's place, to run only if the condition holds, which it seldom does.
+void emitRarely(llvm::IRBuilder<>& builder, llvm::Value* condition, llvm::function_ref<void()> body);
+
+/// The place after the function's allocas.
+llvm::BasicBlock::iterator startOf(llvm::Function& function);
+
+}  // namespace heddle::compiler

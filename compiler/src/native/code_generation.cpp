@@ -1,0 +1,145 @@
+// From IR to a shared object for the CPU at hand.
+
+#include <llvm/Analysis/LoopInfo.h>
+#include <llvm/IR/DiagnosticInfo.h>
+#include <llvm/IR/DiagnosticPrinter.h>
+#include <llvm/IR/LegacyPassManager.h>
+#include <llvm/IR/Verifier.h>
+#include <llvm/MC/MCSubtargetInfo.h>
+#include <llvm/MC/TargetRegistry.h>
+#include <llvm/Passes/PassBuilder.h>
+#include <llvm/Support/TargetSelect.h>
+#include <llvm/TargetParser/Host.h>
+#include <llvm/TargetParser/SubtargetFeature.h>
+
+#include "ir_tools.hpp"
+#include "native/passes.hpp"
+#include "stages.hpp"
+#include "toolchain.hpp"
+
+namespace heddle::compiler {
+namespace {
+
+/// Tells the vectoriser that race-free work-items do not depend on each other. It runs after inlining, because that holds
+/// only if no private variable is left in memory, where all of the iterations would share it.
+struct MarkIndependentLoops : llvm::PassInfoMixin<MarkIndependentLoops> {
+  static llvm::PreservedAnalyses run(llvm::Function& function, llvm::FunctionAnalysisManager& analyses) {
+    if (!instructionsOf<llvm::AllocaInst>(function).empty()) return llvm::PreservedAnalyses::all();
+    llvm::LLVMContext& context = function.getContext();
+    for (llvm::Loop* loop : analyses.getResult<llvm::LoopAnalysis>(function).getLoopsInPreorder()) {
+      if (llvm::findOptionMDForLoop(loop, independentLoopTag) == nullptr) continue;
+      llvm::MDNode* accesses = llvm::MDNode::getDistinct(context, {});
+      for (llvm::BasicBlock* block : loop->blocks()) {
+        for (llvm::Instruction& instruction : *block) {
+          if (llvm::isa<llvm::LoadInst, llvm::StoreInst>(instruction)) instruction.setMetadata(llvm::LLVMContext::MD_access_group, accesses);
+        }
+      }
+      llvm::MDNode* parallel = llvm::MDNode::get(context, {llvm::MDString::get(context, "llvm.loop.parallel_accesses"), accesses});
+      // Groups are often too narrow for several vectors at once.
+      llvm::MDNode* oneVector = llvm::MDNode::get(context, {llvm::MDString::get(context, "llvm.loop.interleave.count"),
+                                                            llvm::ConstantAsMetadata::get(llvm::IRBuilder<>(context).getInt32(1))});
+      loop->setLoopID(llvm::makePostTransformationMetadata(context, loop->getLoopID(), {}, {parallel, oneVector}));
+    }
+    return llvm::PreservedAnalyses::none();
+  }
+};
+
+/// Adds up the frames, whose sizes the code generator gives only as warnings, and keeps its errors.
+struct FrameCounter : llvm::DiagnosticHandler {
+  bool handleDiagnostics(const llvm::DiagnosticInfo& diagnostic) override {
+    if (const auto* frame = llvm::dyn_cast<llvm::DiagnosticInfoStackSize>(&diagnostic)) {
+      bytes += frame->getStackSize();
+    } else if (diagnostic.getSeverity() == llvm::DS_Error) {
+      llvm::raw_string_ostream stream(errors);
+      llvm::DiagnosticPrinterRawOStream printer(stream);
+      diagnostic.print(printer);
+    }
+    return true;
+  }
+
+  std::uint64_t bytes = 0;
+  std::string errors;
+};
+
+void runOptimizer(llvm::Module& module, llvm::TargetMachine& machine) {
+  llvm::PipelineTuningOptions tuning;
+  tuning.SLPVectorization = true;
+  llvm::PassBuilder builder(&machine, tuning);
+  builder.registerVectorizerStartEPCallback(
+      [](llvm::FunctionPassManager& passes, llvm::OptimizationLevel) { passes.addPass(MarkIndependentLoops()); });
+  llvm::LoopAnalysisManager loops;
+  llvm::FunctionAnalysisManager functions;
+  llvm::CGSCCAnalysisManager callGraph;
+  llvm::ModuleAnalysisManager modules;
+  builder.registerModuleAnalyses(modules);
+  builder.registerCGSCCAnalyses(callGraph);
+  builder.registerFunctionAnalyses(functions);
+  builder.registerLoopAnalyses(loops);
+  builder.crossRegisterProxies(loops, functions, callGraph, modules);
+  builder.buildPerModuleDefaultPipeline(llvm::OptimizationLevel::O3).run(module, modules);
+}
+
+void setCodeAttributes(llvm::Function& function, const llvm::TargetMachine& machine, bool optimize) {
+  function.addFnAttr("target-cpu", machine.getTargetCPU());
+  function.addFnAttr("target-features", machine.getTargetFeatureString());
+  function.addFnAttr("warn-stack-size", "0");
+  function.addFnAttr("frame-pointer", optimize ? "none" : "all");
+  function.setUWTableKind(llvm::UWTableKind::Async);
+  function.setDoesNotThrow();
+}
+
+}  // namespace
+
+std::unique_ptr<llvm::TargetMachine> makeTargetMachine(const protocol::NativeRequest& request) {
+  llvm::InitializeNativeTarget();
+  llvm::InitializeNativeTargetAsmPrinter();
+  llvm::InitializeNativeTargetAsmParser();
+  const std::string triple = llvm::sys::getProcessTriple();
+  std::string problem;
+  const llvm::Target* target = llvm::TargetRegistry::lookupTarget(triple, problem);
+  if (target == nullptr) throw Refusal(problem);
+
+  std::string cpu = request.cpu;
+  llvm::SubtargetFeatures features;
+  if (cpu.empty()) {
+    cpu = llvm::sys::getHostCPUName();
+    for (const auto& feature : llvm::sys::getHostCPUFeatures()) features.AddFeature(feature.first(), feature.second);
+  } else if (!std::unique_ptr<llvm::MCSubtargetInfo>(target->createMCSubtargetInfo(triple, "", ""))->isCPUStringValid(cpu)) {
+    throw Refusal("HEDDLE_CPU is '" + cpu + "', which LLVM does not know; `clang-19 --print-supported-cpus` lists them");
+  }
+  llvm::TargetOptions options;
+  options.AllowFPOpFusion = llvm::FPOpFusion::Strict;
+  options.TrapUnreachable = 1;
+  return std::unique_ptr<llvm::TargetMachine>(
+      target->createTargetMachine(triple, cpu, features.getString(), options, llvm::Reloc::PIC_, std::nullopt,
+                                  request.debug ? llvm::CodeGenOptLevel::None : llvm::CodeGenOptLevel::Default));
+}
+
+std::uint64_t emitSharedObject(llvm::Module& module, llvm::TargetMachine& machine, bool optimize,
+                               const std::filesystem::path& folder) {
+  for (llvm::Function& function : module) {
+    if (!function.isDeclaration()) setCodeAttributes(function, machine, optimize);
+  }
+  std::string broken;
+  if (llvm::raw_string_ostream stream(broken); llvm::verifyModule(module, &stream)) {
+    throw Refusal("the kernel compiler made invalid code, which is a defect of Heddle's:\n" + broken);
+  }
+  auto counter = std::make_unique<FrameCounter>();
+  const FrameCounter& frames = *counter;
+  module.getContext().setDiagnosticHandler(std::move(counter));
+  if (optimize) runOptimizer(module, machine);
+
+  llvm::SmallString<0> object;
+  llvm::raw_svector_ostream stream(object);
+  llvm::legacy::PassManager passes;
+  machine.addPassesToEmitFile(passes, stream, nullptr, llvm::CodeGenFileType::ObjectFile);
+  passes.run(module);
+  if (!frames.errors.empty()) throw Refusal("cannot generate code for this CPU: " + frames.errors);
+
+  writeFile(folder / "kernel.o", object.str());
+  const ToolResult link = runTool({"ld", "-shared", "--eh-frame-hdr", "--build-id", "-z", "noexecstack", "-o", folder / "output", folder / "kernel.o"}, folder);
+  if (!link.succeeded) throw Refusal("cannot link the kernel:\n" + link.log);
+  return frames.bytes;
+}
+
+}  // namespace heddle::compiler

@@ -1,0 +1,74 @@
+// The normal form is Clang's output for NVPTX. Its types are laid out as on the 64-bit CPUs, so little has to change.
+
+#include <llvm/IR/AttributeMask.h>
+#include <llvm/IR/IntrinsicInst.h>
+
+#include "intrinsics.hpp"
+#include "ir_tools.hpp"
+#include "native/passes.hpp"
+
+namespace heddle::compiler {
+namespace {
+
+llvm::AttributeList withoutPromises(llvm::LLVMContext& context, llvm::AttributeList attributes, unsigned parameters) {
+  using llvm::Attribute;
+  // `restrict` would let the optimiser keep a value across a barrier, though another work-item has replaced it.
+  llvm::AttributeMask promises;
+  for (const auto kind : {Attribute::NoAlias, Attribute::NoUndef, Attribute::NoFPClass}) promises.addAttribute(kind);
+  attributes = attributes.removeFnAttributes(context).removeRetAttributes(context, promises);
+  for (unsigned i = 0; i < parameters; ++i) {
+    attributes = attributes.removeParamAttributes(context, i, promises);
+    if (!attributes.hasParamAttr(i, Attribute::ByVal)) attributes = attributes.removeParamAttribute(context, i, Attribute::Alignment);
+  }
+  return attributes;
+}
+
+/// A misaligned vector would fault in some instructions and not in others.
+template <class Access>
+void relaxAlignment(llvm::Instruction& instruction) {
+  auto* access = llvm::dyn_cast<Access>(&instruction);
+  if (access != nullptr && !access->isAtomic()) access->setAlignment(std::min(access->getAlign(), llvm::Align(8)));
+}
+
+void retargetInstruction(llvm::Instruction& instruction) {
+  instruction.dropUnknownNonDebugMetadata(llvm::LLVMContext::MD_loop);
+  relaxAlignment<llvm::LoadInst>(instruction);
+  relaxAlignment<llvm::StoreInst>(instruction);
+  auto* call = llvm::dyn_cast<llvm::CallInst>(&instruction);
+  if (call == nullptr) return;
+  call->setCallingConv(llvm::CallingConv::C);
+  call->setAttributes(withoutPromises(call->getContext(), call->getAttributes(), call->arg_size()));
+  // Inlining turns `restrict` into these.
+  if (llvm::isa<llvm::NoAliasScopeDeclInst>(call)) call->eraseFromParent();
+}
+
+}  // namespace
+
+void retarget(llvm::Module& module, const llvm::TargetMachine& machine) {
+  module.setTargetTriple(machine.getTargetTriple().str());
+  module.setDataLayout(machine.createDataLayout());
+  for (llvm::NamedMDNode& node : llvm::make_early_inc_range(module.named_metadata())) {
+    if (node.getName() != "llvm.dbg.cu") node.eraseFromParent();
+  }
+  module.addModuleFlag(llvm::Module::Max, "Dwarf Version", 4);
+  module.addModuleFlag(llvm::Module::Warning, "Debug Info Version", llvm::DEBUG_METADATA_VERSION);
+
+  for (llvm::GlobalObject& object : module.global_objects()) {
+    object.setComdat(nullptr);
+    if (!object.isDeclaration() && !object.hasLocalLinkage() && !object.getName().starts_with("heddle_")) {
+      object.setLinkage(llvm::GlobalValue::InternalLinkage);
+    }
+  }
+  for (llvm::Function& function : module) {
+    if (function.isIntrinsic()) continue;
+    function.setCallingConv(llvm::CallingConv::C);
+    function.setAttributes(withoutPromises(module.getContext(), function.getAttributes(), function.arg_size()));
+    if (intrinsicOf(function) != Intrinsic::Query) continue;
+    function.setDoesNotAccessMemory();
+    function.setDoesNotThrow();
+    function.setWillReturn();
+  }
+  for (llvm::Instruction* instruction : instructionsOf(module)) retargetInstruction(*instruction);
+}
+
+}  // namespace heddle::compiler

@@ -1,0 +1,190 @@
+// Lowers the intrinsics that need the emulator: barriers, collectives, futile waits, printf and stops.
+
+#include <llvm/IR/DebugInfo.h>
+
+#include "intrinsics.hpp"
+#include "ir_tools.hpp"
+#include "native/abi_access.hpp"
+#include "native/passes.hpp"
+#include "native/sites.hpp"
+
+namespace heddle::compiler {
+namespace {
+
+using abi::Services;
+
+struct PendingCall {
+  llvm::CallInst* call;
+  Intrinsic intrinsic;
+  llvm::Value* iteration;
+  llvm::Value* position;
+};
+
+llvm::AllocaInst* addVariable(llvm::Function& function, llvm::Type* type) {
+  return llvm::IRBuilder<>(&function.getEntryBlock(), function.getEntryBlock().begin()).CreateAlloca(type);
+}
+
+class CallLowering {
+ public:
+  CallLowering(const PendingCall& pending, bool debug)
+      : pending_(pending), call_(*pending.call), builder_(pending.call), abi_(builder_), debug_(debug) {}
+
+  void run() {
+    llvm::Value* result = nullptr;
+    switch (pending_.intrinsic) {
+      case Intrinsic::Barrier: barrier(); break;
+      case Intrinsic::GroupCollective: result = collective(offsetof(Services, groupCollective), {}); break;
+      case Intrinsic::SubGroupCollective: result = collective(offsetof(Services, subGroupCollective), pending_.position); break;
+      case Intrinsic::Lap: lap(); break;
+      case Intrinsic::LeaveLoop: stopWaitingIf(call_.getArgOperand(0)); break;
+      case Intrinsic::Print: print(); break;
+      case Intrinsic::Stop: stop(); break;
+      // A group's turn orders its memory between threads, so a fence has only the optimiser to restrain.
+      default: builder_.CreateFence(llvm::AtomicOrdering::SequentiallyConsistent, llvm::SyncScope::SingleThread);
+    }
+    replaceAndErase(call_, result);
+  }
+
+ private:
+  void callService(std::size_t offset, llvm::ArrayRef<llvm::Value*> arguments = {}) {
+    abi_.callService(offset, builder_.getVoidTy(), arguments);
+  }
+
+  void arrive() {
+    abi_.storeToItem(makeSite(call_), offsetof(abi::WorkItem, site));
+    if (pending_.iteration != nullptr) abi_.storeToItem(pending_.iteration, offsetof(abi::WorkItem, iteration));
+  }
+
+  void goOn() {
+    if (debug_) callService(offsetof(Services, resumed));
+  }
+
+  /// The kernel makes the switch itself. Inside a function of the emulator, the return after it would be mispredicted.
+  void barrier() {
+    arrive();
+    llvm::Type* pointer = builder_.getPtrTy();
+    auto* type = llvm::FunctionType::get(llvm::StructType::get(pointer, pointer), {pointer, pointer}, false);
+    llvm::Value* next = abi_.loadPointer(abi_.item(), offsetof(abi::WorkItem, next));
+    llvm::Value* context = abi_.loadPointer(next, offsetof(abi::WorkItem, context));
+    llvm::Value* resumed = builder_.CreateCall(type, abi_.loadService(offsetof(Services, switchFiber)), {context, abi_.item()});
+    llvm::Value* suspended = builder_.CreateExtractValue(resumed, 0);
+    builder_.CreateStore(suspended, builder_.CreateExtractValue(resumed, 1));
+    goOn();
+  }
+
+  llvm::Value* collective(std::size_t service, llvm::ArrayRef<llvm::Value*> leading) {
+    arrive();
+    llvm::SmallVector<llvm::Value*> arguments(leading);
+    arguments.append(call_.arg_begin(), call_.arg_end());
+    llvm::Value* result = abi_.callService(service, builder_.getInt64Ty(), arguments);
+    goOn();
+    return result;
+  }
+
+  void lap() {
+    llvm::Value* futile = call_.getArgOperand(0);
+    stopWaitingIf(builder_.CreateAnd(call_.getArgOperand(1), builder_.CreateNot(futile)));
+    emitRarely(builder_, futile, [&] {
+      arrive();
+      callService(offsetof(Services, waitFutilely), pending_.position);
+      goOn();
+    });
+  }
+
+  void stopWaitingIf(llvm::Value* condition) {
+    emitRarely(builder_, condition, [&] { callService(offsetof(Services, stopWaiting)); });
+  }
+
+  void print() {
+    const unsigned count = call_.arg_size() - 1;
+    // The members of abi::PrintArgument.
+    auto* record = llvm::StructType::get(builder_.getPtrTy(), builder_.getInt32Ty(), builder_.getInt16Ty(), builder_.getInt16Ty());
+    llvm::Value* records = addVariable(*call_.getFunction(), llvm::ArrayType::get(record, count + 1));
+    for (unsigned i = 0; i < count; ++i) {
+      llvm::Value* value = call_.getArgOperand(i + 1);
+      llvm::Type* type = value->getType();
+      llvm::Value* copy = addVariable(*call_.getFunction(), type);
+      builder_.CreateStore(value, copy);
+      llvm::Value* described = llvm::ConstantStruct::get(
+          record, llvm::Constant::getNullValue(builder_.getPtrTy()),
+          builder_.getInt32(call_.getDataLayout().getTypeStoreSize(type->getScalarType())),
+          builder_.getInt16(laneCount(type)), builder_.getInt16(type->isFPOrFPVectorTy() ? 1 : 0));
+      builder_.CreateStore(builder_.CreateInsertValue(described, copy, 0), builder_.CreateConstInBoundsGEP1_32(record, records, i));
+    }
+    callService(offsetof(Services, print), {call_.getArgOperand(0), records, builder_.getInt32(count)});
+  }
+
+  void stop() {
+    // Loops keep the ids in registers.
+    for (unsigned axis = 0; axis < 3; ++axis) {
+      abi_.storeToItem(query(__HEDDLE_LOCAL_ID, axis), offsetof(abi::WorkItem, localId) + axis * sizeof(std::uint64_t));
+    }
+    abi_.storeToItem(query(__HEDDLE_LOCAL_LINEAR_ID, 0), offsetof(abi::WorkItem, linearId));
+    arrive();
+    callService(offsetof(Services, stop), {call_.getArgOperand(0), call_.getArgOperand(1)});
+    // There, too, the call comes back, and the next work-item must start.
+    llvm::Instruction* end = call_.getParent()->getTerminator();
+    if (llvm::isa<llvm::UnreachableInst>(end) && call_.getFunction()->getReturnType()->isVoidTy()) {
+      replaceAndErase(*end, llvm::IRBuilder<>(end).CreateRetVoid());
+    }
+  }
+
+  llvm::Value* query(unsigned what, unsigned axis) {
+    return callIntrinsic(builder_, Intrinsic::Query, {builder_.getInt32(what), builder_.getInt32(axis)});
+  }
+
+  const PendingCall& pending_;
+  llvm::CallInst& call_;
+  llvm::IRBuilder<> builder_;
+  AbiAccess abi_;
+  bool debug_;
+};
+
+/// Lets a divergence name the `return` that a work-item took. Clang sends them all to one block.
+void recordReturns(llvm::Function& kernel) {
+  for (llvm::ReturnInst* leave : instructionsOf<llvm::ReturnInst>(kernel)) {
+    llvm::BasicBlock* block = leave->getParent();
+    llvm::IRBuilder<> builder(leave);
+    llvm::Value* site = makeSite(*leave);
+    if (&block->front() == leave && !block->isEntryBlock()) {
+      llvm::PHINode* taken = builder.CreatePHI(builder.getPtrTy(), 2);
+      for (llvm::BasicBlock* from : llvm::predecessors(block)) {
+        llvm::Instruction* jump = from->getTerminator();
+        taken->addIncoming(jump->getNumSuccessors() == 1 && jump->getDebugLoc() ? makeSite(*jump) : site, from);
+      }
+      site = taken;
+    }
+    AbiAccess(builder).storeToItem(site, offsetof(abi::WorkItem, site));
+  }
+}
+
+void announceStart(llvm::Function& kernel) {
+  const auto first = llvm::find_if(kernel.getEntryBlock(), [](const llvm::Instruction& instruction) {
+    return instruction.isTerminator() || (instruction.getDebugLoc() && !llvm::isa<llvm::AllocaInst>(instruction));
+  });
+  llvm::IRBuilder<> builder(&*first);
+  AbiAccess(builder).callService(offsetof(Services, resumed), builder.getVoidTy(), {});
+}
+
+}  // namespace
+
+void lowerServiceCalls(llvm::Module& module, llvm::Function* kernel, bool debug) {
+  const bool meets = !callsTo(module, Intrinsic::Barrier).empty() || !callsTo(module, Intrinsic::GroupCollective).empty();
+  std::vector<PendingCall> pending;
+  for (llvm::Function& function : module) {
+    if (function.isDeclaration()) continue;
+    IterationCounts counts(function);
+    for (llvm::CallInst* call : instructionsOf<llvm::CallInst>(function)) {
+      const std::optional<Intrinsic> intrinsic = intrinsicOf(*call);
+      if (!intrinsic || intrinsic == Intrinsic::Query || intrinsic == Intrinsic::WorkItem) continue;
+      const bool isGroupWide = intrinsic == Intrinsic::Barrier || intrinsic == Intrinsic::GroupCollective;
+      llvm::Value* position = isWait(*intrinsic) && !isGroupWide ? counts.positionAt(*call) : nullptr;
+      pending.push_back({call, *intrinsic, isGroupWide ? counts.hashAt(*call) : nullptr, position});
+    }
+  }
+  if (kernel != nullptr && (meets || debug)) recordReturns(*kernel);
+  if (kernel != nullptr && debug) announceStart(*kernel);
+  for (const PendingCall& call : pending) CallLowering(call, debug).run();
+}
+
+}  // namespace heddle::compiler

@@ -1,0 +1,108 @@
+#include "native/sites.hpp"
+
+#include <llvm/ADT/PostOrderIterator.h>
+#include <llvm/ADT/StringExtras.h>
+#include <llvm/IR/DebugInfo.h>
+#include <llvm/IR/Module.h>
+
+namespace heddle::compiler {
+namespace {
+
+constexpr llvm::StringLiteral readMetadata = "heddle.read";
+
+llvm::Constant* constantOf(llvm::Module& module, llvm::Constant* value, const llvm::Twine& name) {
+  // The address is the identity, so it is not marked unnamed_addr, which would let equal ones merge.
+  return new llvm::GlobalVariable(module, value->getType(), true, llvm::GlobalValue::PrivateLinkage, value, name);
+}
+
+llvm::Constant* fileNameOf(llvm::Module& module, llvm::StringRef path) {
+  const std::string name = "heddle.file." + llvm::toHex(path);
+  if (llvm::GlobalVariable* known = module.getNamedGlobal(name)) return known;
+  return constantOf(module, llvm::ConstantDataArray::getString(module.getContext(), path), name);
+}
+
+llvm::Constant* siteAt(llvm::Module& module, const llvm::DILocation* place, const llvm::DILocation* read, bool required) {
+  llvm::IRBuilder<> types(module.getContext());
+  if (place == nullptr && !required) return llvm::Constant::getNullValue(types.getPtrTy());
+  const bool known = place != nullptr;
+  // The members of abi::Site.
+  llvm::Constant* site = llvm::ConstantStruct::getAnon(
+      {fileNameOf(module, known ? place->getFilename() : "<built-in>"), types.getInt32(known ? place->getLine() : 0),
+       types.getInt32(known ? place->getColumn() : 0), siteAt(module, known ? place->getInlinedAt() : nullptr, nullptr, false),
+       siteAt(module, read, nullptr, false)});
+  return constantOf(module, site, "heddle.site");
+}
+
+}  // namespace
+
+llvm::Constant* makeSite(llvm::Instruction& instruction) {
+  const llvm::DILocation* place = instruction.getDebugLoc();
+  const llvm::MDNode* note = instruction.getMetadata(readMetadata);
+  const auto* read = note != nullptr ? llvm::cast<llvm::DILocation>(note) : nullptr;
+  const bool addsNothing = read != nullptr && place != nullptr && read->getLine() == place->getLine();
+  return siteAt(*instruction.getModule(), place, addsNothing ? nullptr : read, true);
+}
+
+void noteRead(llvm::Instruction& lap, const llvm::DebugLoc& read) {
+  if (!lap.hasMetadata(readMetadata)) lap.setMetadata(readMetadata, read.getAsMDNode());
+}
+
+llvm::Value* mixHash(llvm::IRBuilder<>& builder, llvm::Value* hash, llvm::Value* word) {
+  llvm::Value* spread = builder.CreateMul(hash, builder.getInt64(0x9E3779B97F4A7C15));
+  return builder.CreateAdd(builder.CreateXor(spread, builder.CreateLShr(spread, 29)), word);
+}
+
+IterationCounts::IterationCounts(llvm::Function& function) : dominators_(function), loops_(dominators_) {
+  std::uint64_t rank = 0;
+  for (const llvm::BasicBlock* block : llvm::ReversePostOrderTraversal(&function)) {
+    ranks_[block] = rank++;
+    for (const llvm::Instruction& instruction : *block) ranks_[&instruction] = rank++;
+  }
+}
+
+llvm::SmallVector<const llvm::Loop*> IterationCounts::loopsAround(const llvm::Instruction& instruction) const {
+  llvm::SmallVector<const llvm::Loop*> around;
+  for (const llvm::Loop* loop = loops_.getLoopFor(instruction.getParent()); loop != nullptr; loop = loop->getParentLoop()) {
+    around.insert(around.begin(), loop);
+  }
+  return around;
+}
+
+llvm::Value* IterationCounts::countOf(const llvm::Loop& loop) {
+  llvm::Value*& count = counts_[&loop];
+  if (count != nullptr) return count;
+  llvm::BasicBlock* header = loop.getHeader();
+  llvm::IRBuilder<> builder(header, header->begin());
+  llvm::PHINode* before = builder.CreatePHI(builder.getInt64Ty(), 2);
+  builder.SetInsertPoint(header, header->getFirstInsertionPt());
+  count = builder.CreateAdd(before, builder.getInt64(1));
+  for (llvm::BasicBlock* from : llvm::predecessors(header)) before->addIncoming(loop.contains(from) ? count : builder.getInt64(0), from);
+  return count;
+}
+
+llvm::Value* IterationCounts::hashAt(llvm::Instruction& instruction) {
+  llvm::IRBuilder<> builder(&instruction);
+  llvm::Value* hash = builder.getInt64(0);
+  for (const llvm::Loop* loop : loopsAround(instruction)) hash = mixHash(builder, hash, countOf(*loop));
+  return hash;
+}
+
+llvm::Value* IterationCounts::positionAt(llvm::Instruction& instruction) {
+  llvm::IRBuilder<> builder(&instruction);
+  if (positionWords_ == nullptr) {
+    unsigned depth = 0;
+    for (const llvm::Loop* loop : loops_.getLoopsInPreorder()) depth = std::max(depth, loop->getLoopDepth());
+    llvm::BasicBlock& entry = instruction.getFunction()->getEntryBlock();
+    positionWords_ = llvm::IRBuilder<>(&entry, entry.begin()).CreateAlloca(llvm::ArrayType::get(builder.getInt64Ty(), 2 * depth + 2));
+  }
+  llvm::SmallVector<llvm::Value*> words;
+  for (const llvm::Loop* loop : loopsAround(instruction)) words.append({builder.getInt64(ranks_[loop->getHeader()]), countOf(*loop)});
+  words.push_back(builder.getInt64(ranks_[&instruction]));
+  words.insert(words.begin(), builder.getInt64(words.size()));
+  for (const auto& [index, word] : llvm::enumerate(words)) {
+    builder.CreateStore(word, builder.CreateConstInBoundsGEP1_64(builder.getInt64Ty(), positionWords_, index));
+  }
+  return positionWords_;
+}
+
+}  // namespace heddle::compiler

@@ -1,0 +1,25 @@
+#pragma once
+
+// The compiler's two stages. Each reads the file "input" of the folder, and writes "output".
+
+#include <filesystem>
+#include <stdexcept>
+
+#include "compiler_protocol.hpp"
+
+namespace heddle::compiler {
+
+/// What the user is told when a compile fails. It must not pass through LLVM's frames.
+class Refusal : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+/// Source to the normal form: NVPTX-flavoured IR, unoptimised, in which a language's built-ins have become LLVM's
+/// atomics, the intrinsics of intrinsics.hpp, and calls to the built-in library.
+protocol::Reply runFrontStage(const protocol::FrontRequest& request, const std::filesystem::path& folder);
+
+/// One kernel of the normal form to a shared object for the emulator.
+protocol::Reply runNativeStage(const protocol::NativeRequest& request, const std::filesystem::path& folder);
+
+}  // namespace heddle::compiler

@@ -1,0 +1,67 @@
+#include "toolchain.hpp"
+
+#include <llvm/IRReader/IRReader.h>
+#include <llvm/Support/FileSystem.h>
+#include <llvm/Support/MemoryBuffer.h>
+#include <llvm/Support/Program.h>
+#include <llvm/Support/SourceMgr.h>
+#include <llvm/Support/raw_ostream.h>
+
+#include "stages.hpp"
+
+namespace heddle::compiler {
+namespace {
+
+std::filesystem::path resourceFolder() {
+  return std::filesystem::path(llvm::sys::fs::getMainExecutable(nullptr, nullptr)).parent_path();
+}
+
+std::unique_ptr<llvm::Module> required(std::unique_ptr<llvm::Module> module, const llvm::SMDiagnostic& problem) {
+  if (!module) throw Refusal("cannot read '" + problem.getFilename().str() + "': " + problem.getMessage().str());
+  return module;
+}
+
+}  // namespace
+
+std::string readFile(const std::filesystem::path& path) {
+  const auto buffer = llvm::MemoryBuffer::getFile(path.string());
+  if (!buffer) throw Refusal("cannot read '" + path.string() + "': " + buffer.getError().message());
+  return (*buffer)->getBuffer().str();
+}
+
+void writeFile(const std::filesystem::path& path, std::string_view bytes) {
+  llvm::Error problem = llvm::writeToOutput(path.string(), [&](llvm::raw_ostream& file) {
+    file << bytes;
+    return llvm::Error::success();
+  });
+  if (problem) throw Refusal("cannot write " + llvm::toString(std::move(problem)));
+}
+
+const std::filesystem::path& includeFolder() {
+  static const std::filesystem::path folder = resourceFolder() / "include";
+  return folder;
+}
+
+std::unique_ptr<llvm::Module> loadModule(const std::filesystem::path& path, llvm::LLVMContext& context) {
+  llvm::SMDiagnostic problem;
+  return required(llvm::parseIRFile(path.string(), problem, context), problem);
+}
+
+std::unique_ptr<llvm::Module> loadLibrary(llvm::LLVMContext& context) {
+  llvm::SMDiagnostic problem;
+  return required(llvm::getLazyIRFileModule((resourceFolder() / "builtins.bc").string(), problem, context), problem);
+}
+
+ToolResult runTool(const std::vector<std::string>& words, const std::filesystem::path& folder) {
+  const auto program = llvm::sys::findProgramByName(words.front());
+  if (!program) throw Refusal("compiling a kernel needs the program '" + words.front() + "', which is not on the PATH");
+  const std::string log = folder / "tool-log";
+  std::filesystem::remove(log);
+  std::string failure;
+  const int status = llvm::sys::ExecuteAndWait(*program, std::vector<llvm::StringRef>(words.begin(), words.end()),
+                                               std::nullopt, {std::nullopt, log, log}, 0, 0, &failure);
+  if (status < 0) throw Refusal("'" + *program + "' did not run to its end: " + failure);
+  return {status == 0, readFile(log)};
+}
+
+}  // namespace heddle::compiler

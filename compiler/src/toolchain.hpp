@@ -1,0 +1,34 @@
+#pragma once
+
+// The files and programs that the compiler works with.
+
+#include <llvm/IR/Module.h>
+
+#include <filesystem>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace heddle::compiler {
+
+std::string readFile(const std::filesystem::path& path);
+void writeFile(const std::filesystem::path& path, std::string_view bytes);
+
+/// The headers that Heddle gives to kernels.
+const std::filesystem::path& includeFolder();
+
+std::unique_ptr<llvm::Module> loadModule(const std::filesystem::path& path, llvm::LLVMContext& context);
+
+/// The built-in functions, with their bodies read only on demand.
+std::unique_ptr<llvm::Module> loadLibrary(llvm::LLVMContext& context);
+
+struct ToolResult {
+  bool succeeded;
+  std::string log;
+};
+
+/// Runs the first word as a program, with no shell between.
+ToolResult runTool(const std::vector<std::string>& words, const std::filesystem::path& folder);
+
+}  // namespace heddle::compiler

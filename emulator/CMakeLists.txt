@@ -1,0 +1,36 @@
+# What the emulator and the kernel compiler agree on, and all of the emulator that the compiler may see.
+add_library(heddle_abi INTERFACE)
+target_include_directories(heddle_abi INTERFACE abi)
+target_link_libraries(heddle_abi INTERFACE nlohmann_json::nlohmann_json)
+
+add_library(heddle_emulator OBJECT
+  src/build/compiler_driver.cpp
+  src/build/kernel_cache.cpp
+  src/build/native_code.cpp
+  src/compiled_module.cpp
+  src/device_model.cpp
+  src/emulator_device.cpp
+  src/host_built_kernel.cpp
+  src/memory/device_memory.cpp
+  src/memory/mapping.cpp
+  src/run/collectives.cpp
+  src/run/debugger_view.cpp
+  src/run/fault_guard.cpp
+  src/run/fiber.cpp
+  src/run/fiber_group.cpp
+  src/run/finding_log.cpp
+  src/run/kernel_printf.cpp
+  src/run/kernel_services.cpp
+  src/run/launch_run.cpp
+  src/run/reports.cpp
+  src/run/schedule.cpp
+  src/run/stall_detector.cpp
+  src/run/turns.cpp
+  src/run/workers.cpp)
+target_include_directories(heddle_emulator PUBLIC include PRIVATE src)
+target_include_directories(heddle_emulator SYSTEM PRIVATE ${HEDDLE_XXHASH_INCLUDE_DIR})
+target_link_libraries(heddle_emulator
+  PRIVATE heddle_api heddle_abi Boost::context TBB::tbb fmt::fmt ${CMAKE_DL_LIBS})
+target_compile_definitions(heddle_emulator PRIVATE HEDDLE_CLANG="${HEDDLE_CLANG}")
+
+configure_file(gdb/heddle_gdb.py ${HEDDLE_RESOURCE_DIR}/heddle_gdb.py COPYONLY)

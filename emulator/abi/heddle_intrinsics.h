@@ -1,0 +1,75 @@
+// The operations that every kernel language is lowered to. This file is valid OpenCL C and C++, and its names are
+// reserved ones because users' kernels see them.
+
+#ifndef HEDDLE_INTRINSICS_H
+#define HEDDLE_INTRINSICS_H
+
+// What __heddle_query asks.
+enum {
+  __HEDDLE_LOCAL_ID,
+  __HEDDLE_GROUP_ID,
+  __HEDDLE_GLOBAL_ID,
+  __HEDDLE_LOCAL_SIZE,
+  __HEDDLE_GROUP_COUNT,
+  __HEDDLE_GLOBAL_SIZE,
+  __HEDDLE_GLOBAL_OFFSET,
+  __HEDDLE_RANK,
+  __HEDDLE_LOCAL_LINEAR_ID
+};
+
+// The memory that a barrier or a fence orders. The values are those of OpenCL's CLK_*_MEM_FENCE.
+enum { __HEDDLE_FENCE_LOCAL = 1, __HEDDLE_FENCE_GLOBAL = 2, __HEDDLE_FENCE_ALL = 3 };
+
+// Who sees a fence or an atomic.
+enum { __HEDDLE_SCOPE_GROUP, __HEDDLE_SCOPE_DEVICE, __HEDDLE_SCOPE_SYSTEM };
+
+// The operators of atomics, reductions and scans.
+enum {
+  __HEDDLE_ADD,
+  __HEDDLE_SUB,
+  __HEDDLE_MIN,
+  __HEDDLE_MAX,
+  __HEDDLE_AND,
+  __HEDDLE_OR,
+  __HEDDLE_XOR,
+  __HEDDLE_EXCHANGE,
+  __HEDDLE_COMPARE_EXCHANGE,
+  __HEDDLE_WRAPPING_INCREMENT,
+  __HEDDLE_WRAPPING_DECREMENT
+};
+
+// How the low bits of an operand are read.
+enum { __HEDDLE_I32, __HEDDLE_U32, __HEDDLE_I64, __HEDDLE_U64, __HEDDLE_F32, __HEDDLE_F64, __HEDDLE_U16 };
+
+// What a collective gives each of the work-items that meet in it.
+enum {
+  __HEDDLE_SYNC,       // Nothing.
+  __HEDDLE_SHUFFLE,    // The value of the one that `source` names.
+  __HEDDLE_BALLOT,     // A mask of those whose value is not 0.
+  __HEDDLE_MATCH_ANY,  // A mask of those with the same value as its own.
+  __HEDDLE_MATCH_ALL,  // A mask of them all if their values are equal, or else 0.
+  __HEDDLE_REDUCE,
+  __HEDDLE_INCLUSIVE_SCAN,
+  __HEDDLE_EXCLUSIVE_SCAN
+};
+
+// A collective's operation is its kind, or this for the last three.
+#define __HEDDLE_FOLD(kind, op, type) ((kind) | (op) << 8 | (type) << 16)
+
+// Added to a sub-group operation that waits for the lanes of its mask. Any other takes the lanes that meet at its call.
+enum { __HEDDLE_MASKED = 1 << 24 };
+
+// Rounding modes.
+enum { __HEDDLE_TO_NEAREST, __HEDDLE_TOWARD_ZERO, __HEDDLE_UPWARD, __HEDDLE_DOWNWARD };
+
+// Only a kernel's prelude asks for the functions. What says which operation is meant must be a constant.
+#ifdef __HEDDLE_INTRINSIC
+__HEDDLE_INTRINSIC unsigned long __heddle_query(int what, unsigned dimension);
+__HEDDLE_INTRINSIC void __heddle_barrier(unsigned spaces);
+__HEDDLE_INTRINSIC void __heddle_fence(unsigned spaces, int scope);
+__HEDDLE_INTRINSIC unsigned long __heddle_group_collective(int operation, unsigned long value, unsigned long source);
+__HEDDLE_INTRINSIC unsigned long __heddle_sub_group_collective(int operation, unsigned long value, unsigned long source,
+                                                               unsigned long mask);
+#endif
+
+#endif

@@ -1,0 +1,24 @@
+#pragma once
+
+// Runs the kernel compiler, a program of its own, unless the cache has the answer. Failures throw CompileError.
+
+#include <filesystem>
+#include <functional>
+#include <string>
+
+#include "compiler_protocol.hpp"
+
+namespace heddle::emulation {
+
+struct NormalForm {
+  protocol::FrontReply description;
+  std::string bitcode;
+};
+
+NormalForm compileToNormalForm(const protocol::FrontRequest& request, const std::string& source);
+
+/// `load` gets the shared object's path, which is good only during the call.
+protocol::NativeReply compileToNative(protocol::NativeRequest request, const std::string& bitcode,
+                                      const std::function<void(const std::filesystem::path&)>& load);
+
+}  // namespace heddle::emulation

@@ -1,0 +1,31 @@
+#include "build/native_code.hpp"
+
+#include <dlfcn.h>
+#include <fmt/format.h>
+
+#include <mutex>
+
+#include "build/compiler_driver.hpp"
+#include "heddle/error.hpp"
+#include "kernel_abi.hpp"
+#include "run/debugger_view.hpp"
+#include "run/fiber.hpp"
+
+namespace heddle::emulation {
+
+NativeCode::NativeCode(const protocol::NativeRequest& request, const std::string& bitcode) {
+  description_ = compileToNative(request, bitcode, [&](const std::filesystem::path& file) {
+    void* handle = dlopen(file.c_str(), RTLD_NOW | RTLD_LOCAL);
+    if (handle == nullptr) throw Error(fmt::format("cannot load a compiled kernel: {}", dlerror()));
+    library_.reset(handle, dlclose);
+  });
+  entry_ = dlsym(library_.get(), abi::entrySymbol);
+
+  // Another device may have loaded the same file, and be running it now.
+  static std::mutex importing;
+  const std::scoped_lock lock(importing);
+  auto* imports = static_cast<abi::Imports*>(dlsym(library_.get(), abi::importsSymbol));
+  if (imports->currentWorkItem == nullptr) *imports = {currentWorkItem, &DebuggerView::shared()};
+}
+
+}  // namespace heddle::emulation

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <memory>
+
+#include "heddle/backend.hpp"
+#include "heddle/emulator.hpp"
+#include "memory/device_memory.hpp"
+#include "run/workers.hpp"
+
+namespace heddle::emulation {
+
+/// What one emulator's modules, kernels and queues share.
+struct EmulatorCore {
+  explicit EmulatorCore(const EmulatorOptions& options) : options(options), workers(options.debug ? 1 : options.threads) {}
+
+  EmulatorOptions options;
+  std::shared_ptr<DeviceMemory> memory = std::make_shared<DeviceMemory>();
+  Workers workers;
+};
+
+/// A kernel of either origin, as the queue sees it.
+class RunnableKernel : public backend::Kernel {
+ public:
+  /// Returns when the launch has ended.
+  virtual Outcome run(const Range& range, const Launch& launch) = 0;
+};
+
+/// Compiles OpenCL C or CUDA/HIP text.
+std::shared_ptr<backend::Module> buildModule(const std::shared_ptr<EmulatorCore>& core, const Program& program);
+
+/// Takes a C++ kernel as the host's compiler built it.
+std::shared_ptr<backend::Kernel> adoptHostKernel(const std::shared_ptr<EmulatorCore>& core, const HostKernel& kernel);
+
+}  // namespace heddle::emulation

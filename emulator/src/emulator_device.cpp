@@ -1,0 +1,113 @@
+// The emulator behind the dispatch interface.
+
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <chrono>
+#include <cstring>
+#include <utility>
+
+#include "device_model.hpp"
+#include "emulator_backend.hpp"
+#include "emulator_core.hpp"
+#include "heddle/error.hpp"
+
+namespace heddle::emulation {
+namespace {
+
+constexpr unsigned maxThreads = 256;
+
+class EndedEvent : public backend::Event {
+ public:
+  explicit EndedEvent(Outcome outcome) : outcome_(std::move(outcome)) {}
+  const Outcome& wait() override { return outcome_; }
+
+ private:
+  Outcome outcome_;
+};
+
+/// Runs each command inside its call: a hand-over to another thread would cost more than a small launch does.
+class ImmediateQueue : public backend::Queue {
+ public:
+  std::shared_ptr<backend::Event> write(const Buffer& to, std::span<const std::byte> from) override {
+    return move(toPointer(to.address()), from.data(), from.size());
+  }
+
+  std::shared_ptr<backend::Event> read(const Buffer& from, std::span<std::byte> to) override {
+    return move(to.data(), toPointer(from.address()), to.size());
+  }
+
+  std::shared_ptr<backend::Event> copy(const Buffer& to, const Buffer& from) override {
+    return move(toPointer(to.address()), toPointer(from.address()), from.size());
+  }
+
+  std::shared_ptr<backend::Event> launch(const std::shared_ptr<backend::Kernel>& kernel, const Range& range,
+                                         const Launch& launch) override {
+    return std::make_shared<EndedEvent>(static_cast<RunnableKernel&>(*kernel).run(range, launch));
+  }
+
+  void waitFor(const std::shared_ptr<backend::Event>& event) override { event->wait(); }
+  void finish() override {}
+
+ private:
+  static std::shared_ptr<backend::Event> move(std::byte* to, const std::byte* from, std::size_t bytes) {
+    const auto start = std::chrono::steady_clock::now();
+    if (bytes > 0) std::memmove(to, from, bytes);
+    return std::make_shared<EndedEvent>(Outcome{.duration = std::chrono::steady_clock::now() - start});
+  }
+};
+
+const EmulatorOptions& validated(const EmulatorOptions& options) {
+  if (options.threads > maxThreads) {
+    throw Error(fmt::format("{} threads were asked for; the emulator takes at most {}", options.threads, maxThreads));
+  }
+  if (options.engine == Engine::Vector && (options.debug || options.schedule != Schedule::InOrder)) {
+    throw Error("the vector engine runs neither debug code nor another schedule than in-order; use the engine 'auto'");
+  }
+  return options;
+}
+
+class EmulatorDevice : public backend::Device {
+ public:
+  explicit EmulatorDevice(const EmulatorOptions& options)
+      : core_(std::make_shared<EmulatorCore>(validated(options))),
+        info_{.id = "emulator",
+              .backend = "emulator",
+              .name = "Heddle emulator",
+              .computeUnits = core_->workers.count(),
+              .globalMemory = static_cast<std::uint64_t>(sysconf(_SC_PHYS_PAGES)) * sysconf(_SC_PAGESIZE),
+              .limits = modelFor(options, Language::OpenCL).limits} {}
+
+  [[nodiscard]] const DeviceInfo& info() const override { return info_; }
+
+  std::shared_ptr<backend::Memory> allocate(std::size_t bytes, const std::string& label) override {
+    return core_->memory->allocate(bytes, label);
+  }
+
+  std::shared_ptr<backend::Queue> createQueue() override { return std::make_shared<ImmediateQueue>(); }
+  std::shared_ptr<backend::Module> build(const Program& program) override { return buildModule(core_, program); }
+  std::shared_ptr<backend::Kernel> build(const HostKernel& kernel) override { return adoptHostKernel(core_, kernel); }
+
+ private:
+  std::shared_ptr<EmulatorCore> core_;
+  DeviceInfo info_;
+};
+
+class EmulatorBackend : public backend::Backend {
+ public:
+  [[nodiscard]] std::string name() const override { return "emulator"; }
+
+  std::vector<std::shared_ptr<backend::Device>> discover() override {
+    return {std::make_shared<EmulatorDevice>(EmulatorOptions{})};
+  }
+};
+
+}  // namespace
+
+std::unique_ptr<backend::Backend> makeBackend() { return std::make_unique<EmulatorBackend>(); }
+
+}  // namespace heddle::emulation
+
+heddle::Device heddle::emulator(const EmulatorOptions& options) {
+  return Device(std::make_shared<emulation::EmulatorDevice>(options));
+}

@@ -1,0 +1,78 @@
+#include "memory/device_memory.hpp"
+
+#include <cstring>
+#include <utility>
+
+#include "kernel_abi.hpp"
+#include "memory/mapping.hpp"
+
+namespace heddle::emulation {
+namespace {
+
+constexpr std::size_t guardBytes = 1 << 20;
+constexpr std::size_t hugePageBytes = 2 << 20;
+
+// A process has about 65,000 mappings, and a guarded buffer takes two. Unguarded neighbours merge into one.
+constexpr std::size_t maxGuardedAllocations = 8192;
+
+// Buffers start at different places in their pages, or those that a kernel walks together fight for one cache set.
+constexpr std::size_t alignment = 256;
+std::size_t leadFor(std::uint64_t serial) { return (serial * 5 % 16 + 1) * alignment; }
+
+}  // namespace
+
+class DeviceMemory::Allocation : public backend::Memory {
+ public:
+  Allocation(std::shared_ptr<DeviceMemory> owner, std::size_t bytes, std::string label, std::uint64_t serial, bool guarded)
+      : owner_(std::move(owner)),
+        mapping_(leadFor(serial) + bytes + alignment, guarded ? guardBytes : 0),
+        data_(mapping_.data() + leadFor(serial)),
+        size_(bytes),
+        label_(std::move(label)),
+        serial_(serial) {
+    if (bytes >= hugePageBytes) mapping_.preferHugePages();
+    // The margins too, so that a read just outside gives no helpful zero.
+    std::memset(mapping_.data(), abi::poison, leadFor(serial) + bytes + alignment);
+    const std::scoped_lock lock(owner_->mutex_);
+    owner_->live_.insert(this);
+  }
+
+  ~Allocation() override {
+    const std::scoped_lock lock(owner_->mutex_);
+    owner_->live_.erase(this);
+  }
+
+  [[nodiscard]] std::size_t size() const override { return size_; }
+  [[nodiscard]] std::uint64_t address() const override { return reinterpret_cast<std::uintptr_t>(data_); }
+
+  [[nodiscard]] std::optional<Whereabouts> locate(const void* pointer) const {
+    if (!mapping_.surrounds(pointer)) return std::nullopt;
+    return Whereabouts{label_, serial_, static_cast<const std::byte*>(pointer) - data_, size_};
+  }
+
+ private:
+  std::shared_ptr<DeviceMemory> owner_;
+  Mapping mapping_;
+  std::byte* data_;
+  std::size_t size_;
+  std::string label_;
+  std::uint64_t serial_;
+};
+
+std::shared_ptr<backend::Memory> DeviceMemory::allocate(std::size_t bytes, const std::string& label) {
+  std::unique_lock lock(mutex_);
+  const std::uint64_t serial = ++allocationsMade_;
+  const bool guarded = live_.size() < maxGuardedAllocations;
+  lock.unlock();
+  return std::make_shared<Allocation>(shared_from_this(), bytes, label, serial, guarded);
+}
+
+std::optional<Whereabouts> DeviceMemory::locate(const void* address) const {
+  const std::scoped_lock lock(mutex_);
+  for (const Allocation* allocation : live_) {
+    if (auto found = allocation->locate(address)) return found;
+  }
+  return std::nullopt;
+}
+
+}  // namespace heddle::emulation

@@ -1,0 +1,49 @@
+#include "run/debugger_view.hpp"
+
+#include "run/fiber_group.hpp"
+
+// gdb/heddle_gdb.py knows these three by name.
+// NOLINTBEGIN(readability-identifier-naming)
+extern "C" {
+heddle::abi::DebugView heddle_debug_view{.chosenId = {~0ULL, ~0ULL, ~0ULL}};
+
+// The bodies differ, so that no linker folds them into one.
+[[gnu::noinline]] void heddle_debug_launch_begins() { asm volatile("nop" ::: "memory"); }
+[[gnu::noinline]] void heddle_debug_chosen_runs() { asm volatile("nop; nop" ::: "memory"); }
+}
+// NOLINTEND(readability-identifier-naming)
+
+namespace heddle::emulation {
+
+const abi::DebugView& DebuggerView::shared() { return heddle_debug_view; }
+
+std::unique_lock<std::mutex> DebuggerView::beginLaunch() {
+  static std::mutex mutex;
+  std::unique_lock lock(mutex);
+  heddle_debug_view.stands = nullptr;
+  heddle_debug_launch_begins();
+  return lock;
+}
+
+void DebuggerView::startGroup(FiberGroup& group) {
+  group.shownStands.assign(group.items().size(), {static_cast<std::uint64_t>(Stand::NotStarted), nullptr, 0});
+}
+
+void DebuggerView::resume(const WorkItem& item) {
+  const FiberGroup& group = FiberGroup::of(item);
+  abi::DebugView& view = heddle_debug_view;
+  view = {globalIdOf(item), item.localId, group.id, group.launch->localSize, group.launch->groupCount, view.chosenId,
+          group.shownStands.data(), group.localMemory, group.launch->symbols};
+}
+
+void DebuggerView::announce() {
+  if (heddle_debug_view.globalId == heddle_debug_view.chosenId) heddle_debug_chosen_runs();
+}
+
+void DebuggerView::suspend(const WorkItem& item) {
+  FiberGroup::of(item).shownStands[item.linearId] = {static_cast<std::uint64_t>(item.stand),
+                                                     item.site != nullptr ? item.site->file : nullptr,
+                                                     item.site != nullptr ? item.site->line : 0};
+}
+
+}  // namespace heddle::emulation

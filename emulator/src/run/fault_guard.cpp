@@ -1,0 +1,111 @@
+#include "run/fault_guard.hpp"
+
+#include <array>
+#include <cfenv>
+#include <csetjmp>
+#include <csignal>
+#include <mutex>
+#include <utility>
+
+#include "memory/mapping.hpp"
+
+namespace heddle::emulation {
+namespace {
+
+struct Guard {
+  sigjmp_buf landing;
+  const std::function<void()>* beforeLeaving;
+  volatile int signal;
+  const void* volatile address;
+};
+
+thread_local Guard* innermost = nullptr;
+std::array<struct sigaction, NSIG> earlierHandlers;
+
+[[noreturn]] void leave(int signal, const void* address) {
+  innermost->signal = signal;
+  innermost->address = address;
+  (*innermost->beforeLeaving)();
+  siglongjmp(innermost->landing, 1);
+}
+
+void onSignal(int signal, siginfo_t* info, void* context) {
+  const bool sentByHardware = info->si_code > 0;
+  if (innermost != nullptr && sentByHardware) leave(signal, info->si_addr);
+
+  const struct sigaction& earlier = earlierHandlers[signal];
+  if ((earlier.sa_flags & SA_SIGINFO) != 0) {
+    earlier.sa_sigaction(signal, info, context);
+  } else if (earlier.sa_handler != SIG_DFL && earlier.sa_handler != SIG_IGN) {
+    earlier.sa_handler(signal);
+  } else {
+    // The faulting instruction runs again, and meets the default action.
+    sigaction(signal, &earlier, nullptr);
+    if (!sentByHardware) raise(signal);
+  }
+}
+
+void installHandlers() {
+  struct sigaction action {};
+  action.sa_sigaction = onSignal;
+  // The handler never returns from a kernel's fault, so the signal must not stay blocked.
+  action.sa_flags = SA_SIGINFO | SA_ONSTACK | SA_NODEFER;
+  for (const int signal : {SIGSEGV, SIGBUS, SIGILL, SIGFPE}) sigaction(signal, &action, &earlierHandlers[signal]);
+}
+
+/// Where the handler runs when the fault is that a stack is full.
+class SignalStack {
+ public:
+  SignalStack() {
+    stack_t present{};
+    sigaltstack(nullptr, &present);
+    if ((present.ss_flags & SS_DISABLE) == 0) return;
+    pages_ = Mapping(Mapping::granule, Mapping::granule);
+    const stack_t ours{.ss_sp = pages_.data(), .ss_flags = 0, .ss_size = pages_.size()};
+    sigaltstack(&ours, nullptr);
+  }
+
+  ~SignalStack() {
+    const stack_t none{.ss_sp = nullptr, .ss_flags = SS_DISABLE, .ss_size = 0};
+    if (pages_.size() > 0) sigaltstack(&none, nullptr);
+  }
+
+ private:
+  Mapping pages_;
+};
+
+/// The host program may flush denormals, round another way or trap.
+class GuardScope {
+ public:
+  explicit GuardScope(Guard& guard) : outer_(std::exchange(innermost, &guard)) {
+    std::fegetenv(&hostEnvironment_);
+    std::fesetenv(FE_DFL_ENV);
+  }
+
+  ~GuardScope() {
+    std::fesetenv(&hostEnvironment_);
+    innermost = outer_;
+  }
+
+ private:
+  Guard* outer_;
+  std::fenv_t hostEnvironment_{};
+};
+
+}  // namespace
+
+std::optional<Fault> runGuarded(const std::function<void()>& work, const std::function<void()>& beforeLeaving) {
+  static std::once_flag installed;
+  std::call_once(installed, installHandlers);
+  thread_local const SignalStack signalStack;
+
+  Guard guard{.beforeLeaving = &beforeLeaving};
+  const GuardScope scope(guard);
+  if (sigsetjmp(guard.landing, 0) != 0) return Fault{guard.signal, guard.address};
+  work();
+  return std::nullopt;
+}
+
+void escapeGuard() { leave(0, nullptr); }
+
+}  // namespace heddle::emulation

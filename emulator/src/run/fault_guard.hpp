@@ -1,0 +1,22 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+
+namespace heddle::emulation {
+
+/// Why guarded work ended early.
+struct Fault {
+  int signal;  ///< 0 after `escapeGuard`.
+  const void* address;
+};
+
+/// Runs `work` in the default floating-point environment. If it faults, its frames are dropped without unwinding and
+/// the fault is returned. `beforeLeaving` runs first, in the signal handler. Faults elsewhere in the process go to the
+/// handler that was there before.
+std::optional<Fault> runGuarded(const std::function<void()>& work, const std::function<void()>& beforeLeaving);
+
+/// Leaves the guarded work of this thread as a fault would.
+[[noreturn]] void escapeGuard();
+
+}  // namespace heddle::emulation

@@ -1,0 +1,308 @@
+#include "run/fiber_group.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <csignal>
+#include <cstdlib>
+#include <cstring>
+#include <numeric>
+
+#include "run/collectives.hpp"
+#include "run/debugger_view.hpp"
+#include "run/fault_guard.hpp"
+#include "run/fiber.hpp"
+#include "run/launch_run.hpp"
+#include "run/reports.hpp"
+
+namespace heddle::emulation {
+namespace {
+
+constexpr std::size_t guardBytes = 1 << 20;
+
+// An odd number of pages and of cache lines, so that the stacks' busy ends spread over the sets of the TLB and the cache.
+constexpr std::size_t stackStagger = 4096 + 3 * 64;
+
+constexpr std::size_t sanitizerStackBytes = 64 << 10;
+
+// A guard page for each fiber would exhaust the process's mappings. Compiled kernels know their depth or check it. For
+// the others, these bytes at the bottom of each stack must stay zero, and reading them costs no memory.
+constexpr std::size_t canaryWords = 64;
+
+}  // namespace
+
+void runFiber(WorkItem& item) {
+  FiberGroup& group = FiberGroup::of(item);
+  if (group.run().options().debug) DebuggerView::resume(item);
+  while (true) {
+    if (!group.isUnwinding()) group.run().plan().entry(&item, 0);
+    group.wait(item, Stand::Returned);
+  }
+}
+
+FiberGroup::~FiberGroup() { destroyFibers(); }
+
+void FiberGroup::assign(LaunchRun& run, unsigned worker, std::uint64_t place, std::uint64_t linearId) {
+  const LaunchPlan& plan = run.plan();
+  run_ = &run;
+  worker_ = worker;
+  place_ = place;
+  launch = &run.abiLaunch();
+  id = unflatten(linearId, launch->groupCount);
+  hasTurn = false;
+  failed_ = false;
+  random_ = Random(Random(run.options().seed).next() ^ Random(linearId).next());
+
+  if (localPages_.size() <= plan.localBytes) localPages_ = Mapping(plan.localBytes, guardBytes);
+  localMemory = localPages_.data();
+  if (plan.hostCall == nullptr) std::memset(localMemory, abi::poison, plan.localBytes);
+  hostLocalArrays_.clear();
+}
+
+void FiberGroup::runAsLoops(std::uint64_t groups) {
+  host_.group = this;
+  run_->plan().entry(&host_, groups);
+}
+
+void FiberGroup::startFibers() {
+  const std::size_t stackBytes = std::bit_ceil(run_->plan().stackBytes + (sanitized ? sanitizerStackBytes : 0));
+  if (!fibersAreReusable_ || fiberShape_ != launch->localSize || fiberStackBytes_ != stackBytes) createFibers(stackBytes);
+  fibersAreReusable_ = true;
+  watchesSwitches_ = run_->options().debug || run_->plan().hostCall != nullptr;
+  warnedOfEarlyReturn_ = false;
+  live_ = items_.size();
+  for (WorkItem& item : items_) {
+    item.released = true;
+    item.idle = false;
+  }
+  if (run_->options().debug) DebuggerView::startGroup(*this);
+  linkPass();
+}
+
+void FiberGroup::createFibers(std::size_t stackBytes) {
+  destroyFibers();
+  fiberShape_ = launch->localSize;
+  fiberStackBytes_ = stackBytes;
+  const std::size_t count = fiberShape_[0] * fiberShape_[1] * fiberShape_[2];
+  const std::size_t stride = stackBytes + stackStagger;
+  stackPages_ = Mapping(count * stride, guardBytes);
+  items_.resize(count);
+  for (std::size_t i = 0; i < count; ++i) {
+    std::byte* stack = stackPages_.data() + i * stride;
+    items_[i].group = this;
+    items_[i].linearId = i;
+    items_[i].localId = unflatten(i, fiberShape_);
+    items_[i].stackLimit = stack + stackBytes / 2;
+    createFiber(items_[i], stack, stride);
+  }
+}
+
+void FiberGroup::destroyFibers() {
+  for (WorkItem& item : items_) destroyFiber(item);
+  items_.clear();
+  fibersAreReusable_ = false;
+}
+
+Progress FiberGroup::resume() {
+  adoptThread(host_);
+  stall_.restart();
+  while (true) {
+    runPass();
+    if (returns_ == live_) return Progress::Ended;
+    // The usual case: the same work-items run again, in the same order.
+    if (otherWaits_ == 0 && pass_.size() == live_ && run_->options().schedule != Schedule::Random && allMetAtOneBarrier()) {
+      continue;
+    }
+    if (!releaseNextPass()) {
+      abandon();
+      return Progress::Ended;
+    }
+    const bool stalled = stall_.hasStalled(items_);
+    if (stalled) return stall_.sawProgress() ? Progress::Some : Progress::None;
+    linkPass();
+  }
+}
+
+/// Chains the released work-items. Until this is done they still show where they wait.
+void FiberGroup::linkPass() {
+  pass_.clear();
+  for (WorkItem& item : items_) {
+    if (!item.released) continue;
+    item.released = false;
+    item.ranLately = true;
+    item.stand = Stand::AtBarrier;
+    if (!item.idle) stall_.noteProgress();
+    pass_.push_back(item.linearId);
+  }
+  orderPass(run_->options().schedule, random_, pass_);
+  abi::WorkItem* last = &host_;
+  for (const std::uint32_t index : pass_) last = last->next = &items_[index];
+  last->next = &host_;
+}
+
+void FiberGroup::runPass() {
+  // After a stall the next pass is released, and not yet chained.
+  if (host_.next == nullptr) linkPass();
+  otherWaits_ = 0;
+  returns_ = 0;
+  inPass_ = true;
+  switchToNext(host_);
+  inPass_ = false;
+}
+
+bool FiberGroup::allMetAtOneBarrier() const {
+  const WorkItem& first = items_[pass_.front()];
+  return std::ranges::all_of(pass_, [&](std::uint32_t index) {
+    return items_[index].site == first.site && items_[index].iteration == first.iteration;
+  });
+}
+
+/// Returns false, having reported why, if the group cannot go on.
+bool FiberGroup::releaseNextPass() {
+  live_ -= returns_;
+  host_.next = nullptr;
+  std::size_t atBarriers = 0;
+  const WorkItem* inSubGroupOperation = nullptr;
+  for (WorkItem& item : items_) {
+    item.released = item.stand == Stand::WaitingFutilely;
+    if (item.stand == Stand::AtBarrier || item.stand == Stand::AtGroupOperation) ++atBarriers;
+    if (item.stand == Stand::AtSubGroupOperation && inSubGroupOperation == nullptr) inSubGroupOperation = &item;
+  }
+  if (atBarriers == live_) return releaseBarrier();
+  if (inSubGroupOperation == nullptr) return true;
+
+  completeSubGroups(false);
+  if (std::ranges::any_of(items_, &WorkItem::released)) return true;
+  if (!failed_) reportMissingLane(*inSubGroupOperation, *missingLane(subGroupOf(*inSubGroupOperation), *inSubGroupOperation));
+  return false;
+}
+
+bool FiberGroup::releaseBarrier() {
+  if (failed_) return false;
+  const auto isLive = [](const WorkItem& item) { return item.stand != Stand::Returned; };
+  const WorkItem& first = *std::ranges::find_if(items_, isLive);
+  const auto stray = std::ranges::find_if(items_, [&](const WorkItem& item) {
+    return isLive(item) && (item.site != first.site || item.iteration != first.iteration);
+  });
+  if (stray != items_.end()) {
+    reportDivergence(first, *stray, Severity::Error);
+    return false;
+  }
+  if (live_ < items_.size() && !warnedOfEarlyReturn_) {
+    const bool allowed = run_->plan().model->allowsEarlyReturn;
+    reportDivergence(first, *std::ranges::find_if_not(items_, isLive), allowed ? Severity::Warning : Severity::Error);
+    if (!allowed) return false;
+    warnedOfEarlyReturn_ = true;
+  }
+  if (first.stand == Stand::AtGroupOperation) completeGroupOperation(items_);
+  for (WorkItem& item : items_) item.released = isLive(item);
+  return true;
+}
+
+void FiberGroup::completeSubGroups(bool force) {
+  for (std::size_t first = 0; first < items_.size();) {
+    const std::size_t lanes = subGroupOf(items_[first]).size();
+    completeSubGroupOperations(std::span(items_).subspan(first, lanes), force);
+    first += lanes;
+  }
+}
+
+std::span<const WorkItem> FiberGroup::subGroupOf(const WorkItem& item) const {
+  const std::size_t size = run_->plan().model->limits.subGroupSize;
+  const std::size_t first = item.linearId & ~(size - 1);
+  return items().subspan(first, std::min(size, items_.size() - first));
+}
+
+bool FiberGroup::releaseHeldLanes() {
+  const bool any = std::ranges::any_of(items_, [](const WorkItem& item) {
+    return item.stand == Stand::AtSubGroupOperation && !isMasked(item) && !item.released && !item.idle;
+  });
+  if (any) completeSubGroups(true);
+  return any;
+}
+
+void FiberGroup::abandon() {
+  if (run_->plan().hostCall == nullptr) {
+    fibersAreReusable_ = false;
+    return;
+  }
+  // C++ frames may own something.
+  for (WorkItem& item : items_) item.released = item.stand != Stand::Returned;
+  unwinding_ = true;
+  linkPass();
+  runPass();
+  unwinding_ = false;
+}
+
+void FiberGroup::abandonForLongJump() {
+  fibersAreReusable_ = false;
+  if (std::exchange(inPass_, false)) returnToThread(host_);
+}
+
+void FiberGroup::waitAtBarrier(WorkItem& item) {
+  item.iteration = 0;
+  switchAway(item);
+  announceToDebugger();
+}
+
+void FiberGroup::wait(WorkItem& item, Stand stand) {
+  item.stand = stand;
+  ++otherWaits_;
+  if (stand == Stand::Returned) {
+    ++returns_;
+    stall_.noteProgress();
+  } else if (stand == Stand::WaitingFutilely) {
+    item.idle = true;
+    item.loop = item.site;
+    ++item.laps;
+  }
+  switchAway(item);
+}
+
+void FiberGroup::switchAway(WorkItem& item) {
+  if (watchesSwitches_) {
+    if (run_->options().debug) DebuggerView::suspend(item);
+    if (run_->plan().hostCall != nullptr) checkStack(item);
+  }
+  switchToNext(item);
+  if (watchesSwitches_ && run_->options().debug) DebuggerView::resume(item);
+}
+
+void FiberGroup::checkStack(const WorkItem& item) const {
+  const auto* bottom = reinterpret_cast<const std::uint64_t*>(item.stackLimit - fiberStackBytes_ / 2);
+  if (__builtin_frame_address(0) > bottom && std::reduce(bottom, bottom + canaryWords, 0ULL, std::bit_or()) == 0) return;
+  // The neighbour's stack is spoilt, so nothing of this group can be unwound.
+  reportFault(*this, {SIGSEGV, bottom});
+  escapeGuard();
+}
+
+void FiberGroup::stopWaiting(WorkItem& item) {
+  item.idle = false;
+  stall_.noteProgress();
+}
+
+void FiberGroup::announceToDebugger() const {
+  if (run_->options().debug) DebuggerView::announce();
+}
+
+void FiberGroup::dropFiber(WorkItem& item) {
+  fibersAreReusable_ = false;
+  wait(item, Stand::Returned);
+  std::abort();
+}
+
+const abi::Site* FiberGroup::siteFor(const char* file, unsigned line) {
+  for (const abi::Site& site : hostSites_) {
+    if (site.line == line && site.file == file) return &site;
+  }
+  return &hostSites_.emplace_back(abi::Site{file, line, 0, nullptr, nullptr});
+}
+
+/// The first work-item to allocate an array sets its size.
+bool FiberGroup::agreeOnLocalArray(std::size_t index, std::size_t offset, std::size_t bytes) {
+  if (index < hostLocalArrays_.size()) return hostLocalArrays_[index] == bytes;
+  hostLocalArrays_.push_back(bytes);
+  std::memset(localMemory + offset, abi::poison, bytes);
+  return true;
+}
+
+}  // namespace heddle::emulation

@@ -1,0 +1,117 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <deque>
+#include <span>
+#include <vector>
+
+#include "memory/mapping.hpp"
+#include "run/debugger_view.hpp"
+#include "run/schedule.hpp"
+#include "run/stall_detector.hpp"
+#include "run/work_item.hpp"
+
+namespace heddle::emulation {
+
+class LaunchRun;
+
+/// How a run of a group ended: with the group, or in a stall after some progress or none.
+enum class Progress { Ended, Some, None };
+
+/// A group while it is resident: its local memory, its work-items and their fibers. It is used again for one group after
+/// another, and so are the fibers.
+///
+/// Work-items run in passes. In a pass each released one runs to its next wait and switches straight to the following
+/// one. The last switches back here, where the waits are compared and the next pass is released.
+class FiberGroup : public abi::Group {
+ public:
+  FiberGroup() : abi::Group{} {}
+  FiberGroup(const FiberGroup&) = delete;
+  FiberGroup& operator=(const FiberGroup&) = delete;
+  ~FiberGroup();
+
+  static FiberGroup& of(const abi::WorkItem& item) { return static_cast<FiberGroup&>(*item.group); }
+
+  /// Becomes the group with this linear id, at this place in the launch's order.
+  void assign(LaunchRun& run, unsigned worker, std::uint64_t place, std::uint64_t linearId);
+
+  /// Runs a kernel that never waits, for this group and the next ones in x.
+  void runAsLoops(std::uint64_t groups);
+
+  void startFibers();
+
+  /// Runs until the group has ended or has stalled.
+  Progress resume();
+
+  /// The last resort before a deadlock: lanes stop waiting for spinning ones to join an operation without a mask.
+  bool releaseHeldLanes();
+
+  /// Ends the group where it stands.
+  void abandon();
+  void abandonForLongJump();
+
+  // What a running work-item calls.
+  void waitAtBarrier(WorkItem& item);
+  void wait(WorkItem& item, Stand stand);
+  void switchAway(WorkItem& item);
+  void stopWaiting(WorkItem& item);
+  void announceToDebugger() const;
+  void noteFailure() { failed_ = true; }
+  [[noreturn]] void dropFiber(WorkItem& item);
+
+  // What only a kernel that the host's compiler built needs.
+  [[nodiscard]] bool isUnwinding() const { return unwinding_; }
+  const abi::Site* siteFor(const char* file, unsigned line);
+  bool agreeOnLocalArray(std::size_t index, std::size_t offset, std::size_t bytes);
+
+  [[nodiscard]] LaunchRun& run() const { return *run_; }
+  [[nodiscard]] unsigned worker() const { return worker_; }
+  [[nodiscard]] std::uint64_t place() const { return place_; }
+  [[nodiscard]] std::span<const WorkItem> items() const { return items_; }
+  [[nodiscard]] std::span<const WorkItem> subGroupOf(const WorkItem& item) const;
+  [[nodiscard]] const Mapping& localPages() const { return localPages_; }
+  [[nodiscard]] const Mapping& stackPages() const { return stackPages_; }
+
+  std::vector<ShownStand> shownStands;  ///< Kept by `DebuggerView`.
+
+ private:
+  void createFibers(std::size_t stackBytes);
+  void destroyFibers();
+  void linkPass();
+  void runPass();
+  [[nodiscard]] bool allMetAtOneBarrier() const;
+  bool releaseNextPass();
+  bool releaseBarrier();
+  void completeSubGroups(bool force);
+  void checkStack(const WorkItem& item) const;
+
+  WorkItem host_;  // The worker's own stack, where each pass starts and ends.
+  LaunchRun* run_ = nullptr;
+  unsigned worker_ = 0;
+  std::uint64_t place_ = 0;
+  Mapping localPages_;
+  Mapping stackPages_;
+
+  std::vector<WorkItem> items_;
+  abi::Triple fiberShape_{};
+  std::size_t fiberStackBytes_ = 0;
+  bool fibersAreReusable_ = false;
+  bool inPass_ = false;
+
+  std::vector<std::uint32_t> pass_;
+  Random random_{0};
+  std::size_t live_ = 0;
+  std::size_t otherWaits_ = 0;  // In this pass, at anything but a barrier.
+  std::size_t returns_ = 0;     // In this pass.
+  bool failed_ = false;
+  bool warnedOfEarlyReturn_ = false;
+  bool unwinding_ = false;
+  bool watchesSwitches_ = false;
+  StallDetector stall_;
+
+  std::deque<abi::Site> hostSites_;
+  std::vector<std::size_t> hostLocalArrays_;
+};
+
+}  // namespace heddle::emulation

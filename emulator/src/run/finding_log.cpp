@@ -1,0 +1,61 @@
+#include "run/finding_log.hpp"
+
+#include <algorithm>
+#include <sstream>
+
+#include "build/files.hpp"
+
+namespace heddle::emulation {
+namespace {
+
+std::string sourceLineAt(const FindingSite& site, const Program* program) {
+  const bool inProgram = program != nullptr && program->name() == site.file;
+  std::istringstream text(inProgram ? program->text() : readFile(site.file).value_or(""));
+  std::string line;
+  for (unsigned number = 0; number < site.line; ++number) {
+    if (!std::getline(text, line)) return "";
+  }
+  if (line.ends_with('\r')) line.pop_back();
+  return line;
+}
+
+}  // namespace
+
+void FindingLog::add(FindingKind kind, Severity severity, const std::vector<const abi::Site*>& places, Moment moment,
+                     const std::function<void(Finding&)>& describe, std::uint64_t count) {
+  Key key{kind, severity, {}};
+  for (const abi::Site* site : places) {
+    if (site != nullptr) std::get<2>(key).emplace_back(site->file, site->line, site->column);
+  }
+  std::ranges::sort(std::get<2>(key));
+
+  const std::scoped_lock lock(mutex_);
+  const auto [entry, isNew] = entries_.try_emplace(std::move(key), Entry{moment, {.count = 0}});
+  auto& [first, finding] = entry->second;
+  finding.count += count;
+  if (!isNew && first <= moment) return;
+  first = moment;
+  finding = {.kind = kind, .severity = severity, .count = finding.count};
+  describe(finding);
+}
+
+bool FindingLog::hasError() const {
+  const std::scoped_lock lock(mutex_);
+  return std::ranges::any_of(entries_, [](const auto& entry) { return entry.second.finding.severity == Severity::Error; });
+}
+
+std::vector<Finding> FindingLog::finish(const Program* program) {
+  std::vector<Entry*> ordered;
+  ordered.reserve(entries_.size());
+  for (auto& [key, entry] : entries_) ordered.push_back(&entry);
+  std::ranges::stable_sort(ordered, {}, &Entry::first);
+
+  std::vector<Finding> findings;
+  for (Entry* entry : ordered) {
+    for (FindingSite& site : entry->finding.sites) site.sourceLine = sourceLineAt(site, program);
+    findings.push_back(std::move(entry->finding));
+  }
+  return findings;
+}
+
+}  // namespace heddle::emulation

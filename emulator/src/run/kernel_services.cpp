@@ -1,0 +1,112 @@
+#include "run/kernel_services.hpp"
+
+#include <fmt/format.h>
+
+#include <cstdio>
+
+#include "run/collectives.hpp"
+#include "run/fiber.hpp"
+#include "run/fiber_group.hpp"
+#include "run/kernel_printf.hpp"
+#include "run/launch_run.hpp"
+#include "run/reports.hpp"
+
+namespace heddle::emulation {
+namespace {
+
+WorkItem& ours(abi::WorkItem* item) { return static_cast<WorkItem&>(*item); }
+
+Resumed trackedSwitch(void* /*context*/, void** slot) {
+  WorkItem& item = ours(reinterpret_cast<abi::WorkItem*>(slot));
+  FiberGroup::of(item).switchAway(item);
+  // The suspended context is stored already, so the kernel's store goes to a slot that is not in use.
+  return {nullptr, slot};
+}
+
+std::uint64_t meet(WorkItem& item, Stand stand, std::uint32_t operation, std::uint64_t value, std::uint64_t source) {
+  item.operation = operation;
+  item.value = value;
+  item.source = source;
+  FiberGroup::of(item).wait(item, stand);
+  return item.value;
+}
+
+std::uint64_t groupCollective(abi::WorkItem* item, std::uint32_t operation, std::uint64_t value, std::uint64_t source) {
+  return meet(ours(item), Stand::AtGroupOperation, operation, value, source);
+}
+
+std::uint64_t subGroupCollective(abi::WorkItem* caller, abi::Position position, std::uint32_t operation,
+                                 std::uint64_t value, std::uint64_t source, std::uint64_t mask) {
+  WorkItem& item = ours(caller);
+  FiberGroup& group = FiberGroup::of(item);
+  const std::uint64_t lane = item.linearId & (group.run().plan().model->limits.subGroupSize - 1);
+  if ((operation & __HEDDLE_MASKED) != 0 && (mask >> lane & 1) == 0) {
+    reportFailure(item, FindingKind::SubgroupMisuse,
+                  fmt::format("sub-group misuse: lane {} is not in its own mask {:#x}", lane, mask),
+                  lane < 32 ? "name every lane that makes the call" : "a sub-group of 64 lanes needs a 64-bit mask");
+    group.dropFiber(item);
+  }
+  item.position = position;
+  item.mask = mask;
+  return meet(item, Stand::AtSubGroupOperation, operation, value, source);
+}
+
+void waitFutilely(abi::WorkItem* item, abi::Position position) {
+  ours(item).position = position;
+  FiberGroup::of(*item).wait(ours(item), Stand::WaitingFutilely);
+}
+
+void stopWaiting(abi::WorkItem* item) { FiberGroup::of(*item).stopWaiting(ours(item)); }
+
+void awaitTurn(abi::WorkItem* item) { FiberGroup::of(*item).run().awaitTurn(FiberGroup::of(*item)); }
+
+/// Real addresses change from run to run, so %p shows which memory and where in it.
+std::uint64_t steadyAddress(const FiberGroup& group, const void* address) {
+  if (const std::optional<Whereabouts> global = group.run().memory().locate(address)) {
+    return (global->serial << 40) + global->offset;
+  }
+  constexpr std::uint64_t localBase = 0x1000000;
+  constexpr std::uint64_t elsewhere = 0x2000000;
+  if (group.localPages().surrounds(address)) return localBase + (static_cast<const std::byte*>(address) - group.localMemory);
+  return address == nullptr ? 0 : elsewhere;
+}
+
+void print(abi::WorkItem* item, const char* format, const abi::PrintArgument* arguments, std::uint32_t count) {
+  FiberGroup& group = FiberGroup::of(*item);
+  if (!group.hasTurn) awaitTurn(item);
+  try {
+    const std::string text =
+        formatKernelPrintf(format, {arguments, count}, [&](const void* address) { return steadyAddress(group, address); });
+    if (const auto& sink = *group.run().plan().print) {
+      sink(text);
+    } else {
+      std::fwrite(text.data(), 1, text.size(), stdout);
+    }
+  } catch (...) {
+    // No exception may pass through the kernel's frames.
+    group.run().failWithCurrentException();
+  }
+}
+
+void stop(abi::WorkItem* caller, abi::StopReason reason, const char* text) {
+  WorkItem& item = ours(caller);
+  if (reason == abi::StopReason::StackOverflow) {
+    reportFailure(item, FindingKind::Fault, "the kernel overflowed its stack", stackOverflowHelp);
+  } else {
+    reportFailure(item, FindingKind::Assertion,
+                  reason == abi::StopReason::Assertion ? fmt::format("assertion failed: {}", text) : text, "");
+  }
+  FiberGroup& group = FiberGroup::of(item);
+  if (!group.run().plan().runsAsLoops) group.dropFiber(item);
+}
+
+void resumed(abi::WorkItem* item) { FiberGroup::of(*item).announceToDebugger(); }
+
+}  // namespace
+
+abi::Services kernelServices(bool trackSwitches) {
+  return {trackSwitches ? reinterpret_cast<void*>(&trackedSwitch) : bareSwitch(),
+          groupCollective, subGroupCollective, waitFutilely, stopWaiting, awaitTurn, print, stop, resumed};
+}
+
+}  // namespace heddle::emulation

@@ -1,0 +1,164 @@
+#include "run/launch_run.hpp"
+
+#include <algorithm>
+#include <chrono>
+
+#include "run/debugger_view.hpp"
+#include "run/fault_guard.hpp"
+#include "run/fiber.hpp"
+#include "run/fiber_group.hpp"
+#include "run/kernel_services.hpp"
+#include "run/reports.hpp"
+
+namespace heddle::emulation {
+namespace {
+
+abi::Launch toAbi(const LaunchPlan& plan, bool debug) {
+  const Range& range = plan.range;
+  const Extent local = range.local.value_or(Extent{1, 1, 1});
+  return {.globalSize = range.global,
+          .localSize = local,
+          .groupCount = {range.global[0] / local[0], range.global[1] / local[1], range.global[2] / local[2]},
+          .offset = range.offset,
+          .rank = range.rank,
+          .arguments = plan.arguments.data(),
+          .symbols = plan.symbols,
+          .services = kernelServices(sanitized || debug || plan.readsCurrentWorkItem)};
+}
+
+}  // namespace
+
+Outcome runLaunch(EmulatorCore& core, const LaunchPlan& plan) {
+  std::unique_lock<std::mutex> debugging;
+  if (core.options.debug) debugging = DebuggerView::beginLaunch();
+  const auto start = std::chrono::steady_clock::now();
+  std::vector<Finding> findings = LaunchRun(core, plan).run();
+  return {std::chrono::steady_clock::now() - start, std::move(findings), plan.runsAsLoops ? "vector" : "fibers"};
+}
+
+LaunchRun::LaunchRun(EmulatorCore& core, const LaunchPlan& plan)
+    : core_(core),
+      plan_(plan),
+      abi_(toAbi(plan, core.options.debug)),
+      groupCount_(abi_.groupCount[0] * abi_.groupCount[1] * abi_.groupCount[2]),
+      workerCount_(std::min<std::uint64_t>(core.workers.count(), groupCount_)),
+      order_(core.options.schedule, core.options.seed, groupCount_),
+      turns_(groupCount_, workerCount_, plan.takesTurns) {}
+
+LaunchRun::~LaunchRun() = default;
+
+std::vector<Finding> LaunchRun::run() {
+  core_.workers.run(workerCount_, [this](unsigned worker) {
+    Bench bench{worker};
+    guard(bench, [&] { work(bench); });
+    turns_.leave(worker);
+    if (bench.own) core_.workers.giveBack(std::move(bench.own));
+  });
+  if (!parked_.empty() && !turns_.isCancelled(groupCount_ - 1)) {
+    Bench bench{0};
+    guard(bench, [&] { makeRoom(bench, 0); });
+  }
+  if (failure_) std::rethrow_exception(failure_);
+  return findings_.finish(plan_.program);
+}
+
+void LaunchRun::guard(Bench& bench, const std::function<void()>& work) {
+  try {
+    const std::optional<Fault> fault = runGuarded(work, [&] {
+      if (bench.running != nullptr) bench.running->abandonForLongJump();
+    });
+    if (!fault || fault->signal == 0) return;
+    reportFault(*bench.running, *fault);
+    turns_.cancelAfter(bench.running->place());
+  } catch (...) {
+    failWithCurrentException();
+  }
+}
+
+void LaunchRun::work(Bench& bench) {
+  while (const std::optional<Share> share = turns_.claim(bench.worker)) {
+    if (plan_.runsAsLoops) {
+      runAsLoops(bench, *share);
+      continue;
+    }
+    for (std::uint64_t place = share->begin; place < share->end && !turns_.isCancelled(place); ++place) {
+      runOnFibers(bench, place);
+    }
+  }
+}
+
+void LaunchRun::runAsLoops(Bench& bench, Share share) {
+  if (!bench.own) bench.own = core_.workers.takeGroup();
+  bench.running = bench.own.get();
+  for (std::uint64_t place = share.begin; place < share.end && !turns_.isCancelled(place);) {
+    bench.own->assign(*this, bench.worker, place, place);
+    const std::uint64_t groups =
+        plan_.takesRowsOfGroups ? std::min(share.end - place, abi_.groupCount[0] - bench.own->id[0]) : 1;
+    bench.own->runAsLoops(groups);
+    place += groups;
+  }
+}
+
+void LaunchRun::runOnFibers(Bench& bench, std::uint64_t place) {
+  if (!bench.own) bench.own = core_.workers.takeGroup();
+  FiberGroup& group = *bench.own;
+  bench.running = &group;
+  group.assign(*this, bench.worker, place, order_.groupAt(place));
+  group.startFibers();
+  const bool stalled = group.resume() != Progress::Ended;
+  if (stalled && !group.hasTurn) {
+    // What it waits for may be an earlier group's doing, and only a group with the turn may park.
+    awaitTurn(group);
+  }
+  if (stalled) parked_.push_back(std::move(bench.own));
+  if (group.hasTurn && !parked_.empty()) makeRoom(bench, plan_.model->residentGroups - 1);
+}
+
+/// Gives each parked group a run, oldest first, and goes round again whenever one has ended. Says whether any moved.
+bool LaunchRun::retryParked(Bench& bench) {
+  bool moved = false;
+  for (std::size_t next = 0; next < parked_.size();) {
+    bench.running = parked_[next].get();
+    const Progress progress = bench.running->resume();
+    moved = moved || progress != Progress::None;
+    if (progress != Progress::Ended) {
+      ++next;
+      continue;
+    }
+    core_.workers.giveBack(std::move(parked_[next]));
+    parked_.erase(parked_.begin() + static_cast<std::ptrdiff_t>(next));
+    next = 0;
+  }
+  return moved;
+}
+
+/// Runs the parked groups until at most this many are left, or reports their deadlock.
+void LaunchRun::makeRoom(Bench& bench, std::size_t mostParked) {
+  while (true) {
+    const bool moved = retryParked(bench);
+    if (parked_.size() <= mostParked) return;
+    if (moved || std::ranges::any_of(parked_, [](const auto& group) { return group->releaseHeldLanes(); })) continue;
+
+    const std::uint64_t newest = parked_.back()->place();
+    // After an error, the wait is most likely for a group that the error ended.
+    if (!findings_.hasError()) reportDeadlock(parked_, mostParked > 0);
+    turns_.cancelAfter(newest);
+    for (const auto& group : parked_) group->abandon();
+    parked_.clear();
+    return;
+  }
+}
+
+void LaunchRun::awaitTurn(FiberGroup& group) {
+  turns_.await(group.worker());
+  if (turns_.isCancelled(group.place())) escapeGuard();
+  group.hasTurn = true;
+}
+
+void LaunchRun::failWithCurrentException() {
+  turns_.cancelAfter(0);
+  const std::scoped_lock lock(failureMutex_);
+  if (!failure_) failure_ = std::current_exception();
+}
+
+}  // namespace heddle::emulation

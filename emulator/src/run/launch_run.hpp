@@ -1,0 +1,94 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <exception>
+#include <functional>
+#include <memory>
+#include <mutex>
+#include <string_view>
+#include <vector>
+
+#include "device_model.hpp"
+#include "emulator_core.hpp"
+#include "kernel_abi.hpp"
+#include "run/finding_log.hpp"
+#include "run/schedule.hpp"
+#include "run/turns.hpp"
+
+namespace heddle::emulation {
+
+/// A valid launch, in the engines' terms. What it points to outlives the run.
+struct LaunchPlan {
+  std::string_view kernelName;
+  const Program* program = nullptr;
+  const DeviceModel* model = nullptr;
+  Range range;
+  const std::function<void(std::string_view)>* print = nullptr;
+
+  abi::Entry entry = nullptr;
+  std::vector<std::byte> arguments;
+  void* const* symbols = nullptr;
+  const void* hostCall = nullptr;  ///< Set for a kernel that the host's compiler built.
+  std::size_t localBytes = 0;
+  std::size_t stackBytes = 0;
+
+  // As in protocol::NativeReply.
+  bool runsAsLoops = false;
+  bool takesRowsOfGroups = false;
+  bool takesTurns = false;
+  bool readsCurrentWorkItem = false;
+};
+
+/// Runs every group, and returns when the last has ended.
+Outcome runLaunch(EmulatorCore& core, const LaunchPlan& plan);
+
+/// One launch while it runs: which group runs where and when, and the groups that are parked.
+class LaunchRun {
+ public:
+  LaunchRun(EmulatorCore& core, const LaunchPlan& plan);
+  ~LaunchRun();
+
+  std::vector<Finding> run();
+
+  [[nodiscard]] const LaunchPlan& plan() const { return plan_; }
+  [[nodiscard]] const EmulatorOptions& options() const { return core_.options; }
+  [[nodiscard]] const DeviceMemory& memory() const { return *core_.memory; }
+  [[nodiscard]] const abi::Launch& abiLaunch() const { return abi_; }
+  [[nodiscard]] FindingLog& findings() { return findings_; }
+
+  /// Blocks until the group has the turn. If the launch has been cancelled by then, it leaves the guarded work.
+  void awaitTurn(FiberGroup& group);
+
+  /// Ends the launch with the exception that is being handled.
+  void failWithCurrentException();
+
+ private:
+  /// The group that a worker owns, and the one that it is running, which may be a parked one.
+  struct Bench {
+    unsigned worker;
+    std::unique_ptr<FiberGroup> own;
+    FiberGroup* running = nullptr;
+  };
+
+  void guard(Bench& bench, const std::function<void()>& work);
+  void work(Bench& bench);
+  void runAsLoops(Bench& bench, Share share);
+  void runOnFibers(Bench& bench, std::uint64_t place);
+  bool retryParked(Bench& bench);
+  void makeRoom(Bench& bench, std::size_t mostParked);
+
+  EmulatorCore& core_;
+  const LaunchPlan& plan_;
+  abi::Launch abi_;
+  std::uint64_t groupCount_;
+  unsigned workerCount_;
+  GroupOrder order_;
+  Turns turns_;
+  FindingLog findings_;
+  std::vector<std::unique_ptr<FiberGroup>> parked_;  // Only the worker with the turn touches it.
+  std::mutex failureMutex_;
+  std::exception_ptr failure_;
+};
+
+}  // namespace heddle::emulation

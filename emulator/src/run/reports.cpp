@@ -1,0 +1,168 @@
+#include "run/reports.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <csignal>
+#include <cstring>
+
+#include "run/fiber_group.hpp"
+#include "run/launch_run.hpp"
+
+namespace heddle::emulation {
+namespace {
+
+std::string spell(const abi::Triple& id, std::uint64_t rank) {
+  return fmt::format("({})", fmt::join(id.begin(), id.begin() + rank, ", "));
+}
+
+std::string who(const WorkItem& item) {
+  const std::uint64_t rank = item.group->launch->rank;
+  return fmt::format("work-item {} of group {}, global id {}", spell(item.localId, rank), spell(item.group->id, rank),
+                     spell(globalIdOf(item), rank));
+}
+
+bool atSamePlace(const abi::Site* left, const abi::Site* right) {
+  return left != nullptr && right != nullptr && left->line == right->line && left->column == right->column &&
+         std::strcmp(left->file, right->file) == 0;
+}
+
+/// The work-item and those of its group that stand where it does.
+std::string whoAndCompany(const WorkItem& item) {
+  const auto others = std::ranges::count_if(FiberGroup::of(item).items(), [&](const WorkItem& other) {
+    return &other != &item && other.stand == item.stand && other.site == item.site &&
+           (item.stand != Stand::AtBarrier || other.iteration == item.iteration);
+  });
+  return others == 0 ? who(item) : fmt::format("{}, and {} more", who(item), others);
+}
+
+/// Adds the site, and the calls that led to it. With no site, the note goes into the message.
+void addSite(Finding& finding, const abi::Site* site, const std::string& note) {
+  if (site == nullptr) finding.message += "; " + note;
+  for (const abi::Site* call = site; call != nullptr; call = call->caller) {
+    finding.sites.push_back({call->file, call->line, call->column, "", call == site ? note : "called from here"});
+  }
+}
+
+const char* doing(const WorkItem& item) {
+  switch (item.stand) {
+    case Stand::AtSubGroupOperation: return "waiting for its sub-group";
+    case Stand::WaitingFutilely: return "spinning";
+    case Stand::Returned: return "returned";
+    default: return "waiting at this barrier";
+  }
+}
+
+void addStand(Finding& finding, const WorkItem& item) {
+  addSite(finding, item.site, fmt::format("{}: {}", doing(item), whoAndCompany(item)));
+}
+
+Moment momentOf(const WorkItem& item) { return {FiberGroup::of(item).place(), item.linearId}; }
+
+FindingLog& logOf(const WorkItem& item) { return FiberGroup::of(item).run().findings(); }
+
+std::string describeAddress(const FiberGroup& group, const void* address) {
+  if (const std::optional<Whereabouts> near = group.run().memory().locate(address)) {
+    return fmt::format("byte {} of {}, which has {} bytes", near->offset,
+                       near->label.empty() ? "a buffer" : "'" + near->label + "'", near->size);
+  }
+  if (group.localPages().surrounds(address)) {
+    return fmt::format("byte {} of local memory, which has {} bytes",
+                       static_cast<const std::byte*>(address) - group.localMemory, group.run().plan().localBytes);
+  }
+  return "an address that is in no buffer";
+}
+
+}  // namespace
+
+const char* const stackOverflowHelp =
+    "bound its recursion or shrink its private arrays; `heddle check` finds a stray index into one";
+
+void reportDivergence(const WorkItem& waiting, const WorkItem& other, Severity severity) {
+  const auto describe = [&](Finding& finding) {
+    if (other.stand == Stand::Returned) {
+      finding.message = "barrier divergence: part of a group waits at a barrier, and the rest has returned";
+      finding.help = "let every work-item reach the barrier, and put the condition around the work instead";
+    } else if (other.site == waiting.site) {
+      finding.message = "barrier divergence: a group reaches one barrier in different iterations of a loop";
+      finding.help = "make the loop, and any condition around the barrier, the same for the whole group";
+    } else {
+      finding.message = atSamePlace(waiting.site, other.site)
+                            ? "barrier divergence: a group reaches one barrier through different calls"
+                            : "barrier divergence: a group waits at different barriers";
+      finding.help = "move the barrier out of the branch, so that the whole group meets at one";
+    }
+    addStand(finding, waiting);
+    addStand(finding, other);
+  };
+  logOf(waiting).add(FindingKind::BarrierDivergence, severity, {waiting.site, other.site}, momentOf(waiting), describe);
+}
+
+void reportMissingLane(const WorkItem& waiting, const WorkItem& missing) {
+  const auto describe = [&](Finding& finding) {
+    const auto lane = &missing - FiberGroup::of(missing).subGroupOf(missing).data();
+    const std::uint64_t lanes = ~0ULL >> (64 - FiberGroup::of(waiting).run().plan().model->limits.subGroupSize);
+    finding.message = missing.stand == Stand::AtSubGroupOperation && missing.operation == waiting.operation
+                          ? fmt::format("sub-group misuse: the masks {:#x} and {:#x} disagree", waiting.mask & lanes, missing.mask & lanes)
+                          : fmt::format("sub-group misuse: the mask {:#x} names lane {}, which never arrives", waiting.mask & lanes, lane);
+    finding.help = "give every lane that makes the call the same mask, which names those lanes and no other live one";
+    addStand(finding, waiting);
+    addStand(finding, missing);
+  };
+  logOf(waiting).add(FindingKind::SubgroupMisuse, Severity::Error, {waiting.site, missing.site}, momentOf(waiting), describe);
+}
+
+void reportDeadlock(std::span<const std::unique_ptr<FiberGroup>> groups, bool deviceIsFull) {
+  std::vector<const WorkItem*> examples;
+  for (const auto& group : groups) {
+    for (const WorkItem& item : group->items()) {
+      const auto isShown = [&](const WorkItem* example) { return atSamePlace(example->site, item.site); };
+      if (item.stand != Stand::Returned && std::ranges::none_of(examples, isShown)) examples.push_back(&item);
+    }
+  }
+  // Those that spin are the cause, and the others only wait for them.
+  std::ranges::stable_partition(examples, [](const WorkItem* item) { return item->idle; });
+
+  const auto describe = [&](Finding& finding) {
+    finding.message = fmt::format("deadlock: every live work-item of {} group(s) waits, and nothing changes", groups.size());
+    finding.help = deviceIsFull ? fmt::format("only {} groups are resident at once, so a group must not wait for one "
+                                              "that starts later; or nothing ever ends this wait", groups.size())
+                                : "make sure that some work-item writes what this loop waits for";
+    for (const WorkItem* item : examples) {
+      // A spinning work-item that is caught at a collective inside its loop is shown at the loop too.
+      if (item->idle && item->loop != item->site) addSite(finding, item->loop, "spinning: " + who(*item));
+      addStand(finding, *item);
+      if (item->idle && item->loop->read != nullptr) addSite(finding, item->loop->read, "re-read here, and never changed");
+    }
+  };
+  logOf(*examples.front()).add(FindingKind::Deadlock, Severity::Error, {}, momentOf(*examples.front()), describe);
+}
+
+void reportFailure(const WorkItem& item, FindingKind kind, const std::string& message, const std::string& help) {
+  FiberGroup::of(item).noteFailure();
+  logOf(item).add(kind, Severity::Error, {item.site}, momentOf(item), [&](Finding& finding) {
+    finding.message = message;
+    finding.help = help;
+    addSite(finding, item.site, "in " + who(item));
+  });
+}
+
+void reportFault(const FiberGroup& group, const Fault& fault) {
+  const LaunchPlan& plan = group.run().plan();
+  const auto describe = [&](Finding& finding) {
+    finding.count = 1;  // How many other groups faulted before the launch stopped depends on the threads.
+    finding.help = "run it under `heddle check`, which names the access and its line";
+    std::string what = fmt::format("faulted (SIG{})", sigabbrev_np(fault.signal));
+    if (group.stackPages().surrounds(fault.address)) {
+      what = "overflowed its stack";
+      finding.help = stackOverflowHelp;
+    } else if (fault.signal == SIGSEGV || fault.signal == SIGBUS) {
+      what = "faulted on " + describeAddress(group, fault.address);
+    }
+    finding.message = fmt::format("kernel '{}' {}", plan.kernelName, what);
+    if (!plan.takesRowsOfGroups) finding.message += ", in group " + spell(group.id, group.launch->rank);
+  };
+  group.run().findings().add(FindingKind::Fault, Severity::Error, {}, {group.place(), 0}, describe, 0);
+}
+
+}  // namespace heddle::emulation

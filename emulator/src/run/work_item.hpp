@@ -1,0 +1,54 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "kernel_abi.hpp"
+
+namespace heddle::emulation {
+
+/// Where a suspended work-item stands. gdb/heddle_gdb.py has the same order.
+enum class Stand : std::uint8_t { AtBarrier, AtGroupOperation, AtSubGroupOperation, WaitingFutilely, Returned, NotStarted };
+
+/// A fiber's stack, and what the sanitizers keep for it.
+struct FiberStack {
+  const void* bottom = nullptr;
+  std::size_t size = 0;
+  void* sanitizerState = nullptr;
+};
+
+struct alignas(64) WorkItem : abi::WorkItem {
+  /// A work-item that runs is `AtBarrier` in advance, so that a barrier needs no store to say so.
+  Stand stand = Stand::NotStarted;
+  bool released = false;  ///< It runs in the next pass.
+
+  bool idle = false;        ///< Its last iteration was futile, and it is still in that loop.
+  bool ranLately = false;   ///< Since the group last made progress.
+  std::uint32_t laps = 0;   ///< Futile iterations since then.
+  const abi::Site* loop = nullptr;  ///< Where it last spun.
+
+  // The collective that it is in. `value` is its operand, and then its result.
+  std::uint32_t operation = 0;
+  std::uint64_t value = 0;
+  std::uint64_t source = 0;
+  std::uint64_t mask = 0;
+  abi::Position position = nullptr;
+
+  FiberStack stack;
+};
+
+inline abi::Triple globalIdOf(const abi::WorkItem& item) {
+  const abi::Launch& launch = *item.group->launch;
+  abi::Triple id{};
+  for (std::size_t axis = 0; axis < 3; ++axis) {
+    id[axis] = launch.offset[axis] + item.group->id[axis] * launch.localSize[axis] + item.localId[axis];
+  }
+  return id;
+}
+
+/// The place in three dimensions of a linear index, with x fastest.
+inline abi::Triple unflatten(std::uint64_t index, const abi::Triple& size) {
+  return {index % size[0], index / size[0] % size[1], index / size[0] / size[1]};
+}
+
+}  // namespace heddle::emulation
