@@ -46,7 +46,7 @@ add_custom_command(
   COMMAND ${HEDDLE_CLANG} -x c++ -std=c++20 --target=nvptx64-unknown-nvidiacl --cuda-path=/nonexistent -nogpulib
           -nostdinc -ffreestanding -fno-exceptions -ffp-contract=off -fno-math-errno -O2 -Wall -Wextra -Werror
           -I ${PROJECT_SOURCE_DIR}/emulator/abi -Xclang -mlink-builtin-bitcode -Xclang ${HEDDLE_LIBCLC}
-          -Wno-linker-warnings -emit-llvm -c ${CMAKE_CURRENT_SOURCE_DIR}/library/builtins.cpp
+          -Wno-linker-warnings -Wno-return-type-c-linkage -emit-llvm -c ${CMAKE_CURRENT_SOURCE_DIR}/library/builtins.cpp
           -o ${HEDDLE_RESOURCE_DIR}/builtins.bc
   DEPENDS ${library_files} ${HEDDLE_INTRINSICS}
   VERBATIM)
@@ -59,10 +59,18 @@ foreach(header IN LISTS kernel_headers)
 endforeach()
 configure_file(${HEDDLE_INTRINSICS} ${HEDDLE_RESOURCE_DIR}/include/heddle_intrinsics.h COPYONLY)
 
-# Vendors' header names whose contents the prelude has already declared.
-foreach(header
-    builtin_types.h cuda.h cuda_profiler_api.h cuda_runtime.h cuda_runtime_api.h device_atomic_functions.h
-    device_functions.h device_launch_parameters.h driver_types.h math_functions.h vector_functions.h vector_types.h
-    hip/device_functions.h hip/hip_runtime.h hip/hip_runtime_api.h hip/hip_vector_types.h hip/math_functions.h)
-  file(CONFIGURE OUTPUT ${HEDDLE_RESOURCE_DIR}/include/${header} CONTENT "#include <heddle_cuda/prelude.h>\n")
-endforeach()
+# Vendors' header names whose contents another header has.
+function(heddle_alias_headers real)
+  foreach(header IN LISTS ARGN)
+    file(CONFIGURE OUTPUT ${HEDDLE_RESOURCE_DIR}/include/${header} CONTENT "#include <${real}>\n")
+  endforeach()
+endfunction()
+heddle_alias_headers(heddle_cuda/prelude.h
+  builtin_types.h cuda.h cuda_profiler_api.h cuda_runtime.h cuda_runtime_api.h device_atomic_functions.h
+  device_functions.h device_launch_parameters.h driver_types.h math_functions.h vector_functions.h vector_types.h)
+heddle_alias_headers(heddle_cuda/hip.h
+  hip/device_functions.h hip/hip_runtime.h hip/hip_runtime_api.h hip/hip_vector_types.h hip/math_functions.h)
+heddle_alias_headers(cuda_fp16.h hip/hip_fp16.h)
+heddle_alias_headers(cuda_bf16.h hip/hip_bf16.h hip/hip_bfloat16.h)
+heddle_alias_headers(cooperative_groups.h hip/hip_cooperative_groups.h)
+heddle_alias_headers(cooperative_groups/scan.h cooperative_groups/reduce.h)

@@ -60,13 +60,15 @@ Kernel Module::kernel(const std::string& name) const {
   return {device_, module_->kernel(findByName(names, name, "kernel", name_))};
 }
 
-Symbol Module::symbol(const std::string& name) const {
-  const std::vector<Parameter> symbols = module_->symbols();
+std::vector<std::string> Module::symbolNames() const {
   std::vector<std::string> names;
-  names.reserve(symbols.size());
-  for (const Parameter& symbol : symbols) names.push_back(symbol.name);
-  const std::size_t index = findByName(names, name, "__device__ or __constant__ variable", name_);
-  return {symbols[index], Buffer(device_, module_->symbolMemory(index))};
+  for (const Parameter& symbol : module_->symbols()) names.push_back(symbol.name);
+  return names;
+}
+
+Symbol Module::symbol(const std::string& name) const {
+  const std::size_t index = findByName(symbolNames(), name, "__device__ or __constant__ variable", name_);
+  return {module_->symbols()[index], Buffer(device_, module_->symbolMemory(index))};
 }
 
 std::string Module::log() const { return module_->log(); }

@@ -71,6 +71,19 @@ int ilogb(T x) {
   return isfinite(x) ? Unpacked(x).exponent : __INT_MAX__;
 }
 
+template <Float T> int c_ilogb(T x) { return ilogb(isnan(x) ? T(0) : x); }
+
+template <Float T> T scalbln(T x, i64 power) { return ldexp(x, static_cast<int>(power < -9999 ? -9999 : (power > 9999 ? 9999 : power))); }
+
+template <Float T>
+i64 lrint(T x) {
+  if (isnan(x)) return 0;
+  return fabs(x) < T(0x1p63) ? static_cast<i64>(rint(x)) : (x > 0 ? __LONG_MAX__ : -__LONG_MAX__ - 1);
+}
+template <Float T> i64 llrint(T x) { return lrint(x); }
+template <Float T> i64 lround(T x) { return lrint(round(x)); }
+template <Float T> i64 llround(T x) { return lround(x); }
+
 template <Float T>
 T logb(T x) {
   if (x == 0) return -infinity<T>;
@@ -153,7 +166,12 @@ EXPORT_UNARY(ceil)
 EXPORT_UNARY(fabs)
 EXPORT_UNARY(floor)
 EXPORT_UNARY(ilogb)
+EXPORT_UNARY(c_ilogb)
+EXPORT_UNARY(llrint)
+EXPORT_UNARY(llround)
 EXPORT_UNARY(logb)
+EXPORT_UNARY(lrint)
+EXPORT_UNARY(lround)
 EXPORT_UNARY(nearbyint)
 EXPORT_UNARY(rint)
 EXPORT_UNARY(round)
@@ -171,6 +189,7 @@ EXPORT_BINARY(remainder)
 EXPORT_TERNARY(fma)
 EXPORT_FLOATS(ldexp, (T x, int power), (x, power))
 EXPORT_FLOATS(scalbn, (T x, int power), (x, power))
+EXPORT_FLOATS(scalbln, (T x, i64 power), (x, power))
 EXPORT_FLOATS(frexp, (T x, int* exponent), (x, exponent))
 EXPORT_FLOATS(fract, (T x, T* whole), (x, whole))
 EXPORT_FLOATS(modf, (T x, T* whole), (x, whole))

@@ -50,7 +50,7 @@ Vector<T> normalize(int lanes, Vector<T> a) {
 }
 
 template <Float T>
-T hypot(T x, T y) { return isinf(x) || isinf(y) ? infinity<T> : length<T>(2, {x, y, 0, 0}); }
+T hypot(T x, T y) { return isinf(x) || isinf(y) ? infinity<T> : length<T>(2, Vector<T>{x, y, 0, 0}); }
 
 }  // namespace lib
 

@@ -23,8 +23,8 @@ llvm::AtomicRMWInst::BinOp toLlvm(AtomicOperation operation, bool isFloat) {
   switch (operation.op) {
     case __HEDDLE_ADD: return isFloat ? Op::FAdd : Op::Add;
     case __HEDDLE_SUB: return isFloat ? Op::FSub : Op::Sub;
-    case __HEDDLE_MIN: return operation.isSigned ? Op::Min : Op::UMin;
-    case __HEDDLE_MAX: return operation.isSigned ? Op::Max : Op::UMax;
+    case __HEDDLE_MIN: return isFloat ? Op::FMin : (operation.isSigned ? Op::Min : Op::UMin);
+    case __HEDDLE_MAX: return isFloat ? Op::FMax : (operation.isSigned ? Op::Max : Op::UMax);
     case __HEDDLE_AND: return Op::And;
     case __HEDDLE_OR: return Op::Or;
     case __HEDDLE_XOR: return Op::Xor;

@@ -7,6 +7,7 @@
 #include <cstring>
 #include <utility>
 
+#include "build/compiler_driver.hpp"
 #include "device_model.hpp"
 #include "emulator_backend.hpp"
 #include "emulator_core.hpp"
@@ -111,3 +112,5 @@ std::unique_ptr<backend::Backend> makeBackend() { return std::make_unique<Emulat
 heddle::Device heddle::emulator(const EmulatorOptions& options) {
   return Device(std::make_shared<emulation::EmulatorDevice>(options));
 }
+
+std::filesystem::path heddle::gdbScript() { return emulation::resourceFolder() / "heddle_gdb.py"; }

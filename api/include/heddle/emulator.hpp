@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <filesystem>
 #include <optional>
 
 #include "heddle/device.hpp"
@@ -31,5 +32,8 @@ struct EmulatorOptions {
 
 /// Makes a further emulator, with memory of its own.
 Device emulator(const EmulatorOptions& options = {});
+
+/// The file for gdb's `source` command that adds `heddle item`, `heddle group` and `heddle stop`.
+std::filesystem::path gdbScript();
 
 }  // namespace heddle

@@ -3,6 +3,8 @@
 // All of Heddle's API but the dispatch interface, which is <heddle/backend.hpp>.
 
 #include "heddle/array.hpp"
+#include "heddle/comparison.hpp"
+#include "heddle/half.hpp"
 #include "heddle/device.hpp"
 #include "heddle/emulator.hpp"
 #include "heddle/error.hpp"

@@ -50,6 +50,9 @@ class Module {
   /// With no name, the only kernel. A name may leave out its namespace or template arguments if it stays unique.
   [[nodiscard]] Kernel kernel(const std::string& name = "") const;
 
+  [[nodiscard]] std::vector<std::string> symbolNames() const;
+
+  /// A `__device__` or `__constant__` variable. Its name may be shortened likewise.
   [[nodiscard]] Symbol symbol(const std::string& name) const;
 
   /// The compiler's warnings.

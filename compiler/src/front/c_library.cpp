@@ -17,6 +17,8 @@ const llvm::Function* mathsFunction(llvm::StringRef name, llvm::FunctionType* ty
   if (type->getNumParams() == 0) return nullptr;
   const bool isFloat = type->getParamType(0)->isFloatTy();
   if (isFloat && !name.consume_back("f")) return nullptr;
+  // The one function whose special values differ from those of its OpenCL namesake.
+  if (name == "ilogb") name = "c_ilogb";
   const llvm::Function* found = library.getFunction(("__heddle_" + name + (isFloat ? "_f32" : "_f64")).str());
   return found != nullptr && found->getFunctionType() == type ? found : nullptr;
 }

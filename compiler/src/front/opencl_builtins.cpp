@@ -142,8 +142,10 @@ void define(llvm::Function& function, const llvm::Module& library) {
   const std::string demangled = llvm::demangle(function.getName());
   const auto [name, parameters] = llvm::StringRef(demangled).drop_back().split('(');
   llvm::IRBuilder<> builder(llvm::BasicBlock::Create(function.getContext(), "", &function));
+  llvm::SmallVector<llvm::StringRef> types;
+  parameters.split(types, ", ");
   OpenClCall call{name, {}, {}, function.getReturnType(), builder};
-  for (const auto& [argument, type] : llvm::zip(function.args(), llvm::split(parameters, ", "))) {
+  for (const auto& [argument, type] : llvm::zip(function.args(), types)) {
     call.arguments.push_back(&argument);
     call.types.push_back(parseType(type));
   }

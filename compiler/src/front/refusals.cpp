@@ -31,7 +31,7 @@ std::string whyUndefined(const llvm::GlobalObject& object) {
   if (name == unbuiltFunction) return "the kernel needs this function, which does not compile:";
   for (const auto& [pattern, feature] : {
            std::pair{"^((read|write)_image|get_image_|__translate_sampler)", "images"},
-           {"^(tex[123]D|texCubemap)", "textures"},
+           {"^(tex[123]D|texCubemap|llvm.nvvm.texsurf)", "textures"},
            {"^surf[123]D", "surfaces"},
            {"wmma::|mfma|^llvm.nvvm.w?mma", "tensor cores"},
            {"^(malloc|free|operator (new|delete).*)$", "allocation inside a kernel"},

@@ -160,7 +160,7 @@ class Repairer {
     // Device code is at fault itself, unless it lacks a header.
     if (isDeviceCode && supplied_.empty()) return false;
 
-    const std::string stub = unbuiltFunction.str() + "();";
+    const std::string stub = (unbuiltFunction + "();").str();
     const std::size_t inside = found->body.value_or(text.size()) + 1;
     Edit edit;
     std::size_t begin = found->begin;

@@ -21,16 +21,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// Beside the library, wherever that has been moved.
-const fs::path& resourceFolder() {
-  static const fs::path folder = [] {
-    Dl_info library{};
-    dladdr(reinterpret_cast<void*>(&resourceFolder), &library);
-    return fs::weakly_canonical(library.dli_fname).parent_path() / "heddle";
-  }();
-  return folder;
-}
-
 fs::path compilerPath() { return resourceFolder() / "heddle-compiler"; }
 
 /// Changes with any program or file that takes part in a compile, and with the CPU.
@@ -152,6 +142,15 @@ nlohmann::json compile(const std::string& stage, const nlohmann::json& request, 
 }
 
 }  // namespace
+
+const fs::path& resourceFolder() {
+  static const fs::path folder = [] {
+    Dl_info library{};
+    dladdr(reinterpret_cast<void*>(&resourceFolder), &library);
+    return fs::weakly_canonical(library.dli_fname).parent_path() / "heddle";
+  }();
+  return folder;
+}
 
 NormalForm compileToNormalForm(const protocol::FrontRequest& request, const std::string& source) {
   // Relative paths start at the working folder, and Clang reads these variables.

@@ -10,6 +10,9 @@
 
 namespace heddle::emulation {
 
+/// Holds the compiler and its files. It lies beside the library, wherever that has been moved.
+const std::filesystem::path& resourceFolder();
+
 struct NormalForm {
   protocol::FrontReply description;
   std::string bitcode;

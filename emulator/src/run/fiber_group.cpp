@@ -6,6 +6,7 @@
 #include <cstdlib>
 #include <cstring>
 #include <numeric>
+#include <utility>
 
 #include "run/collectives.hpp"
 #include "run/debugger_view.hpp"

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+
+#include "heddle/elements.hpp"
+
+namespace heddle {
+
+/// Two finite floats agree if they are within any one of these. Integers must always be equal.
+struct Tolerance {
+  double absolute = 0;
+  double relative = 0;  ///< A share of the expected value.
+  std::uint64_t ulps = 0;
+};
+
+/// How one array is compared. A NaN agrees with any NaN, and an infinity only with itself.
+struct Rule {
+  std::optional<Tolerance> tolerance;  ///< If empty, one that passes a correct sum in another order.
+  bool exact = false;                  ///< Demands equal bits, whatever the tolerance.
+  bool ignored = false;
+  bool unordered = false;  ///< Both sides are sorted first.
+};
+
+/// One element that differs. In an unordered array its index is its place after sorting.
+struct Difference {
+  std::size_t index = 0;
+  std::string expected;
+  std::string actual;
+};
+
+/// How two arrays differ.
+struct Mismatch {
+  std::size_t count = 0;
+  std::size_t size = 0;
+  Difference first;
+  Difference worst;
+};
+
+/// Empty if they agree. Throws `Error` unless they have one type and size.
+std::optional<Mismatch> findMismatch(const Elements& expected, const Elements& actual, const Rule& rule = {});
+
+/// Such as "2 of 8 elements differ; the first is [3]: 5, expected 4".
+std::string toString(const Mismatch& mismatch);
+
+}  // namespace heddle

@@ -1,0 +1,130 @@
+#include "heddle/comparison.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <cstring>
+#include <limits>
+#include <numeric>
+#include <vector>
+
+#include "heddle/error.hpp"
+
+namespace heddle {
+namespace {
+
+constexpr long double infinite = std::numeric_limits<long double>::infinity();
+
+double defaultShare(ScalarType type) {
+  switch (type) {
+    case ScalarType::Double: return 1e-12;
+    case ScalarType::Float: return 1e-4;
+    case ScalarType::Half: return 1e-2;
+    default: return 5e-2;
+  }
+}
+
+/// Terms that cancel leave an error of their own size, for which the array's typical magnitude stands in.
+Tolerance defaultTolerance(const Elements& expected) {
+  constexpr std::size_t samples = 4096;
+  std::vector<long double> magnitudes;
+  for (std::size_t i = 0; i < expected.size(); i += (expected.size() / samples) | 1) {
+    if (std::isfinite(expected[i])) magnitudes.push_back(std::fabs(expected[i]));
+  }
+  const double share = defaultShare(expected.type);
+  if (magnitudes.empty()) return {.relative = share};
+  const auto median = magnitudes.begin() + static_cast<std::ptrdiff_t>((magnitudes.size() - 1) / 2);
+  std::ranges::nth_element(magnitudes, median);
+  return {.absolute = static_cast<double>(share / 10 * *median), .relative = share};
+}
+
+/// A float's place among its type's values, counted from zero.
+long double rankOf(const Elements& floats, std::size_t index) {
+  const std::size_t size = sizeOf(floats.type);
+  std::uint64_t bits = 0;
+  std::memcpy(&bits, &floats.bytes[index * size], size);
+  const std::uint64_t sign = 1ULL << (8 * size - 1);
+  return (bits & sign) != 0 ? -static_cast<long double>(bits - sign) : bits;
+}
+
+std::vector<std::size_t> sortedOrder(const Elements& elements) {
+  std::vector<std::size_t> order(elements.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::sort(order, {}, [&](std::size_t i) {
+    const long double value = elements[i];
+    return std::isnan(value) ? std::tuple(true, 0.0L, false) : std::tuple(false, value, !std::signbit(value));
+  });
+  return order;
+}
+
+std::vector<std::byte> sorted(const Elements& elements) {
+  const std::size_t size = sizeOf(elements.type);
+  std::vector<std::byte> bytes;
+  for (const std::size_t i : sortedOrder(elements)) {
+    bytes.insert(bytes.end(), &elements.bytes[i * size], &elements.bytes[i * size] + size);
+  }
+  return bytes;
+}
+
+/// How far apart two elements are, if they disagree.
+std::optional<long double> disagreement(const Elements& expected, const Elements& actual, std::size_t i,
+                                        const std::optional<Tolerance>& tolerance) {
+  const std::size_t size = sizeOf(expected.type);
+  if (std::memcmp(&expected.bytes[i * size], &actual.bytes[i * size], size) == 0) return std::nullopt;
+  const long double wanted = expected[i];
+  const long double got = actual[i];
+  if (std::isnan(wanted) && std::isnan(got)) return std::nullopt;
+  if (!std::isfinite(wanted) || !std::isfinite(got)) return infinite;
+  const long double distance = std::fabs(wanted - got);
+  if (tolerance && (distance <= tolerance->absolute || distance <= tolerance->relative * std::fabs(wanted) ||
+                    std::fabs(rankOf(expected, i) - rankOf(actual, i)) <= tolerance->ulps)) {
+    return std::nullopt;
+  }
+  return distance;
+}
+
+std::optional<Mismatch> compareInOrder(const Elements& expected, const Elements& actual, const Rule& rule) {
+  std::optional<Tolerance> tolerance;
+  if (isFloatingPoint(expected.type) && !rule.exact) tolerance = rule.tolerance ? rule.tolerance : defaultTolerance(expected);
+  Mismatch mismatch{.size = expected.size()};
+  long double farthest = -1;
+  for (std::size_t i = 0; i < mismatch.size; ++i) {
+    const std::optional<long double> distance = disagreement(expected, actual, i, tolerance);
+    if (!distance) continue;
+    if (mismatch.count++ == 0) mismatch.first.index = i;
+    if (*distance <= farthest) continue;
+    farthest = *distance;
+    mismatch.worst.index = i;
+  }
+  if (mismatch.count == 0) return std::nullopt;
+  for (Difference* shown : {&mismatch.first, &mismatch.worst}) {
+    *shown = {shown->index, expected.text(shown->index), actual.text(shown->index)};
+  }
+  return mismatch;
+}
+
+std::string toString(const Difference& difference) {
+  return fmt::format("[{}]: {}, expected {}", difference.index, difference.actual, difference.expected);
+}
+
+}  // namespace
+
+std::optional<Mismatch> findMismatch(const Elements& expected, const Elements& actual, const Rule& rule) {
+  if (!isInterchangeable(expected.type, actual.type) || expected.size() != actual.size()) {
+    throw Error(fmt::format("cannot compare {}[{}] with the expected {}[{}]; give the same type and size",
+                            toString(DataType{actual.type}), actual.size(), toString(DataType{expected.type}), expected.size()));
+  }
+  if (rule.ignored) return std::nullopt;
+  const Elements alike{expected.type, actual.bytes};
+  if (!rule.unordered) return compareInOrder(expected, alike, rule);
+  return compareInOrder({expected.type, sorted(expected)}, {expected.type, sorted(alike)}, rule);
+}
+
+std::string toString(const Mismatch& mismatch) {
+  std::string text = fmt::format("{} of {} elements differ; the first is {}", mismatch.count, mismatch.size, toString(mismatch.first));
+  if (mismatch.worst.index != mismatch.first.index) text += "; the worst is " + toString(mismatch.worst);
+  return text;
+}
+
+}  // namespace heddle

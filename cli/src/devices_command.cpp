@@ -1,0 +1,42 @@
+#include <fmt/format.h>
+
+#include "commands.hpp"
+#include "report.hpp"
+
+namespace heddle::cli {
+namespace {
+
+Json toJson(const DeviceInfo& device) {
+  const Limits& limits = device.limits;
+  return {{"id", device.id}, {"backend", device.backend}, {"name", device.name}, {"compute_units", device.computeUnits},
+          {"global_memory", device.globalMemory}, {"local_memory", limits.localMemory}, {"group_size", limits.groupSize},
+          {"local_size", limits.localSize}, {"group_count", limits.groupCount}, {"subgroup_size", limits.subGroupSize}};
+}
+
+void print(const DeviceInfo& device) {
+  const Limits& limits = device.limits;
+  fmt::print("{}: {}\n", device.id, device.name);
+  fmt::print("  compute units   {}\n", device.computeUnits);
+  fmt::print("  global memory   {} MiB\n", device.globalMemory >> 20);
+  fmt::print("  local memory    {} KiB\n", limits.localMemory >> 10);
+  fmt::print("  group size      {} (at most {})\n", limits.groupSize, fmt::join(limits.localSize, " x "));
+  fmt::print("  sub-group size  {}\n", limits.subGroupSize);
+}
+
+}  // namespace
+
+int devicesCommand(bool json) {
+  Json answer{{"devices", Json::array()}, {"unavailable", Json::array()}};
+  for (const Device& device : devices()) {
+    answer["devices"].push_back(toJson(device.info()));
+    if (!json) print(device.info());
+  }
+  for (const auto& [backend, reason] : unavailableBackends()) {
+    answer["unavailable"].push_back({{"backend", backend}, {"reason", reason}});
+    if (!json) fmt::print("{}: unavailable: {}\n", backend, reason);
+  }
+  if (json) printJson(answer);
+  return allIsWell;
+}
+
+}  // namespace heddle::cli

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <heddle/comparison.hpp>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "workload.hpp"
+
+namespace heddle::cli {
+
+/// The rule for each buffer, from --tolerance, --ignore, --unordered and --exact.
+class Rules {
+ public:
+  /// Throws `Error` for a name that the workload lacks.
+  Rules(const LaunchOptions& options, const Workload& workload);
+
+  [[nodiscard]] Rule of(const std::string& name) const;
+
+ private:
+  Rule general_;
+  std::map<std::string, Rule> named_;
+};
+
+/// One --expect.
+struct Expectation {
+  NamedBuffer buffer;
+  HostArray contents;
+  Rule rule;
+};
+
+/// Throws `Error`, before anything has run, for one that could not be compared.
+std::vector<Expectation> expectationsOf(const LaunchOptions& options, const Workload& workload);
+
+}  // namespace heddle::cli

@@ -1,0 +1,72 @@
+#include "launch_options.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cctype>
+#include <heddle/error.hpp>
+
+#include "text.hpp"
+
+namespace heddle::cli {
+namespace {
+
+/// Raises `rank` to the number of sizes given.
+Extent parseExtent(const std::string& text, std::string_view option, std::uint64_t unused, unsigned& rank) {
+  Extent extent{unused, unused, unused};
+  try {
+    const auto sizes = splitList(text);
+    if (sizes.size() > extent.size()) throw Error("there are at most three dimensions");
+    std::ranges::transform(sizes, extent.begin(), parseCount);
+    rank = std::max<unsigned>(rank, sizes.size());
+  } catch (const Error& problem) {
+    throw Error(fmt::format("cannot take {} '{}': {}; write X, X,Y or X,Y,Z", option, text, problem.what()));
+  }
+  return extent;
+}
+
+}  // namespace
+
+Range rangeOf(const LaunchOptions& options) {
+  if (options.global.empty() == options.blocks.empty()) {
+    throw Error("give the size of the launch: either --global, in work-items, or --blocks, in groups");
+  }
+  Range range;
+  if (!options.local.empty()) range.local = parseExtent(options.local, "--local", 1, range.rank);
+  if (!options.offset.empty()) range.offset = parseExtent(options.offset, "--offset", 0, range.rank);
+  if (options.blocks.empty()) {
+    range.global = parseExtent(options.global, "--global", 1, range.rank);
+    return range;
+  }
+  if (!range.local) throw Error("--blocks counts groups, so give their size with --local");
+  range.global = parseExtent(options.blocks, "--blocks", 1, range.rank);
+  for (std::size_t axis = 0; axis < 3; ++axis) {
+    if (!__builtin_mul_overflow(range.global[axis], (*range.local)[axis], &range.global[axis])) continue;
+    throw Error("--blocks times --local is more work-items than 64 bits can number; split the launch");
+  }
+  return range;
+}
+
+Program programOf(const LaunchOptions& options, const DeviceInfo& device) {
+  Program program = Program::fromFile(options.file);
+  for (const std::string& macro : options.macros) program.define(macro);
+  for (const std::string& folder : options.includeFolders) program.include(folder);
+  for (const std::string& text : options.buildOptions) {
+    const bool namesDevice = !text.empty() && std::isalpha(static_cast<unsigned char>(text.front())) != 0;
+    const auto [owner, words] = namesDevice ? splitNamed(text, "--build-options") : std::pair(device.id, text);
+    if (owner == device.id || owner == device.backend) program.withBuildOptions(words);
+  }
+  return program.kernel(options.kernel).program;
+}
+
+std::vector<Device> devicesOf(const LaunchOptions& options) {
+  std::vector<Device> found;
+  std::ranges::transform(options.devices, std::back_inserter(found), findDevice);
+  if (found.empty()) found.push_back(defaultDevice());
+  for (Device& device : found) {
+    if (device.info().backend == "emulator") device = emulator(options.emulator);
+  }
+  return found;
+}
+
+}  // namespace heddle::cli

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <cstdint>
+#include <heddle/device.hpp>
+#include <heddle/emulator.hpp>
+#include <heddle/program.hpp>
+#include <heddle/range.hpp>
+#include <string>
+#include <vector>
+
+namespace heddle::cli {
+
+/// What the command line says of one launch, mostly as it was typed.
+struct LaunchOptions {
+  std::string file;
+  std::string kernel;
+  std::string global;
+  std::string blocks;
+  std::string local;
+  std::string offset;
+  std::uint64_t sharedBytes = 0;
+  std::vector<std::string> arguments;
+  std::vector<std::string> symbols;
+  std::uint64_t dataSeed = 0;
+
+  std::vector<std::string> macros;
+  std::vector<std::string> includeFolders;
+  std::vector<std::string> buildOptions;
+
+  std::vector<std::string> devices;
+  EmulatorOptions emulator;
+
+  std::vector<std::string> dumps;
+  std::vector<std::string> saves;
+  std::vector<std::string> expectations;
+  std::vector<std::string> tolerances;
+  std::vector<std::string> ignored;
+  std::vector<std::string> unordered;
+  bool exact = false;
+  bool json = false;
+};
+
+Range rangeOf(const LaunchOptions& options);
+
+/// With the build options that are meant for this device.
+Program programOf(const LaunchOptions& options, const DeviceInfo& device);
+
+/// Those named, or else the default one. The emulator has the options' settings.
+std::vector<Device> devicesOf(const LaunchOptions& options);
+
+}  // namespace heddle::cli

@@ -1,0 +1,172 @@
+// The command line's grammar. docs/command.md explains it.
+
+#include <CLI/CLI.hpp>
+#include <algorithm>
+#include <cstdio>
+#include <heddle/error.hpp>
+#include <map>
+
+#include "commands.hpp"
+#include "text.hpp"
+
+namespace heddle::cli {
+namespace {
+
+constexpr const char* exampleLaunch =
+    " saxpy.cl --global 1024 --local 256 \\\n"
+    "    --arg 'float[1024]=iota' --arg 'float[1024]=random' --arg 'float[1024]=uninit' --arg float=2.5 --arg int=1024";
+
+constexpr const char* specHelp =
+    "A SPEC is a value (int=250, float4=1,2,3,4), a struct ({int=3,float=0.5}), local memory in bytes (local[1024]),\n"
+    "or a buffer: @FILE.npy, or TYPE[N]= and then iota, random, random(LOW,HIGH), uninit, one value or a list.\n\n";
+
+/// Adds options to one verb, under a heading.
+class Section {
+ public:
+  Section(CLI::App& verb, std::string heading) : verb_(verb), heading_(std::move(heading)) {}
+
+  void text(const std::string& name, std::string& value, const std::string& shape, const std::string& help) {
+    verb_.add_option(name, value, help)->type_name(shape)->group(heading_);
+  }
+
+  CLI::Option* list(const std::string& name, std::vector<std::string>& values, const std::string& shape, const std::string& help) {
+    return verb_.add_option(name, values, help)->type_name(shape)->allow_extra_args(false)->group(heading_);
+  }
+
+  void flag(const std::string& name, bool& value, const std::string& help) { verb_.add_flag(name, value, help)->group(heading_); }
+
+  /// CLI11's own conversion would take -1 for a huge size, and 010 for 8.
+  template <class Number, class Target>
+  void count(const std::string& name, Target& value, const std::string& help) {
+    parsed(name, "N", help, [&value](const std::string& text) {
+      const std::uint64_t number = parseCount(text);
+      if (number > std::numeric_limits<Number>::max()) throw Error(text + " is too large");
+      value = static_cast<Number>(number);
+    });
+  }
+
+  template <class Choice, class Target>
+  void choice(const std::string& name, Target& value, std::vector<std::pair<std::string, Choice>> choices, const std::string& help) {
+    std::string shape;
+    for (const auto& [word, unused] : choices) shape += (shape.empty() ? "" : "|") + word;
+    parsed(name, shape, help, [&value, choices, shape](const std::string& text) {
+      const auto chosen = std::ranges::find(choices, text, &std::pair<std::string, Choice>::first);
+      if (chosen == choices.end()) throw Error("'" + text + "' is not one of " + shape);
+      value = chosen->second;
+    });
+  }
+
+ private:
+  void parsed(const std::string& name, const std::string& shape, const std::string& help, const std::function<void(const std::string&)>& parse) {
+    const auto named = [name, parse](const std::string& text) {
+      try {
+        parse(text);
+      } catch (const Error& problem) {
+        throw Error(name + ": " + problem.what());
+      }
+    };
+    verb_.add_option_function<std::string>(name, named, help)->type_name(shape)->group(heading_);
+  }
+
+  CLI::App& verb_;
+  std::string heading_;
+};
+
+void addEmulatorOptions(CLI::App& verb, EmulatorOptions& options) {
+  Section section(verb, "Emulator");
+  section.choice<Engine>("--engine", options.engine, {{"auto", Engine::Auto}, {"fibers", Engine::Fibers}, {"vector", Engine::Vector}}, "How work-items run");
+  section.count<unsigned>("--threads", options.threads, "Workers; by default one for each core");
+  section.choice<Profile>("--profile", options.profile, {{"portable", Profile::Portable}, {"nvidia", Profile::Nvidia}, {"amd", Profile::Amd}}, "The emulated device; by default the file's language picks it");
+  section.count<unsigned>("--subgroup-size", options.subGroupSize, "8, 16, 32 or 64");
+  section.count<std::uint64_t>("--local-memory", options.localMemory, "The most bytes of local memory for a group");
+  section.choice<Schedule>("--schedule", options.schedule, {{"in-order", Schedule::InOrder}, {"reverse", Schedule::Reverse}, {"random", Schedule::Random}}, "The order of groups and work-items");
+  section.count<std::uint64_t>("--seed", options.seed, "For the random schedule");
+  section.flag("--fuse", options.fuse, "Fuse multiply-adds, as GPUs do");
+  section.flag("--debug", options.debug, "Unoptimised, one thread, fibers: for gdb");
+}
+
+CLI::App& addLaunchVerb(CLI::App& app, const std::string& name, const std::string& help, LaunchOptions& options) {
+  CLI::App& verb = *app.add_subcommand(name, help);
+  verb.add_option("FILE", options.file, "OpenCL C (.cl), CUDA (.cu) or HIP (.hip)")->required();
+  verb.footer(std::string(specHelp) + "Example:\n  heddle " + name + exampleLaunch);
+
+  Section launch(verb, "Launch");
+  launch.text("--kernel", options.kernel, "NAME", "Needed if the file has several; may be a template instance");
+  launch.text("--global", options.global, "X[,Y[,Z]]", "Work-items");
+  launch.text("--blocks", options.blocks, "X[,Y[,Z]]", "Groups, in place of --global");
+  launch.text("--local", options.local, "X[,Y[,Z]]", "The size of a group");
+  launch.text("--offset", options.offset, "X[,Y[,Z]]", "The global offset");
+  launch.count<std::uint64_t>("--shared-bytes", options.sharedBytes, "Dynamic shared memory");
+  launch.list("--arg", options.arguments, "SPEC", "One for each parameter, in order");
+  launch.list("--symbol", options.symbols, "NAME=SPEC", "Sets a __constant__ or __device__ variable");
+  launch.count<std::uint64_t>("--data-seed", options.dataSeed, "For random data");
+  launch.list("--device", options.devices, "ID", "One of `heddle devices`")->allow_extra_args(name != "run");
+
+  Section build(verb, "Build");
+  build.list("-D", options.macros, "NAME[=VALUE]", "Defines a macro");
+  build.list("-I", options.includeFolders, "FOLDER", "Looks for headers there");
+  build.list("--build-options", options.buildOptions, "[DEVICE=]TEXT", "Options for the device's compiler");
+
+  addEmulatorOptions(verb, options.emulator);
+
+  Section results(verb, "Results");
+  results.list("--dump", options.dumps, "NAME", "Prints a buffer, by its parameter's name");
+  results.list("--save", options.saves, "NAME=FILE.npy", "Saves a buffer");
+  results.list("--expect", options.expectations, "NAME=SPEC", "What a buffer must hold afterwards");
+  results.list("--tolerance", options.tolerances, "[NAME=]BOUNDS", "A number, or any of abs:1e-6,rel:1e-4,ulp:4");
+  results.list("--ignore", options.ignored, "NAME", "Does not compare this buffer");
+  results.list("--unordered", options.unordered, "NAME", "Compares this buffer after sorting");
+  results.flag("--exact", options.exact, "Demands equal bits");
+  results.flag("--json", options.json, "One JSON object on standard output");
+  return verb;
+}
+
+int dispatch(std::span<char*> words) {
+  CLI::App app("Runs GPU kernels on a CPU, exactly and deterministically.", "heddle");
+  app.set_version_flag("--version", "heddle " HEDDLE_VERSION);
+  app.footer("Exit status: 0 all is well; 1 an error was found; 2 it could not run.");
+  app.get_formatter()->column_width(36);
+  app.require_subcommand(0, 1);
+
+  LaunchOptions options;
+  unsigned runs = 10;
+  CLI::App& devices = *app.add_subcommand("devices", "List every device and its limits");
+  devices.add_flag("--json", options.json, "One JSON object on standard output");
+  devices.footer("Example:\n  heddle devices --json");
+  const CLI::App& run = addLaunchVerb(app, "run", "Run a kernel", options);
+  const CLI::App& debug = addLaunchVerb(app, "debug", "Run a kernel under gdb", options);
+  CLI::App& bench = addLaunchVerb(app, "bench", "Time a kernel", options);
+  Section(bench, "Timing").count<unsigned>("--runs", runs, "Timed runs, after one to warm up; by default 10");
+
+  try {
+    app.parse(static_cast<int>(words.size()), words.data());
+  } catch (const CLI::Success& request) {
+    return app.exit(request);
+  } catch (const CLI::ParseError& problem) {
+    throw Error(std::string(problem.what()) + "; see --help");
+  }
+  if (runs == 0) throw Error("--runs must be at least 1");
+  if (devices) return devicesCommand(options.json);
+  if (run) return runCommand(options);
+  if (debug) return debugCommand(words.subspan(2));
+  if (bench) return benchCommand(options, runs);
+  throw Error("name a verb; `heddle --help` lists them");
+}
+
+}  // namespace
+}  // namespace heddle::cli
+
+int main(int argc, char** argv) {
+  using namespace heddle::cli;
+  const std::span words(argv, argc);
+  const bool json = std::ranges::count(words, std::string_view("--json")) > 0;
+  try {
+    const int status = dispatch(words);
+    if (std::fflush(stdout) != 0) return refuse("cannot write the output: " + std::generic_category().message(errno), false);
+    return status;
+  } catch (const std::bad_alloc&) {
+    return refuse("there is not enough memory; use smaller buffers", json);
+  } catch (const std::exception& problem) {
+    return refuse(problem.what(), json);
+  }
+}

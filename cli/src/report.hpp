@@ -1,0 +1,46 @@
+#pragma once
+
+#include <heddle/finding.hpp>
+#include <nlohmann/json.hpp>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "expectations.hpp"
+
+namespace heddle::cli {
+
+using Json = nlohmann::ordered_json;
+
+/// Bytes that are not UTF-8 become U+FFFD.
+void printJson(const Json& object);
+
+/// What the options ask to be told about a launch, as text or as one JSON object.
+class Report {
+ public:
+  /// Checks every name in the options, so that a mistake costs no run.
+  Report(const LaunchOptions& options, Workload& workload);
+
+  /// Runs the launch, and then shows, saves and compares its buffers.
+  void runAndInspect();
+
+  [[nodiscard]] bool failed() const { return failed_; }
+  [[nodiscard]] Json& json() { return json_; }
+
+ private:
+  void addFindings(const std::vector<Finding>& findings);
+  void dump(const NamedBuffer& buffer);
+  void compare(const Expectation& expectation);
+
+  const LaunchOptions& options_;
+  Workload& workload_;
+  std::vector<NamedBuffer> dumps_;
+  std::vector<std::pair<NamedBuffer, std::string>> saves_;
+  std::vector<Expectation> expectations_;
+  Json json_;
+  bool failed_ = false;
+};
+
+void printToStandardError(std::string_view text);
+
+}  // namespace heddle::cli

@@ -1,0 +1,22 @@
+// The top 16 bits of a float.
+
+#pragma once
+
+#include <heddle_cuda/rounded_to_odd.h>
+
+extern "C" __host__ __device__ unsigned __heddle_bfloat_from_f64(double x, int mode);
+
+#define __T __nv_bfloat16
+#define __T2 __nv_bfloat162
+#define __NAME(before, after) before##bfloat16##after
+#define __WIDEN(bits) __builtin_bit_cast(float, unsigned{bits} << 16)
+#define __NARROW __heddle_bfloat_from_f64
+#include <heddle_cuda/small_floats.h>
+
+using nv_bfloat16 = __nv_bfloat16;
+using nv_bfloat162 = __nv_bfloat162;
+using hip_bfloat16 = __nv_bfloat16;
+using __hip_bfloat16 = __nv_bfloat16;
+using __hip_bfloat162 = __nv_bfloat162;
+
+__HEDDLE_BOTH __nv_bfloat162 __bfloat162bfloat162(__nv_bfloat16 x) { return {x, x}; }

@@ -1,0 +1,22 @@
+// IEEE 754's binary16.
+
+#pragma once
+
+#include <heddle_cuda/rounded_to_odd.h>
+
+extern "C" __host__ __device__ float __heddle_f32_from_half(unsigned bits);
+extern "C" __host__ __device__ unsigned __heddle_half_from_f64(double x, int mode);
+
+#define __T __half
+#define __T2 __half2
+#define __NAME(before, after) before##half##after
+#define __WIDEN __heddle_f32_from_half
+#define __NARROW __heddle_half_from_f64
+#include <heddle_cuda/small_floats.h>
+
+using half = __half;
+using half2 = __half2;
+using __nv_half = __half;
+using __nv_half2 = __half2;
+
+__HEDDLE_BOTH __half2 __half2half2(__half x) { return {x, x}; }

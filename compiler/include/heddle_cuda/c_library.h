@@ -1,0 +1,28 @@
+// The part of the C library, maths aside, that device code may call.
+
+#pragma once
+
+#include <stddef.h>
+
+extern "C" {
+__device__ int printf(const char* format, ...);
+__device__ void __assert_fail(const char* text, const char* file, unsigned line, const char* function)
+    __attribute__((noreturn));
+
+// Standard headers need these declared. A kernel that calls one is refused by its name.
+__device__ void* malloc(size_t bytes);
+__device__ void free(void* pointer);
+__device__ long clock();
+__device__ long long clock64();
+__device__ long long wall_clock64();
+}
+
+__HEDDLE_DEVICE void* memcpy(void* to, const void* from, size_t bytes) { return __builtin_memcpy(to, from, bytes); }
+__HEDDLE_DEVICE void* memset(void* to, int byte, size_t bytes) { return __builtin_memset(to, byte, bytes); }
+__HEDDLE_DEVICE void abort() { __builtin_trap(); }
+
+__HEDDLE_DEVICE int abs(int x) { return x < 0 ? 0U - x : x; }
+__HEDDLE_DEVICE long labs(long x) { return x < 0 ? 0UL - x : x; }
+__HEDDLE_DEVICE long long llabs(long long x) { return labs(x); }
+__HEDDLE_DEVICE long abs(long x) { return labs(x); }
+__HEDDLE_DEVICE long long abs(long long x) { return labs(x); }

@@ -1,0 +1,95 @@
+// What HIP's device code has and CUDA's lacks.
+
+#pragma once
+
+#include <heddle_cuda/prelude.h>
+
+#include <type_traits>
+
+#define hipThreadIdx_x threadIdx.x
+#define hipThreadIdx_y threadIdx.y
+#define hipThreadIdx_z threadIdx.z
+#define hipBlockIdx_x blockIdx.x
+#define hipBlockIdx_y blockIdx.y
+#define hipBlockIdx_z blockIdx.z
+#define hipBlockDim_x blockDim.x
+#define hipBlockDim_y blockDim.y
+#define hipBlockDim_z blockDim.z
+#define hipGridDim_x gridDim.x
+#define hipGridDim_y gridDim.y
+#define hipGridDim_z gridDim.z
+
+#define HIP_DYNAMIC_SHARED(type, name) extern __shared__ type name[];
+#define HIP_DYNAMIC_SHARED_ATTRIBUTE
+#define HIP_KERNEL_NAME(...) __VA_ARGS__
+#define HIP_SYMBOL(name) name
+#define HIP_VERSION_MAJOR 6
+#define HIP_VERSION_MINOR 2
+#define HIP_VERSION_PATCH 0
+#define HIP_VERSION (HIP_VERSION_MAJOR * 10000000 + HIP_VERSION_MINOR * 100000 + HIP_VERSION_PATCH)
+
+// clang-format off
+#define __HEDDLE_LAUNCH(kernel, blocks, threads, sharedBytes, stream, ...) \
+  kernel<<<blocks, threads, sharedBytes, stream>>>(__VA_ARGS__)
+// clang-format on
+#define hipLaunchKernelGGL(kernel, ...) __HEDDLE_LAUNCH((kernel), __VA_ARGS__)
+
+__HEDDLE_DEVICE unsigned __lane_id() { return __heddle::lane(); }
+__HEDDLE_DEVICE unsigned long long __ballot64(int holds) { return __ballot(holds); }
+__HEDDLE_DEVICE unsigned long long __lanemask_eq() { return 1ULL << __lane_id(); }
+__HEDDLE_DEVICE unsigned long long __lanemask_lt() { return __lanemask_eq() - 1; }
+__HEDDLE_DEVICE unsigned long long __lanemask_gt() { return (~0ULL >> (64 - warpSize)) & (~1ULL << __lane_id()); }
+
+// Vectors have operators. These are templates, so that a program's own are preferred.
+namespace __heddle {
+
+template <class Vector>
+using IfVector = std::enable_if_t<(lanesOf<Vector> > 0), Vector>;
+
+template <class Vector>
+using ElementOf = decltype(IfVector<Vector>::x);
+
+template <class Vector, class Operation>
+constexpr Vector eachLane(Vector a, Vector b, Operation apply) {
+  a.x = apply(a.x, b.x);
+  if constexpr (lanesOf<Vector> > 1) a.y = apply(a.y, b.y);
+  if constexpr (lanesOf<Vector> > 2) a.z = apply(a.z, b.z);
+  if constexpr (lanesOf<Vector> > 3) a.w = apply(a.w, b.w);
+  return a;
+}
+
+}  // namespace __heddle
+
+#define __OPERATOR(op) \
+  template <class V> \
+  constexpr __heddle::IfVector<V> operator op(V a, V b) { return __heddle::eachLane(a, b, [](auto x, auto y) { return x op y; }); } \
+  template <class V> \
+  constexpr V operator op(V a, __heddle::ElementOf<V> b) { return __heddle::eachLane(a, a, [b](auto x, auto) { return x op b; }); } \
+  template <class V> \
+  constexpr V operator op(__heddle::ElementOf<V> a, V b) { return __heddle::eachLane(b, b, [a](auto y, auto) { return a op y; }); } \
+  template <class V, class Other> \
+  constexpr __heddle::IfVector<V>& operator op##=(V& a, Other b) { return a = a op b; }
+__OPERATOR(+)
+__OPERATOR(-)
+__OPERATOR(*)
+__OPERATOR(/)
+__OPERATOR(%)
+__OPERATOR(&)
+__OPERATOR(|)
+__OPERATOR(^)
+__OPERATOR(<<)
+__OPERATOR(>>)
+#undef __OPERATOR
+
+template <class V>
+constexpr __heddle::IfVector<V> operator-(V a) { return __heddle::eachLane(a, a, [](auto x, auto) { return -x; }); }
+template <class V>
+constexpr __heddle::IfVector<V> operator~(V a) { return __heddle::eachLane(a, a, [](auto x, auto) { return ~x; }); }
+template <class V, class = __heddle::IfVector<V>>
+constexpr bool operator==(V a, V b) {
+  bool equal = true;
+  __heddle::eachLane(a, b, [&](auto x, auto y) { return equal = equal && x == y; });
+  return equal;
+}
+template <class V, class = __heddle::IfVector<V>>
+constexpr bool operator!=(V a, V b) { return !(a == b); }

@@ -1,0 +1,61 @@
+// The keywords, and the macros by which code tells its target.
+
+#pragma once
+
+#define __host__ __attribute__((host))
+#define __device__ __attribute__((device))
+#define __global__ __attribute__((global))
+#define __shared__ __attribute__((shared))
+#define __constant__ __attribute__((constant))
+#define __managed__ __device__
+#define __grid_constant__
+#define __forceinline__ inline __attribute__((always_inline))
+#define __launch_bounds__(...) __attribute__((launch_bounds(__VA_ARGS__)))
+#define __align__(bytes) __attribute__((aligned(bytes)))
+#define __builtin_align__(bytes) __align__(bytes)
+
+#ifdef __HEDDLE_PROFILE_NVIDIA__
+#define __CUDACC__ 1
+#define __CUDACC_VER_MAJOR__ 12
+#define __CUDACC_VER_MINOR__ 3
+#else
+#undef __CUDA_ARCH__
+#undef __NVPTX__
+#undef __PTX__
+#endif
+
+#ifdef __HEDDLE_PROFILE_AMD__
+#define __HIP__ 1
+#define __HIPCC__ 1
+#define __HIP_DEVICE_COMPILE__ 1
+#define __HIP_PLATFORM_AMD__ 1
+#define __HIP_PLATFORM_HCC__ 1
+#define __AMDGCN__ 1
+#define __AMDGPU__ 1
+#define __GFX9__ 1
+#define __gfx90a__ 1
+#define __AMDGCN_WAVEFRONT_SIZE __HEDDLE_SUB_GROUP_SIZE__
+#define __AMDGCN_WAVEFRONT_SIZE__ __HEDDLE_SUB_GROUP_SIZE__
+#endif
+
+#define __HEDDLE_DEVICE static inline __device__
+#define __HEDDLE_BOTH static inline __host__ __device__
+#define __HEDDLE_INTRINSIC extern "C" __device__
+#include <heddle_intrinsics.h>
+
+// The kernel compiler writes calls to these into the source: see source_repair.hpp.
+extern "C" __host__ __device__ int __heddle_opaque_zero();
+extern "C" __host__ __device__ void __heddle_did_not_compile();
+
+namespace __heddle {
+
+template <class T>
+struct Identity {
+  using Type = T;
+};
+
+// As a parameter's type, it takes no part in deduction.
+template <class T>
+using Same = typename Identity<T>::Type;
+
+}  // namespace __heddle

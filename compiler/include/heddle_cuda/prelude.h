@@ -1,0 +1,32 @@
+// What every CUDA or HIP file sees before its first line, in place of a vendor's headers.
+
+#pragma once
+#pragma clang system_header
+
+// The order matters: the standard headers take the device's overloads into std only if those come first.
+// clang-format off
+#include <heddle_cuda/language.h>
+#include <heddle_cuda/c_library.h>
+#include <heddle_cuda/maths.h>
+
+#include <assert.h>
+#include <limits.h>
+#include <math.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+#include <heddle_cuda/vector_types.h>
+#include <heddle_cuda/ids.h>
+#include <heddle_cuda/intrinsics.h>
+#include <heddle_cuda/atomics.h>
+#include <heddle_cuda/warps.h>
+#include <heddle_cuda/runtime.h>
+#include <heddle_cuda/textures.h>
+// clang-format on
+
+#ifdef __HEDDLE_PROFILE_AMD__
+#include <heddle_cuda/hip.h>
+#endif
