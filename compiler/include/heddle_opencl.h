@@ -28,6 +28,17 @@ void __assert_fail(constant char* text) __attribute__((noreturn));
 #define assert(condition) ((condition) ? (void)0 : __assert_fail(#condition))
 #endif
 
+// Clang has these only from OpenCL C 2.0 on.
+#if __OPENCL_C_VERSION__ < 200
+typedef enum {
+  memory_scope_work_item,
+  memory_scope_work_group,
+  memory_scope_device,
+  memory_scope_all_svm_devices,
+  memory_scope_sub_group
+} memory_scope;
+#endif
+
 #define __BUILT_IN static inline __attribute__((overloadable))
 
 // Most sub-group functions must be reached by all of its lanes. Shuffles and ballots take those that meet.

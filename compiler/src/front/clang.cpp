@@ -19,7 +19,7 @@ constexpr const char* missingHeaderFolder = "/heddle-missing-headers";
 
 // Unoptimised IR, yet with the bodies of C99 inline functions, which -O0 drops.
 constexpr const char* commonOptions =
-    "-c -emit-llvm -O1 -Xclang -disable-llvm-passes -Xclang -disable-lifetime-markers -g -fstandalone-debug "
+    "-c -emit-llvm -O1 -Xclang -disable-llvm-passes -Xclang -disable-lifetime-markers -g -Xclang -debug-info-kind=standalone "
     "-fno-strict-aliasing -fno-strict-float-cast-overflow -fno-strict-return -fno-finite-loops -ffp-contract=on "
     "-fno-builtin-printf -ferror-limit=0 -fno-color-diagnostics -fno-crash-diagnostics -Xclang -sys-header-deps "
     "-Wno-unknown-pragmas -Wno-unused-command-line-argument --cuda-path=/nonexistent -nogpulib";
@@ -34,7 +34,7 @@ constexpr const char* openClOptions =
 // The toolkit's path, its version and PTX's are pinned, so that an installed toolkit changes nothing.
 constexpr const char* cudaOptions =
     "-x cuda --cuda-device-only --cuda-gpu-arch=sm_80 --cuda-feature=+ptx80 -Xclang -target-sdk-version=12.3 -nogpuinc "
-    "--cuda-noopt-device-debug -std=gnu++17 -fcuda-allow-variadic-functions -Wno-c++11-narrowing -Wno-register "
+    "--cuda-noopt-device-debug -std=gnu++17 -Xclang -fcuda-allow-variadic-functions -Wno-c++11-narrowing -Wno-register "
     "-Wno-c++20-extensions -Werror=shift-count-overflow -Werror=shift-count-negative -fmacro-backtrace-limit=0 "
     "-include heddle_cuda/prelude.h";
 
