@@ -1,0 +1,11 @@
+# The tests read the same annotated kernels.
+add_library(heddle_annotated STATIC annotated_kernel.cpp)
+target_include_directories(heddle_annotated PUBLIC .)
+target_link_libraries(heddle_annotated PUBLIC heddle_command)
+target_compile_definitions(heddle_annotated PUBLIC HEDDLE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+
+if(HEDDLE_BUILD_BENCHMARKS)
+  find_package(benchmark REQUIRED)
+  add_executable(heddle-bench barrier.cpp kernels.cpp launch.cpp)
+  target_link_libraries(heddle-bench PRIVATE heddle_annotated benchmark::benchmark_main Boost::context)
+endif()

@@ -14,6 +14,9 @@ namespace {
 
 namespace fs = std::filesystem;
 
+// Clang's driver wants its input on the disk, whatever the overlay says. This stands in for a source that is not.
+constexpr const char* standInName = "stand-in";
+
 // It exists only in the overlay.
 constexpr const char* missingHeaderFolder = "/heddle-missing-headers";
 
@@ -48,6 +51,13 @@ const llvm::Regex ignoredOptions(
 
 fs::path normalized(const fs::path& path) { return fs::absolute(path).lexically_normal(); }
 
+std::string underName(llvm::StringRef text, const std::string& name) {
+  text.consume_front("\xEF\xBB\xBF");
+  std::string named;
+  llvm::raw_string_ostream(named).write_escaped(name);
+  return "#line 1 \"" + named + "\"\n" + text.str();
+}
+
 bool isInside(const fs::path& path, const fs::path& folder) {
   return llvm::StringRef(normalized(path).native()).starts_with((normalized(folder) / "").native());
 }
@@ -69,7 +79,12 @@ Clang::Clang(const protocol::FrontRequest& request, fs::path folder)
   if (request.path.starts_with('-') || request.path.starts_with('@')) source_ = "." / source_;
   words_.insert(words_.end(), {"-isystem", includeFolder(), "-idirafter", missingHeaderFolder, "-Xclang",
                                "-header-include-file", "-Xclang", folder_ / "headers", "-ivfsoverlay",
-                               folder_ / "overlay", "-o", output(), source_});
+                               folder_ / "overlay", "-o", output()});
+  if (fs::is_regular_file(source_)) {
+    words_.push_back(source_);
+  } else {
+    words_.insert(words_.end(), {"-iquote", searchFolders_.front(), folder_ / standInName});
+  }
   overlay_[normalized(source_)] = readFile(folder_ / "input");
 }
 
@@ -121,6 +136,7 @@ std::string Clang::writeOverlay() const {
 ToolResult Clang::compile() {
   writeFile(folder_ / "overlay", writeOverlay());
   writeFile(folder_ / "headers", "");
+  if (words_.back() != source_) writeFile(folder_ / standInName, underName(text(source_), source_));
   return runTool(words_, folder_);
 }
 
