@@ -21,6 +21,8 @@ add_compile_options(-Wall -Wextra -Wno-missing-field-initializers $<$<BOOL:${HED
 # GCC 12 reports overlapping copies inside std::string that cannot happen (GCC bug 105329).
 add_compile_options($<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>)
 add_compile_options(-fno-semantic-interposition)
+# Host results must not depend on whether the CPU fuses multiply-adds.
+add_compile_options(-ffp-contract=off)
 
 if(HEDDLE_SANITIZE)
   add_compile_options(-O1 -g1 -fno-omit-frame-pointer -fsanitize=${HEDDLE_SANITIZE} -fno-sanitize-recover=all)

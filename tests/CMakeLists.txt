@@ -1,0 +1,33 @@
+find_package(GTest REQUIRED)
+find_package(rapidcheck REQUIRED)
+find_library(HEDDLE_MPFR mpfr REQUIRED)
+# The system's, which has Debian's NumPy.
+find_program(HEDDLE_PYTHON python3 HINTS /usr/bin REQUIRED)
+
+add_library(heddle_test_support STATIC support/command.cpp support/kernel_run.cpp support/scratch.cpp)
+target_include_directories(heddle_test_support PUBLIC .)
+target_link_libraries(heddle_test_support
+  PUBLIC heddle_annotated GTest::gmock_main nlohmann_json::nlohmann_json rapidcheck)
+target_compile_definitions(heddle_test_support
+  PUBLIC HEDDLE_COMMAND="$<TARGET_FILE:heddle_cli>" HEDDLE_BINARY_DIR="${PROJECT_BINARY_DIR}"
+         HEDDLE_PYTHON="${HEDDLE_PYTHON}")
+target_precompile_headers(heddle_test_support PRIVATE <gmock/gmock.h> <fmt/format.h> <filesystem>)
+# The tests spend their time in kernels, and GoogleTest's macros are slow to optimise.
+target_compile_options(heddle_test_support PUBLIC -O0)
+add_dependencies(heddle_test_support heddle_cli)
+
+# One program for each folder.
+function(heddle_add_test_folder folder)
+  file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
+  add_executable(${folder}-tests ${sources})
+  target_link_libraries(${folder}-tests PRIVATE heddle_test_support ${ARGN})
+  target_precompile_headers(${folder}-tests PRIVATE <gmock/gmock.h> <fmt/format.h> <filesystem>)
+  add_test(NAME ${folder} COMMAND ${folder}-tests --gtest_brief=1)
+  set_tests_properties(${folder} PROPERTIES ENVIRONMENT "HEDDLE_CACHE=${PROJECT_BINARY_DIR}/kernel-cache;RC_PARAMS=seed=1")
+endfunction()
+
+heddle_add_test_folder(api)
+heddle_add_test_folder(command)
+heddle_add_test_folder(emulator)
+heddle_add_test_folder(languages)
+heddle_add_test_folder(maths ${HEDDLE_MPFR})

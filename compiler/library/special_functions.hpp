@@ -98,7 +98,14 @@ T normcdf(T x) {
 }
 
 template <Float T> T normcdfinv(T p) { return static_cast<T>(0 - 1.4142135623730950488 * invertErfc(2 * f64{p})); }
-template <Float T> T rcbrt(T x) { return static_cast<T>(1 / cbrt<f64>(x)); }
+template <Float T>
+T rcbrt(T x) {
+  const f64 inverse = 1 / cbrt<f64>(x);
+  if (x == 0 || !isfinite(x)) return static_cast<T>(inverse);
+  // One step of Newton's method takes out the first of the two roundings.
+  const Wide cube = times(times(exactProduct(inverse, x), inverse), inverse);
+  return static_cast<T>(fma(inverse, (1 - cube.high - cube.low) / 3, inverse));
+}
 
 }  // namespace lib
 

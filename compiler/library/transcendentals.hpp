@@ -11,21 +11,22 @@
 #define SAME(type) type
 #define INT(type) int
 
-// libclc's function is right as it stands.
-#define DIRECT(name)                                \
-  LIBCLC_UNARY(name)                                \
-  namespace lib {                                   \
-  template <Float T> T name(T x) { return ::name(x); } \
-  }                                                 \
+#define FROM_LIBCLC(name, result) \
+  LIBCLC_UNARY(name) \
+  namespace lib { template <Float T> T name(T x) { return static_cast<T>(result); } } \
   EXPORT_UNARY(name)
 
-// Its float version is not, so that is the double one rounded.
-#define THROUGH_DOUBLE(name)                                             \
-  LIBCLC_UNARY(name)                                                     \
-  namespace lib {                                                        \
-  template <Float T> T name(T x) { return static_cast<T>(::name(f64{x})); } \
-  }                                                                      \
-  EXPORT_UNARY(name)
+#define DIRECT(name) FROM_LIBCLC(name, ::name(x))
+#define KEEPING_MINUS_ZERO(name) FROM_LIBCLC(name, x == 0 ? x : ::name(x))
+
+namespace lib {
+
+/// A zero result takes this sign.
+template <Float T> T signZero(T result, T sign) { return result == 0 ? copysign(T(0), sign) : result; }
+
+template <Float T> bool isOdd(T whole) { return whole / 2 != floor(whole / 2); }
+
+}  // namespace lib
 
 DIRECT(acos)
 DIRECT(acosh)
@@ -33,30 +34,66 @@ DIRECT(acospi)
 DIRECT(asin)
 DIRECT(asinh)
 DIRECT(asinpi)
-DIRECT(atan)
 DIRECT(atanh)
-DIRECT(atanpi)
 DIRECT(cbrt)
 DIRECT(cos)
 DIRECT(cosh)
-DIRECT(cospi)
-DIRECT(erf)
-DIRECT(erfc)
-DIRECT(exp)
 DIRECT(exp10)
-DIRECT(exp2)
-DIRECT(expm1)
-DIRECT(lgamma)
 DIRECT(log)
 DIRECT(log10)
 DIRECT(log1p)
 DIRECT(log2)
-DIRECT(sin)
 DIRECT(sinh)
-DIRECT(sinpi)
-DIRECT(tan)
 DIRECT(tanh)
-DIRECT(tanpi)
+KEEPING_MINUS_ZERO(atan)
+KEEPING_MINUS_ZERO(atanpi)
+KEEPING_MINUS_ZERO(erf)
+KEEPING_MINUS_ZERO(expm1)
+KEEPING_MINUS_ZERO(sin)
+KEEPING_MINUS_ZERO(tan)
+FROM_LIBCLC(cospi, signZero(::cospi(x), T(1)))
+FROM_LIBCLC(erfc, ::erfc(f64{x}))
+FROM_LIBCLC(lgamma, isinf(x) ? infinity<T> : ::lgamma(x))
+FROM_LIBCLC(sinpi, signZero(::sinpi(x), x))
+FROM_LIBCLC(tanpi, signZero(::tanpi(x), isOdd(x) ? -x : x))
+
+f64 exp(f64);
+f64 exp2(f64);
+
+namespace lib {
+
+/// e^rest * 2^power, for |rest| up to half of ln 2. libclc's float exponentials flush denormals; this has no branch.
+inline f32 scaledExp(f32 rest, f32 power) {
+  constexpr f32 inverseFactorials[] = {1 / 720.F, 1 / 120.F, 1 / 24.F, 1 / 6.F, 0.5F, 1, 1};
+  f32 sum = 1 / 5040.F;
+  for (const f32 coefficient : inverseFactorials) sum = fma(sum, rest, coefficient);
+  // The whole number is in the low bits of its sum with this.
+  constexpr f32 shifter = 0x1.8p23F;
+  const int whole = static_cast<int>(toBits(power + shifter) - toBits(shifter));
+  return sum * powerOfTwo<f32>(whole >> 1) * powerOfTwo<f32>(whole - (whole >> 1));
+}
+
+/// A NaN passes.
+inline f32 limited(f32 x, f32 bound) { return x < -bound ? -bound : (x > bound ? bound : x); }
+
+inline f32 exp(f32 x) {
+  x = limited(x, 110);
+  const f32 power = rint(x * 0x1.715476p0F);
+  return scaledExp(fma(power, 0x1.05c61p-29F, fma(power, -0x1.62e43p-1F, x)), power);
+}
+
+inline f32 exp2(f32 x) {
+  x = limited(x, 160);
+  return scaledExp((x - rint(x)) * 0x1.62e43p-1F, rint(x));
+}
+
+inline f64 exp(f64 x) { return ::exp(x); }
+inline f64 exp2(f64 x) { return ::exp2(x); }
+
+}  // namespace lib
+
+EXPORT_UNARY(exp)
+EXPORT_UNARY(exp2)
 
 LIBCLC_BINARY(atan2, SAME)
 LIBCLC_BINARY(atan2pi, SAME)
@@ -72,7 +109,7 @@ template <Float T> T atan2pi(T y, T x) { return ::atan2pi(y, x); }
 template <Float T> T pow(T x, T y) { return ::pow(x, y); }
 template <Float T> T powr(T x, T y) { return ::powr(x, y); }
 template <Float T> T pown(T x, int n) { return ::pown(x, n); }
-template <Float T> T rootn(T x, int n) { return ::rootn(x, n); }
+template <Float T> T rootn(T x, int n) { return static_cast<T>(::rootn(f64{x}, n)); }
 template <Float T> T rsqrt(T x) { return 1 / sqrt(x); }
 
 template <Float T>

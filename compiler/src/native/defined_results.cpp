@@ -126,9 +126,15 @@ void defineResults(llvm::Module& module) {
     if (llvm::isa<llvm::FPMathOperator>(instruction)) instruction->copyFastMathFlags(llvm::FastMathFlags());
     if (instruction->isShift()) defineShift(*instruction);
     if (instruction->isIntDivRem()) defineDivision(*instruction);
+  }
+  saturateConversions(module);
+  for (llvm::Function& function : module) poisonVariables(function);
+}
+
+void saturateConversions(llvm::Module& module) {
+  for (llvm::Instruction* instruction : instructionsOf(module)) {
     if (llvm::isa<llvm::FPToSIInst, llvm::FPToUIInst>(instruction)) saturate(*instruction);
   }
-  for (llvm::Function& function : module) poisonVariables(function);
 }
 
 void lowerMultiplyAdds(llvm::Module& module, bool fuse) {

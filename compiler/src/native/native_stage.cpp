@@ -56,6 +56,7 @@ void linkLibrary(llvm::Module& module, const llvm::TargetMachine& machine) {
   library->setDataLayout(module.getDataLayout());
   if (llvm::Linker::linkModules(module, std::move(library), llvm::Linker::LinkOnlyNeeded)) throw Refusal("cannot link the built-in library");
   retarget(module, machine);
+  saturateConversions(module);
   // One fixed way, so that the maths functions give the same bits on every CPU.
   lowerMultiplyAdds(module, true);
 }

@@ -22,6 +22,9 @@ void retarget(llvm::Module& module, const llvm::TargetMachine& machine);
 /// Gives one answer to everything that LLVM leaves undefined or that CPUs disagree on.
 void defineResults(llvm::Module& module);
 
+/// The part of that which libclc needs too: it indexes tables by conversions that a GPU would saturate.
+void saturateConversions(llvm::Module& module);
+
 /// Makes each multiply-add either one operation or two.
 void lowerMultiplyAdds(llvm::Module& module, bool fuse);
 

@@ -1,0 +1,74 @@
+#include <filesystem>
+
+#include "support/command.hpp"
+#include "support/kernel_run.hpp"
+#include "support/scratch.hpp"
+
+namespace heddle::test {
+namespace {
+
+class Cache : public testing::Test {
+ protected:
+  Cache() {
+    writeScratch("k.cl", "#include \"value.h\"\nkernel void k(global int* out) { *out = VALUE + EXTRA; }");
+    writeScratch("include/value.h", "#define VALUE 1\n");
+  }
+
+  static std::string command(const std::string& options = "-DEXTRA=0") {
+    return "HEDDLE_CACHE=cache heddle run k.cl -I include --global 1 --arg 'int[1]=0' --dump out " + options;
+  }
+};
+
+TEST_F(Cache, ServesTheSecondRunWithNoCompile) {
+  EXPECT_EQ(shell(command()).out, "out = 1\n");
+  // A compile needs a temporary folder.
+  EXPECT_EQ(shell("TMPDIR=/nonexistent " + command()).out, "out = 1\n");
+  EXPECT_THAT(shell("TMPDIR=/nonexistent " + command("-DEXTRA=5")).err, mentions({"TMPDIR"}));
+}
+
+TEST_F(Cache, NoticesOptionsAndEditedOrHiddenHeaders) {
+  EXPECT_EQ(shell(command()).out, "out = 1\n");
+  EXPECT_EQ(shell(command("-DEXTRA=10")).out, "out = 11\n");
+  writeScratch("include/value.h", "#define VALUE 2\n");
+  EXPECT_EQ(shell(command()).out, "out = 2\n");
+  writeScratch("value.h", "#define VALUE 3\n");
+  EXPECT_EQ(shell(command()).out, "out = 3\n");
+}
+
+TEST_F(Cache, SurvivesDamageAndDeletion) {
+  shell(command());
+  EXPECT_EQ(shell("truncate -s -9 cache/*/* && " + command()).out, "out = 1\n");
+  EXPECT_EQ(shell("rm -r cache && " + command()).out, "out = 1\n");
+}
+
+TEST_F(Cache, IsSharedByProcessesThatRunAtOnce) {
+  EXPECT_EQ(shell("for i in 1 2 3; do " + command() + " & done; wait").out, "out = 1\nout = 1\nout = 1\n");
+}
+
+TEST_F(Cache, IsBounded) {
+  for (const char* extra : {"1", "2", "3"}) EXPECT_EQ(shell("HEDDLE_CACHE_MB=0 " + command("-DEXTRA=") + extra).status, 0);
+  EXPECT_EQ(shell("ls cache/* | wc -l").out, "2\n");
+}
+
+TEST_F(Cache, IsRefusedIfOthersCouldWriteIt) {
+  shell(command());
+  EXPECT_THAT(shell("chmod o+w cache/* && " + command()).err, mentions({"only you can write"}));
+}
+
+#ifdef __x86_64__
+TEST(Cpus, WithAndWithoutFusedInstructionsGiveTheSameBits) {
+  writeScratch("k.cl", R"(kernel void k(global float* x, global double* y, global uint* n) {
+      int i = get_global_id(0);
+      n[i] = x[i] * 1e9f;
+      x[i] = sin(x[i]) * x[i] + exp(x[i]) / rint(x[i]) + pow(fabs(x[i]), 1.7f);
+      y[i] = cos(y[i]) * y[i] + log1p(y[i]) + tgamma(y[i]);
+    })");
+  const std::string line = "heddle run k.cl --global 4096 --arg 'float[4096]=random(-20,20)' --arg 'double[4096]=random' --arg 'uint[4096]=0' --json";
+  const CommandResult here = shell(line);
+  EXPECT_EQ(here.status, 0) << here.err;
+  EXPECT_EQ(shell("HEDDLE_CPU=x86-64 " + line).out, here.out);
+}
+#endif
+
+}  // namespace
+}  // namespace heddle::test

@@ -1,0 +1,52 @@
+// The kernels of tests/cases, each with a known result or a known defect.
+
+#include "annotated_kernel.hpp"
+#include "support/kernel_run.hpp"
+#include "text.hpp"
+
+namespace heddle::test {
+namespace {
+
+std::vector<AnnotatedKernel> casesExpecting(const std::vector<std::string>& kinds) {
+  std::vector<AnnotatedKernel> cases = AnnotatedKernel::allIn("tests/cases");
+  std::erase_if(cases, [&](const AnnotatedKernel& one) { return std::ranges::count(kinds, one.field("expect")) == 0; });
+  return cases;
+}
+
+std::string nameOf(const testing::TestParamInfo<AnnotatedKernel>& info) { return info.param.name(); }
+
+class CleanCase : public testing::TestWithParam<AnnotatedKernel> {};
+
+TEST_P(CleanCase, GivesItsResultOnEachEngine) {
+  for (const EmulatorOptions& settings : {EmulatorOptions{}, {.engine = Engine::Fibers}, {.debug = true}}) {
+    cli::LaunchOptions options = GetParam().launch();
+    options.emulator.engine = settings.engine;
+    options.emulator.debug = settings.debug;
+    const KernelRun result = run(options);
+    EXPECT_FALSE(hasError(result.findings)) << result.report();
+    for (const std::string& part : GetParam().parts("result")) {
+      const auto [name, values] = cli::splitNamed(part, "result");
+      const Elements actual = result.outputs.at(std::string(cli::trimmed(name))).elements();
+      const auto expected = cli::splitList(values);
+      ASSERT_EQ(actual.size(), expected.size()) << name;
+      for (std::size_t i = 0; i < actual.size(); ++i) EXPECT_EQ(actual[i], cli::parseNumber(expected[i], actual.type)) << name << i;
+    }
+  }
+}
+
+INSTANTIATE_TEST_SUITE_P(Each, CleanCase, testing::ValuesIn(casesExpecting({"clean"})), nameOf);
+
+class CaseThatWouldHang : public testing::TestWithParam<AnnotatedKernel> {};
+
+TEST_P(CaseThatWouldHang, IsReportedAtItsLine) {
+  const KernelRun result = run(GetParam().launch());
+  ASSERT_EQ(result.findings.size(), 1) << result.report();
+  const Finding& finding = result.findings.front();
+  EXPECT_EQ(toString(finding.kind), GetParam().field("expect"));
+  EXPECT_THAT(finding.sites, testing::Contains(testing::Field(&FindingSite::line, testing::AnyOfArray(GetParam().defectLines()))));
+}
+
+INSTANTIATE_TEST_SUITE_P(Each, CaseThatWouldHang, testing::ValuesIn(casesExpecting({"barrier-divergence", "deadlock"})), nameOf);
+
+}  // namespace
+}  // namespace heddle::test

@@ -1,0 +1,100 @@
+// Files as their authors keep them: with host code, missing headers, and any editor's encoding.
+
+#include "support/command.hpp"
+#include "support/kernel_run.hpp"
+#include "support/scratch.hpp"
+
+namespace heddle::test {
+namespace {
+
+using testing::ElementsAre;
+
+const cli::LaunchOptions launch{.global = "3", .arguments = {"int[3]=iota"}};
+
+constexpr const char* tutorial = R"(
+#include <chrono>
+#include <complex>
+#include <iostream>
+#include <memory>
+#include <random>
+#include <vector>
+#include "cuda_runtime.h"
+#include "device_launch_parameters.h"
+#define CHECK(call) do { cudaError_t e = (call); if (e != cudaSuccess) { std::cerr << cudaGetErrorString(e); exit(1); } } while (0)
+__constant__ int unused[4];
+template <class T> __global__ void twice(T* out) { out[threadIdx.x] *= 2; }
+int main() {
+  std::vector<int> host(3, 1);
+  int* device;
+  cudaDeviceProp properties;
+  CHECK(cudaGetDeviceProperties(&properties, 0));
+  CHECK(cudaMalloc(&device, 12));
+  CHECK(cudaMemcpyToSymbol(unused, host.data(), 12));
+  cudaEvent_t start;
+  cudaEventCreate(&start);
+  cudaEventRecord(start);
+  twice<<<dim3(1, 1), min(3, properties.warpSize)>>>(device);
+  CHECK(cudaMemcpy(host.data(), device, 12, cudaMemcpyDeviceToHost));
+  std::cout << host[0] << std::endl;
+  return cudaFree(device);
+})";
+
+TEST(WholeFile, ACudaTutorialIsAccepted) {
+  const KernelRun result = runCuda(tutorial, launch);
+  EXPECT_THAT(result.get(), ElementsAre(0, 2, 4));
+  EXPECT_EQ(result.log, "");
+}
+
+TEST(WholeFile, AHipTutorialIsAccepted) {
+  const KernelRun result = runHip(R"(#include <hip/hip_runtime.h>
+    #include <iostream>
+    template <class T, int N> __global__ void add(T* out) { HIP_DYNAMIC_SHARED(int, unused) out[hipThreadIdx_x] += N; }
+    int main() {
+      int* device;
+      hipDeviceProp_t properties;
+      if (hipGetDeviceProperties(&properties, 0) != hipSuccess || hipMalloc(&device, 12)) std::cout << properties.gcnArchName;
+      hipLaunchKernelGGL(HIP_KERNEL_NAME(add<int, 5>), dim3(1), dim3(3), 0, 0, device);
+      return hipDeviceSynchronize();
+    })", launch);
+  EXPECT_THAT(result.get(), ElementsAre(5, 6, 7));
+  EXPECT_EQ(result.log, "");
+}
+
+TEST(WholeFile, NoToolkitIsUsedEvenIfOneIsAtHand) {
+  // Clang looks for a toolkit through CUDA_PATH and beside a ptxas on the PATH.
+  for (const char* file : {"include/cuda_runtime.h", "include/cuda.h", "bin/ptxas", "nvvm/libdevice/libdevice.10.bc", "lib64/stub"}) {
+    writeScratch(std::string("toolkit/") + file, "#error a toolkit's file was read\n");
+  }
+  writeScratch("main.cu", tutorial);
+  const CommandResult result = shell("chmod +x toolkit/bin/ptxas; CUDA_PATH=$PWD/toolkit PATH=$PWD/toolkit/bin:$PATH HEDDLE_CACHE=cache "
+                                     "heddle run main.cu --global 3 --arg 'int[3]=iota' --dump out");
+  EXPECT_EQ(result.out, "out = 0, 2, 4\n") << result.err;
+  // Each entry of the cache lists the files that its compile read.
+  EXPECT_EQ(shell("grep -l iostream cache/*/*.entry | wc -l; grep -l -e /usr/local/cuda -e toolkit/ cache/*/*.entry").out, "1\n");
+}
+
+TEST(WholeFile, AMissingHeaderThatOnlyHostCodeNeedsIsAWarning) {
+  const KernelRun result = runCuda(R"(#include <helper_cuda.h>
+    #include "timer.h"
+    static StopWatch* watch;
+    __global__ void k(int* out) { out[threadIdx.x] += 1; }
+    int main() { Timer timer; checkCudaErrors(cudaDeviceReset()); watch->stop(); })", launch);
+  EXPECT_THAT(result.get(), ElementsAre(1, 2, 3));
+  EXPECT_THAT(result.log, mentions({"k.cu:1: warning: 'helper_cuda.h' file not found", "k.cu:2: warning: 'timer.h'"}));
+}
+
+TEST(WholeFile, AMissingHeaderThatTheKernelNeedsIsAnError) {
+  EXPECT_THAT(refusalOf([] { runCuda("#include \"sizes.h\"\n__global__ void k(int* out) { out[0] = TILE; }", launch); }),
+              mentions({"'sizes.h' file not found", "k.cu:2:", "TILE"}));
+}
+
+TEST(WholeFile, AnyEditorsSavingGivesTheSameResult) {
+  writeScratch("dossier d'été/mes valeurs.h", "\xEF\xBB\xBF#define STEP \\\r\n 4\r\n");
+  cli::LaunchOptions options = launch;
+  options.file = writeScratch("dossier d'été/-noyau $(x).cl",
+      "\xEF\xBB\xBF// \xE8\xA1\x8C\xE5\x88\x97 and Latin-1: \xE9\r\n#include \"mes valeurs.h\"\r\nkernel void k(global int* out) {\r\n  out[get_global_id(0)] += STEP;\r\n}");
+  EXPECT_THAT(run(options).get(), ElementsAre(4, 5, 6));
+}
+
+}  // namespace
+}  // namespace heddle::test

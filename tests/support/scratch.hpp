@@ -1,0 +1,17 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+
+namespace heddle::test {
+
+/// A folder of the running test's own, empty at its first use. Its path is the same in each run, so that the kernel
+/// cache serves the next.
+std::filesystem::path scratchFolder();
+
+/// Writes a file there, and returns its path.
+std::string writeScratch(const std::string& name, const std::string& bytes);
+
+std::string readFile(const std::filesystem::path& path);
+
+}  // namespace heddle::test
