@@ -1,7 +1,7 @@
 cmake_minimum_required(VERSION 3.25)
 project(heddle VERSION 0.1.0 DESCRIPTION "Runs GPU kernels on a CPU, exactly and deterministically" LANGUAGES C CXX)
 
-option(HEDDLE_BUILD_TESTS "Build the tests and examples" ${PROJECT_IS_TOP_LEVEL})
+option(HEDDLE_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(HEDDLE_BUILD_BENCHMARKS "Build the benchmarks" ${PROJECT_IS_TOP_LEVEL})
 option(HEDDLE_WERROR "Treat compiler warnings as errors" OFF)
 set(HEDDLE_SANITIZE "" CACHE STRING "Sanitizers, as -fsanitize= takes them")
@@ -25,10 +25,13 @@ add_dependencies(heddle heddle-compiler heddle_device_files)
 
 add_subdirectory(cli)
 
+if(PROJECT_IS_TOP_LEVEL)
+  enable_testing()
+  add_subdirectory(examples)
+endif()
 if(HEDDLE_BUILD_TESTS OR HEDDLE_BUILD_BENCHMARKS)
   add_subdirectory(bench)
 endif()
 if(HEDDLE_BUILD_TESTS)
-  enable_testing()
   add_subdirectory(tests)
 endif()

@@ -18,15 +18,15 @@ const std::string matmul = HEDDLE_SOURCE_DIR "/bench/kernels/matmul.cl --global 
                            "--arg 'float[1024]=2' --arg 'float[1024]=uninit' --arg int=32";
 
 TEST(Gdb, StopsAtALineInAChosenWorkItemAndPrintsItsVariables) {
-  const std::string output = debug(matmul, "break matmul.cl:17 if global_id.x == 19 && global_id.y == 2\nrun\n"
+  const std::string output = debug(matmul, "break matmul.cl:18 if global_id.x == 19 && global_id.y == 2\nrun\n"
                                            "print col\nprint row\nprint left[2][3]\nprint a[5]\nheddle item\nnext\nprint acc\nheddle group");
-  EXPECT_THAT(output, mentions({"matmul.cl:17", "$1 = 19", "$2 = 2", "$3 = 67", "$4 = 5",
+  EXPECT_THAT(output, mentions({"matmul.cl:18", "$1 = 19", "$2 = 2", "$3 = 67", "$4 = 5",
                                 "work-item (3, 2, 0) of group (1, 0, 0), global id (19, 2, 0)", "$5 = 2288",
-                                "(0, 0, 0) to (2, 2, 0): at a barrier, ", "matmul.cl:18", "(3, 2, 0): running", "(4, 2, 0) to (15, 15, 0): at a barrier, "}));
+                                "(0, 0, 0) to (2, 2, 0): at a barrier, ", "matmul.cl:19", "(3, 2, 0): running", "(4, 2, 0) to (15, 15, 0): at a barrier, "}));
 }
 
 TEST(Gdb, RunsToAWorkItemAndStepsOverABarrierWithinIt) {
-  const std::string output = debug(matmul, "heddle stop 31,30\nheddle stop 31,30 matmul.cl:16\nnext\nprint col\nprint right[15][15]\nheddle item");
+  const std::string output = debug(matmul, "heddle stop 31,30\nheddle stop 31,30 matmul.cl:17\nnext\nprint col\nprint right[15][15]\nheddle item");
   EXPECT_THAT(output, mentions({"acc += left", "$1 = 31", "$2 = 2", "global id (31, 30, 0)"}));
 }
 

@@ -14,15 +14,18 @@ using testing::IsNan;
 
 class Arithmetic : public testing::TestWithParam<EmulatorOptions> {
  protected:
+  static KernelRun evaluate(const std::string& out, const std::string& expression, const std::string& input, bool isOpenCl) {
+    const std::string in = input.substr(0, input.find('='));
+    const std::string head = isOpenCl ? "kernel void k(global " + in + "* in, global " + out + "* out) { int i = get_global_id(0); "
+                                      : "__global__ void k(" + in + "* in, " + out + "* out) { int i = threadIdx.x; ";
+    const cli::LaunchOptions launch{.global = "64", .local = "64", .arguments = {in + "[64]" + input.substr(in.size()), out + "[64]=uninit"}, .emulator = GetParam()};
+    return (isOpenCl ? runOpenCl : runCuda)(head + in + " x = in[i]; out[i] = " + expression + "; }", launch);
+  }
+
   /// Every one of 64 work-items must give the same, whether it ran in a vector's lane or not.
   template <class T = int>
   static T valueOf(const std::string& expression, const std::string& input, bool isOpenCl = true) {
-    const std::string in = input.substr(0, input.find('='));
-    const std::string out = toString(dataTypeOf<T>());
-    const std::string parameters = isOpenCl ? "kernel void k(global " + in + "* in, global " + out + "* out) { int i = get_global_id(0); "
-                                            : "__global__ void k(" + in + "* in, " + out + "* out) { int i = threadIdx.x; ";
-    const auto values = (isOpenCl ? runOpenCl : runCuda)(parameters + in + " x = in[i]; out[i] = " + expression + "; }",
-        {.global = "64", .local = "64", .arguments = {in + "[64]" + input.substr(in.size()), out + "[64]=uninit"}, .emulator = GetParam()}).template get<T>();
+    const std::vector<T> values = evaluate(toString(dataTypeOf<T>()), expression, input, isOpenCl).template get<T>();
     EXPECT_THAT(values, Each(values.front())) << expression;
     return values.front();
   }

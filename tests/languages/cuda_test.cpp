@@ -9,7 +9,7 @@ using testing::ElementsAre;
 using testing::IsEmpty;
 
 /// Runs statements in each thread of one block. `zero` is opaque to the optimiser, and CHECK names what does not hold.
-void expectHolds(const std::string& body, const std::string& before = "", const std::string& threads = "1", decltype(runCuda)* runner = runCuda) {
+void expectInCuda(const std::string& body, const std::string& before = "", const std::string& threads = "1", decltype(runCuda)* runner = runCuda) {
   for (const bool debug : {false, true}) {
     const KernelRun result = runner("#define CHECK(...) if (!(__VA_ARGS__)) printf(\"%s\\n\", #__VA_ARGS__);\n" + before +
                                         "\n__global__ void k(int* out, int zero) { const int t = threadIdx.x;\n" + body + "\n if (t == 0) out[0] = 1; }",
@@ -22,7 +22,7 @@ void expectHolds(const std::string& body, const std::string& before = "", const 
 }
 
 TEST(Cuda, BitOperations) {
-  expectHolds(R"(
+  expectInCuda(R"(
     CHECK(__popc(0xF0F + zero) == 8 && __popcll(~0ULL) == 64 && __clz(zero) == 32 && __clzll(1 + zero) == 63 && __ffs(8 + zero) == 4 && __ffsll(zero) == 0)
     CHECK(__brev(1 + zero) == 0x80000000 && __brevll(2 + zero) == 1ULL << 62 && __byte_perm(0x03020100, 0x07060504, 0x7041 + zero) == 0x07000401)
     CHECK(__mulhi(-1 + zero, 4) == -1 && __umulhi(~0u + zero, 4) == 3 && __umul64hi(~0ULL + zero, 4) == 3 && __mul24(0xFFFFFF + zero, 2) == -2)
@@ -31,7 +31,7 @@ TEST(Cuda, BitOperations) {
 }
 
 TEST(Cuda, CastsAndRoundingModes) {
-  expectHolds(R"(const float third = 1 + zero;
+  expectInCuda(R"(const float third = 1 + zero;
     CHECK(__float_as_int(third) == 0x3F800000 && __hiloint2double(0x40000000, zero) == 2 && __double2hiint(-2.0 + zero) == int(0xC0000000))
     CHECK(__float2int_rn(2.5f + zero) == 2 && __float2int_ru(2.1f + zero) == 3 && __double2uint_rd(-1.5 + zero) == 0 && __float2ll_rz(-1e30f + zero) == LLONG_MIN)
     CHECK(__int2float_ru(16777217 + zero) == 16777218 && __ull2double_rz(~0ULL + zero) == 0x1.fffffffffffffp63)
@@ -40,7 +40,7 @@ TEST(Cuda, CastsAndRoundingModes) {
 }
 
 TEST(Cuda, StandardMathsAndAlgorithms) {
-  expectHolds(R"(const float x = 2.5f + zero; float s, c; int e; sincosf(x, &s, &c);
+  expectInCuda(R"(const float x = 2.5f + zero; float s, c; int e; sincosf(x, &s, &c);
     CHECK(std::sqrt(x * x) == x && std::sin(x) == s && cos(x) == c && __expf(x) == std::exp(x) && std::pow(x, 2) == 6.25f && powf(x, 2) == 6.25f)
     CHECK(sizeof(std::log(x)) == 4 && sizeof(exp(1)) == 8 && std::abs(-x) == x && abs(-3L + zero) == 3 && std::abs(zero - 2) == 2 && fabs(-x) == x)
     CHECK(std::frexp(x, &e) == 0.625f && e == 2 && std::lround(x) == 3 && llrintf(x) == 2 && std::fmod(x, 2) == 0.5 && ilogbf(NAN + zero) == INT_MIN)
@@ -51,7 +51,7 @@ TEST(Cuda, StandardMathsAndAlgorithms) {
 }
 
 TEST(Cuda, Atomics) {
-  expectHolds(R"(__shared__ unsigned n; __shared__ double d; auto* wide = (unsigned long long*)(out + 2); n = 2; d = 1;
+  expectInCuda(R"(__shared__ unsigned n; __shared__ double d; auto* wide = (unsigned long long*)(out + 2); n = 2; d = 1;
     CHECK(atomicInc(&n, 2) == 2 && atomicDec(&n, 7) == 0 && atomicSub_block(&n, 3) == 7 && atomicCAS_system(&n, 4, 9) == 4 && atomicXor(&n, 1) == 9 && n == 8)
     CHECK(atomicAdd(&d, 0.5) == 1 && d == 1.5 && atomicMin(out + 1, -3) == 0 && atomicMax(out + 1, -5) == -3)
     CHECK(atomicAdd(wide, 1ULL << 40) == 0 && atomicMin((long long*)wide, -1) == 1LL << 40 && atomicExch(wide, 3) == ~0ULL)
@@ -59,7 +59,7 @@ TEST(Cuda, Atomics) {
 }
 
 TEST(Cuda, HalvesAndBfloats) {
-  expectHolds(R"(const half h = __float2half(1.5f + zero); const half2 pair = __floats2half2_rn(1, -2); __shared__ half sum; sum = 1;
+  expectInCuda(R"(const half h = __float2half(1.5f + zero); const half2 pair = __floats2half2_rn(1, -2); __shared__ half sum; sum = 1;
     CHECK(__half_as_ushort(h) == 0x3E00 && __half2float(h * h + half(1)) == 3.25f && h > half(1.0) && float(hsqrt(half(4))) == 2 && __half2int_rn(h) == 2)
     CHECK(__half_as_ushort(__float2half_ru(1.0001f)) == 0x3C01 && __hisinf(half(-70000)) == -1 && __hisnan(half(0) / half(0)) && __hgt(h, -h))
     CHECK(__hfma2(pair, pair, __half2half2(h)) == make_half2(2.5, 5.5) && __high2float(__habs2(pair)) == 2 && __half22float2(pair + pair).y == -4)
@@ -70,19 +70,19 @@ TEST(Cuda, HalvesAndBfloats) {
 }
 
 TEST(Cuda, VectorTypesHaveTheVendorsLayout) {
-  expectHolds("float4 v = make_float4(1, 2, 3, zero); dim3 size = blockDim; uint3 id = threadIdx; CHECK(v.z == 3 && size.y == 1 && id.x == 0 && (v + v).y == 4)",
+  expectInCuda("float4 v = make_float4(1, 2, 3, zero); dim3 size = blockDim; uint3 id = threadIdx; CHECK(v.z == 3 && size.y == 1 && id.x == 0 && (v + v).y == 4)",
               "static_assert(sizeof(float3) == 12 && alignof(float4) == 16 && alignof(int2) == 8 && alignof(uchar4) == 4 && sizeof(double4) == 32);\n"
               "__device__ float4 operator+(float4 a, float4 b) { return {a.x + b.x, a.y + b.y, a.z + b.z, a.w + b.w}; }");
 }
 
 TEST(Cuda, ClassesLambdasRecursionAndVirtualCalls) {
-  expectHolds("Twice twice; const Base& base = twice; auto add = [=](int n) { return n + zero + 1; }; CHECK(base.of(add(2)) == 6 && factorial(5 + zero) == 120 && chosen(3) == 6)",
+  expectInCuda("Twice twice; const Base& base = twice; auto add = [=](int n) { return n + zero + 1; }; CHECK(base.of(add(2)) == 6 && factorial(5 + zero) == 120 && chosen(3) == 6)",
               "struct Base { __device__ virtual int of(int n) const = 0; };\nstruct Twice : Base { __device__ int of(int n) const override { return 2 * n + threadIdx.x; } };\n"
               "__device__ __noinline__ int factorial(int n) { return n < 2 ? 1 : n * factorial(n - 1); }\n__device__ int (*chosen)(int) = factorial;");
 }
 
 TEST(Cuda, CooperativeGroups) {
-  expectHolds(R"(auto block = cg::this_thread_block(); cg::thread_block_tile<8> tile = cg::tiled_partition<8>(block);
+  expectInCuda(R"(auto block = cg::this_thread_block(); cg::thread_block_tile<8> tile = cg::tiled_partition<8>(block);
     CHECK(block.size() == 64 && block.thread_rank() == t && tile.thread_rank() == t % 8 && tile.meta_group_rank() == t / 8 && tile.meta_group_size() == 8)
     CHECK(tile.shfl(t, 2) == t / 8 * 8 + 2 && tile.shfl_down(t, 4) == (t % 8 < 4 ? t + 4 : t) && tile.ballot(t % 2) == 0xAA && tile.any(t % 8 == 1))
     CHECK(cg::reduce(tile, t, cg::plus<int>()) == t / 8 * 64 + 28 && cg::exclusive_scan(tile, 2) == t % 8 * 2 && cg::this_grid().thread_rank() == t)
@@ -93,7 +93,7 @@ TEST(Cuda, CooperativeGroups) {
 }
 
 TEST(Hip, HasItsMacrosOperatorsAndWideMasks) {
-  expectHolds(R"(float4 v = 2 * float4(1, 2, 3, 4) - make_float4(1, 1, 1, zero); v /= 2.f; __shared__ float least; least = 9; __syncthreads();
+  expectInCuda(R"(float4 v = 2 * float4(1, 2, 3, 4) - make_float4(1, 1, 1, zero); v /= 2.f; __shared__ float least; least = 9; __syncthreads();
     CHECK(hipThreadIdx_x == t && hipBlockDim_x == 64 && warpSize == 64 && __ballot(t > 0) == ~1ULL && __shfl_xor(t, 32) == (t ^ 32) && __lane_id() == t)
     CHECK(v == float4(0.5f, 1.5f, 2.5f, 4) && -int2(1, 2) != int2(1, 2)) atomicMin(&least, t + 0.5f); __syncthreads(); CHECK(least == 0.5f))",
               "#include <hip/hip_fp16.h>\n#include <hip/hip_runtime.h>\n#if defined(__CUDA_ARCH__) || !__HIP_DEVICE_COMPILE__ || __AMDGCN_WAVEFRONT_SIZE != 64\n#error\n#endif",

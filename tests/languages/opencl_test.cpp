@@ -9,7 +9,7 @@ using testing::ElementsAre;
 using testing::IsEmpty;
 
 /// Runs statements in one work-item. `zero` is opaque to the optimiser, and CHECK names what does not hold.
-void expectHolds(const std::string& body, const std::string& before = "") {
+void expectInOpenCl(const std::string& body, const std::string& before = "") {
   for (const bool debug : {false, true}) {
     const KernelRun result = runOpenCl("#define CHECK(...) if (!(__VA_ARGS__)) printf(\"%s\\n\", #__VA_ARGS__);\n#define ALL(...) CHECK(all(__VA_ARGS__))\n" + before +
                                            "\nkernel void k(global int* out, int zero) {\n" + body + "\n out[0] = 1; }",
@@ -31,7 +31,7 @@ TEST(OpenCl, WorkItemFunctions) {
 }
 
 TEST(OpenCl, IntegerFunctions) {
-  expectHolds(R"(
+  expectInOpenCl(R"(
     ALL(abs((char2)(-128, 5 + zero)) == (uchar2)(128, 5)) CHECK(abs_diff(INT_MIN + zero, INT_MAX) == UINT_MAX)
     ALL(add_sat((uchar3)(250, 1, zero), (uchar3)10) == (uchar3)(255, 11, 10)) CHECK(add_sat(LONG_MAX + zero, 1L) == LONG_MAX)
     CHECK(sub_sat(3u + zero, 5u) == 0) CHECK(sub_sat((short)(-32767 + zero), (short)9) == -32768)
@@ -46,7 +46,7 @@ TEST(OpenCl, IntegerFunctions) {
 }
 
 TEST(OpenCl, Conversions) {
-  expectHolds(R"(float f = 2.5f + zero;
+  expectInOpenCl(R"(float f = 2.5f + zero;
     ALL((int4)(convert_int(f), convert_int_rte(f), convert_int_rtp(f), convert_int_rtn(-f)) == (int4)(2, 2, 3, -3))
     ALL(convert_uchar4_sat((float4)(-f, 300, NAN, f)) == (uchar4)(0, 255, 0, 2)) CHECK(convert_long_sat(1e30f + zero) == LONG_MAX)
     ALL(convert_char3_sat((int3)(-200, 200, zero)) == (char3)(-128, 127, 0)) CHECK(convert_uint_sat(-1 + zero) == 0)
@@ -58,7 +58,7 @@ TEST(OpenCl, Conversions) {
 }
 
 TEST(OpenCl, RelationalsAndSelection) {
-  expectHolds(R"(float4 v = (float4)(NAN, INFINITY, -0.0f, 1e-40f + zero);
+  expectInOpenCl(R"(float4 v = (float4)(NAN, INFINITY, -0.0f, 1e-40f + zero);
     ALL(isnan(v) == (int4)(-1, 0, 0, 0)) ALL(isfinite(v) == (int4)(0, 0, -1, -1)) ALL(signbit(v).yzw == (int3)(0, -1, 0))
     CHECK(isinf(v.y) == 1) CHECK(!isnormal(v.w)) ALL(isless((double2)(1, 3), (double2)2) == (long2)(-1, 0))
     CHECK(isunordered(v.x, 1.f) && isnotequal(v.x, v.x) && !islessgreater(v.x, 1.f)) CHECK(any((char2)(zero, -1)) && !all((int2)(-1, 1)))
@@ -68,7 +68,7 @@ TEST(OpenCl, RelationalsAndSelection) {
 }
 
 TEST(OpenCl, CommonAndGeometricFunctions) {
-  expectHolds(R"(float3 v = (float3)(2, 3, 6 + zero);
+  expectInOpenCl(R"(float3 v = (float3)(2, 3, 6 + zero);
     CHECK(dot(v, v) == 49) CHECK(length(v) == 7) CHECK(fast_distance(v, -v) == 14) CHECK(length((double2)(0x3p1000, 0x4p1000)) == 0x5p1000)
     ALL(cross(v, (float3)(1, 0, 0)) == (float3)(0, 6, -3)) ALL(normalize((float2)(0x3p-140f, 0x4p-140f)) == (float2)(0.6f, 0.8f))
     ALL(normalize((float4)zero) == (float4)0) ALL(mix(v, v * 3, 0.5f) == v * 2) ALL(step(3.f, v) == (float3)(0, 1, 1))
@@ -78,7 +78,7 @@ TEST(OpenCl, CommonAndGeometricFunctions) {
 }
 
 TEST(OpenCl, MathsFunctionsWithTwoResults) {
-  expectHolds(R"(local float3 shared; int3 e; float2 whole; int q; float x = -1.25f + zero;
+  expectInOpenCl(R"(local float3 shared; int3 e; float2 whole; int q; float x = -1.25f + zero;
     ALL(frexp((float3)(8, x, 0x1p-149f), &e) == (float3)(0.5f, -0.625f, 0.5f)) ALL(e == (int3)(4, 1, -148))
     ALL(fract((float2)(x, -1e-20f), &whole) == (float2)(0.75f, 0x1.fffffep-1f)) ALL(whole == (float2)(-2, -1))
     ALL(modf((float3)x, &shared) == (float3)-0.25f) ALL(shared == (float3)-1)
@@ -87,7 +87,7 @@ TEST(OpenCl, MathsFunctionsWithTwoResults) {
 }
 
 TEST(OpenCl, VectorLoadsStoresAndHalves) {
-  expectHolds(R"(global half* halves = (global half*)(out + 16); global ushort* bits = (global ushort*)halves;
+  expectInOpenCl(R"(global half* halves = (global half*)(out + 16); global ushort* bits = (global ushort*)halves;
     vstore3((int3)(7, 8, 9), 1, out + 1); ALL(vload8(0, out + 1) == (int8)(0, 0, 0, 7, 8, 9, 0, 0)) ALL(vload2(1, table) == (short2)(3, 4))
     vstore_half4((float4)(1, 65520, 0x1p-24f, -0.0f), 0, halves); ALL(vload4(0, bits) == (ushort4)(0x3C00, 0x7C00, 1, 0x8000))
     vstore_half_rtz(65520.f, 0, halves); vstore_half_rtp(1.0001, 1, halves); vstore_half_rtn(-1e-9f, 2, halves); vstore_half(2049.f, 3, halves);
@@ -97,7 +97,7 @@ TEST(OpenCl, VectorLoadsStoresAndHalves) {
 }
 
 TEST(OpenCl, Atomics) {
-  expectHolds(R"(local uint n; global long* wide = (global long*)(out + 2); local float f; n = 5; f = 1;
+  expectInOpenCl(R"(local uint n; global long* wide = (global long*)(out + 2); local float f; n = 5; f = 1;
     CHECK(atomic_add(&n, 2) == 5 && atomic_sub(&n, 1) == 7 && atomic_inc(&n) == 6 && atomic_dec(&n) == 7 && atomic_xchg(&n, 12) == 6)
     CHECK(atomic_and(&n, 6) == 12 && atomic_or(&n, 1) == 4 && atomic_xor(&n, 7) == 5 && atomic_max(&n, -1) == 2 && atomic_min(&n, 3) == UINT_MAX)
     CHECK(atomic_cmpxchg(&n, 4, 9) == 3 && atomic_cmpxchg(&n, 3, 9) == 3 && n == 9) CHECK(atomic_xchg(&f, 2.5f) == 1 && f == 2.5f)
@@ -107,7 +107,7 @@ TEST(OpenCl, Atomics) {
 }
 
 TEST(OpenCl, StructsHelpersAndKernelsThatCallKernels) {
-  expectHolds("pair p = swapped((pair){1, (float2)(2, 3)}); CHECK(p.c == 2) ALL(p.v.yx == (float2)(1, 3)) other(out); CHECK(out[5] == 6) CHECK(vec_step(float3) == 4)",
+  expectInOpenCl("pair p = swapped((pair){1, (float2)(2, 3)}); CHECK(p.c == 2) ALL(p.v.yx == (float2)(1, 3)) other(out); CHECK(out[5] == 6) CHECK(vec_step(float3) == 4)",
               "typedef struct { char c; float2 v; } pair;\n inline pair swapped(pair p) { return (pair){p.v.x, (float2)(p.v.y, p.c)}; }\n"
               "kernel void other(global int* out) { out[5] = 6; }");
 }

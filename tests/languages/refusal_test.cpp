@@ -5,15 +5,15 @@
 namespace heddle::test {
 namespace {
 
-const cli::LaunchOptions launch{.kernel = "k", .global = "1", .arguments = {"float[1]=0"}};
+const cli::LaunchOptions oneFloat{.kernel = "k", .global = "1", .arguments = {"float[1]=0"}};
 
 /// The body is line 3.
 std::string cudaRefusal(const std::string& body, const std::string& before = "") {
-  return refusalOf([&] { runCuda(before + "\n__global__ void k(float* out) {\n" + body + "\n}", launch); });
+  return refusalOf([&] { runCuda(before + "\n__global__ void k(float* out) {\n" + body + "\n}", oneFloat); });
 }
 
 TEST(Refusal, ACompileErrorShowsClangsMessageWithTheLine) {
-  EXPECT_THAT(refusalOf([] { runOpenCl("kernel void k(global float* out) {\n  *out = nope;\n}", launch); }),
+  EXPECT_THAT(refusalOf([] { runOpenCl("kernel void k(global float* out) {\n  *out = nope;\n}", oneFloat); }),
               mentions({"k.cl:2:10: error: use of undeclared identifier 'nope'", "*out = nope;"}));
   EXPECT_THAT(cudaRefusal("*out = 1"), mentions({"k.cu:3:9: error: expected ';'"}));
 }
@@ -35,7 +35,7 @@ TEST(Refusal, TensorCores) {
 }
 
 TEST(Refusal, Images) {
-  EXPECT_THAT(refusalOf([] { runOpenCl("kernel void k(read_only image2d_t in, global float* out) {\n *out = read_imagef(in, (int2)0).x; }", launch); }),
+  EXPECT_THAT(refusalOf([] { runOpenCl("kernel void k(read_only image2d_t in, global float* out) {\n *out = read_imagef(in, (int2)0).x; }", oneFloat); }),
               mentions({"k.cl:", "images"}));
 }
 
@@ -47,15 +47,15 @@ TEST(Refusal, WhatWouldNotBeRepeatableOrHasNoBody) {
 }
 
 TEST(Refusal, DoesNotTouchTheFilesOtherKernels) {
-  const KernelRun result = runCuda("__global__ void other() { asm volatile(\"membar.gl;\"); }\n__global__ void k(float* out) { *out = 2; }", launch);
+  const KernelRun result = runCuda("__global__ void other() { asm volatile(\"membar.gl;\"); }\n__global__ void k(float* out) { *out = 2; }", oneFloat);
   EXPECT_THAT(result.get<float>(), testing::ElementsAre(2));
 }
 
 TEST(Refusal, OnlyANameGoesIntoTheSourceAndOnlyKnownOptionsToTheCompiler) {
-  cli::LaunchOptions options = launch;
+  cli::LaunchOptions options = oneFloat;
   options.kernel = "k<int>; } int x; { <>";
   EXPECT_THAT(refusalOf([&] { runCuda("template <class T> __global__ void k(T*) {}", options); }), mentions({"not the name of a template instance"}));
-  options = launch;
+  options = oneFloat;
   options.buildOptions = {"-fplugin=x.so"};
   EXPECT_THAT(refusalOf([&] { runOpenCl("kernel void k(global float* out) {}", options); }), mentions({"does not know the build option '-fplugin=x.so'"}));
 }

@@ -9,7 +9,7 @@ namespace {
 
 using testing::ElementsAre;
 
-const cli::LaunchOptions launch{.global = "3", .arguments = {"int[3]=iota"}};
+const cli::LaunchOptions threeInts{.global = "3", .arguments = {"int[3]=iota"}};
 
 constexpr const char* tutorial = R"(
 #include <chrono>
@@ -40,7 +40,7 @@ int main() {
 })";
 
 TEST(WholeFile, ACudaTutorialIsAccepted) {
-  const KernelRun result = runCuda(tutorial, launch);
+  const KernelRun result = runCuda(tutorial, threeInts);
   EXPECT_THAT(result.get(), ElementsAre(0, 2, 4));
   EXPECT_EQ(result.log, "");
 }
@@ -55,7 +55,7 @@ TEST(WholeFile, AHipTutorialIsAccepted) {
       if (hipGetDeviceProperties(&properties, 0) != hipSuccess || hipMalloc(&device, 12)) std::cout << properties.gcnArchName;
       hipLaunchKernelGGL(HIP_KERNEL_NAME(add<int, 5>), dim3(1), dim3(3), 0, 0, device);
       return hipDeviceSynchronize();
-    })", launch);
+    })", threeInts);
   EXPECT_THAT(result.get(), ElementsAre(5, 6, 7));
   EXPECT_EQ(result.log, "");
 }
@@ -78,19 +78,19 @@ TEST(WholeFile, AMissingHeaderThatOnlyHostCodeNeedsIsAWarning) {
     #include "timer.h"
     static StopWatch* watch;
     __global__ void k(int* out) { out[threadIdx.x] += 1; }
-    int main() { Timer timer; checkCudaErrors(cudaDeviceReset()); watch->stop(); })", launch);
+    int main() { Timer timer; checkCudaErrors(cudaDeviceReset()); watch->stop(); })", threeInts);
   EXPECT_THAT(result.get(), ElementsAre(1, 2, 3));
   EXPECT_THAT(result.log, mentions({"k.cu:1: warning: 'helper_cuda.h' file not found", "k.cu:2: warning: 'timer.h'"}));
 }
 
 TEST(WholeFile, AMissingHeaderThatTheKernelNeedsIsAnError) {
-  EXPECT_THAT(refusalOf([] { runCuda("#include \"sizes.h\"\n__global__ void k(int* out) { out[0] = TILE; }", launch); }),
+  EXPECT_THAT(refusalOf([] { runCuda("#include \"sizes.h\"\n__global__ void k(int* out) { out[0] = TILE; }", threeInts); }),
               mentions({"'sizes.h' file not found", "k.cu:2:", "TILE"}));
 }
 
 TEST(WholeFile, AnyEditorsSavingGivesTheSameResult) {
   writeScratch("dossier d'été/mes valeurs.h", "\xEF\xBB\xBF#define STEP \\\r\n 4\r\n");
-  cli::LaunchOptions options = launch;
+  cli::LaunchOptions options = threeInts;
   options.file = writeScratch("dossier d'été/-noyau $(x).cl",
       "\xEF\xBB\xBF// \xE8\xA1\x8C\xE5\x88\x97 and Latin-1: \xE9\r\n#include \"mes valeurs.h\"\r\nkernel void k(global int* out) {\r\n  out[get_global_id(0)] += STEP;\r\n}");
   EXPECT_THAT(run(options).get(), ElementsAre(4, 5, 6));

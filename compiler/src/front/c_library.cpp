@@ -80,7 +80,7 @@ void lowerCall(llvm::CallInst& call, const llvm::Module& library, bool isOpenCl)
   if (name == "printf") return lowerPrintf(call, isOpenCl);
   if (name == "__heddle_atomic") return lowerAtomic(call);
   if (name == "__assert_fail") return lowerToStop(call, abi::StopReason::Assertion, call.getArgOperand(0));
-  if (name == "llvm.trap" || name == "llvm.debugtrap" || name == "__cxa_pure_virtual") {
+  if (name == "llvm.trap" || name == "llvm.debugtrap") {
     return lowerToStop(call, abi::StopReason::Trap, nullptr);
   }
   if (isOpenCl && !callee->isIntrinsic()) return;
@@ -95,6 +95,11 @@ void lowerCall(llvm::CallInst& call, const llvm::Module& library, bool isOpenCl)
 
 void lowerCLibrary(llvm::Module& module, const llvm::Module& library) {
   const bool isOpenCl = module.getNamedMetadata("opencl.ocl.version") != nullptr && !module.getTargetTriple().ends_with("cuda");
+  if (llvm::Function* pure = module.getFunction("__cxa_pure_virtual"); pure != nullptr && pure->isDeclaration()) {
+    llvm::IRBuilder<> builder(llvm::BasicBlock::Create(module.getContext(), "", pure));
+    builder.CreateIntrinsic(llvm::Intrinsic::trap, {}, {});
+    builder.CreateUnreachable();
+  }
   for (llvm::Instruction* instruction : instructionsOf(module)) {
     if (auto* call = llvm::dyn_cast<llvm::CallInst>(instruction)) {
       lowerCall(*call, library, isOpenCl);

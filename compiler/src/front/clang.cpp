@@ -23,6 +23,7 @@ constexpr const char* missingHeaderFolder = "/heddle-missing-headers";
 // Unoptimised IR, yet with the bodies of C99 inline functions, which -O0 drops.
 constexpr const char* commonOptions =
     "-c -emit-llvm -O1 -Xclang -disable-llvm-passes -Xclang -disable-lifetime-markers -g -Xclang -debug-info-kind=standalone "
+    "-fdebug-compilation-dir=. "
     "-fno-strict-aliasing -fno-strict-float-cast-overflow -fno-strict-return -fno-finite-loops -ffp-contract=on "
     "-fno-builtin-printf -ferror-limit=0 -fno-color-diagnostics -fno-crash-diagnostics -Xclang -sys-header-deps "
     "-Wno-unknown-pragmas -Wno-unused-command-line-argument --cuda-path=/nonexistent -nogpulib";
