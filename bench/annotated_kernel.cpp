@@ -32,7 +32,9 @@ std::vector<AnnotatedKernel> AnnotatedKernel::allIn(const std::string& folder) {
   return {paths.begin(), paths.end()};
 }
 
-std::string AnnotatedKernel::field(const std::string& key) const { return fields_.contains(key) ? fields_.at(key) : ""; }
+std::string AnnotatedKernel::field(const std::string& key) const {
+  return fields_.contains(key) ? fields_.at(key) : "";
+}
 
 std::vector<std::string> AnnotatedKernel::parts(const std::string& key) const {
   std::vector<std::string> parts;
@@ -42,8 +44,12 @@ std::vector<std::string> AnnotatedKernel::parts(const std::string& key) const {
 }
 
 cli::LaunchOptions AnnotatedKernel::launch() const {
-  cli::LaunchOptions options{.file = path_, .kernel = field("kernel"), .global = field("global"), .local = field("local"),
-                             .offset = field("offset"), .arguments = parts("args")};
+  cli::LaunchOptions options{.file = path_,
+                             .kernel = field("kernel"),
+                             .global = field("global"),
+                             .local = field("local"),
+                             .offset = field("offset"),
+                             .arguments = parts("args")};
   if (fields_.contains("shared-bytes")) options.sharedBytes = cli::parseCount(field("shared-bytes"));
   std::istringstream flags(field("flags"));
   for (std::string flag, value; flags >> flag >> value;) {

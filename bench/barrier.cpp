@@ -23,11 +23,13 @@ Nanoseconds timeBareSwitches() {
 }
 
 void barrier(benchmark::State& state) {
-  constexpr const char* source = "kernel void meet(int n) { for (int i = 0; i < n; ++i) barrier(CLK_LOCAL_MEM_FENCE); }";
+  constexpr const char* source =
+      "kernel void meet(int n) { for (int i = 0; i < n; ++i) barrier(CLK_LOCAL_MEM_FENCE); }";
   const auto items = static_cast<std::uint64_t>(state.range(0));
   const Device device = emulator({.engine = Engine::Fibers, .threads = 1});
   const Kernel kernel = device.build(Program::fromSource(source, Language::OpenCL)).kernel();
-  const Launch launch{{.global = {items, 1, 1}, .local = Extent{items, 1, 1}}, {ValueArgument::of(static_cast<int>(switches / items))}};
+  const Launch launch{{.global = {items, 1, 1}, .local = Extent{items, 1, 1}},
+                      {ValueArgument::of(static_cast<int>(switches / items))}};
   Queue queue = device.createQueue();
   queue.launch(kernel, launch).wait();
 

@@ -20,7 +20,9 @@ void timeKernel(benchmark::State& state, const AnnotatedKernel& kernel) {
 
 const bool registered = [] {
   for (const AnnotatedKernel& kernel : AnnotatedKernel::allIn("bench/kernels")) {
-    benchmark::RegisterBenchmark(("kernel/" + kernel.name()).c_str(), timeKernel, kernel)->UseManualTime()->Unit(benchmark::kMillisecond);
+    benchmark::RegisterBenchmark(("kernel/" + kernel.name()).c_str(), timeKernel, kernel)
+        ->UseManualTime()
+        ->Unit(benchmark::kMillisecond);
   }
   return true;
 }();

@@ -14,7 +14,8 @@ std::string expected(const Parameter& parameter) {
   switch (parameter.kind) {
     case ParameterKind::Local: return "a size of local memory";
     case ParameterKind::Value:
-      return opaque ? fmt::format("a struct of {} bytes", parameter.size) : "a value of type " + toString(parameter.type);
+      return opaque ? fmt::format("a struct of {} bytes", parameter.size)
+                    : "a value of type " + toString(parameter.type);
     default: return opaque ? "a buffer" : "a buffer of " + toString(DataType{parameter.type.scalar});
   }
 }
@@ -30,10 +31,13 @@ std::optional<std::string> misfit(const Parameter& parameter, const BufferArgume
 
 std::optional<std::string> misfit(const Parameter& parameter, const ValueArgument& argument) {
   const bool untyped = argument.type.scalar == ScalarType::Opaque;
-  const bool typeFits = untyped || parameter.type.scalar == ScalarType::Opaque ||
-                        (isInterchangeable(parameter.type.scalar, argument.type.scalar) && parameter.type.lanes == argument.type.lanes);
-  if (parameter.kind == ParameterKind::Value && typeFits && parameter.size == argument.bytes.size()) return std::nullopt;
-  return untyped ? fmt::format("a struct of {} bytes", argument.bytes.size()) : "a value of type " + toString(argument.type);
+  const bool typeFits =
+      untyped || parameter.type.scalar == ScalarType::Opaque ||
+      (isInterchangeable(parameter.type.scalar, argument.type.scalar) && parameter.type.lanes == argument.type.lanes);
+  if (parameter.kind == ParameterKind::Value && typeFits && parameter.size == argument.bytes.size())
+    return std::nullopt;
+  return untyped ? fmt::format("a struct of {} bytes", argument.bytes.size())
+                 : "a value of type " + toString(argument.type);
 }
 
 std::optional<std::string> misfit(const Parameter& parameter, const LocalBytes& argument) {

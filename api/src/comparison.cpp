@@ -86,7 +86,8 @@ std::optional<long double> disagreement(const Elements& expected, const Elements
 
 std::optional<Mismatch> compareInOrder(const Elements& expected, const Elements& actual, const Rule& rule) {
   std::optional<Tolerance> tolerance;
-  if (isFloatingPoint(expected.type) && !rule.exact) tolerance = rule.tolerance ? rule.tolerance : defaultTolerance(expected);
+  if (isFloatingPoint(expected.type) && !rule.exact)
+    tolerance = rule.tolerance ? rule.tolerance : defaultTolerance(expected);
   Mismatch mismatch{.size = expected.size()};
   long double farthest = -1;
   for (std::size_t i = 0; i < mismatch.size; ++i) {
@@ -113,7 +114,8 @@ std::string toString(const Difference& difference) {
 std::optional<Mismatch> findMismatch(const Elements& expected, const Elements& actual, const Rule& rule) {
   if (!isInterchangeable(expected.type, actual.type) || expected.size() != actual.size()) {
     throw Error(fmt::format("cannot compare {}[{}] with the expected {}[{}]; give the same type and size",
-                            toString(DataType{actual.type}), actual.size(), toString(DataType{expected.type}), expected.size()));
+                            toString(DataType{actual.type}), actual.size(), toString(DataType{expected.type}),
+                            expected.size()));
   }
   if (rule.ignored) return std::nullopt;
   const Elements alike{expected.type, actual.bytes};
@@ -122,7 +124,8 @@ std::optional<Mismatch> findMismatch(const Elements& expected, const Elements& a
 }
 
 std::string toString(const Mismatch& mismatch) {
-  std::string text = fmt::format("{} of {} elements differ; the first is {}", mismatch.count, mismatch.size, toString(mismatch.first));
+  std::string text =
+      fmt::format("{} of {} elements differ; the first is {}", mismatch.count, mismatch.size, toString(mismatch.first));
   if (mismatch.worst.index != mismatch.first.index) text += "; the worst is " + toString(mismatch.worst);
   return text;
 }

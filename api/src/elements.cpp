@@ -75,7 +75,8 @@ std::string Elements::text(std::size_t index) const {
   if (std::isnan(value)) return "nan";
   if (type == ScalarType::Double) return fmt::to_string(static_cast<double>(value));
   if (isFloatingPoint(type)) return fmt::to_string(static_cast<float>(value));
-  return value < 0 ? fmt::to_string(static_cast<std::int64_t>(value)) : fmt::to_string(static_cast<std::uint64_t>(value));
+  return value < 0 ? fmt::to_string(static_cast<std::int64_t>(value))
+                   : fmt::to_string(static_cast<std::uint64_t>(value));
 }
 
 std::string Elements::digest() const {
@@ -106,7 +107,8 @@ void storeElement(ScalarType type, long double value, std::byte* to) {
     default: break;
   }
   static_assert(std::endian::native == std::endian::little, "an integer's low bytes must come first");
-  const std::uint64_t bits = value < 0 ? static_cast<std::uint64_t>(static_cast<std::int64_t>(value)) : static_cast<std::uint64_t>(value);
+  const std::uint64_t bits =
+      value < 0 ? static_cast<std::uint64_t>(static_cast<std::int64_t>(value)) : static_cast<std::uint64_t>(value);
   std::memcpy(to, &bits, sizeOf(type));
 }
 

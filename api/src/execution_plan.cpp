@@ -123,7 +123,8 @@ class ExecutionPlan::State {
   std::set<const GraphRecord*> executed_;
 };
 
-ExecutionPlan::ExecutionPlan(std::vector<ImmutableTaskGraph> graphs) : state_(std::make_unique<State>(std::move(graphs))) {}
+ExecutionPlan::ExecutionPlan(std::vector<ImmutableTaskGraph> graphs)
+    : state_(std::make_unique<State>(std::move(graphs))) {}
 ExecutionPlan::ExecutionPlan(ExecutionPlan&&) noexcept = default;
 ExecutionPlan& ExecutionPlan::operator=(ExecutionPlan&&) noexcept = default;
 ExecutionPlan::~ExecutionPlan() = default;

@@ -31,7 +31,8 @@ std::size_t findByName(const std::vector<std::string>& names, const std::string&
     match = i;
   }
   if (matches.size() == 1) return match;
-  if (matches.empty()) throw Error(fmt::format("{} has no {} named '{}'; it has {}", program, noun, wanted, quotedList(names)));
+  if (matches.empty())
+    throw Error(fmt::format("{} has no {} named '{}'; it has {}", program, noun, wanted, quotedList(names)));
   throw Error(fmt::format("{} has several {}s; name one of {}", program, noun, quotedList(matches)));
 }
 

@@ -21,8 +21,8 @@ Language languageOf(const std::filesystem::path& path) {
   if (extension == ".cl") return Language::OpenCL;
   if (extension == ".cu" || extension == ".cuh") return Language::Cuda;
   if (extension == ".hip") return Language::Hip;
-  throw Error(fmt::format("cannot tell the language of '{}': name it .cl (OpenCL C), .cu (CUDA) or .hip (HIP)",
-                          path.string()));
+  throw Error(
+      fmt::format("cannot tell the language of '{}': name it .cl (OpenCL C), .cu (CUDA) or .hip (HIP)", path.string()));
 }
 
 const char* defaultName(Language language) {
@@ -42,7 +42,8 @@ Program Program::fromFile(const std::filesystem::path& path) {
   const std::uintmax_t size = std::filesystem::file_size(path, problem);
   if (problem) throw Error(fmt::format("cannot read '{}': {}", path.string(), problem.message()));
   if (size > maxSourceBytes) {
-    throw Error(fmt::format("'{}' has {} bytes, and the limit for a source is {}", path.string(), size, maxSourceBytes));
+    throw Error(
+        fmt::format("'{}' has {} bytes, and the limit for a source is {}", path.string(), size, maxSourceBytes));
   }
   std::ifstream file(path, std::ios::binary);
   if (!file) throw Error(fmt::format("cannot read '{}': {}", path.string(), std::generic_category().message(errno)));

@@ -43,7 +43,8 @@ Event Queue::copy(const Buffer& to, const Buffer& from) {
 
 Event Queue::launch(const Kernel& kernel, const Launch& launch) {
   if (kernel.device_ != device_) {
-    throw LaunchError(fmt::format("cannot launch '{}': it was built for another device than the queue's", kernel.info().name));
+    throw LaunchError(
+        fmt::format("cannot launch '{}': it was built for another device than the queue's", kernel.info().name));
   }
   validateArguments(kernel.info(), launch, *device_);
   return Event(queue_->launch(kernel.kernel_, kernel.resolve(launch.range), launch));

@@ -16,7 +16,8 @@ constexpr std::string_view axes = "xyz";
 
 template <class... Values>
 [[noreturn]] void refuse(const KernelInfo& kernel, fmt::format_string<Values...> cause, Values&&... values) {
-  throw LaunchError(fmt::format("cannot launch '{}': {}", kernel.name, fmt::format(cause, std::forward<Values>(values)...)));
+  throw LaunchError(
+      fmt::format("cannot launch '{}': {}", kernel.name, fmt::format(cause, std::forward<Values>(values)...)));
 }
 
 /// Saturates, so that an overflow is past every limit.
@@ -42,12 +43,16 @@ Extent pickLocalSize(const KernelInfo& kernel, const Extent& global) {
 void validateGlobalSize(const KernelInfo& kernel, const Range& range) {
   if (range.rank < 1 || range.rank > 3) refuse(kernel, "a range has 1 to 3 dimensions, not {}", range.rank);
   for (std::size_t axis = 0; axis < 3; ++axis) {
-    if (range.global[axis] == 0) refuse(kernel, "the global size is 0 in {}; every size must be at least 1", axes[axis]);
+    if (range.global[axis] == 0)
+      refuse(kernel, "the global size is 0 in {}; every size must be at least 1", axes[axis]);
     if (axis >= range.rank && (range.global[axis] != 1 || range.offset[axis] != 0)) {
-      refuse(kernel, "the range has {} dimension(s), so its size in {} must be 1 and its offset 0", range.rank, axes[axis]);
+      refuse(kernel, "the range has {} dimension(s), so its size in {} must be 1 and its offset 0", range.rank,
+             axes[axis]);
     }
-    if (range.offset[axis] > maxWorkItems - std::min(range.global[axis], maxWorkItems) || volume(range.global) > maxWorkItems) {
-      refuse(kernel, "the global size {} with the offset {} has more work-items than 63 bits can number; split the launch",
+    if (range.offset[axis] > maxWorkItems - std::min(range.global[axis], maxWorkItems) ||
+        volume(range.global) > maxWorkItems) {
+      refuse(kernel,
+             "the global size {} with the offset {} has more work-items than 63 bits can number; split the launch",
              spell(range.global, range.rank), spell(range.offset, range.rank));
     }
   }
@@ -81,7 +86,8 @@ void validateGroups(const KernelInfo& kernel, const Range& range, const Extent& 
     const std::uint64_t groups = (range.global[axis] + local[axis] - 1) / local[axis];
     padded[axis] = groups * local[axis];
     if (groups <= kernel.limits.groupCount[axis]) continue;
-    refuse(kernel, "it has {} groups in {}, and the device's limit there is {}; use larger groups or a grid-stride loop",
+    refuse(kernel,
+           "it has {} groups in {}, and the device's limit there is {}; use larger groups or a grid-stride loop",
            groups, axes[axis], kernel.limits.groupCount[axis]);
   }
   if (padded == range.global) return;

@@ -8,7 +8,9 @@
 
 namespace heddle {
 
-TaskGraph::TaskGraph(const std::string& name) : record_(std::make_shared<detail::GraphRecord>()) { record_->name = name; }
+TaskGraph::TaskGraph(const std::string& name) : record_(std::make_shared<detail::GraphRecord>()) {
+  record_->name = name;
+}
 
 ImmutableTaskGraph TaskGraph::snapshot() const {
   return ImmutableTaskGraph(std::make_shared<const detail::GraphRecord>(*record_));
@@ -19,7 +21,8 @@ void TaskGraph::addTransferToDevice(DataTransferMode mode, const detail::HostDat
 }
 
 void TaskGraph::addTransferToHost(DataTransferMode mode, const detail::HostData& array) {
-  if (array.readOnly) throw Error(fmt::format("graph '{}' cannot copy back into an array that is const", record_->name));
+  if (array.readOnly)
+    throw Error(fmt::format("graph '{}' cannot copy back into an array that is const", record_->name));
   record_->toHost.push_back({mode, array});
 }
 

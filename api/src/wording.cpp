@@ -34,7 +34,8 @@ std::string quotedList(const std::vector<std::string>& names) {
 }
 
 const std::string& nearest(std::string_view name, const std::vector<std::string>& candidates) {
-  return *std::ranges::min_element(candidates, {}, [&](const auto& candidate) { return editDistance(name, candidate); });
+  return *std::ranges::min_element(candidates, {},
+                                   [&](const auto& candidate) { return editDistance(name, candidate); });
 }
 
 }  // namespace heddle

@@ -59,7 +59,9 @@ std::vector<std::int64_t> WorkerGrid::getNumberOfWorkgroups() const {
   return groups;
 }
 
-void GridScheduler::addWorkerGrid(const std::string& task, const WorkerGrid& grid) { grids_->insert_or_assign(task, grid); }
+void GridScheduler::addWorkerGrid(const std::string& task, const WorkerGrid& grid) {
+  grids_->insert_or_assign(task, grid);
+}
 
 std::optional<WorkerGrid> GridScheduler::get(const std::string& task) const {
   const auto entry = grids_->find(task);

@@ -39,12 +39,13 @@ Json measure(Workload& workload, const std::function<void()>& restore, unsigned 
 }
 
 void printTable(const Json& results) {
-  fmt::print("{:<12} {:<7} {:>10} {:>10} {:>10} {:>10} {:>11} {:>5}\n", "device", "engine", "kernel ms", "min", "max", "wall ms", "compile ms", "runs");
+  fmt::print("{:<12} {:<7} {:>10} {:>10} {:>10} {:>10} {:>11} {:>5}\n", "device", "engine", "kernel ms", "min", "max",
+             "wall ms", "compile ms", "runs");
   for (const Json& row : results) {
     const auto number = [&](const char* key) { return row[key].get<double>(); };
-    fmt::print("{:<12} {:<7} {:>10.3f} {:>10.3f} {:>10.3f} {:>10.3f} {:>11.1f} {:>5}\n", row["device"].get<std::string>(),
-               row["engine"].get<std::string>(), number("kernel_ms"), number("min_ms"), number("max_ms"), number("wall_ms"),
-               number("compile_ms"), number("runs"));
+    fmt::print("{:<12} {:<7} {:>10.3f} {:>10.3f} {:>10.3f} {:>10.3f} {:>11.1f} {:>5}\n",
+               row["device"].get<std::string>(), row["engine"].get<std::string>(), number("kernel_ms"),
+               number("min_ms"), number("max_ms"), number("wall_ms"), number("compile_ms"), number("runs"));
   }
 }
 

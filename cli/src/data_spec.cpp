@@ -51,13 +51,16 @@ DataSpec parse(std::string_view text, std::uint64_t seed) {
     if (head == "local" && equals == text.size()) return {DataSpec::Kind::Local, spec.data};
   }
   if (equals == text.size()) {
-    throw Error("write a value as int=250, a buffer as float[256]=iota or @file.npy, a struct as {int=3,float=0.5}, "
-                "or local memory as local[1024]");
+    throw Error(
+        "write a value as int=250, a buffer as float[256]=iota or @file.npy, a struct as {int=3,float=0.5}, "
+        "or local memory as local[1024]");
   }
   const std::optional<DataType> type = parseDataType(head);
   if (!type) {
-    throw Error(fmt::format("'{}' is no type; they are bool, char, uchar, short, ushort, int, uint, long, ulong, half, "
-                            "bfloat, float and double, and vectors such as float4", head));
+    throw Error(
+        fmt::format("'{}' is no type; they are bool, char, uchar, short, ushort, int, uint, long, ulong, half, "
+                    "bfloat, float and double, and vectors such as float4",
+                    head));
   }
   spec.data.type = *type;
   fill(spec.data, trimmed(text.substr(equals + 1)), seed);
@@ -73,7 +76,8 @@ DataSpec parseDataSpec(std::string_view text, std::uint64_t seed) {
     return parse(text, seed);
   } catch (const Error& problem) {
     constexpr std::size_t shown = 200;
-    throw Error(fmt::format("cannot take '{}{}': {}", text.substr(0, shown), text.size() > shown ? "..." : "", problem.what()));
+    throw Error(
+        fmt::format("cannot take '{}{}': {}", text.substr(0, shown), text.size() > shown ? "..." : "", problem.what()));
   }
 }
 

@@ -8,7 +8,8 @@
 namespace heddle::cli {
 
 int debugCommand(std::span<char*> words) {
-  std::vector<std::string> command{"gdb", "-q", "-ix", gdbScript(), "--args", std::filesystem::read_symlink("/proc/self/exe"), "run", "--debug"};
+  std::vector<std::string> command{
+      "gdb", "-q", "-ix", gdbScript(), "--args", std::filesystem::read_symlink("/proc/self/exe"), "run", "--debug"};
   command.insert(command.end(), words.begin(), words.end());
   std::vector<char*> pointers;
   pointers.reserve(command.size() + 1);

@@ -8,9 +8,16 @@ namespace {
 
 Json toJson(const DeviceInfo& device) {
   const Limits& limits = device.limits;
-  return {{"id", device.id}, {"backend", device.backend}, {"name", device.name}, {"compute_units", device.computeUnits},
-          {"global_memory", device.globalMemory}, {"local_memory", limits.localMemory}, {"group_size", limits.groupSize},
-          {"local_size", limits.localSize}, {"group_count", limits.groupCount}, {"subgroup_size", limits.subGroupSize}};
+  return {{"id", device.id},
+          {"backend", device.backend},
+          {"name", device.name},
+          {"compute_units", device.computeUnits},
+          {"global_memory", device.globalMemory},
+          {"local_memory", limits.localMemory},
+          {"group_size", limits.groupSize},
+          {"local_size", limits.localSize},
+          {"group_count", limits.groupCount},
+          {"subgroup_size", limits.subGroupSize}};
 }
 
 void print(const DeviceInfo& device) {

@@ -30,7 +30,8 @@ Tolerance parseTolerance(const std::string& text) try {
   }
   return tolerance;
 } catch (const Error& problem) {
-  throw Error(fmt::format("cannot take the tolerance '{}': {}; write a number, or any of abs:1e-6,rel:1e-4,ulp:4", text, problem.what()));
+  throw Error(fmt::format("cannot take the tolerance '{}': {}; write a number, or any of abs:1e-6,rel:1e-4,ulp:4", text,
+                          problem.what()));
 }
 
 }  // namespace
@@ -68,7 +69,8 @@ std::vector<Expectation> expectationsOf(const LaunchOptions& options, const Work
     const bool hasScalars = spec.kind == DataSpec::Kind::Array || spec.kind == DataSpec::Kind::Value;
     if (!hasScalars || !isInterchangeable(spec.data.type.scalar, layout.type.scalar) ||
         spec.data.bytes.size() != layout.count() * layout.elementBytes()) {
-      throw Error(fmt::format("--expect for '{}' must give all of its values, as {}[{}]", name, toString(layout.type), layout.count()));
+      throw Error(fmt::format("--expect for '{}' must give all of its values, as {}[{}]", name, toString(layout.type),
+                              layout.count()));
     }
     expectations.push_back({buffer, std::move(spec.data), rules.of(name)});
   }

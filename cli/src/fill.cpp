@@ -16,7 +16,8 @@ namespace {
 template <class Generator>
 void generate(HostArray& array, Generator next) {
   const std::size_t size = sizeOf(array.type.scalar);
-  for (std::size_t at = 0; at < array.bytes.size(); at += size) storeElement(array.type.scalar, next(), &array.bytes[at]);
+  for (std::size_t at = 0; at < array.bytes.size(); at += size)
+    storeElement(array.type.scalar, next(), &array.bytes[at]);
 }
 
 int digitsOf(ScalarType type) {
@@ -47,11 +48,14 @@ void fillRandom(HostArray& array, std::string_view bounds, std::uint64_t seed) {
   long double high = most + 1;
   if (!bounds.empty()) {
     const auto ends = splitList(bounds.substr(1, bounds.size() - 2));
-    if (!bounds.starts_with('(') || !bounds.ends_with(')') || ends.size() != 2) throw Error("write random or random(LOW,HIGH)");
+    if (!bounds.starts_with('(') || !bounds.ends_with(')') || ends.size() != 2)
+      throw Error("write random or random(LOW,HIGH)");
     low = parseNumber(ends[0], type);
     high = parseNumber(ends[1], isFloat || type == ScalarType::ULong ? type : ScalarType::Long);
     if (!(low < high) || !std::isfinite(high - low) || (!isFloat && high > most + 1)) {
-      throw Error("random(LOW,HIGH) gives values from LOW up to, but not including, HIGH; those must be some, and fit the type");
+      throw Error(
+          "random(LOW,HIGH) gives values from LOW up to, but not including, HIGH; those must be some, and fit the "
+          "type");
     }
   }
   std::mt19937_64 engine(seed);

@@ -29,11 +29,14 @@ class Section {
     verb_.add_option(name, value, help)->type_name(shape)->group(heading_);
   }
 
-  CLI::Option* list(const std::string& name, std::vector<std::string>& values, const std::string& shape, const std::string& help) {
+  CLI::Option* list(const std::string& name, std::vector<std::string>& values, const std::string& shape,
+                    const std::string& help) {
     return verb_.add_option(name, values, help)->type_name(shape)->allow_extra_args(false)->group(heading_);
   }
 
-  void flag(const std::string& name, bool& value, const std::string& help) { verb_.add_flag(name, value, help)->group(heading_); }
+  void flag(const std::string& name, bool& value, const std::string& help) {
+    verb_.add_flag(name, value, help)->group(heading_);
+  }
 
   /// CLI11's own conversion would take -1 for a huge size, and 010 for 8.
   template <class Number, class Target>
@@ -46,7 +49,8 @@ class Section {
   }
 
   template <class Choice, class Target>
-  void choice(const std::string& name, Target& value, std::vector<std::pair<std::string, Choice>> choices, const std::string& help) {
+  void choice(const std::string& name, Target& value, std::vector<std::pair<std::string, Choice>> choices,
+              const std::string& help) {
     std::string shape;
     for (const auto& [word, unused] : choices) shape += (shape.empty() ? "" : "|") + word;
     parsed(name, shape, help, [&value, choices, shape](const std::string& text) {
@@ -57,7 +61,8 @@ class Section {
   }
 
  private:
-  void parsed(const std::string& name, const std::string& shape, const std::string& help, const std::function<void(const std::string&)>& parse) {
+  void parsed(const std::string& name, const std::string& shape, const std::string& help,
+              const std::function<void(const std::string&)>& parse) {
     const auto named = [name, parse](const std::string& text) {
       try {
         parse(text);
@@ -74,12 +79,19 @@ class Section {
 
 void addEmulatorOptions(CLI::App& verb, EmulatorOptions& options) {
   Section section(verb, "Emulator");
-  section.choice<Engine>("--engine", options.engine, {{"auto", Engine::Auto}, {"fibers", Engine::Fibers}, {"vector", Engine::Vector}}, "How work-items run");
+  section.choice<Engine>("--engine", options.engine,
+                         {{"auto", Engine::Auto}, {"fibers", Engine::Fibers}, {"vector", Engine::Vector}},
+                         "How work-items run");
   section.count<unsigned>("--threads", options.threads, "Workers; by default one for each core");
-  section.choice<Profile>("--profile", options.profile, {{"portable", Profile::Portable}, {"nvidia", Profile::Nvidia}, {"amd", Profile::Amd}}, "The emulated device; by default the file's language picks it");
+  section.choice<Profile>("--profile", options.profile,
+                          {{"portable", Profile::Portable}, {"nvidia", Profile::Nvidia}, {"amd", Profile::Amd}},
+                          "The emulated device; by default the file's language picks it");
   section.count<unsigned>("--subgroup-size", options.subGroupSize, "8, 16, 32 or 64");
   section.count<std::uint64_t>("--local-memory", options.localMemory, "The most bytes of local memory for a group");
-  section.choice<Schedule>("--schedule", options.schedule, {{"in-order", Schedule::InOrder}, {"reverse", Schedule::Reverse}, {"random", Schedule::Random}}, "The order of groups and work-items");
+  section.choice<Schedule>(
+      "--schedule", options.schedule,
+      {{"in-order", Schedule::InOrder}, {"reverse", Schedule::Reverse}, {"random", Schedule::Random}},
+      "The order of groups and work-items");
   section.count<std::uint64_t>("--seed", options.seed, "For the random schedule");
   section.flag("--fuse", options.fuse, "Fuse multiply-adds, as GPUs do");
   section.flag("--debug", options.debug, "Unoptimised, one thread, fibers: for gdb");
@@ -162,7 +174,8 @@ int main(int argc, char** argv) {
   const bool json = std::ranges::count(words, std::string_view("--json")) > 0;
   try {
     const int status = dispatch(words);
-    if (std::fflush(stdout) != 0) return refuse("cannot write the output: " + std::generic_category().message(errno), false);
+    if (std::fflush(stdout) != 0)
+      return refuse("cannot write the output: " + std::generic_category().message(errno), false);
     return status;
   } catch (const std::bad_alloc&) {
     return refuse("there is not enough memory; use smaller buffers", json);

@@ -25,9 +25,20 @@ struct Code {
 };
 
 using enum ScalarType;
-constexpr std::array<Code, 14> codes{{{"b1", {Bool}}, {"i1", {Char}}, {"u1", {UChar}}, {"i2", {Short}}, {"u2", {UShort}},
-                                      {"i4", {Int}}, {"u4", {UInt}}, {"i8", {Long}}, {"u8", {ULong}}, {"f2", {Half}},
-                                      {"f4", {Float}}, {"f8", {Double}}, {"c8", {Float, 2}}, {"c16", {Double, 2}}}};
+constexpr std::array<Code, 14> codes{{{"b1", {Bool}},
+                                      {"i1", {Char}},
+                                      {"u1", {UChar}},
+                                      {"i2", {Short}},
+                                      {"u2", {UShort}},
+                                      {"i4", {Int}},
+                                      {"u4", {UInt}},
+                                      {"i8", {Long}},
+                                      {"u8", {ULong}},
+                                      {"f2", {Half}},
+                                      {"f4", {Float}},
+                                      {"f8", {Double}},
+                                      {"c8", {Float, 2}},
+                                      {"c16", {Double, 2}}}};
 
 /// Grows as the bytes come, so that a wrong size in a header allocates nothing.
 std::vector<std::byte> readBytes(std::istream& file, std::size_t count, std::string_view part) {
@@ -54,13 +65,16 @@ std::string readHeader(std::istream& file) {
   return {reinterpret_cast<const char*>(header.data()), header.size()};
 }
 
-std::string_view inside(std::string_view brackets) { return brackets.size() < 2 ? "" : brackets.substr(1, brackets.size() - 2); }
+std::string_view inside(std::string_view brackets) {
+  return brackets.size() < 2 ? "" : brackets.substr(1, brackets.size() - 2);
+}
 
 /// The header is a Python dictionary.
 std::string_view valueOf(std::string_view header, std::string_view key) {
   for (const std::string_view entry : splitList(inside(trimmed(header)))) {
     const std::size_t colon = entry.find(':');
-    if (colon != std::string_view::npos && inside(trimmed(entry.substr(0, colon))) == key) return trimmed(entry.substr(colon + 1));
+    if (colon != std::string_view::npos && inside(trimmed(entry.substr(0, colon))) == key)
+      return trimmed(entry.substr(colon + 1));
   }
   throw Error(fmt::format("its header has no '{}'", key));
 }
@@ -71,13 +85,15 @@ std::vector<std::uint64_t> parseShape(std::string_view tuple) {
     if (size.ends_with('L')) size.remove_suffix(1);  // Python 2 wrote it.
     if (!size.empty()) shape.push_back(parseCount(size));
   }
-  if (shape.size() > maxRank) throw Error(fmt::format("it has {} dimensions, and NumPy's limit is {}", shape.size(), maxRank));
+  if (shape.size() > maxRank)
+    throw Error(fmt::format("it has {} dimensions, and NumPy's limit is {}", shape.size(), maxRank));
   return shape;
 }
 
 void reverseEachScalar(HostArray& array) {
   const auto size = static_cast<std::ptrdiff_t>(sizeOf(array.type.scalar));
-  for (auto scalar = array.bytes.begin(); scalar != array.bytes.end(); scalar += size) std::reverse(scalar, scalar + size);
+  for (auto scalar = array.bytes.begin(); scalar != array.bytes.end(); scalar += size)
+    std::reverse(scalar, scalar + size);
 }
 
 void toCOrder(HostArray& array) {
@@ -96,20 +112,23 @@ void toCOrder(HostArray& array) {
 }
 
 std::string headerFor(const HostArray& array) {
-  const auto* code = std::ranges::find(codes, DataType{array.type.scalar == Opaque ? UChar : array.type.scalar}, &Code::type);
+  const auto* code =
+      std::ranges::find(codes, DataType{array.type.scalar == Opaque ? UChar : array.type.scalar}, &Code::type);
   std::string shape;
   for (const std::uint64_t size : array.shape) shape += fmt::format("{}, ", size);
   if (array.type.lanes > 1) shape += fmt::format("{}, ", array.type.lanes);
   std::string text = fmt::format("{{'descr': '<{}', 'fortran_order': False, 'shape': ({}), }}", code->name, shape);
   constexpr std::size_t alignment = 64;
   text.append(alignment - 1 - (magic.size() + 4 + text.size()) % alignment, ' ') += '\n';
-  return std::string(magic) + std::string{1, 0, static_cast<char>(text.size() & 0xFF), static_cast<char>(text.size() >> 8)} + text;
+  return std::string(magic) +
+         std::string{1, 0, static_cast<char>(text.size() & 0xFF), static_cast<char>(text.size() >> 8)} + text;
 }
 
 /// NumPy has no bfloat16, and a float holds each exactly.
 HostArray asFloats(const HostArray& array) {
   HostArray floats{{Float, array.type.lanes}, array.shape, std::vector<std::byte>(2 * array.bytes.size())};
-  for (std::size_t i = 0; i < array.elements().size(); ++i) storeElement(Float, array.elements()[i], &floats.bytes[4 * i]);
+  for (std::size_t i = 0; i < array.elements().size(); ++i)
+    storeElement(Float, array.elements()[i], &floats.bytes[4 * i]);
   return floats;
 }
 
@@ -119,13 +138,16 @@ HostArray readNpy(std::istream& file) {
   const std::string header = readHeader(file);
   const std::string_view descr = valueOf(header, "descr");
   const std::string_view name = inside(descr);
-  const auto* code = std::ranges::find(codes, name.substr(std::min(name.find_first_not_of("<>|="), name.size())), &Code::name);
-  if (code == codes.end()) throw Error(fmt::format("its type is {}; save booleans, integers, floats or complex numbers", descr));
+  const auto* code =
+      std::ranges::find(codes, name.substr(std::min(name.find_first_not_of("<>|="), name.size())), &Code::name);
+  if (code == codes.end())
+    throw Error(fmt::format("its type is {}; save booleans, integers, floats or complex numbers", descr));
 
   HostArray array{code->type, parseShape(valueOf(header, "shape"))};
   requireRoomFor(array);
   array.bytes = readBytes(file, array.count() * array.elementBytes(), "data");
-  if (file.peek() != std::istream::traits_type::eof()) throw Error("it has more data than its header says; save one array in it");
+  if (file.peek() != std::istream::traits_type::eof())
+    throw Error("it has more data than its header says; save one array in it");
   if (name.starts_with('>')) reverseEachScalar(array);
   if (valueOf(header, "fortran_order") == "True") toCOrder(array);
   return array;

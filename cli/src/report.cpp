@@ -17,8 +17,12 @@ Json toJson(const Finding& finding) {
   for (const FindingSite& site : finding.sites) {
     sites.push_back({{"file", site.file}, {"line", site.line}, {"column", site.column}, {"note", site.note}});
   }
-  return {{"kind", toString(finding.kind)}, {"severity", toString(finding.severity)}, {"message", finding.message},
-          {"count", finding.count}, {"sites", sites}, {"help", finding.help}};
+  return {{"kind", toString(finding.kind)},
+          {"severity", toString(finding.severity)},
+          {"message", finding.message},
+          {"count", finding.count},
+          {"sites", sites},
+          {"help", finding.help}};
 }
 
 /// JSON has no NaN or infinity, so those are strings.
@@ -98,7 +102,8 @@ void Report::dump(const NamedBuffer& buffer) {
 void Report::compare(const Expectation& expectation) {
   const std::string& name = expectation.buffer.name;
   const HostArray actual = workload_.fetch(expectation.buffer);
-  const std::optional<Mismatch> mismatch = findMismatch(expectation.contents.elements(), actual.elements(), expectation.rule);
+  const std::optional<Mismatch> mismatch =
+      findMismatch(expectation.contents.elements(), actual.elements(), expectation.rule);
   Json entry{{"buffer", name}, {"agrees", !mismatch}};
   if (mismatch) {
     failed_ = true;

@@ -15,8 +15,10 @@ namespace {
 long double parseFloat(const std::string& text, ScalarType type) {
   char* end = nullptr;
   // Each in its own precision, or the value would be rounded twice.
-  const long double value = type == ScalarType::Float ? std::strtof(text.c_str(), &end) : std::strtod(text.c_str(), &end);
-  if (end == text.c_str() || (*end != '\0' && std::string_view(end) != "f")) throw Error(fmt::format("'{}' is not a number", text));
+  const long double value =
+      type == ScalarType::Float ? std::strtof(text.c_str(), &end) : std::strtod(text.c_str(), &end);
+  if (end == text.c_str() || (*end != '\0' && std::string_view(end) != "f"))
+    throw Error(fmt::format("'{}' is not a number", text));
   std::array<std::byte, sizeof(double)> bytes{};
   storeElement(type, value, bytes.data());
   const long double stored = Elements{type, bytes}[0];
@@ -39,7 +41,8 @@ long double parseInteger(std::string_view text, ScalarType type) {
   const auto [least, most] = rangeOf(type);
   // Hex digits are bits, and may fill a signed type's sign.
   if (problem != std::errc() || value < least || value > (hex ? most - least : most)) {
-    throw Error(fmt::format("{} is outside the range of {}, {:.0f} to {:.0f}", text, toString(DataType{type}), least, most));
+    throw Error(
+        fmt::format("{} is outside the range of {}, {:.0f} to {:.0f}", text, toString(DataType{type}), least, most));
   }
   return value;
 }
@@ -71,7 +74,8 @@ std::vector<std::string_view> splitList(std::string_view text) {
 
 std::pair<std::string, std::string> splitNamed(const std::string& text, std::string_view option) {
   const std::size_t equals = text.find('=');
-  if (equals == 0 || equals == std::string::npos) throw Error(fmt::format("{} '{}' must begin with NAME=", option, text));
+  if (equals == 0 || equals == std::string::npos)
+    throw Error(fmt::format("{} '{}' must begin with NAME=", option, text));
   return {text.substr(0, equals), text.substr(equals + 1)};
 }
 

@@ -55,7 +55,8 @@ std::vector<std::byte> packNaturally(const std::vector<DataSpec>& members) {
 
 }  // namespace
 
-Workload::Workload(const LaunchOptions& options, const Device& device, const std::function<void(std::string_view)>& warn)
+Workload::Workload(const LaunchOptions& options, const Device& device,
+                   const std::function<void(std::string_view)>& warn)
     : device_(device),
       queue_(device.createQueue()),
       launch_{.range = rangeOf(options), .sharedBytes = options.sharedBytes},
@@ -85,7 +86,8 @@ Argument Workload::bind(const DataSpec& spec, const Parameter& parameter, std::u
   if (spec.kind == Kind::Array) return BufferArgument{upload(spec.data, parameter, seed), spec.data.type.scalar};
   if (spec.kind == Kind::Struct) return ValueArgument{pack(spec.members, parameter, seed)};
   ValueArgument value{spec.data.bytes, spec.data.type};
-  if (value.type.lanes == 3 && parameter.type.lanes == 3) value.bytes.resize(std::max(value.bytes.size(), parameter.size));
+  if (value.type.lanes == 3 && parameter.type.lanes == 3)
+    value.bytes.resize(std::max(value.bytes.size(), parameter.size));
   return value;
 }
 
@@ -98,12 +100,14 @@ Buffer Workload::upload(const HostArray& array, const Parameter& pointer, std::u
   } else {
     queue_.write(buffer, array.bytes).wait();
   }
-  buffers_.push_back({pointer.name, buffer, {array.type, array.shape}, stride, seed, !array.isUnwritten() && !pointer.readOnly});
+  buffers_.push_back(
+      {pointer.name, buffer, {array.type, array.shape}, stride, seed, !array.isUnwritten() && !pointer.readOnly});
   return buffer;
 }
 
 /// Deals the members' scalars out to the fields, in order. A pointer takes a whole buffer.
-std::vector<std::byte> Workload::pack(const std::vector<DataSpec>& members, const Parameter& parameter, std::uint64_t seed) {
+std::vector<std::byte> Workload::pack(const std::vector<DataSpec>& members, const Parameter& parameter,
+                                      std::uint64_t seed) {
   if (parameter.fields.empty()) return packNaturally(members);
   std::vector<std::byte> bytes(parameter.size);
   auto field = parameter.fields.begin();
@@ -112,8 +116,10 @@ std::vector<std::byte> Workload::pack(const std::vector<DataSpec>& members, cons
     std::span<const std::byte> rest = member.data.bytes;
     do {
       if (field == parameter.fields.end()) refuseStruct(parameter, "has too many values");
-      const bool fits = field->type.scalar == ScalarType::Opaque || isInterchangeable(field->type.scalar, member.data.type.scalar);
-      if (!fits || (field->isPointer ? member.kind != Kind::Array || rest.size() != member.data.bytes.size() : member.data.isUnwritten())) {
+      const bool fits =
+          field->type.scalar == ScalarType::Opaque || isInterchangeable(field->type.scalar, member.data.type.scalar);
+      if (!fits || (field->isPointer ? member.kind != Kind::Array || rest.size() != member.data.bytes.size()
+                                     : member.data.isUnwritten())) {
         refuseStruct(parameter, fmt::format("does not fit {}{}", parameter.name, field->name));
       }
       if (field->isPointer) {
@@ -129,7 +135,8 @@ std::vector<std::byte> Workload::pack(const std::vector<DataSpec>& members, cons
       if (filled == 0) ++field;
     } while (!rest.empty());
   }
-  if (field != parameter.fields.end()) refuseStruct(parameter, fmt::format("ends before {}{}", parameter.name, field->name));
+  if (field != parameter.fields.end())
+    refuseStruct(parameter, fmt::format("ends before {}{}", parameter.name, field->name));
   return bytes;
 }
 
@@ -148,8 +155,10 @@ void Workload::setSymbol(const std::string& text, std::uint64_t seed) {
     return;
   }
   const ScalarType declared = declaration.type.scalar;
-  if ((declared != ScalarType::Opaque && !isInterchangeable(declared, spec.data.type.scalar)) || spec.data.bytes.size() > buffer.size()) {
-    throw Error(fmt::format("--symbol '{}' does not fit the variable, which is {} of {} bytes", text, declaration.typeName, buffer.size()));
+  if ((declared != ScalarType::Opaque && !isInterchangeable(declared, spec.data.type.scalar)) ||
+      spec.data.bytes.size() > buffer.size()) {
+    throw Error(fmt::format("--symbol '{}' does not fit the variable, which is {} of {} bytes", text,
+                            declaration.typeName, buffer.size()));
   }
   queue_.write(buffer, spec.data.bytes).wait();
   buffers_.push_back(find(name));
@@ -164,7 +173,8 @@ Outcome Workload::run(std::function<void(std::string_view)> print) {
 NamedBuffer Workload::find(const std::string& name) const {
   if (const auto known = std::ranges::find(buffers_, name, &NamedBuffer::name); known != buffers_.end()) return *known;
   std::vector<std::string> names = module_.symbolNames();
-  if (std::ranges::none_of(names, [&](const std::string& full) { return full == name || full.ends_with("::" + name); })) {
+  if (std::ranges::none_of(names,
+                           [&](const std::string& full) { return full == name || full.ends_with("::" + name); })) {
     std::ranges::transform(buffers_, std::back_inserter(names), &NamedBuffer::name);
     throw Error(fmt::format("there is no buffer named '{}'; the names are: {}", name, fmt::join(names, ", ")));
   }

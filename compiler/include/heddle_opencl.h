@@ -84,7 +84,7 @@ __BUILT_IN int work_group_any(int holds) {
 }
 __BUILT_IN int work_group_all(int holds) { return !work_group_any(!holds); }
 
-#define __FOLD(T, Bits, name, operation)                                                                  \
+#define __FOLD(T, Bits, name, operation)                                                               \
   __BUILT_IN T sub_group_##name(T x) { return as_##T((Bits)__ALL_LANES(operation, as_##Bits(x), 0)); } \
   __BUILT_IN T work_group_##name(T x) { return as_##T((Bits)__heddle_group_collective(operation, as_##Bits(x), 0)); }
 
@@ -93,22 +93,26 @@ __BUILT_IN int work_group_all(int holds) { return !work_group_any(!holds); }
   __FOLD(T, Bits, scan_inclusive_##name, __HEDDLE_FOLD(__HEDDLE_INCLUSIVE_SCAN, op, type)) \
   __FOLD(T, Bits, scan_exclusive_##name, __HEDDLE_FOLD(__HEDDLE_EXCLUSIVE_SCAN, op, type))
 
-#define __COLLECTIVES(T, Bits, type) \
-  __FOLDS(T, Bits, type, add, __HEDDLE_ADD) \
-  __FOLDS(T, Bits, type, min, __HEDDLE_MIN) \
-  __FOLDS(T, Bits, type, max, __HEDDLE_MAX) \
-  __BUILT_IN T sub_group_broadcast(T x, uint lane) { return as_##T((Bits)__ALL_LANES(__HEDDLE_SHUFFLE, as_##Bits(x), lane)); } \
-  __BUILT_IN T sub_group_shuffle(T x, uint lane) { return as_##T((Bits)__MET_LANES(__HEDDLE_SHUFFLE, as_##Bits(x), lane)); } \
+#define __COLLECTIVES(T, Bits, type)                                                                                   \
+  __FOLDS(T, Bits, type, add, __HEDDLE_ADD)                                                                            \
+  __FOLDS(T, Bits, type, min, __HEDDLE_MIN)                                                                            \
+  __FOLDS(T, Bits, type, max, __HEDDLE_MAX)                                                                            \
+  __BUILT_IN T sub_group_broadcast(T x, uint lane) {                                                                   \
+    return as_##T((Bits)__ALL_LANES(__HEDDLE_SHUFFLE, as_##Bits(x), lane));                                            \
+  }                                                                                                                    \
+  __BUILT_IN T sub_group_shuffle(T x, uint lane) {                                                                     \
+    return as_##T((Bits)__MET_LANES(__HEDDLE_SHUFFLE, as_##Bits(x), lane));                                            \
+  }                                                                                                                    \
   __BUILT_IN T sub_group_shuffle_xor(T x, uint bits) { return sub_group_shuffle(x, get_sub_group_local_id() ^ bits); } \
-  __BUILT_IN T sub_group_shuffle_up(T x, uint by) { return sub_group_shuffle(x, get_sub_group_local_id() - by); } \
-  __BUILT_IN T sub_group_shuffle_down(T x, uint by) { return sub_group_shuffle(x, get_sub_group_local_id() + by); } \
-  __BUILT_IN T sub_group_non_uniform_broadcast(T x, uint lane) { return sub_group_shuffle(x, lane); } \
-  __BUILT_IN T sub_group_broadcast_first(T x) { return sub_group_shuffle(x, __heddle_first_lane()); } \
-  __BUILT_IN T work_group_broadcast(T value, size_t x, size_t y, size_t z) { \
-    const size_t source = (z * get_local_size(1) + y) * get_local_size(0) + x; \
-    return as_##T((Bits)__heddle_group_collective(__HEDDLE_SHUFFLE, as_##Bits(value), source)); \
-  } \
-  __BUILT_IN T work_group_broadcast(T value, size_t x, size_t y) { return work_group_broadcast(value, x, y, 0); } \
+  __BUILT_IN T sub_group_shuffle_up(T x, uint by) { return sub_group_shuffle(x, get_sub_group_local_id() - by); }      \
+  __BUILT_IN T sub_group_shuffle_down(T x, uint by) { return sub_group_shuffle(x, get_sub_group_local_id() + by); }    \
+  __BUILT_IN T sub_group_non_uniform_broadcast(T x, uint lane) { return sub_group_shuffle(x, lane); }                  \
+  __BUILT_IN T sub_group_broadcast_first(T x) { return sub_group_shuffle(x, __heddle_first_lane()); }                  \
+  __BUILT_IN T work_group_broadcast(T value, size_t x, size_t y, size_t z) {                                           \
+    const size_t source = (z * get_local_size(1) + y) * get_local_size(0) + x;                                         \
+    return as_##T((Bits)__heddle_group_collective(__HEDDLE_SHUFFLE, as_##Bits(value), source));                        \
+  }                                                                                                                    \
+  __BUILT_IN T work_group_broadcast(T value, size_t x, size_t y) { return work_group_broadcast(value, x, y, 0); }      \
   __BUILT_IN T work_group_broadcast(T value, size_t x) { return work_group_broadcast(value, x, 0, 0); }
 
 __COLLECTIVES(int, uint, __HEDDLE_I32)

@@ -24,9 +24,13 @@ struct fragment {
   T x[num_elements];
 };
 
-template <class... Operands> __device__ void fill_fragment(Operands&&...);
-template <class... Operands> __device__ void load_matrix_sync(Operands&&...);
-template <class... Operands> __device__ void store_matrix_sync(Operands&&...);
-template <class... Operands> __device__ void mma_sync(Operands&&...);
+template <class... Operands>
+__device__ void fill_fragment(Operands&&...);
+template <class... Operands>
+__device__ void load_matrix_sync(Operands&&...);
+template <class... Operands>
+__device__ void store_matrix_sync(Operands&&...);
+template <class... Operands>
+__device__ void mma_sync(Operands&&...);
 
 }  // namespace nvcuda::wmma

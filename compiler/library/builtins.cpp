@@ -1,5 +1,6 @@
 // The built-in library: scalar functions that all kernel languages share. It is compiled to bitcode, with no headers
-// but its own, and linked into each kernel. A function is exported as __heddle_<OpenCL's name>_<first parameter's type>.
+// but its own, and linked into each kernel. A function is exported as __heddle_<OpenCL's name>_<first parameter's
+// type>.
 
 #include "common_functions.hpp"
 #include "exact_functions.hpp"

@@ -6,18 +6,51 @@
 
 namespace lib {
 
-template <class T> T max(T x, T y) { return x < y ? y : x; }
-template <class T> T min(T x, T y) { return y < x ? y : x; }
-template <class T> T clamp(T x, T low, T high) { return min(max(x, low), high); }
-template <Float T> T clamp(T x, T low, T high) { return fmin(fmax(x, low), high); }
+template <class T>
+T max(T x, T y) {
+  return x < y ? y : x;
+}
+template <class T>
+T min(T x, T y) {
+  return y < x ? y : x;
+}
+template <class T>
+T clamp(T x, T low, T high) {
+  return min(max(x, low), high);
+}
+template <Float T>
+T clamp(T x, T low, T high) {
+  return fmin(fmax(x, low), high);
+}
 
-template <Float T> T degrees(T x) { return x * T(57.295779513082320877); }
-template <Float T> T radians(T x) { return x * T(0.017453292519943295769); }
-template <Float T> T mix(T x, T y, T share) { return x + (y - x) * share; }
-template <Float T> T step(T edge, T x) { return x < edge ? T(0) : T(1); }
-template <Float T> T sign(T x) { return isnan(x) ? T(0) : (x == 0 ? x : copysign(T(1), x)); }
-template <Float T> T divide(T x, T y) { return x / y; }
-template <Float T> T recip(T x) { return 1 / x; }
+template <Float T>
+T degrees(T x) {
+  return x * T(57.295779513082320877);
+}
+template <Float T>
+T radians(T x) {
+  return x * T(0.017453292519943295769);
+}
+template <Float T>
+T mix(T x, T y, T share) {
+  return x + (y - x) * share;
+}
+template <Float T>
+T step(T edge, T x) {
+  return x < edge ? T(0) : T(1);
+}
+template <Float T>
+T sign(T x) {
+  return isnan(x) ? T(0) : (x == 0 ? x : copysign(T(1), x));
+}
+template <Float T>
+T divide(T x, T y) {
+  return x / y;
+}
+template <Float T>
+T recip(T x) {
+  return 1 / x;
+}
 
 template <Float T>
 T smoothstep(T low, T high, T x) {
@@ -25,15 +58,42 @@ T smoothstep(T low, T high, T x) {
   return t * t * (3 - 2 * t);
 }
 
-template <Float T> bool isequal(T x, T y) { return x == y; }
-template <Float T> bool isnotequal(T x, T y) { return x != y; }
-template <Float T> bool isgreater(T x, T y) { return x > y; }
-template <Float T> bool isgreaterequal(T x, T y) { return x >= y; }
-template <Float T> bool isless(T x, T y) { return x < y; }
-template <Float T> bool islessequal(T x, T y) { return x <= y; }
-template <Float T> bool islessgreater(T x, T y) { return x < y || x > y; }
-template <Float T> bool isunordered(T x, T y) { return isnan(x) || isnan(y); }
-template <Float T> bool isordered(T x, T y) { return !isunordered(x, y); }
+template <Float T>
+bool isequal(T x, T y) {
+  return x == y;
+}
+template <Float T>
+bool isnotequal(T x, T y) {
+  return x != y;
+}
+template <Float T>
+bool isgreater(T x, T y) {
+  return x > y;
+}
+template <Float T>
+bool isgreaterequal(T x, T y) {
+  return x >= y;
+}
+template <Float T>
+bool isless(T x, T y) {
+  return x < y;
+}
+template <Float T>
+bool islessequal(T x, T y) {
+  return x <= y;
+}
+template <Float T>
+bool islessgreater(T x, T y) {
+  return x < y || x > y;
+}
+template <Float T>
+bool isunordered(T x, T y) {
+  return isnan(x) || isnan(y);
+}
+template <Float T>
+bool isordered(T x, T y) {
+  return !isunordered(x, y);
+}
 
 }  // namespace lib
 

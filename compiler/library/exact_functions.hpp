@@ -6,7 +6,10 @@
 
 namespace lib {
 
-template <Float T> T nearbyint(T x) { return rint(x); }
+template <Float T>
+T nearbyint(T x) {
+  return rint(x);
+}
 
 template <Float T>
 T round(T x) {
@@ -16,14 +19,27 @@ T round(T x) {
 
 // CPUs disagree on which zero is the greater. Here it is +0, as on GPUs.
 template <Float T>
-T fmax(T x, T y) { return x == y ? fromBits<T>(toBits(x) & toBits(y)) : (x > y || isnan(y) ? x : y); }
+T fmax(T x, T y) {
+  return x == y ? fromBits<T>(toBits(x) & toBits(y)) : (x > y || isnan(y) ? x : y);
+}
 
 template <Float T>
-T fmin(T x, T y) { return x == y ? fromBits<T>(toBits(x) | toBits(y)) : (x < y || isnan(y) ? x : y); }
+T fmin(T x, T y) {
+  return x == y ? fromBits<T>(toBits(x) | toBits(y)) : (x < y || isnan(y) ? x : y);
+}
 
-template <Float T> T maxmag(T x, T y) { return fabs(x) > fabs(y) ? x : (fabs(y) > fabs(x) ? y : fmax(x, y)); }
-template <Float T> T minmag(T x, T y) { return fabs(x) < fabs(y) ? x : (fabs(y) < fabs(x) ? y : fmin(x, y)); }
-template <Float T> T fdim(T x, T y) { return x <= y ? T(0) : x - y; }
+template <Float T>
+T maxmag(T x, T y) {
+  return fabs(x) > fabs(y) ? x : (fabs(y) > fabs(x) ? y : fmax(x, y));
+}
+template <Float T>
+T minmag(T x, T y) {
+  return fabs(x) < fabs(y) ? x : (fabs(y) < fabs(x) ? y : fmin(x, y));
+}
+template <Float T>
+T fdim(T x, T y) {
+  return x <= y ? T(0) : x - y;
+}
 
 /// A finite, non-zero magnitude as significand * 2^(exponent - fractionBits), with the significand's top bit set.
 template <Float T>
@@ -56,7 +72,10 @@ T ldexp(T x, int power) {
   return unit * powerOfTwo<T>(static_cast<int>(exponent) + bias - 1) * powerOfTwo<T>(1 - bias);
 }
 
-template <Float T> T scalbn(T x, int power) { return ldexp(x, power); }
+template <Float T>
+T scalbn(T x, int power) {
+  return ldexp(x, power);
+}
 
 template <Float T>
 T frexp(T x, int* exponent) {
@@ -71,18 +90,33 @@ int ilogb(T x) {
   return isfinite(x) ? Unpacked(x).exponent : __INT_MAX__;
 }
 
-template <Float T> int c_ilogb(T x) { return ilogb(isnan(x) ? T(0) : x); }
+template <Float T>
+int c_ilogb(T x) {
+  return ilogb(isnan(x) ? T(0) : x);
+}
 
-template <Float T> T scalbln(T x, i64 power) { return ldexp(x, static_cast<int>(power < -9999 ? -9999 : (power > 9999 ? 9999 : power))); }
+template <Float T>
+T scalbln(T x, i64 power) {
+  return ldexp(x, static_cast<int>(power < -9999 ? -9999 : (power > 9999 ? 9999 : power)));
+}
 
 template <Float T>
 i64 lrint(T x) {
   if (isnan(x)) return 0;
   return fabs(x) < T(0x1p63) ? static_cast<i64>(rint(x)) : (x > 0 ? __LONG_MAX__ : -__LONG_MAX__ - 1);
 }
-template <Float T> i64 llrint(T x) { return lrint(x); }
-template <Float T> i64 lround(T x) { return lrint(round(x)); }
-template <Float T> i64 llround(T x) { return lround(x); }
+template <Float T>
+i64 llrint(T x) {
+  return lrint(x);
+}
+template <Float T>
+i64 lround(T x) {
+  return lrint(round(x));
+}
+template <Float T>
+i64 llround(T x) {
+  return lround(x);
+}
 
 template <Float T>
 T logb(T x) {

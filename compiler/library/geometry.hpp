@@ -37,7 +37,9 @@ T length(int lanes, Vector<T> a) {
 }
 
 template <Float T>
-T distance(int lanes, Vector<T> a, Vector<T> b) { return length<T>(lanes, a - b); }
+T distance(int lanes, Vector<T> a, Vector<T> b) {
+  return length<T>(lanes, a - b);
+}
 
 template <Float T>
 Vector<T> normalize(int lanes, Vector<T> a) {
@@ -50,7 +52,9 @@ Vector<T> normalize(int lanes, Vector<T> a) {
 }
 
 template <Float T>
-T hypot(T x, T y) { return isinf(x) || isinf(y) ? infinity<T> : length<T>(2, Vector<T>{x, y, 0, 0}); }
+T hypot(T x, T y) {
+  return isinf(x) || isinf(y) ? infinity<T> : length<T>(2, Vector<T>{x, y, 0, 0});
+}
 
 }  // namespace lib
 

@@ -56,14 +56,17 @@ inline f32 fromHalf(u32 bits) {
 }
 
 /// An exact zero sum is -0 when rounding down, unless both terms are +0.
-inline f64 signZeroSum(f64 sum, f64 x, f64 y, int mode) { return sum == 0 && mode == __HEDDLE_DOWNWARD ? -(-x - y) : sum; }
+inline f64 signZeroSum(f64 sum, f64 x, f64 y, int mode) {
+  return sum == 0 && mode == __HEDDLE_DOWNWARD ? -(-x - y) : sum;
+}
 
 /// x * y + z for floats, with the last bit set if it is inexact. Rounding that again, to any narrower format and in any
 /// mode, gives what rounding the exact value would.
 inline f64 fmaToOdd(f32 x, f32 y, f32 z, int mode) {
   const f64 product = f64{x} * y;
   const Wide sum = exactSum(product, z);
-  if (!isfinite(sum.high) || sum.low == 0 || (toBits(sum.high) & 1) != 0) return signZeroSum(sum.high, product, z, mode);
+  if (!isfinite(sum.high) || sum.low == 0 || (toBits(sum.high) & 1) != 0)
+    return signZeroSum(sum.high, product, z, mode);
   return nextafter(sum.high, copysign(infinity<f64>, sum.low));
 }
 

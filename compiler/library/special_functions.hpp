@@ -29,7 +29,10 @@ inline f64 gammaOf(f64 x) {
   return divides ? ldexp(core / product.high, -headroom) : ldexp(core * product.high, headroom);
 }
 
-template <Float T> T tgamma(T x) { return static_cast<T>(gammaOf(x)); }
+template <Float T>
+T tgamma(T x) {
+  return static_cast<T>(gammaOf(x));
+}
 
 template <Float T>
 T lgamma_r(T x, int* sign) {
@@ -82,11 +85,19 @@ inline f64 invertErfc(f64 y) {
   return y >= 0.5 ? invertErfNearZero(1 - y) : invertErfcInTail(y);
 }
 
-template <Float T> T erfcx(T x) { return static_cast<T>(scaledErfc(x)); }
-template <Float T> T erfcinv(T y) { return static_cast<T>(invertErfc(y)); }
+template <Float T>
+T erfcx(T x) {
+  return static_cast<T>(scaledErfc(x));
+}
+template <Float T>
+T erfcinv(T y) {
+  return static_cast<T>(invertErfc(y));
+}
 
 template <Float T>
-T erfinv(T y) { return static_cast<T>(fabs(y) <= T(0.5) ? invertErfNearZero(y) : copysign<f64>(invertErfc(1 - fabs<f64>(y)), y)); }
+T erfinv(T y) {
+  return static_cast<T>(fabs(y) <= T(0.5) ? invertErfNearZero(y) : copysign<f64>(invertErfc(1 - fabs<f64>(y)), y));
+}
 
 template <Float T>
 T normcdf(T x) {
@@ -97,7 +108,10 @@ T normcdf(T x) {
   return static_cast<T>((erfc(t.high) - t.low * twoOverRootPi * exp(-t.high * t.high)) / 2);
 }
 
-template <Float T> T normcdfinv(T p) { return static_cast<T>(0 - 1.4142135623730950488 * invertErfc(2 * f64{p})); }
+template <Float T>
+T normcdfinv(T p) {
+  return static_cast<T>(0 - 1.4142135623730950488 * invertErfc(2 * f64{p}));
+}
 template <Float T>
 T rcbrt(T x) {
   const f64 inverse = 1 / cbrt<f64>(x);

@@ -6,14 +6,23 @@
 #include "exact_functions.hpp"
 
 // These have the mangled names of libclc's scalar overloads.
-#define LIBCLC_UNARY(name) f32 name(f32); f64 name(f64);
-#define LIBCLC_BINARY(name, Second) f32 name(f32, Second(f32)); f64 name(f64, Second(f64));
+#define LIBCLC_UNARY(name) \
+  f32 name(f32);           \
+  f64 name(f64);
+#define LIBCLC_BINARY(name, Second) \
+  f32 name(f32, Second(f32));       \
+  f64 name(f64, Second(f64));
 #define SAME(type) type
 #define INT(type) int
 
-#define FROM_LIBCLC(name, result) \
-  LIBCLC_UNARY(name) \
-  namespace lib { template <Float T> T name(T x) { return static_cast<T>(result); } } \
+#define FROM_LIBCLC(name, result)  \
+  LIBCLC_UNARY(name)               \
+  namespace lib {                  \
+  template <Float T>               \
+  T name(T x) {                    \
+    return static_cast<T>(result); \
+  }                                \
+  }                                \
   EXPORT_UNARY(name)
 
 #define DIRECT(name) FROM_LIBCLC(name, ::name(x))
@@ -22,9 +31,15 @@
 namespace lib {
 
 /// A zero result takes this sign.
-template <Float T> T signZero(T result, T sign) { return result == 0 ? copysign(T(0), sign) : result; }
+template <Float T>
+T signZero(T result, T sign) {
+  return result == 0 ? copysign(T(0), sign) : result;
+}
 
-template <Float T> bool isOdd(T whole) { return whole / 2 != floor(whole / 2); }
+template <Float T>
+bool isOdd(T whole) {
+  return whole / 2 != floor(whole / 2);
+}
 
 }  // namespace lib
 
@@ -104,13 +119,34 @@ LIBCLC_BINARY(rootn, INT)
 
 namespace lib {
 
-template <Float T> T atan2(T y, T x) { return ::atan2(y, x); }
-template <Float T> T atan2pi(T y, T x) { return ::atan2pi(y, x); }
-template <Float T> T pow(T x, T y) { return ::pow(x, y); }
-template <Float T> T powr(T x, T y) { return ::powr(x, y); }
-template <Float T> T pown(T x, int n) { return ::pown(x, n); }
-template <Float T> T rootn(T x, int n) { return static_cast<T>(::rootn(f64{x}, n)); }
-template <Float T> T rsqrt(T x) { return 1 / sqrt(x); }
+template <Float T>
+T atan2(T y, T x) {
+  return ::atan2(y, x);
+}
+template <Float T>
+T atan2pi(T y, T x) {
+  return ::atan2pi(y, x);
+}
+template <Float T>
+T pow(T x, T y) {
+  return ::pow(x, y);
+}
+template <Float T>
+T powr(T x, T y) {
+  return ::powr(x, y);
+}
+template <Float T>
+T pown(T x, int n) {
+  return ::pown(x, n);
+}
+template <Float T>
+T rootn(T x, int n) {
+  return static_cast<T>(::rootn(f64{x}, n));
+}
+template <Float T>
+T rsqrt(T x) {
+  return 1 / sqrt(x);
+}
 
 template <Float T>
 T sincos(T x, T* cosine) {

@@ -10,7 +10,8 @@ constexpr llvm::StringLiteral symbolMetadata = "heddle.symbol";
 
 // In the order of Intrinsic.
 constexpr std::array<llvm::StringLiteral, 10> names{
-    "query", "barrier", "fence", "group_collective", "sub_group_collective", "print", "stop", "lap", "leave_loop", "work_item"};
+    "query", "barrier", "fence", "group_collective", "sub_group_collective",
+    "print", "stop",    "lap",   "leave_loop",       "work_item"};
 
 std::string nameOf(Intrinsic intrinsic) { return (prefix + names.at(static_cast<std::size_t>(intrinsic))).str(); }
 
@@ -42,7 +43,8 @@ llvm::CallInst* callIntrinsic(llvm::IRBuilder<>& builder, Intrinsic intrinsic, l
   if (intrinsic == Intrinsic::WorkItem) result = builder.getPtrTy();
   const bool variadic = intrinsic == Intrinsic::Print;
   auto* type = llvm::FunctionType::get(result, typesOf(variadic ? arguments.take_front() : arguments), variadic);
-  return builder.CreateCall(builder.GetInsertBlock()->getModule()->getOrInsertFunction(nameOf(intrinsic), type), arguments);
+  return builder.CreateCall(builder.GetInsertBlock()->getModule()->getOrInsertFunction(nameOf(intrinsic), type),
+                            arguments);
 }
 
 std::optional<Intrinsic> intrinsicOf(const llvm::Function& function) {
@@ -67,8 +69,8 @@ llvm::SmallVector<llvm::CallInst*> callsTo(llvm::Module& module, Intrinsic intri
 }
 
 bool isWait(Intrinsic intrinsic) {
-  return llvm::is_contained({Intrinsic::Barrier, Intrinsic::GroupCollective, Intrinsic::SubGroupCollective, Intrinsic::Lap},
-                            intrinsic);
+  return llvm::is_contained(
+      {Intrinsic::Barrier, Intrinsic::GroupCollective, Intrinsic::SubGroupCollective, Intrinsic::Lap}, intrinsic);
 }
 
 std::uint64_t constantArgument(const llvm::CallInst& call, unsigned index) {
@@ -84,15 +86,17 @@ llvm::CallInst* callLibrary(llvm::IRBuilder<>& builder, const llvm::Twine& name,
 
 bool isHeddles(const llvm::Function& function) { return function.getName().starts_with(prefix); }
 
-llvm::Value* emitAtomic(llvm::IRBuilder<>& builder, AtomicOperation operation, llvm::Value* pointer, llvm::Value* operand,
-                        llvm::Value* expected) {
+llvm::Value* emitAtomic(llvm::IRBuilder<>& builder, AtomicOperation operation, llvm::Value* pointer,
+                        llvm::Value* operand, llvm::Value* expected) {
   constexpr auto relaxed = llvm::AtomicOrdering::Monotonic;
   constexpr std::array<llvm::StringLiteral, 3> scopes{"workgroup", "device", ""};
   const llvm::SyncScope::ID scope = builder.getContext().getOrInsertSyncScopeID(scopes.at(operation.scope));
   if (operation.op == __HEDDLE_COMPARE_EXCHANGE) {
-    return builder.CreateExtractValue(builder.CreateAtomicCmpXchg(pointer, expected, operand, {}, relaxed, relaxed, scope), 0);
+    return builder.CreateExtractValue(
+        builder.CreateAtomicCmpXchg(pointer, expected, operand, {}, relaxed, relaxed, scope), 0);
   }
-  return builder.CreateAtomicRMW(toLlvm(operation, operand->getType()->isFloatingPointTy()), pointer, operand, {}, relaxed, scope);
+  return builder.CreateAtomicRMW(toLlvm(operation, operand->getType()->isFloatingPointTy()), pointer, operand, {},
+                                 relaxed, scope);
 }
 
 void setSymbolIndex(llvm::GlobalVariable& variable, unsigned index) {

@@ -22,9 +22,9 @@ enum class Intrinsic {
   Stop,   ///< (abi::StopReason, text)
 
   // The native stage adds these, and takes them out again.
-  Lap,       ///< (whether a loop's last iteration was futile, whether the one before was)
-  LeaveLoop, ///< (whether its last iteration was futile)
-  WorkItem,  ///< The running abi::WorkItem.
+  Lap,        ///< (whether a loop's last iteration was futile, whether the one before was)
+  LeaveLoop,  ///< (whether its last iteration was futile)
+  WorkItem,   ///< The running abi::WorkItem.
 };
 
 /// NVPTX's address spaces, which the normal form keeps. CPUs treat them all alike.
@@ -56,8 +56,8 @@ struct AtomicOperation {
 };
 
 /// Returns the old value. `expected` is used only by a compare-and-exchange.
-llvm::Value* emitAtomic(llvm::IRBuilder<>& builder, AtomicOperation operation, llvm::Value* pointer, llvm::Value* operand,
-                        llvm::Value* expected);
+llvm::Value* emitAtomic(llvm::IRBuilder<>& builder, AtomicOperation operation, llvm::Value* pointer,
+                        llvm::Value* operand, llvm::Value* expected);
 
 /// Marks a global as the module's variable with this index, which lives in device memory.
 void setSymbolIndex(llvm::GlobalVariable& variable, unsigned index);

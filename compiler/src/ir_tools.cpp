@@ -29,7 +29,8 @@ llvm::SetVector<llvm::GlobalObject*> reachableFrom(llvm::Constant& root) {
     llvm::Constant* constant = seen[next];
     if (auto* object = llvm::dyn_cast<llvm::GlobalObject>(constant)) objects.insert(object);
     visitOperands(*constant);
-    if (auto* function = llvm::dyn_cast<llvm::Function>(constant)) llvm::for_each(llvm::instructions(*function), visitOperands);
+    if (auto* function = llvm::dyn_cast<llvm::Function>(constant))
+      llvm::for_each(llvm::instructions(*function), visitOperands);
   }
   return objects;
 }
@@ -123,7 +124,8 @@ llvm::SmallVector<const llvm::Value*, 2> originsOf(const llvm::Value* pointer) {
       if (!variablesSeen.insert(variable).second) continue;
       for (const llvm::User* user : variable->users()) {
         const auto* store = llvm::dyn_cast<llvm::StoreInst>(user);
-        const bool isPoison = store != nullptr && llvm::Operator::getOpcode(store->getValueOperand()) == llvm::Instruction::IntToPtr &&
+        const bool isPoison = store != nullptr &&
+                              llvm::Operator::getOpcode(store->getValueOperand()) == llvm::Instruction::IntToPtr &&
                               llvm::isa<llvm::Constant>(store->getValueOperand());
         if (store != nullptr && !isPoison) pending.push_back(store->getValueOperand());
       }
@@ -141,7 +143,8 @@ std::string sourceNameOf(const llvm::GlobalValue& value) {
     name = text.get();
   }
   constexpr std::string_view anonymous = "(anonymous namespace)::";
-  for (std::size_t at = name.find(anonymous); at != std::string::npos; at = name.find(anonymous)) name.erase(at, anonymous.size());
+  for (std::size_t at = name.find(anonymous); at != std::string::npos; at = name.find(anonymous))
+    name.erase(at, anonymous.size());
   return name;
 }
 

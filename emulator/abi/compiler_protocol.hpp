@@ -77,8 +77,8 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(NativeRequest, symbol, cpu, debug, fuse, allo
 
 struct NativeReply {
   bool runsAsLoops = false;
-  std::string needsFibersFor;     ///< What keeps it from running as loops.
-  bool takesRowsOfGroups = false; ///< As loops, it may be given several groups at once.
+  std::string needsFibersFor;      ///< What keeps it from running as loops.
+  bool takesRowsOfGroups = false;  ///< As loops, it may be given several groups at once.
   bool takesTurns = false;
   bool readsCurrentWorkItem = false;
   std::uint64_t staticLocalBytes = 0;

@@ -33,8 +33,8 @@ std::uint64_t alignLocal(std::uint64_t offset) {
 DataType toDataType(const std::string& name) { return parseDataType(name).value_or(DataType{}); }
 
 Parameter toParameter(const protocol::Variable& variable) {
-  Parameter parameter{variable.name,  variable.typeName, ParameterKind::Value, toDataType(variable.type), variable.size,
-                      variable.readOnly};
+  Parameter parameter{variable.name, variable.typeName, ParameterKind::Value, toDataType(variable.type),
+                      variable.size, variable.readOnly};
   if (variable.passing == protocol::Passing::Buffer) parameter.kind = ParameterKind::Buffer;
   if (variable.passing == protocol::Passing::Local) parameter.kind = ParameterKind::Local;
   for (const protocol::Field& field : variable.fields) {
@@ -62,7 +62,8 @@ bool hasWideIds(const Range& range) {
 void packArguments(const Launch& launch, std::uint64_t staticLocalBytes, LaunchPlan& plan) {
   plan.localBytes = alignLocal(staticLocalBytes) + launch.sharedBytes;
   const auto append = [&](const void* data, std::size_t size) {
-    plan.arguments.insert(plan.arguments.end(), static_cast<const std::byte*>(data), static_cast<const std::byte*>(data) + size);
+    plan.arguments.insert(plan.arguments.end(), static_cast<const std::byte*>(data),
+                          static_cast<const std::byte*>(data) + size);
   };
   for (const Argument& argument : launch.arguments) {
     if (const auto* value = std::get_if<ValueArgument>(&argument)) {
@@ -84,12 +85,13 @@ class CompiledModule : public backend::Module, public std::enable_shared_from_th
       : core_(std::move(core)),
         program_(program),
         model_(modelFor(core_->options, program.language())),
-        form_(compileToNormalForm({program.name(), program.language() == Language::OpenCL, program.buildOptions("emulator"),
-                                   model_.macros, program.instances()},
+        form_(compileToNormalForm({program.name(), program.language() == Language::OpenCL,
+                                   program.buildOptions("emulator"), model_.macros, program.instances()},
                                   program.text())) {
     if (form_.description.constantBytes > model_.constantMemory) {
-      throw CompileError(fmt::format("{} has {} bytes of constant data, and the device's limit is {}; move some to global memory",
-                                     program.name(), form_.description.constantBytes, model_.constantMemory));
+      throw CompileError(
+          fmt::format("{} has {} bytes of constant data, and the device's limit is {}; move some to global memory",
+                      program.name(), form_.description.constantBytes, model_.constantMemory));
     }
     createSymbols();
   }
@@ -119,8 +121,11 @@ class CompiledModule : public backend::Module, public std::enable_shared_from_th
     const std::scoped_lock lock(mutex_);
     auto entry = variants_.find({&kernel, wideIds});
     if (entry == variants_.end()) {
-      const protocol::NativeRequest request{.symbol = kernel.symbol, .debug = options.debug, .fuse = options.fuse,
-                                            .allowLoops = allowLoops, .wideIds = wideIds};
+      const protocol::NativeRequest request{.symbol = kernel.symbol,
+                                            .debug = options.debug,
+                                            .fuse = options.fuse,
+                                            .allowLoops = allowLoops,
+                                            .wideIds = wideIds};
       entry = variants_.try_emplace({&kernel, wideIds}, request, form_.bitcode).first;
     }
     requireRunnable(kernel, entry->second.description());
@@ -154,14 +159,16 @@ class CompiledModule : public backend::Module, public std::enable_shared_from_th
       std::memset(symbolAddresses_.back(), 0, symbol.size);
     }
     if (form_.description.symbolsStartAsZero) return;
-    initializer_.emplace(protocol::NativeRequest{.debug = core_->options.debug, .fuse = core_->options.fuse}, form_.bitcode);
+    initializer_.emplace(protocol::NativeRequest{.debug = core_->options.debug, .fuse = core_->options.fuse},
+                         form_.bitcode);
     initializer_->entry<abi::Initializer>()(symbolAddresses_.data());
   }
 
   void requireRunnable(const protocol::Kernel& kernel, const protocol::NativeReply& traits) const {
     if (core_->options.engine == Engine::Vector && !traits.runsAsLoops) {
-      throw LaunchError(fmt::format("the vector engine cannot take '{}', which has {}; use the engine 'auto' or 'fibers'",
-                                    kernel.name, traits.needsFibersFor));
+      throw LaunchError(
+          fmt::format("the vector engine cannot take '{}', which has {}; use the engine 'auto' or 'fibers'",
+                      kernel.name, traits.needsFibersFor));
     }
     if (traits.privateBytes > model_.privateMemory) {
       throw LaunchError(fmt::format(

@@ -50,7 +50,8 @@ DeviceModel modelFor(const EmulatorOptions& options, Language language) {
   limits.localMemory = options.localMemory.value_or(limits.localMemory);
   const std::uint64_t most = profile == Profile::Nvidia ? nvidiaMaxLocalMemory : maxLocalMemory;
   if (limits.localMemory > most) {
-    throw Error(fmt::format("{} bytes of local memory were asked for; this profile has at most {}", limits.localMemory, most));
+    throw Error(
+        fmt::format("{} bytes of local memory were asked for; this profile has at most {}", limits.localMemory, most));
   }
   if (language == Language::Cuda || language == Language::Hip) {
     // gridDim and blockIdx are 32 bits wide.

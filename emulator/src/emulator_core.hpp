@@ -11,7 +11,8 @@ namespace heddle::emulation {
 
 /// What one emulator's modules, kernels and queues share.
 struct EmulatorCore {
-  explicit EmulatorCore(const EmulatorOptions& options) : options(options), workers(options.debug ? 1 : options.threads) {}
+  explicit EmulatorCore(const EmulatorOptions& options)
+      : options(options), workers(options.debug ? 1 : options.threads) {}
 
   EmulatorOptions options;
   std::shared_ptr<DeviceMemory> memory = std::make_shared<DeviceMemory>();

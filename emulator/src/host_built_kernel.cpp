@@ -44,7 +44,8 @@ class HostWorkItem : public detail::WorkItem {
     const std::size_t offset = (localUsed_ + alignment - 1) / alignment * alignment;
     if (offset > limit || bytes > limit - offset) {
       fail(FindingKind::OutOfBounds,
-           fmt::format("a local array of {} bytes, after {} others, is past the device's limit of {}", bytes, offset, limit),
+           fmt::format("a local array of {} bytes, after {} others, is past the device's limit of {}", bytes, offset,
+                       limit),
            "use less local memory");
     }
     if (!group_.agreeOnLocalArray(localArrays_++, offset, bytes)) {
@@ -64,9 +65,10 @@ class HostWorkItem : public detail::WorkItem {
       item_.site = nullptr;
     } catch (const detail::IndexOutOfBounds& access) {
       standAt(access.site);
-      reportFailure(item_, FindingKind::OutOfBounds,
-                    fmt::format("index {} is outside {} of {} elements", access.index, nameOf(access.data, call), access.size),
-                    "guard the access, or check the size of the launch");
+      reportFailure(
+          item_, FindingKind::OutOfBounds,
+          fmt::format("index {} is outside {} of {} elements", access.index, nameOf(access.data, call), access.size),
+          "guard the access, or check the size of the launch");
     } catch (const std::exception& problem) {
       item_.site = nullptr;
       reportFailure(item_, FindingKind::Assertion, fmt::format("the kernel threw: {}", problem.what()), "");
@@ -133,14 +135,17 @@ class HostBuiltKernel : public RunnableKernel {
 
   void prepare(const Range& range) override {
     if (core_->options.engine == Engine::Vector) {
-      throw LaunchError(fmt::format("the vector engine cannot take '{}', which the host's compiler built; use the "
-                                    "engine 'auto' or 'fibers'", info_.name));
+      throw LaunchError(
+          fmt::format("the vector engine cannot take '{}', which the host's compiler built; use the "
+                      "engine 'auto' or 'fibers'",
+                      info_.name));
     }
     for (std::size_t axis = 0; axis < 3; ++axis) {
       if (range.global[axis] + range.offset[axis] <= std::numeric_limits<int>::max()) continue;
-      throw LaunchError(fmt::format("cannot launch '{}': its ids reach {} in {}, and a KernelContext's are ints; use "
-                                    "more dimensions or a grid-stride loop",
-                                    info_.name, range.global[axis] + range.offset[axis], "xyz"[axis]));
+      throw LaunchError(
+          fmt::format("cannot launch '{}': its ids reach {} in {}, and a KernelContext's are ints; use "
+                      "more dimensions or a grid-stride loop",
+                      info_.name, range.global[axis] + range.offset[axis], "xyz"[axis]));
     }
   }
 

@@ -37,7 +37,9 @@ TEST(Graph, RunsAKernelWithABarrierAndFollowsItsGrid) {
   std::vector<int> in{0, 1, 2, 3};
   std::vector<int> out(4);
   TaskGraph graph("g");
-  graph.transferToDevice(DataTransferMode::FirstExecution, in).task("t", mirror, in, out, 10).transferToHost(DataTransferMode::EveryExecution, out);
+  graph.transferToDevice(DataTransferMode::FirstExecution, in)
+      .task("t", mirror, in, out, 10)
+      .transferToHost(DataTransferMode::EveryExecution, out);
   const GridScheduler scheduler = gridOf(4, 2);
   ExecutionPlan plan(graph.snapshot());
   plan.withGridScheduler(scheduler).execute();
@@ -50,9 +52,12 @@ TEST(Graph, RunsAKernelWithABarrierAndFollowsItsGrid) {
 
 TEST(Graph, RunsAKernelFromText) {
   FloatArray data = FloatArray::fromElements({1, 2});
-  const Program program = Program::fromSource("template <int N> __global__ void scale(float* x) { x[threadIdx.x] *= N; }", Language::Cuda);
+  const Program program =
+      Program::fromSource("template <int N> __global__ void scale(float* x) { x[threadIdx.x] *= N; }", Language::Cuda);
   TaskGraph graph("g");
-  graph.transferToDevice(DataTransferMode::EveryExecution, data).task("t", program.kernel("scale<3>"), data).transferToHost(DataTransferMode::EveryExecution, data);
+  graph.transferToDevice(DataTransferMode::EveryExecution, data)
+      .task("t", program.kernel("scale<3>"), data)
+      .transferToHost(DataTransferMode::EveryExecution, data);
   ExecutionPlan(graph.snapshot()).withGridScheduler(gridOf(2, 2)).execute();
   EXPECT_THAT(data, ElementsAre(3, 6));
 }

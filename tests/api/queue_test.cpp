@@ -16,7 +16,9 @@ std::vector<int> contents(Queue& queue, const Buffer& buffer) {
   return values;
 }
 
-Kernel build(const Device& device, const std::string& source) { return device.build(Program::fromSource(source, Language::OpenCL)).kernel(); }
+Kernel build(const Device& device, const std::string& source) {
+  return device.build(Program::fromSource(source, Language::OpenCL)).kernel();
+}
 
 TEST(Queue, CopiesBetweenSlicesOfMemoryThatStartsAsPoison) {
   const Device device = findDevice("emulator");
@@ -39,7 +41,8 @@ TEST(Queue, RefusesAnotherDevicesBuffer) {
 }
 
 TEST(Kernel, DescribesItsSignatureAndPicksALocalSize) {
-  const Kernel kernel = build(emulator(), "kernel void k(constant float4* in, local int* stage, uchar n) { local short own[5]; own[n] = 0; }");
+  const Kernel kernel = build(
+      emulator(), "kernel void k(constant float4* in, local int* stage, uchar n) { local short own[5]; own[n] = 0; }");
   const KernelInfo& info = kernel.info();
   ASSERT_EQ(info.parameters.size(), 3);
   EXPECT_EQ(info.parameters[0].type, (DataType{ScalarType::Float, 4}));
@@ -53,13 +56,15 @@ TEST(Kernel, DescribesItsSignatureAndPicksALocalSize) {
 TEST(Kernel, KeepsToItsRequiredGroupSize) {
   const Kernel kernel = build(emulator(), "kernel __attribute__((reqd_work_group_size(4, 1, 1))) void k() {}");
   EXPECT_EQ(kernel.resolve({.global = {8, 1, 1}}).local, (Extent{4, 1, 1}));
-  EXPECT_THAT(refusalOf([&] { kernel.prepare({.global = {8, 1, 1}, .local = Extent{8, 1, 1}}); }), mentions({"reqd_work_group_size"}));
+  EXPECT_THAT(refusalOf([&] { kernel.prepare({.global = {8, 1, 1}, .local = Extent{8, 1, 1}}); }),
+              mentions({"reqd_work_group_size"}));
 }
 
 TEST(Module, KernelsShareItsVariablesAndAnotherModuleHasItsOwn) {
   const Device device = emulator();
   Queue queue = device.createQueue();
-  const Program program = Program::fromSource("__device__ int n = 1; __global__ void add() { n += 2; } __global__ void twice() { n *= 2; }", Language::Cuda);
+  const Program program = Program::fromSource(
+      "__device__ int n = 1; __global__ void add() { n += 2; } __global__ void twice() { n *= 2; }", Language::Cuda);
   const Module module = device.build(program);
   for (const char* name : {"add", "twice"}) queue.launch(module.kernel(name), {}).wait();
   EXPECT_THAT(contents(queue, module.symbol("n").buffer), ElementsAre(6));
@@ -67,8 +72,11 @@ TEST(Module, KernelsShareItsVariablesAndAnotherModuleHasItsOwn) {
 }
 
 TEST(Program, FromSourceIsNamedInErrors) {
-  EXPECT_THAT(refusalOf([] { (void)emulator().build(Program::fromSource("\nkernel void k() { x; }", Language::OpenCL, "my \"own\".cl")); }),
-              mentions({"my \"own\".cl:2:19: error"}));
+  EXPECT_THAT(
+      refusalOf([] {
+        (void)emulator().build(Program::fromSource("\nkernel void k() { x; }", Language::OpenCL, "my \"own\".cl"));
+      }),
+      mentions({"my \"own\".cl:2:19: error"}));
 }
 
 TEST(Emulator, IgnoresAndKeepsTheHostsRoundingMode) {
@@ -84,7 +92,8 @@ TEST(Emulator, IgnoresAndKeepsTheHostsRoundingMode) {
 
 TEST(Emulator, ServesSeveralThreadsAtOnce) {
   const Device device = emulator();
-  const Kernel kernel = build(device, "kernel void k(global int* x) { x[get_global_id(0)] += work_group_reduce_add(1); }");
+  const Kernel kernel =
+      build(device, "kernel void k(global int* x) { x[get_global_id(0)] += work_group_reduce_add(1); }");
   std::array<std::vector<int>, 4> arrays;
   {
     std::vector<std::jthread> threads;

@@ -35,16 +35,27 @@ TEST(DataSpec, RandomDataIsSeededAndStaysBelowItsEnd) {
   EXPECT_NE(valuesOf<int>("int[9]=random", 1), valuesOf<int>("int[9]=random", 2));
   EXPECT_THAT(valuesOf<half>("half[9999]=random"), Each(AllOf(testing::Ge(0.0F), testing::Lt(1.0F))));
   EXPECT_THAT(valuesOf<half>("half[9999]=random(100,101)"), Each(AllOf(testing::Ge(100.0F), testing::Lt(101.0F))));
-  EXPECT_THAT(valuesOf<int>("int[99]=random(-1,1)"), AllOf(Each(testing::AnyOf(-1, 0)), testing::IsSupersetOf({-1, 0})));
+  EXPECT_THAT(valuesOf<int>("int[99]=random(-1,1)"),
+              AllOf(Each(testing::AnyOf(-1, 0)), testing::IsSupersetOf({-1, 0})));
   EXPECT_THAT(valuesOf<std::int8_t>("char[9999]=random"), testing::IsSupersetOf({-128, 127}));
 }
 
 TEST(DataSpec, BadTextNamesItsCause) {
-  for (const auto& [spec, cause] : std::map<std::string, std::string>{{"flot=1", "'flot' is no type"}, {"int", "write a value as"},
-           {"int=2.5", "not a whole number"}, {"char=200", "-128 to 127"}, {"uint=-1", "outside the range"}, {"float=1e39", "too large"},
-           {"float=1,5", "has 2 values"}, {"float[-1]=0", "negative"}, {"int[3]=1,2", "give one, or all 3"}, {"int=uninit", "only a buffer"},
-           {"double16[9999999999999999999]=0", "this machine has"}, {"int[2]=random(3,3)", "not including"}, {"{local[4]}", "local memory"},
-           {"@missing.npy", "No such file"}}) {
+  for (const auto& [spec, cause] :
+       std::map<std::string, std::string>{{"flot=1", "'flot' is no type"},
+                                          {"int", "write a value as"},
+                                          {"int=2.5", "not a whole number"},
+                                          {"char=200", "-128 to 127"},
+                                          {"uint=-1", "outside the range"},
+                                          {"float=1e39", "too large"},
+                                          {"float=1,5", "has 2 values"},
+                                          {"float[-1]=0", "negative"},
+                                          {"int[3]=1,2", "give one, or all 3"},
+                                          {"int=uninit", "only a buffer"},
+                                          {"double16[9999999999999999999]=0", "this machine has"},
+                                          {"int[2]=random(3,3)", "not including"},
+                                          {"{local[4]}", "local memory"},
+                                          {"@missing.npy", "No such file"}}) {
     EXPECT_THAT(refusalOf([&text = spec] { cli::parseDataSpec(text, 0); }), mentions({spec, cause}));
   }
 }
@@ -57,10 +68,13 @@ TEST(DataSpec, ADumpedFloatReadsBackAsItself) {
 }
 
 TEST(DataSpec, AnyTextIsTakenOrRefusedWithAMessage) {
-  const std::vector<std::string> pieces{"int", "half3", "local", "[", "]", "{", "}", "(", ")", "=", ",", "7", "-", "random", "uninit", " "};
+  const std::vector<std::string> pieces{"int", "half3", "local", "[", "]", "{",      "}",      "(",
+                                        ")",   "=",     ",",     "7", "-", "random", "uninit", " "};
   EXPECT_TRUE(rc::check([&] {
     std::string text;
-    for (const auto& piece : *rc::gen::resize(9, rc::gen::container<std::vector<std::string>>(rc::gen::elementOf(pieces)))) text += piece;
+    for (const auto& piece :
+         *rc::gen::resize(9, rc::gen::container<std::vector<std::string>>(rc::gen::elementOf(pieces))))
+      text += piece;
     const std::string refusal = refusalOf([&] { cli::parseDataSpec(text, 0); });
     RC_ASSERT(refusal.empty() || refusal.starts_with("cannot take '" + text + "': "));
   }));

@@ -39,20 +39,28 @@ for version in (1, 2, 3):
 }
 
 TEST(Npy, ScalarsBooleansAndComplexNumbersAreTaken) {
-  numpy("np.save('one', np.float32(2.5)); np.save('flags', [True, False]); np.save('complex', np.array([1 + 2j], '>c8'))");
+  numpy(
+      "np.save('one', np.float32(2.5)); np.save('flags', [True, False]); np.save('complex', np.array([1 + 2j], "
+      "'>c8'))");
   EXPECT_THAT(KernelRun::as<float>(load("one.npy")), ElementsAre(2.5));
   EXPECT_THAT(KernelRun::as<char>(load("flags.npy")), ElementsAre(1, 0));
   EXPECT_THAT(KernelRun::as<float>(load("complex.npy")), ElementsAre(1, 2));
 }
 
 TEST(Npy, ABadFileNamesItsCause) {
-  numpy("np.save('whole', np.zeros(9)); np.save('text', ['a']); np.savez('zip', [1]); np.save('records', np.zeros(1, 'i4,f4'))");
+  numpy(
+      "np.save('whole', np.zeros(9)); np.save('text', ['a']); np.savez('zip', [1]); np.save('records', np.zeros(1, "
+      "'i4,f4'))");
   const std::string whole = readFile(scratchFolder() / "whole.npy");
   writeScratch("short.npy", whole.substr(0, whole.size() - 1));
   writeScratch("long.npy", whole + whole);
   writeScratch("empty.npy", "");
-  for (const auto& [name, cause] : std::map<std::string, std::string>{{"short.npy", "71 of 72 bytes"}, {"long.npy", "more data"}, {"text.npy", "'<U1'"},
-           {"records.npy", "its type is [("}, {"zip.npz", "numpy.save"}, {"empty.npy", "not a NumPy"}}) {
+  for (const auto& [name, cause] : std::map<std::string, std::string>{{"short.npy", "71 of 72 bytes"},
+                                                                      {"long.npy", "more data"},
+                                                                      {"text.npy", "'<U1'"},
+                                                                      {"records.npy", "its type is [("},
+                                                                      {"zip.npz", "numpy.save"},
+                                                                      {"empty.npy", "not a NumPy"}}) {
     EXPECT_THAT(refusalOf([&file = name] { load(file); }), mentions({cause}));
   }
 }
@@ -60,9 +68,11 @@ TEST(Npy, ABadFileNamesItsCause) {
 TEST(Npy, ASavedBufferKeepsItsShapeAndLoadsInNumpy) {
   numpy("np.save('in put', np.arange(6, dtype='f4').reshape(2, 3))");
   writeScratch("k.cl", "kernel void k(global float* a, global int3* b) { a[get_global_id(0)] *= 2; b[1] = 7; }");
-  const CommandResult result = shell("heddle run k.cl --global 6 --arg '@in put.npy' --arg 'int3[2]=iota' --save a=a.npy --save b=b.npy");
+  const CommandResult result =
+      shell("heddle run k.cl --global 6 --arg '@in put.npy' --arg 'int3[2]=iota' --save a=a.npy --save b=b.npy");
   EXPECT_EQ(result.status, 0) << result.err;
-  EXPECT_EQ(numpy("print(np.load('a.npy').tolist(), np.load('b.npy').tolist())"), "[[0.0, 2.0, 4.0], [6.0, 8.0, 10.0]] [[0, 1, 2], [7, 7, 7]]\n");
+  EXPECT_EQ(numpy("print(np.load('a.npy').tolist(), np.load('b.npy').tolist())"),
+            "[[0.0, 2.0, 4.0], [6.0, 8.0, 10.0]] [[0, 1, 2], [7, 7, 7]]\n");
 }
 
 TEST(Npy, AFailedSaveLeavesTheOldFile) {
@@ -70,7 +80,8 @@ TEST(Npy, AFailedSaveLeavesTheOldFile) {
   writeScratch("out.npy", "precious");
   const std::string line = "heddle run k.cl --global 1 --arg 'int[99999]=0'";
   shell(line);
-  EXPECT_THAT(shell("trap '' XFSZ; ulimit -f 9; " + line + " --save out=out.npy").err, mentions({"cannot save 'out.npy'", "too large"}));
+  EXPECT_THAT(shell("trap '' XFSZ; ulimit -f 9; " + line + " --save out=out.npy").err,
+              mentions({"cannot save 'out.npy'", "too large"}));
   EXPECT_EQ(shell("cat out.npy*").out, "precious");
 }
 

@@ -57,7 +57,9 @@ TEST_F(Verbs, AFindingIsStatusOne) {
 }
 
 TEST_F(Verbs, ExpectFollowsTheRules) {
-  const auto statusOf = [&](const std::string& options) { return shell("heddle run" + scale + " --expect data=" + options).status; };
+  const auto statusOf = [&](const std::string& options) {
+    return shell("heddle run" + scale + " --expect data=" + options).status;
+  };
   EXPECT_EQ(statusOf("'float[4]=0.2000001,-4,inf,nan'"), 0);
   EXPECT_EQ(statusOf("'float[4]=0.2000001,-4,inf,nan' --exact"), 1);
   EXPECT_EQ(statusOf("'float[4]=0.2000001,-4,inf,nan' --tolerance ulp:1"), 1);
@@ -86,8 +88,10 @@ TEST_F(Verbs, WhatCannotRunIsStatusTwoWithCauseAndRemedy) {
       {"run k.cl --kernel scael --global 1", {"no kernel named 'scael'"}},
       {"run none.cl --global 1", {"'none.cl'", "No such file"}},
       {"run k.cl --kernel scale --global 4 --arg float=2", {"takes 2 argument(s) and got 1", "float* data, float by"}},
-      {"run k.cl --kernel scale --global 4 --arg 'int[4]=0' --arg float=2", {"argument 1", "buffer of int", "give a buffer of float"}},
-      {"run k.cl --kernel scale --global 4 --arg 'float[4]=0' --arg int=2", {"argument 2", "give a value of type float"}},
+      {"run k.cl --kernel scale --global 4 --arg 'int[4]=0' --arg float=2",
+       {"argument 1", "buffer of int", "give a buffer of float"}},
+      {"run k.cl --kernel scale --global 4 --arg 'float[4]=0' --arg int=2",
+       {"argument 2", "give a value of type float"}},
       {"run k.cl --kernel staged --global 1 --arg 'local[49153]'", {"49153 bytes", "limit is 49152"}},
       {"run" + scale + " --dump dat", {"no buffer named 'dat'", "data"}},
       {"run" + scale + " --expect 'data=float[3]=0'", {"as float[4]"}},
@@ -112,14 +116,18 @@ TEST_F(Verbs, WhatCannotRunIsStatusTwoWithCauseAndRemedy) {
 }
 
 TEST(Arguments, StructsVectorsAndPointersInsideThemAreLaidOutAsTheKernelHasThem) {
-  const KernelRun openCl = runOpenCl(R"(typedef struct { char tag; float3 at; short pair[2]; double scale; } body;
+  const KernelRun openCl = runOpenCl(
+      R"(typedef struct { char tag; float3 at; short pair[2]; double scale; } body;
     kernel void k(global float4* out, body b, float3 v) { out[0] = (float4)(b.tag, b.at.z, b.pair[1], b.scale + v.z); })",
       {.global = "1", .arguments = {"float[4]=0", "{char=1,float3=2,3,4,short[2]=5,6,double=0.5}", "float3=7,8,9"}});
   EXPECT_THAT(openCl.get<float>(), testing::ElementsAre(1, 4, 6, 9.5));
 
-  const std::string source = "#include <cuda_fp16.h>\nstruct Matrix { int width; float* cells; };\n"
-      "__global__ void k(Matrix m, float3 v, bool on, half h, const float3* in) { m.cells[m.width] = v.z + on + float(h) + in[1].x; }";
-  cli::LaunchOptions launch{.global = "1", .arguments = {"{int=1,float[2]=0}", "float3=0,0,10", "bool=true", "half=0.5", "float3[2]=iota"}};
+  const std::string source =
+      "#include <cuda_fp16.h>\nstruct Matrix { int width; float* cells; };\n"
+      "__global__ void k(Matrix m, float3 v, bool on, half h, const float3* in) { m.cells[m.width] = v.z + on + "
+      "float(h) + in[1].x; }";
+  cli::LaunchOptions launch{
+      .global = "1", .arguments = {"{int=1,float[2]=0}", "float3=0,0,10", "bool=true", "half=0.5", "float3[2]=iota"}};
   EXPECT_THAT(runCuda(source, launch).get<float>("m.cells"), testing::ElementsAre(0, 14.5));
   launch.arguments[0] = "{float=1,float[2]=0}";
   EXPECT_THAT(refusalOf([&] { runCuda(source, launch); }), mentions({"m.width", "{int=...,float[N]=...}"}));

@@ -14,11 +14,16 @@ using testing::IsNan;
 
 class Arithmetic : public testing::TestWithParam<EmulatorOptions> {
  protected:
-  static KernelRun evaluate(const std::string& out, const std::string& expression, const std::string& input, bool isOpenCl) {
+  static KernelRun evaluate(const std::string& out, const std::string& expression, const std::string& input,
+                            bool isOpenCl) {
     const std::string in = input.substr(0, input.find('='));
-    const std::string head = isOpenCl ? "kernel void k(global " + in + "* in, global " + out + "* out) { int i = get_global_id(0); "
-                                      : "__global__ void k(" + in + "* in, " + out + "* out) { int i = threadIdx.x; ";
-    const cli::LaunchOptions launch{.global = "64", .local = "64", .arguments = {in + "[64]" + input.substr(in.size()), out + "[64]=uninit"}, .emulator = GetParam()};
+    const std::string head =
+        isOpenCl ? "kernel void k(global " + in + "* in, global " + out + "* out) { int i = get_global_id(0); "
+                 : "__global__ void k(" + in + "* in, " + out + "* out) { int i = threadIdx.x; ";
+    const cli::LaunchOptions launch{.global = "64",
+                                    .local = "64",
+                                    .arguments = {in + "[64]" + input.substr(in.size()), out + "[64]=uninit"},
+                                    .emulator = GetParam()};
     return (isOpenCl ? runOpenCl : runCuda)(head + in + " x = in[i]; out[i] = " + expression + "; }", launch);
   }
 
@@ -65,19 +70,24 @@ TEST_P(Arithmetic, UnwrittenMemoryReadsAsNan) {
       out[i] = i % 5 == 0 ? in[i] : i % 5 == 1 ? given[1] : i % 5 == 2 ? shared[2] : i % 5 == 3 ? own[i % 4] : lone;
       barrier(CLK_LOCAL_MEM_FENCE);
       given[1] = shared[2] = 1;
-    })", {.global = "50", .local = "5", .arguments = {"float[50]=0", "float[50]=uninit", "local[16]"}, .emulator = GetParam()});
+    })",
+                                     {.global = "50",
+                                      .local = "5",
+                                      .arguments = {"float[50]=0", "float[50]=uninit", "local[16]"},
+                                      .emulator = GetParam()});
   EXPECT_THAT(result.get<float>(), Each(IsNan()));
 }
 
 TEST_P(Arithmetic, AVectorsLaneIsStoredAlone) {
   const KernelRun result = runOpenCl(R"(int meet() { barrier(CLK_GLOBAL_MEM_FENCE); return 1; }
     kernel void k(global int2* out) { out[0][get_local_id(0)] += meet(); })",
-      {.global = "2", .local = "2", .arguments = {"int[2]=5"}, .emulator = GetParam()});
+                                     {.global = "2", .local = "2", .arguments = {"int[2]=5"}, .emulator = GetParam()});
   EXPECT_THAT(result.get(), ElementsAre(6, 6));
 }
 
 INSTANTIATE_TEST_SUITE_P(Each, Arithmetic,
-                         testing::Values(EmulatorOptions{}, EmulatorOptions{.engine = Engine::Fibers, .fuse = true}, EmulatorOptions{.debug = true}));
+                         testing::Values(EmulatorOptions{}, EmulatorOptions{.engine = Engine::Fibers, .fuse = true},
+                                         EmulatorOptions{.debug = true}));
 
 }  // namespace
 }  // namespace heddle::test

@@ -46,7 +46,8 @@ TEST_F(Cache, IsSharedByProcessesThatRunAtOnce) {
 }
 
 TEST_F(Cache, IsBounded) {
-  for (const char* extra : {"1", "2", "3"}) EXPECT_EQ(shell("HEDDLE_CACHE_MB=0 " + command("-DEXTRA=") + extra).status, 0);
+  for (const char* extra : {"1", "2", "3"})
+    EXPECT_EQ(shell("HEDDLE_CACHE_MB=0 " + command("-DEXTRA=") + extra).status, 0);
   EXPECT_EQ(shell("ls cache/* | wc -l").out, "2\n");
 }
 
@@ -63,7 +64,9 @@ TEST(Cpus, WithAndWithoutFusedInstructionsGiveTheSameBits) {
       x[i] = sin(x[i]) * x[i] + exp(x[i]) / rint(x[i]) + pow(fabs(x[i]), 1.7f);
       y[i] = cos(y[i]) * y[i] + log1p(y[i]) + tgamma(y[i]);
     })");
-  const std::string line = "heddle run k.cl --global 4096 --arg 'float[4096]=random(-20,20)' --arg 'double[4096]=random' --arg 'uint[4096]=0' --json";
+  const std::string line =
+      "heddle run k.cl --global 4096 --arg 'float[4096]=random(-20,20)' --arg 'double[4096]=random' --arg "
+      "'uint[4096]=0' --json";
   const CommandResult here = shell(line);
   EXPECT_EQ(here.status, 0) << here.err;
   EXPECT_EQ(shell("HEDDLE_CPU=x86-64 " + line).out, here.out);

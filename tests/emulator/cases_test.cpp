@@ -29,7 +29,8 @@ TEST_P(CleanCase, GivesItsResultOnEachEngine) {
       const Elements actual = result.outputs.at(std::string(cli::trimmed(name))).elements();
       const auto expected = cli::splitList(values);
       ASSERT_EQ(actual.size(), expected.size()) << name;
-      for (std::size_t i = 0; i < actual.size(); ++i) EXPECT_EQ(actual[i], cli::parseNumber(expected[i], actual.type)) << name << i;
+      for (std::size_t i = 0; i < actual.size(); ++i)
+        EXPECT_EQ(actual[i], cli::parseNumber(expected[i], actual.type)) << name << i;
     }
   }
 }
@@ -43,10 +44,12 @@ TEST_P(CaseThatWouldHang, IsReportedAtItsLine) {
   ASSERT_EQ(result.findings.size(), 1) << result.report();
   const Finding& finding = result.findings.front();
   EXPECT_EQ(toString(finding.kind), GetParam().field("expect"));
-  EXPECT_THAT(finding.sites, testing::Contains(testing::Field(&FindingSite::line, testing::AnyOfArray(GetParam().defectLines()))));
+  EXPECT_THAT(finding.sites,
+              testing::Contains(testing::Field(&FindingSite::line, testing::AnyOfArray(GetParam().defectLines()))));
 }
 
-INSTANTIATE_TEST_SUITE_P(Each, CaseThatWouldHang, testing::ValuesIn(casesExpecting({"barrier-divergence", "deadlock"})), nameOf);
+INSTANTIATE_TEST_SUITE_P(Each, CaseThatWouldHang, testing::ValuesIn(casesExpecting({"barrier-divergence", "deadlock"})),
+                         nameOf);
 
 }  // namespace
 }  // namespace heddle::test

@@ -33,7 +33,8 @@ TEST(Divergence, OneBarrierThroughTwoCallsNamesBothCalls) {
       if (ME % 2) meet();
       else meet();
     })");
-  EXPECT_THAT(result.findings, ElementsAre(AllOf(isFinding(divergence, 1), isFinding(divergence, 3), isFinding(divergence, 4))));
+  EXPECT_THAT(result.findings,
+              ElementsAre(AllOf(isFinding(divergence, 1), isFinding(divergence, 3), isFinding(divergence, 4))));
 }
 
 TEST(Divergence, OneBarrierInDifferentIterationsIsFound) {
@@ -61,7 +62,8 @@ TEST(Divergence, ABranchThatIsUniformOnlyAtRunTimeIsNone) {
 }
 
 TEST(Divergence, ReturningEarlyIsAWarningOnlyUnderNvidia) {
-  const std::string source = "__global__ void k(int* out) {\n if (threadIdx.x > 1) return;\n __syncthreads();\n out[threadIdx.x] = 7;\n}";
+  const std::string source =
+      "__global__ void k(int* out) {\n if (threadIdx.x > 1) return;\n __syncthreads();\n out[threadIdx.x] = 7;\n}";
   const cli::LaunchOptions launch{.global = "4", .local = "4", .arguments = {"int[4]=0"}};
   const KernelRun nvidia = runCuda(source, launch);
   EXPECT_THAT(nvidia.findings, ElementsAre(isFinding(divergence, 3, Severity::Warning)));
@@ -70,7 +72,8 @@ TEST(Divergence, ReturningEarlyIsAWarningOnlyUnderNvidia) {
 }
 
 TEST(Divergence, InAGroupOperationIsFound) {
-  const KernelRun result = runGroups("kernel void k(global int* out) {\n if (ME) out[0] = work_group_reduce_add(1);\n}");
+  const KernelRun result =
+      runGroups("kernel void k(global int* out) {\n if (ME) out[0] = work_group_reduce_add(1);\n}");
   EXPECT_THAT(result.findings, ElementsAre(isFinding(divergence, 2)));
 }
 

@@ -23,7 +23,12 @@ TEST_P(Failure, AFaultNamesTheNearestBufferAndPointsToCheck) {
 
 TEST_P(Failure, TheNextLaunchWorksAfterAFault) {
   const Device device = emulator({.engine = GetParam()});
-  const Kernel kernel = device.build(Program::fromSource("kernel void k(global long* at) { at[at[get_global_id(0)]] += 0; at[get_global_id(0)] = 5; }", Language::OpenCL)).kernel();
+  const Kernel kernel =
+      device
+          .build(Program::fromSource(
+              "kernel void k(global long* at) { at[at[get_global_id(0)]] += 0; at[get_global_id(0)] = 5; }",
+              Language::OpenCL))
+          .kernel();
   std::vector<long> wild{1L << 44};
   EXPECT_THROW(mapOver(device, kernel, wild), CheckFailure);
   std::vector<long> tame{0};
@@ -32,24 +37,31 @@ TEST_P(Failure, TheNextLaunchWorksAfterAFault) {
 }
 
 TEST_P(Failure, EndlessRecursionIsAStackOverflow) {
-  const KernelRun result = runCuda("__device__ int deep(int n) { return n < 0 ? 0 : 1 + deep(n + 1) % 7; }\n"
-                                   "__global__ void k(int* out) { out[threadIdx.x] = deep(out[0]); }", launch());
+  const KernelRun result = runCuda(
+      "__device__ int deep(int n) { return n < 0 ? 0 : 1 + deep(n + 1) % 7; }\n"
+      "__global__ void k(int* out) { out[threadIdx.x] = deep(out[0]); }",
+      launch());
   EXPECT_THAT(result.findings, ElementsAre(isFinding(FindingKind::Fault, 1)));
   EXPECT_THAT(result.report(), mentions({"overflowed its stack", "heddle check"}));
 }
 
 TEST_P(Failure, APrivateArrayPastTheLimitIsRefused) {
   const auto source = [](int words) {
-    return "kernel void k(global int* out) { int a[" + std::to_string(words) + "]; int i = get_global_id(0); a[out[i] * 999] = i; out[i] = a[i * 999] + 1; }";
+    return "kernel void k(global int* out) { int a[" + std::to_string(words) +
+           "]; int i = get_global_id(0); a[out[i] * 999] = i; out[i] = a[i * 999] + 1; }";
   };
   EXPECT_EQ(runOpenCl(source(100000), launch()).get().back(), 16);
-  EXPECT_THAT(refusalOf([&] { runOpenCl(source(1000000), launch()); }), mentions({"private memory", "stack", "heddle check"}));
+  EXPECT_THAT(refusalOf([&] { runOpenCl(source(1000000), launch()); }),
+              mentions({"private memory", "stack", "heddle check"}));
 }
 
 TEST_P(Failure, AnAssertionNamesItsLineAndItsFirstWorkItem) {
   for (const KernelRun& result :
-       {runOpenCl("kernel void k(global int* out) { int i = get_global_id(0);\n assert(i % 6 != 5);\n out[i] = 0; }", launch()),
-        runCuda("__global__ void k(int* out) { int i = blockIdx.x * 4 + threadIdx.x;\n assert(i % 6 != 5);\n out[i] = 0; }", launch())}) {
+       {runOpenCl("kernel void k(global int* out) { int i = get_global_id(0);\n assert(i % 6 != 5);\n out[i] = 0; }",
+                  launch()),
+        runCuda(
+            "__global__ void k(int* out) { int i = blockIdx.x * 4 + threadIdx.x;\n assert(i % 6 != 5);\n out[i] = 0; }",
+            launch())}) {
     EXPECT_THAT(result.findings, ElementsAre(isFinding(FindingKind::Assertion, 2)));
     EXPECT_THAT(result.report(), mentions({"i % 6 != 5", "(2 times)", "global id (5)"}));
     EXPECT_THAT(result.get(), ElementsAre(0, 0, 0, 0, 0, 5, 0, 0, 0, 0, 0, 11, 0, 0, 0, 0));
@@ -57,7 +69,8 @@ TEST_P(Failure, AnAssertionNamesItsLineAndItsFirstWorkItem) {
 }
 
 TEST_P(Failure, AnAssertionCausesNoDivergenceAtTheNextBarrier) {
-  const KernelRun result = runHip("__global__ void k(int* out) {\n assert(threadIdx.x != 2);\n __syncthreads(); }", launch());
+  const KernelRun result =
+      runHip("__global__ void k(int* out) {\n assert(threadIdx.x != 2);\n __syncthreads(); }", launch());
   EXPECT_THAT(result.findings, ElementsAre(isFinding(FindingKind::Assertion, 2)));
 }
 

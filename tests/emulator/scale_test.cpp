@@ -20,13 +20,18 @@ TEST(Scale, GroupsOf1024RunOn64Threads) {
       barrier(CLK_LOCAL_MEM_FENCE);
       // Taking a ticket holds each group, with its stacks, until its turn.
       out[1 + atomic_inc(out)] = seen[1023 - get_local_id(0)] + get_local_id(0);
-    })", {.blocks = "128", .local = "1024", .arguments = {"int[131073]=0"}, .emulator = {.engine = Engine::Fibers, .threads = 64}});
+    })",
+                                     {.blocks = "128",
+                                      .local = "1024",
+                                      .arguments = {"int[131073]=0"},
+                                      .emulator = {.engine = Engine::Fibers, .threads = 64}});
   EXPECT_EQ(std::ranges::count(result.get(), 1023), 131072);
 }
 
 TEST(Scale, MemoryDoesNotGrowWithTheNumberOfGroups) {
   const Device device = emulator({.engine = Engine::Fibers, .threads = 1, .schedule = Schedule::Random});
-  const Kernel kernel = device.build(Program::fromSource("kernel void k() { barrier(CLK_LOCAL_MEM_FENCE); }", Language::OpenCL)).kernel();
+  const Kernel kernel =
+      device.build(Program::fromSource("kernel void k() { barrier(CLK_LOCAL_MEM_FENCE); }", Language::OpenCL)).kernel();
   const auto pagesAfter = [&](std::uint64_t groups) {
     const Launch launch{.range = {.global = {2 * groups, 1, 1}, .local = Extent{2, 1, 1}}};
     device.createQueue().launch(kernel, launch).wait();
@@ -38,7 +43,8 @@ TEST(Scale, MemoryDoesNotGrowWithTheNumberOfGroups) {
 
 TEST(Scale, IdsPassThirtyTwoBits) {
   for (const Engine engine : {Engine::Auto, Engine::Fibers}) {
-    const KernelRun result = runOpenCl("kernel void k(global ulong* out) { out[get_global_id(0) - get_global_offset(0)] = get_global_id(0); }",
+    const KernelRun result = runOpenCl(
+        "kernel void k(global ulong* out) { out[get_global_id(0) - get_global_offset(0)] = get_global_id(0); }",
         {.global = "2", .offset = "4294967295", .arguments = {"ulong[2]=0"}, .emulator = {.engine = engine}});
     EXPECT_THAT(result.get<std::uint64_t>(), ElementsAre(4294967295, 4294967296));
   }

@@ -18,25 +18,29 @@ class SubGroupsOf : public testing::TestWithParam<int> {};
 TEST_P(SubGroupsOf, OpenClCollectivesSpanThatManyLanes) {
   const int size = GetParam();
   constexpr int items = 100;
-  const KernelRun result = runOpenCl(R"(#pragma OPENCL EXTENSION cl_khr_subgroups : enable
+  const KernelRun result = runOpenCl(
+      R"(#pragma OPENCL EXTENSION cl_khr_subgroups : enable
     kernel void k(global int8* out) {
       int t = get_local_id(0);
       out[t] = (int8)(get_sub_group_size(), get_num_sub_groups(), sub_group_reduce_add(t), sub_group_scan_exclusive_add(1),
                       sub_group_scan_inclusive_min(-t), sub_group_broadcast(t, 1), sub_group_any(t == 0) + 2 * sub_group_all(t > 0),
                       sub_group_shuffle_xor((double)t, 1));
-    })", {.global = "100", .local = "100", .arguments = {"int[800]=uninit"}, .emulator = {.subGroupSize = size}});
+    })",
+      {.global = "100", .local = "100", .arguments = {"int[800]=uninit"}, .emulator = {.subGroupSize = size}});
   std::vector<int> expected;
   for (int t = 0; t < items; ++t) {
     const int first = t / size * size;
     const int lanes = std::min(size, items - first);
-    expected.insert(expected.end(), {lanes, (items + size - 1) / size, lanes * (2 * first + lanes - 1) / 2, t - first, -t, first + 1, first == 0 ? 1 : 2, t ^ 1});
+    expected.insert(expected.end(), {lanes, (items + size - 1) / size, lanes * (2 * first + lanes - 1) / 2, t - first,
+                                     -t, first + 1, first == 0 ? 1 : 2, t ^ 1});
   }
   EXPECT_EQ(result.get(), expected);
   EXPECT_EQ(result.log, "");
 }
 
 TEST_P(SubGroupsOf, WarpSizeAndBallotsFollow) {
-  const KernelRun result = runWarps("r = warpSize * 100 + __popcll(__ballot_sync(~0ULL, 1));", 64, {.subGroupSize = GetParam()});
+  const KernelRun result =
+      runWarps("r = warpSize * 100 + __popcll(__ballot_sync(~0ULL, 1));", 64, {.subGroupSize = GetParam()});
   EXPECT_THAT(result.get(), testing::Each(GetParam() * 101));
 }
 
@@ -50,7 +54,10 @@ TEST(Shuffles, StayInsideTheirSegments) {
 }
 
 TEST(Votes, SeeOnlyTheirMask) {
-  EXPECT_THAT(runWarps("unsigned m = t < 4 ? 15 : 240; r = __ballot_sync(m, t % 2) + 256 * __any_sync(m, t == 7) + 512 * __all_sync(m, t < 5);", 8).get(),
+  EXPECT_THAT(runWarps("unsigned m = t < 4 ? 15 : 240; r = __ballot_sync(m, t % 2) + 256 * __any_sync(m, t == 7) + 512 "
+                       "* __all_sync(m, t < 5);",
+                       8)
+                  .get(),
               ElementsAre(522, 522, 522, 522, 416, 416, 416, 416));
   EXPECT_THAT(runWarps("int same; r = __match_any_sync(255, t / 3) + __match_all_sync(255, t, &same) + same;", 8).get(),
               ElementsAre(7, 7, 7, 56, 56, 56, 192, 192));
@@ -58,16 +65,21 @@ TEST(Votes, SeeOnlyTheirMask) {
 }
 
 TEST(Unmasked, TakeTheLanesThatMeetAtTheCall) {
-  EXPECT_THAT(runWarps("if (t % 2) r = __activemask(); else if (t < 4) r = __ballot(1);", 8).get(), ElementsAre(5, 170, 5, 170, -1, 170, -1, 170));
+  EXPECT_THAT(runWarps("if (t % 2) r = __activemask(); else if (t < 4) r = __ballot(1);", 8).get(),
+              ElementsAre(5, 170, 5, 170, -1, 170, -1, 170));
 }
 
 TEST(Unmasked, MeetAgainAfterABranchAndAfterALoop) {
   EXPECT_THAT(runWarps("if (t >= 2) r = __ballot(1); r = __activemask();", 4).get(), testing::Each(15));
-  EXPECT_THAT(runWarps("r = 0; for (int i = 0; i < t; ++i) r += __popc(__activemask()); r = r * 100 + __activemask();", 4).get(), ElementsAre(15, 315, 515, 615));
+  EXPECT_THAT(
+      runWarps("r = 0; for (int i = 0; i < t; ++i) r += __popc(__activemask()); r = r * 100 + __activemask();", 4)
+          .get(),
+      ElementsAre(15, 315, 515, 615));
 }
 
 TEST(Masked, MeetThroughDifferentCalls) {
-  EXPECT_THAT(runWarps("if (t % 2) r = __shfl_xor_sync(15, t, 1); else r = 10 * __shfl_xor_sync(15, t, 1);", 4).get(), ElementsAre(10, 0, 30, 2));
+  EXPECT_THAT(runWarps("if (t % 2) r = __shfl_xor_sync(15, t, 1); else r = 10 * __shfl_xor_sync(15, t, 1);", 4).get(),
+              ElementsAre(10, 0, 30, 2));
 }
 
 TEST(Masked, OneWarpMayShuffleWhileTheOthersWaitAtABarrier) {
@@ -91,9 +103,15 @@ TEST(GroupCollectives, SpanTheWholeGroup) {
       int t = get_local_linear_id();
       out[t] = (int4)(work_group_reduce_max(t * 1.5f), work_group_scan_exclusive_add((long)t), work_group_broadcast(t, 1, 1),
                       work_group_any(t == 3) + 2 * work_group_all(t < 3));
-    })", {.global = "2,2", .local = "2,2", .arguments = {"int[16]=uninit"}});
+    })",
+                                     {.global = "2,2", .local = "2,2", .arguments = {"int[16]=uninit"}});
   EXPECT_THAT(result.get(), ElementsAre(4, 0, 3, 1, 4, 0, 3, 1, 4, 1, 3, 1, 4, 3, 3, 1));
-  EXPECT_THAT(runWarps("r = __syncthreads_count(t % 3 == 0) + 100 * __syncthreads_and(t < 19) + 1000 * __syncthreads_or(t == 19);", 20).get(), testing::Each(1007));
+  EXPECT_THAT(
+      runWarps(
+          "r = __syncthreads_count(t % 3 == 0) + 100 * __syncthreads_and(t < 19) + 1000 * __syncthreads_or(t == 19);",
+          20)
+          .get(),
+      testing::Each(1007));
 }
 
 }  // namespace

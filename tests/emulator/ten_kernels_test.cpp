@@ -85,7 +85,8 @@ TEST(TenKernels, Nbody) {
     for (std::size_t j = 0; j < body.size(); j += 4) {
       const std::array d{body[j] - body[i], body[j + 1] - body[i + 1], body[j + 2] - body[i + 2]};
       const float square = d[0] * d[0] + d[1] * d[1] + d[2] * d[2] + 0.01F;
-      for (std::size_t axis = 0; axis < 3; ++axis) pull[i + axis] += d[axis] * (body[j + 3] / (square * std::sqrt(square)));
+      for (std::size_t axis = 0; axis < 3; ++axis)
+        pull[i + axis] += d[axis] * (body[j + 3] / (square * std::sqrt(square)));
     }
   }
   EXPECT_EQ(result.get<float>("pull"), pull);
@@ -96,7 +97,8 @@ TEST(TenKernels, Reduce) {
   Floats terms = input<float>(result, "in");
   Floats sums;
   for (auto group = terms.begin(); group != terms.end(); group += groupSize) {
-    for (auto half = groupSize / 2; half > 0; half /= 2) std::transform(group, group + half, group + half, group, std::plus());
+    for (auto half = groupSize / 2; half > 0; half /= 2)
+      std::transform(group, group + half, group + half, group, std::plus());
     sums.push_back(*group);
   }
   EXPECT_EQ(result.get<float>("sums"), sums);
@@ -105,14 +107,16 @@ TEST(TenKernels, Reduce) {
 TEST(TenKernels, Saxpy) {
   const KernelRun result = runEveryWay("saxpy");
   Floats out;
-  std::ranges::transform(input<float>(result, "x"), input<float>(result, "y"), std::back_inserter(out), [](float x, float y) { return 2.5F * x + y; });
+  std::ranges::transform(input<float>(result, "x"), input<float>(result, "y"), std::back_inserter(out),
+                         [](float x, float y) { return 2.5F * x + y; });
   EXPECT_EQ(result.get<float>(), out);
 }
 
 TEST(TenKernels, Scan) {
   const KernelRun result = runEveryWay("scan");
   Keys sums = input<unsigned>(result, "in");
-  for (auto group = sums.begin(); group != sums.end(); group += groupSize) std::partial_sum(group, group + groupSize, group);
+  for (auto group = sums.begin(); group != sums.end(); group += groupSize)
+    std::partial_sum(group, group + groupSize, group);
   EXPECT_EQ(result.get<unsigned>(), sums);
 }
 
@@ -124,7 +128,8 @@ TEST(TenKernels, Stencil3d) {
   Floats out = in;
   for (int at = 0; at < n * n * n; ++at) {
     if (!isInside(at) || !isInside(at / n) || !isInside(at / n / n)) continue;
-    out[at] = 0.4F * in[at] + 0.1F * (in[at - 1] + in[at + 1] + in[at - n] + in[at + n] + in[at - n * n] + in[at + n * n]);
+    out[at] =
+        0.4F * in[at] + 0.1F * (in[at - 1] + in[at + 1] + in[at - n] + in[at + n] + in[at - n * n] + in[at + n * n]);
   }
   EXPECT_EQ(result.get<float>(), out);
 }

@@ -13,8 +13,12 @@ class Waiting : public testing::TestWithParam<EmulatorOptions> {
  protected:
   /// The body is line 2.
   static KernelRun runBody(const std::string& body, int blocks, int threads, const std::string& helpers = "") {
-    return runCuda(helpers + " __global__ void k(int* flag, int* out) { const int t = threadIdx.x, b = blockIdx.x;\n" + body + "\n}",
-                   {.blocks = std::to_string(blocks), .local = std::to_string(threads), .arguments = {"int[128]=0", "int[1]=0"}, .emulator = GetParam()});
+    return runCuda(helpers + " __global__ void k(int* flag, int* out) { const int t = threadIdx.x, b = blockIdx.x;\n" +
+                       body + "\n}",
+                   {.blocks = std::to_string(blocks),
+                    .local = std::to_string(threads),
+                    .arguments = {"int[128]=0", "int[1]=0"},
+                    .emulator = GetParam()});
   }
 
   static void expectResult(const KernelRun& result, int value) {
@@ -22,20 +26,29 @@ class Waiting : public testing::TestWithParam<EmulatorOptions> {
     EXPECT_THAT(result.get(), ElementsAre(value));
   }
 
-  static void expectDeadlock(const KernelRun& result) { EXPECT_THAT(result.findings, ElementsAre(isFinding(FindingKind::Deadlock, 2))); }
+  static void expectDeadlock(const KernelRun& result) {
+    EXPECT_THAT(result.findings, ElementsAre(isFinding(FindingKind::Deadlock, 2)));
+  }
 };
 
 TEST_P(Waiting, ForALaterWorkItemEnds) {
-  expectResult(runBody("while (atomicAdd(flag, 0) != 7 - t) {} *out = *out * 2 + t % 2; __threadfence(); atomicAdd(flag, 1);", 1, 8), 0b10101010);
+  expectResult(
+      runBody("while (atomicAdd(flag, 0) != 7 - t) {} *out = *out * 2 + t % 2; __threadfence(); atomicAdd(flag, 1);", 1,
+              8),
+      0b10101010);
 }
 
 TEST_P(Waiting, ALockServesEveryWorkItemOfEveryGroup) {
-  expectResult(runBody("lock(flag); __threadfence(); ++*out; __syncwarp(__activemask()); __threadfence(); atomicExch(flag, 0);", 5, 40,
-                       "__device__ void lock(int* p) { while (atomicCAS(p, 0, 1) != 0) {} }"), 200);
+  expectResult(
+      runBody("lock(flag); __threadfence(); ++*out; __syncwarp(__activemask()); __threadfence(); atomicExch(flag, 0);",
+              5, 40, "__device__ void lock(int* p) { while (atomicCAS(p, 0, 1) != 0) {} }"),
+      200);
 }
 
 TEST_P(Waiting, ABarrierOfAllResidentGroupsEnds) {
-  const std::string body = "if (t == 0) { atomicAdd(flag, 1); while (*(volatile int*)flag < gridDim.x) {} } __syncthreads(); atomicAdd(out, 1);";
+  const std::string body =
+      "if (t == 0) { atomicAdd(flag, 1); while (*(volatile int*)flag < gridDim.x) {} } __syncthreads(); atomicAdd(out, "
+      "1);";
   expectResult(runBody(body, 64, 4), 256);
   const KernelRun tooMany = runBody(body, 65, 4);
   expectDeadlock(tooMany);
@@ -44,11 +57,15 @@ TEST_P(Waiting, ABarrierOfAllResidentGroupsEnds) {
 
 TEST_P(Waiting, ALoopWithABarrierInsideMayWaitForALaterGroup) {
   expectResult(runBody("__shared__ int seen; if (b == 1) { atomicExch(flag, 5); return; }"
-                       " do { __syncthreads(); if (t == 0) seen = atomicAdd(flag, 0); __syncthreads(); } while (!seen); atomicAdd(out, seen);", 2, 4), 20);
+                       " do { __syncthreads(); if (t == 0) seen = atomicAdd(flag, 0); __syncthreads(); } while "
+                       "(!seen); atomicAdd(out, seen);",
+                       2, 4),
+               20);
 }
 
 TEST_P(Waiting, ABoundedPollIsNoDeadlock) {
-  expectResult(runBody("int tries = 0; while (atomicAdd(flag, 0) == 0 && tries < 1000) ++tries; *out = tries;", 1, 1), 1000);
+  expectResult(runBody("int tries = 0; while (atomicAdd(flag, 0) == 0 && tries < 1000) ++tries; *out = tries;", 1, 1),
+               1000);
 }
 
 TEST_P(Waiting, CountingTheSpinsDoesNotSaveOne) {
@@ -57,7 +74,8 @@ TEST_P(Waiting, CountingTheSpinsDoesNotSaveOne) {
 }
 
 TEST_P(Waiting, BackingOffDoesNotSaveOne) {
-  expectDeadlock(runBody("unsigned nap = 8; while (atomicAdd(flag, 0) == 0) { __nanosleep(nap); nap = min(2 * nap, 256u); }", 1, 2));
+  expectDeadlock(runBody(
+      "unsigned nap = 8; while (atomicAdd(flag, 0) == 0) { __nanosleep(nap); nap = min(2 * nap, 256u); }", 1, 2));
 }
 
 TEST_P(Waiting, ForAWorkItemThatIsHeldAtABarrierIsADeadlock) {
@@ -69,14 +87,16 @@ TEST_P(Waiting, ALockThatIsNeverReleasedIsADeadlock) {
 }
 
 TEST_P(Waiting, TwoGroupsMayTakeTurnsManyTimes) {
-  const KernelRun result = runBody("for (int i = b; i < 100; i += 2) { while (atomicAdd(out, 0) != i) {} atomicAdd(out, 1); }", 2, 1);
+  const KernelRun result =
+      runBody("for (int i = b; i < 100; i += 2) { while (atomicAdd(out, 0) != i) {} atomicAdd(out, 1); }", 2, 1);
   expectResult(result, 100);
   EXPECT_THAT(result.get("flag"), Each(0));
 }
 
 INSTANTIATE_TEST_SUITE_P(Each, Waiting,
-                         testing::Values(EmulatorOptions{.threads = 1}, EmulatorOptions{.threads = 8}, EmulatorOptions{.debug = true},
-                                         EmulatorOptions{.schedule = Schedule::Reverse}, EmulatorOptions{.schedule = Schedule::Random}));
+                         testing::Values(EmulatorOptions{.threads = 1}, EmulatorOptions{.threads = 8},
+                                         EmulatorOptions{.debug = true}, EmulatorOptions{.schedule = Schedule::Reverse},
+                                         EmulatorOptions{.schedule = Schedule::Random}));
 
 }  // namespace
 }  // namespace heddle::test

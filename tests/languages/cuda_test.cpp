@@ -9,11 +9,14 @@ using testing::ElementsAre;
 using testing::IsEmpty;
 
 /// Runs statements in each thread of one block. `zero` is opaque to the optimiser, and CHECK names what does not hold.
-void expectInCuda(const std::string& body, const std::string& before = "", const std::string& threads = "1", decltype(runCuda)* runner = runCuda) {
+void expectInCuda(const std::string& body, const std::string& before = "", const std::string& threads = "1",
+                  decltype(runCuda)* runner = runCuda) {
   for (const bool debug : {false, true}) {
-    const KernelRun result = runner("#define CHECK(...) if (!(__VA_ARGS__)) printf(\"%s\\n\", #__VA_ARGS__);\n" + before +
-                                        "\n__global__ void k(int* out, int zero) { const int t = threadIdx.x;\n" + body + "\n if (t == 0) out[0] = 1; }",
-                                    {.global = threads, .local = threads, .arguments = {"int[64]=0", "int=0"}, .emulator = {.debug = debug}});
+    const KernelRun result = runner(
+        "#define CHECK(...) if (!(__VA_ARGS__)) printf(\"%s\\n\", #__VA_ARGS__);\n" + before +
+            "\n__global__ void k(int* out, int zero) { const int t = threadIdx.x;\n" + body +
+            "\n if (t == 0) out[0] = 1; }",
+        {.global = threads, .local = threads, .arguments = {"int[64]=0", "int=0"}, .emulator = {.debug = debug}});
     EXPECT_EQ(result.printed, "");
     EXPECT_EQ(result.log, "");
     EXPECT_THAT(result.findings, IsEmpty());
@@ -47,7 +50,7 @@ TEST(Cuda, StandardMathsAndAlgorithms) {
     CHECK(isnan(sqrtf(-x)) && std::isinf(x / zero) && isfinite(1.0 * x) && signbit(-x) && norm3df(2, 3, 6 + zero) == 7 && rsqrt(4.0 + zero) == 0.5)
     CHECK(min(1u, zero - 1) == 1 && max(x, 3.0) == 3 && fminf(NAN, x) == x && std::max(zero, 4) == 4 && std::numeric_limits<int>::max() == INT_MAX)
     std::array<int, 2> pair{zero, 5}; CHECK(std::clamp(pair[1], 0, 3) == 3))",
-              "#include <algorithm>\n#include <array>\n#include <cmath>\n#include <limits>\nusing namespace std;");
+               "#include <algorithm>\n#include <array>\n#include <cmath>\n#include <limits>\nusing namespace std;");
 }
 
 TEST(Cuda, Atomics) {
@@ -59,56 +62,70 @@ TEST(Cuda, Atomics) {
 }
 
 TEST(Cuda, HalvesAndBfloats) {
-  expectInCuda(R"(const half h = __float2half(1.5f + zero); const half2 pair = __floats2half2_rn(1, -2); __shared__ half sum; sum = 1;
+  expectInCuda(
+      R"(const half h = __float2half(1.5f + zero); const half2 pair = __floats2half2_rn(1, -2); __shared__ half sum; sum = 1;
     CHECK(__half_as_ushort(h) == 0x3E00 && __half2float(h * h + half(1)) == 3.25f && h > half(1.0) && float(hsqrt(half(4))) == 2 && __half2int_rn(h) == 2)
     CHECK(__half_as_ushort(__float2half_ru(1.0001f)) == 0x3C01 && __hisinf(half(-70000)) == -1 && __hisnan(half(0) / half(0)) && __hgt(h, -h))
     CHECK(__hfma2(pair, pair, __half2half2(h)) == make_half2(2.5, 5.5) && __high2float(__habs2(pair)) == 2 && __half22float2(pair + pair).y == -4)
     CHECK(float(atomicAdd(&sum, h)) == 1 && float(sum) == 2.5f && float(__shfl_sync(1, h, 0)) == 1.5f && sizeof(half2) == 4)
     const __nv_bfloat16 b = __float2bfloat16(1.00390625f + zero); __nv_bfloat162 two = __floats2bfloat162_rn(3, 1e38f);
     CHECK(__bfloat16_as_ushort(b) == 0x3F80 && __bfloat162float(__hadd(b, b)) == 2 && __hisinf((two * two).y) && float(__ull2bfloat16_ru((1ULL << 63) + 1)) == 0x1.02p63f))",
-              "#include <cuda_bf16.h>\n#include <cuda_fp16.h>");
+      "#include <cuda_bf16.h>\n#include <cuda_fp16.h>");
 }
 
 TEST(Cuda, VectorTypesHaveTheVendorsLayout) {
-  expectInCuda("float4 v = make_float4(1, 2, 3, zero); dim3 size = blockDim; uint3 id = threadIdx; CHECK(v.z == 3 && size.y == 1 && id.x == 0 && (v + v).y == 4)",
-              "static_assert(sizeof(float3) == 12 && alignof(float4) == 16 && alignof(int2) == 8 && alignof(uchar4) == 4 && sizeof(double4) == 32);\n"
-              "__device__ float4 operator+(float4 a, float4 b) { return {a.x + b.x, a.y + b.y, a.z + b.z, a.w + b.w}; }");
+  expectInCuda(
+      "float4 v = make_float4(1, 2, 3, zero); dim3 size = blockDim; uint3 id = threadIdx; CHECK(v.z == 3 && size.y == "
+      "1 && id.x == 0 && (v + v).y == 4)",
+      "static_assert(sizeof(float3) == 12 && alignof(float4) == 16 && alignof(int2) == 8 && alignof(uchar4) == 4 && "
+      "sizeof(double4) == 32);\n"
+      "__device__ float4 operator+(float4 a, float4 b) { return {a.x + b.x, a.y + b.y, a.z + b.z, a.w + b.w}; }");
 }
 
 TEST(Cuda, ClassesLambdasRecursionAndVirtualCalls) {
-  expectInCuda("Twice twice; const Base& base = twice; auto add = [=](int n) { return n + zero + 1; }; CHECK(base.of(add(2)) == 6 && factorial(5 + zero) == 120 && chosen(3) == 6)",
-              "struct Base { __device__ virtual int of(int n) const = 0; };\nstruct Twice : Base { __device__ int of(int n) const override { return 2 * n + threadIdx.x; } };\n"
-              "__device__ __noinline__ int factorial(int n) { return n < 2 ? 1 : n * factorial(n - 1); }\n__device__ int (*chosen)(int) = factorial;");
+  expectInCuda(
+      "Twice twice; const Base& base = twice; auto add = [=](int n) { return n + zero + 1; }; CHECK(base.of(add(2)) == "
+      "6 && factorial(5 + zero) == 120 && chosen(3) == 6)",
+      "struct Base { __device__ virtual int of(int n) const = 0; };\nstruct Twice : Base { __device__ int of(int n) "
+      "const override { return 2 * n + threadIdx.x; } };\n"
+      "__device__ __noinline__ int factorial(int n) { return n < 2 ? 1 : n * factorial(n - 1); }\n__device__ int "
+      "(*chosen)(int) = factorial;");
 }
 
 TEST(Cuda, CooperativeGroups) {
-  expectInCuda(R"(auto block = cg::this_thread_block(); cg::thread_block_tile<8> tile = cg::tiled_partition<8>(block);
+  expectInCuda(
+      R"(auto block = cg::this_thread_block(); cg::thread_block_tile<8> tile = cg::tiled_partition<8>(block);
     CHECK(block.size() == 64 && block.thread_rank() == t && tile.thread_rank() == t % 8 && tile.meta_group_rank() == t / 8 && tile.meta_group_size() == 8)
     CHECK(tile.shfl(t, 2) == t / 8 * 8 + 2 && tile.shfl_down(t, 4) == (t % 8 < 4 ? t + 4 : t) && tile.ballot(t % 2) == 0xAA && tile.any(t % 8 == 1))
     CHECK(cg::reduce(tile, t, cg::plus<int>()) == t / 8 * 64 + 28 && cg::exclusive_scan(tile, 2) == t % 8 * 2 && cg::this_grid().thread_rank() == t)
     cg::thread_group quad = cg::tiled_partition(tile, 4); CHECK(quad.size() == 4 && quad.thread_rank() == t % 4) quad.sync(); cg::sync(block);
     if (t % 4 == 1) { auto active = cg::coalesced_threads(); CHECK(active.size() == 8 && active.thread_rank() == t % 32 / 4 && active.shfl(t, 1) == t / 32 * 32 + 5) }
     CHECK(cg::labeled_partition(tile, t % 2).size() == 4))",
-              "#include <cooperative_groups.h>\n#include <cooperative_groups/reduce.h>\nnamespace cg = cooperative_groups;", "64");
+      "#include <cooperative_groups.h>\n#include <cooperative_groups/reduce.h>\nnamespace cg = cooperative_groups;",
+      "64");
 }
 
 TEST(Hip, HasItsMacrosOperatorsAndWideMasks) {
-  expectInCuda(R"(float4 v = 2 * float4(1, 2, 3, 4) - make_float4(1, 1, 1, zero); v /= 2.f; __shared__ float least; least = 9; __syncthreads();
+  expectInCuda(
+      R"(float4 v = 2 * float4(1, 2, 3, 4) - make_float4(1, 1, 1, zero); v /= 2.f; __shared__ float least; least = 9; __syncthreads();
     CHECK(hipThreadIdx_x == t && hipBlockDim_x == 64 && warpSize == 64 && __ballot(t > 0) == ~1ULL && __shfl_xor(t, 32) == (t ^ 32) && __lane_id() == t)
     CHECK(v == float4(0.5f, 1.5f, 2.5f, 4) && -int2(1, 2) != int2(1, 2)) atomicMin(&least, t + 0.5f); __syncthreads(); CHECK(least == 0.5f))",
-              "#include <hip/hip_fp16.h>\n#include <hip/hip_runtime.h>\n#if defined(__CUDA_ARCH__) || !__HIP_DEVICE_COMPILE__ || __AMDGCN_WAVEFRONT_SIZE != 64\n#error\n#endif",
-              "64", runHip);
+      "#include <hip/hip_fp16.h>\n#include <hip/hip_runtime.h>\n#if defined(__CUDA_ARCH__) || !__HIP_DEVICE_COMPILE__ "
+      "|| __AMDGCN_WAVEFRONT_SIZE != 64\n#error\n#endif",
+      "64", runHip);
 }
 
 TEST(Cuda, SharedMemoryIsStaticOrDynamicAndEachBlocksOwn) {
-  const KernelRun result = runCuda(R"(template <class T> __device__ T* scratch() { extern __shared__ char bytes[]; return (T*)bytes; }
+  const KernelRun result =
+      runCuda(R"(template <class T> __device__ T* scratch() { extern __shared__ char bytes[]; return (T*)bytes; }
     __global__ void k(int* out) {
       __shared__ int fixed[2];
       fixed[threadIdx.x] = 10 * blockIdx.x;
       scratch<int>()[threadIdx.x] = threadIdx.x;
       __syncthreads();
       out[2 * blockIdx.x + threadIdx.x] = fixed[1 - threadIdx.x] + scratch<int>()[1 - threadIdx.x];
-    })", {.blocks = "3", .local = "2", .sharedBytes = 8, .arguments = {"int[6]=uninit"}});
+    })",
+              {.blocks = "3", .local = "2", .sharedBytes = 8, .arguments = {"int[6]=uninit"}});
   EXPECT_THAT(result.get(), ElementsAre(1, 0, 11, 10, 21, 20));
 }
 
@@ -118,21 +135,34 @@ TEST(Cuda, VariablesHaveInitialValuesAndCanBeSet) {
     namespace stats { __device__ int calls = 40; }
     __device__ int* alias = &stats::calls;
     __global__ void k(float* out) { out[threadIdx.x] = weights[threadIdx.x] * scale; atomicAdd(alias, 1); })",
-      {.global = "3", .arguments = {"float[3]=uninit"}, .symbols = {"scale=int=10", "weights=float[1]=5"}, .dumps = {"calls"}});
+                                   {.global = "3",
+                                    .arguments = {"float[3]=uninit"},
+                                    .symbols = {"scale=int=10", "weights=float[1]=5"},
+                                    .dumps = {"calls"}});
   EXPECT_THAT(result.get<float>(), ElementsAre(50, 20, 30));
   EXPECT_THAT(result.get("calls"), ElementsAre(43));
 }
 
 TEST(Cuda, ATemplateInstanceIsMadeOnRequest) {
-  const std::string source = "namespace ops { template <class T, int N> __global__ void __launch_bounds__(64) fill(T* out) { out[threadIdx.x] = N; } }";
-  EXPECT_THAT(runCuda(source, {.kernel = "ops::fill<short, 7>", .global = "2", .arguments = {"short[2]=0"}}).get<short>(), ElementsAre(7, 7));
-  EXPECT_THAT(refusalOf([&] { runCuda(source, {.kernel = "fill", .global = "2"}); }), mentions({"template", "fill<float>"}));
-  EXPECT_THAT(refusalOf([&] { runCuda(source, {.kernel = "ops::fill<int,1>", .global = "128", .local = "128"}); }), mentions({"__launch_bounds__", "64"}));
+  const std::string source =
+      "namespace ops { template <class T, int N> __global__ void __launch_bounds__(64) fill(T* out) { out[threadIdx.x] "
+      "= N; } }";
+  EXPECT_THAT(
+      runCuda(source, {.kernel = "ops::fill<short, 7>", .global = "2", .arguments = {"short[2]=0"}}).get<short>(),
+      ElementsAre(7, 7));
+  EXPECT_THAT(refusalOf([&] { runCuda(source, {.kernel = "fill", .global = "2"}); }),
+              mentions({"template", "fill<float>"}));
+  EXPECT_THAT(refusalOf([&] { runCuda(source, {.kernel = "ops::fill<int,1>", .global = "128", .local = "128"}); }),
+              mentions({"__launch_bounds__", "64"}));
 }
 
 TEST(Cuda, PrintfFollowsC) {
-  EXPECT_EQ(runCuda(R"(__global__ void k() { printf("%d %lld %zu %*.*f %s %c\n", threadIdx.x, -1LL << 40, sizeof(int), 6, 2, 1.5f, "ok", 'x'); })", {.global = "2"}).printed,
-            "0 -1099511627776 4   1.50 ok x\n1 -1099511627776 4   1.50 ok x\n");
+  EXPECT_EQ(
+      runCuda(
+          R"(__global__ void k() { printf("%d %lld %zu %*.*f %s %c\n", threadIdx.x, -1LL << 40, sizeof(int), 6, 2, 1.5f, "ok", 'x'); })",
+          {.global = "2"})
+          .printed,
+      "0 -1099511627776 4   1.50 ok x\n1 -1099511627776 4   1.50 ok x\n");
 }
 
 }  // namespace

@@ -11,9 +11,11 @@ using testing::IsEmpty;
 /// Runs statements in one work-item. `zero` is opaque to the optimiser, and CHECK names what does not hold.
 void expectInOpenCl(const std::string& body, const std::string& before = "") {
   for (const bool debug : {false, true}) {
-    const KernelRun result = runOpenCl("#define CHECK(...) if (!(__VA_ARGS__)) printf(\"%s\\n\", #__VA_ARGS__);\n#define ALL(...) CHECK(all(__VA_ARGS__))\n" + before +
-                                           "\nkernel void k(global int* out, int zero) {\n" + body + "\n out[0] = 1; }",
-                                       {.kernel = "k", .global = "1", .arguments = {"int[64]=0", "int=0"}, .emulator = {.debug = debug}});
+    const KernelRun result = runOpenCl(
+        "#define CHECK(...) if (!(__VA_ARGS__)) printf(\"%s\\n\", #__VA_ARGS__);\n#define ALL(...) "
+        "CHECK(all(__VA_ARGS__))\n" +
+            before + "\nkernel void k(global int* out, int zero) {\n" + body + "\n out[0] = 1; }",
+        {.kernel = "k", .global = "1", .arguments = {"int[64]=0", "int=0"}, .emulator = {.debug = debug}});
     EXPECT_EQ(result.printed, "");
     EXPECT_THAT(result.findings, IsEmpty());
     EXPECT_EQ(result.get().front(), 1);
@@ -21,13 +23,16 @@ void expectInOpenCl(const std::string& body, const std::string& before = "") {
 }
 
 TEST(OpenCl, WorkItemFunctions) {
-  const KernelRun result = runOpenCl(R"(kernel void k(global int* out) {
+  const KernelRun result =
+      runOpenCl(R"(kernel void k(global int* out) {
       if (get_global_id(0) != 13 || get_global_id(1) != 24) return;
       for (uint d = 0; d < 4; ++d)
         vstore8((int8)(get_global_id(d), get_local_id(d), get_group_id(d), get_global_size(d), get_local_size(d),
                        get_num_groups(d), get_global_offset(d), get_work_dim()), d, out);
-    })", {.global = "4,6", .local = "2,3", .offset = "10,20", .arguments = {"int[32]=uninit"}});
-  EXPECT_THAT(result.get(), testing::ElementsAreArray({13, 1, 1, 4, 2, 2, 10, 2, 24, 1, 1, 6, 3, 2, 20, 2, 0, 0, 0, 1, 1, 1, 0, 2, 0, 0, 0, 1, 1, 1, 0, 2}));
+    })",
+                {.global = "4,6", .local = "2,3", .offset = "10,20", .arguments = {"int[32]=uninit"}});
+  EXPECT_THAT(result.get(), testing::ElementsAreArray({13, 1, 1, 4, 2, 2, 10, 2, 24, 1, 1, 6, 3, 2, 20, 2,
+                                                       0,  0, 0, 1, 1, 1, 0,  2, 0,  0, 0, 1, 1, 1, 0,  2}));
 }
 
 TEST(OpenCl, IntegerFunctions) {
@@ -93,7 +98,7 @@ TEST(OpenCl, VectorLoadsStoresAndHalves) {
     vstore_half_rtz(65520.f, 0, halves); vstore_half_rtp(1.0001, 1, halves); vstore_half_rtn(-1e-9f, 2, halves); vstore_half(2049.f, 3, halves);
     ALL(vload_half4(0, halves) == (float4)(65504, 0x1.004p0f, -0x1p-24f, 2048))
     vstorea_half3((float3)(1, 2, 3), 1, halves); CHECK(vload_half(4, halves) == 1) ALL(vloada_half3(1, halves) == (float3)(1, 2, 3)))",
-              "constant short table[] = {1, 2, 3, 4};");
+                 "constant short table[] = {1, 2, 3, 4};");
 }
 
 TEST(OpenCl, Atomics) {
@@ -103,24 +108,29 @@ TEST(OpenCl, Atomics) {
     CHECK(atomic_cmpxchg(&n, 4, 9) == 3 && atomic_cmpxchg(&n, 3, 9) == 3 && n == 9) CHECK(atomic_xchg(&f, 2.5f) == 1 && f == 2.5f)
     CHECK(atomic_min(out + 1, -4) == 0 && atom_max(out + 1, -9) == -4)
     CHECK(atom_add(wide, 1L << 40) == 0 && atom_min(wide, -1L) == 1L << 40 && atom_cmpxchg(wide, -1L, 8L) == -1 && atom_inc(wide) == 8))",
-              "#pragma OPENCL EXTENSION cl_khr_int64_base_atomics : enable");
+                 "#pragma OPENCL EXTENSION cl_khr_int64_base_atomics : enable");
 }
 
 TEST(OpenCl, StructsHelpersAndKernelsThatCallKernels) {
-  expectInOpenCl("pair p = swapped((pair){1, (float2)(2, 3)}); CHECK(p.c == 2) ALL(p.v.yx == (float2)(1, 3)) other(out); CHECK(out[5] == 6) CHECK(vec_step(float3) == 4)",
-              "typedef struct { char c; float2 v; } pair;\n inline pair swapped(pair p) { return (pair){p.v.x, (float2)(p.v.y, p.c)}; }\n"
-              "kernel void other(global int* out) { out[5] = 6; }");
+  expectInOpenCl(
+      "pair p = swapped((pair){1, (float2)(2, 3)}); CHECK(p.c == 2) ALL(p.v.yx == (float2)(1, 3)) other(out); "
+      "CHECK(out[5] == 6) CHECK(vec_step(float3) == 4)",
+      "typedef struct { char c; float2 v; } pair;\n inline pair swapped(pair p) { return (pair){p.v.x, (float2)(p.v.y, "
+      "p.c)}; }\n"
+      "kernel void other(global int* out) { out[5] = 6; }");
 }
 
 TEST(OpenCl, AsyncCopiesAreSharedByTheGroup) {
-  const KernelRun result = runOpenCl(R"(kernel void k(global const short* in, global short* out) {
+  const KernelRun result =
+      runOpenCl(R"(kernel void k(global const short* in, global short* out) {
       local short tile[5];
       event_t event = async_work_group_strided_copy(tile, in + get_group_id(0), 5, 2, 0);
       wait_group_events(1, &event);
       prefetch(in, 4);
       event = async_work_group_copy(out + 5 * get_group_id(0), tile, 5, 0);
       wait_group_events(1, &event);
-    })", {.global = "4", .local = "2", .arguments = {"short[10]=iota", "short[10]=uninit"}});
+    })",
+                {.global = "4", .local = "2", .arguments = {"short[10]=iota", "short[10]=uninit"}});
   EXPECT_THAT(result.get<short>(), ElementsAre(0, 2, 4, 6, 8, 1, 3, 5, 7, 9));
 }
 
@@ -128,12 +138,16 @@ TEST(OpenCl, PrintfTakesVectors) {
   const KernelRun result = runOpenCl(R"(kernel void k() {
       printf("%5.2f|%-4d|%#x|%c|%s|%%|%lu|%e\n", 2.5f, -3, 255, 'z', "text", ULONG_MAX, 1.5);
       printf("%v4hld %.1v2hlf %v3hhx %.0v2lf\n", (int4)(1, -2, 3, 4), (float2)(0.5f, 2), (uchar3)(255, 1, 16), (double2)7);
-    })", {.global = "1"});
-  EXPECT_EQ(result.printed, " 2.50|-3  |0xff|z|text|%|18446744073709551615|1.500000e+00\n1,-2,3,4 0.5,2.0 ff,1,10 7,7\n");
+    })",
+                                     {.global = "1"});
+  EXPECT_EQ(result.printed,
+            " 2.50|-3  |0xff|z|text|%|18446744073709551615|1.500000e+00\n1,-2,3,4 0.5,2.0 ff,1,10 7,7\n");
 }
 
 TEST(OpenCl, TheVersionCanBeChosen) {
-  const KernelRun result = runOpenCl("void put(int* to) { *to = __OPENCL_C_VERSION__; }\nkernel void k(global int* out) { put(out); work_group_barrier(CLK_LOCAL_MEM_FENCE, memory_scope_work_group); }",
+  const KernelRun result = runOpenCl(
+      "void put(int* to) { *to = __OPENCL_C_VERSION__; }\nkernel void k(global int* out) { put(out); "
+      "work_group_barrier(CLK_LOCAL_MEM_FENCE, memory_scope_work_group); }",
       {.global = "1", .arguments = {"int[1]=0"}, .buildOptions = {"-cl-std=CL2.0 -cl-mad-enable"}});
   EXPECT_THAT(result.get(), ElementsAre(200));
 }

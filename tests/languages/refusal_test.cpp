@@ -19,45 +19,61 @@ TEST(Refusal, ACompileErrorShowsClangsMessageWithTheLine) {
 }
 
 TEST(Refusal, InlinePtx) {
-  EXPECT_THAT(cudaRefusal(R"(unsigned lane; asm("mov.u32 %0, %%laneid;" : "=r"(lane)); *out = lane;)"), mentions({"k.cu:3:", "inline PTX"}));
+  EXPECT_THAT(cudaRefusal(R"(unsigned lane; asm("mov.u32 %0, %%laneid;" : "=r"(lane)); *out = lane;)"),
+              mentions({"k.cu:3:", "inline PTX"}));
 }
 
 TEST(Refusal, Textures) {
-  EXPECT_THAT(cudaRefusal("*out = tex2D<float>(cudaTextureObject_t(), 0.5f, 0.5f);"), mentions({"k.cu:3:", "textures", "tex2D"}));
-  EXPECT_THAT(cudaRefusal("*out = tex1Dfetch(old, 0);", "texture<float, 1, cudaReadModeElementType> old;"), mentions({"k.cu:3:", "textures"}));
+  EXPECT_THAT(cudaRefusal("*out = tex2D<float>(cudaTextureObject_t(), 0.5f, 0.5f);"),
+              mentions({"k.cu:3:", "textures", "tex2D"}));
+  EXPECT_THAT(cudaRefusal("*out = tex1Dfetch(old, 0);", "texture<float, 1, cudaReadModeElementType> old;"),
+              mentions({"k.cu:3:", "textures"}));
 }
 
 TEST(Refusal, TensorCores) {
-  EXPECT_THAT(cudaRefusal("nvcuda::wmma::fragment<nvcuda::wmma::accumulator, 16, 16, 16, float> c; nvcuda::wmma::fill_fragment(c, 0.f);", "#include <mma.h>"),
+  EXPECT_THAT(cudaRefusal("nvcuda::wmma::fragment<nvcuda::wmma::accumulator, 16, 16, 16, float> c; "
+                          "nvcuda::wmma::fill_fragment(c, 0.f);",
+                          "#include <mma.h>"),
               mentions({"k.cu:3:", "tensor cores"}));
-  EXPECT_THAT(cudaRefusal("using four = float __attribute__((ext_vector_type(4))); *out = __builtin_amdgcn_mfma_f32_16x16x4f32(1.f, 1.f, four(), 0, 0, 0).x;"),
+  EXPECT_THAT(cudaRefusal("using four = float __attribute__((ext_vector_type(4))); *out = "
+                          "__builtin_amdgcn_mfma_f32_16x16x4f32(1.f, 1.f, four(), 0, 0, 0).x;"),
               mentions({"k.cu:3:", "mfma"}));
 }
 
 TEST(Refusal, Images) {
-  EXPECT_THAT(refusalOf([] { runOpenCl("kernel void k(read_only image2d_t in, global float* out) {\n *out = read_imagef(in, (int2)0).x; }", oneFloat); }),
+  EXPECT_THAT(refusalOf([] {
+                runOpenCl(
+                    "kernel void k(read_only image2d_t in, global float* out) {\n *out = read_imagef(in, (int2)0).x; }",
+                    oneFloat);
+              }),
               mentions({"k.cl:", "images"}));
 }
 
 TEST(Refusal, WhatWouldNotBeRepeatableOrHasNoBody) {
   EXPECT_THAT(cudaRefusal("*out = clock64();"), mentions({"k.cu:3:", "clock"}));
   EXPECT_THAT(cudaRefusal("*out = *new float;"), mentions({"k.cu:3:", "allocation"}));
-  EXPECT_THAT(cudaRefusal("cooperative_groups::this_grid().sync();", "#include <cooperative_groups.h>"), mentions({"k.cu:3:", "whole grid"}));
-  EXPECT_THAT(cudaRefusal("*out = elsewhere();", "__device__ float elsewhere();"), mentions({"k.cu:3:", "'elsewhere'"}));
+  EXPECT_THAT(cudaRefusal("cooperative_groups::this_grid().sync();", "#include <cooperative_groups.h>"),
+              mentions({"k.cu:3:", "whole grid"}));
+  EXPECT_THAT(cudaRefusal("*out = elsewhere();", "__device__ float elsewhere();"),
+              mentions({"k.cu:3:", "'elsewhere'"}));
 }
 
 TEST(Refusal, DoesNotTouchTheFilesOtherKernels) {
-  const KernelRun result = runCuda("__global__ void other() { asm volatile(\"membar.gl;\"); }\n__global__ void k(float* out) { *out = 2; }", oneFloat);
+  const KernelRun result =
+      runCuda("__global__ void other() { asm volatile(\"membar.gl;\"); }\n__global__ void k(float* out) { *out = 2; }",
+              oneFloat);
   EXPECT_THAT(result.get<float>(), testing::ElementsAre(2));
 }
 
 TEST(Refusal, OnlyANameGoesIntoTheSourceAndOnlyKnownOptionsToTheCompiler) {
   cli::LaunchOptions options = oneFloat;
   options.kernel = "k<int>; } int x; { <>";
-  EXPECT_THAT(refusalOf([&] { runCuda("template <class T> __global__ void k(T*) {}", options); }), mentions({"not the name of a template instance"}));
+  EXPECT_THAT(refusalOf([&] { runCuda("template <class T> __global__ void k(T*) {}", options); }),
+              mentions({"not the name of a template instance"}));
   options = oneFloat;
   options.buildOptions = {"-fplugin=x.so"};
-  EXPECT_THAT(refusalOf([&] { runOpenCl("kernel void k(global float* out) {}", options); }), mentions({"does not know the build option '-fplugin=x.so'"}));
+  EXPECT_THAT(refusalOf([&] { runOpenCl("kernel void k(global float* out) {}", options); }),
+              mentions({"does not know the build option '-fplugin=x.so'"}));
 }
 
 }  // namespace

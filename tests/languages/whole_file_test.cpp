@@ -55,22 +55,27 @@ TEST(WholeFile, AHipTutorialIsAccepted) {
       if (hipGetDeviceProperties(&properties, 0) != hipSuccess || hipMalloc(&device, 12)) std::cout << properties.gcnArchName;
       hipLaunchKernelGGL(HIP_KERNEL_NAME(add<int, 5>), dim3(1), dim3(3), 0, 0, device);
       return hipDeviceSynchronize();
-    })", threeInts);
+    })",
+                                  threeInts);
   EXPECT_THAT(result.get(), ElementsAre(5, 6, 7));
   EXPECT_EQ(result.log, "");
 }
 
 TEST(WholeFile, NoToolkitIsUsedEvenIfOneIsAtHand) {
   // Clang looks for a toolkit through CUDA_PATH and beside a ptxas on the PATH.
-  for (const char* file : {"include/cuda_runtime.h", "include/cuda.h", "bin/ptxas", "nvvm/libdevice/libdevice.10.bc", "lib64/stub"}) {
+  for (const char* file :
+       {"include/cuda_runtime.h", "include/cuda.h", "bin/ptxas", "nvvm/libdevice/libdevice.10.bc", "lib64/stub"}) {
     writeScratch(std::string("toolkit/") + file, "#error a toolkit's file was read\n");
   }
   writeScratch("main.cu", tutorial);
-  const CommandResult result = shell("chmod +x toolkit/bin/ptxas; CUDA_PATH=$PWD/toolkit PATH=$PWD/toolkit/bin:$PATH HEDDLE_CACHE=cache "
-                                     "heddle run main.cu --global 3 --arg 'int[3]=iota' --dump out");
+  const CommandResult result = shell(
+      "chmod +x toolkit/bin/ptxas; CUDA_PATH=$PWD/toolkit PATH=$PWD/toolkit/bin:$PATH HEDDLE_CACHE=cache "
+      "heddle run main.cu --global 3 --arg 'int[3]=iota' --dump out");
   EXPECT_EQ(result.out, "out = 0, 2, 4\n") << result.err;
   // Each entry of the cache lists the files that its compile read.
-  EXPECT_EQ(shell("grep -l iostream cache/*/*.entry | wc -l; grep -l -e /usr/local/cuda -e toolkit/ cache/*/*.entry").out, "1\n");
+  EXPECT_EQ(
+      shell("grep -l iostream cache/*/*.entry | wc -l; grep -l -e /usr/local/cuda -e toolkit/ cache/*/*.entry").out,
+      "1\n");
 }
 
 TEST(WholeFile, AMissingHeaderThatOnlyHostCodeNeedsIsAWarning) {
@@ -78,21 +83,25 @@ TEST(WholeFile, AMissingHeaderThatOnlyHostCodeNeedsIsAWarning) {
     #include "timer.h"
     static StopWatch* watch;
     __global__ void k(int* out) { out[threadIdx.x] += 1; }
-    int main() { Timer timer; checkCudaErrors(cudaDeviceReset()); watch->stop(); })", threeInts);
+    int main() { Timer timer; checkCudaErrors(cudaDeviceReset()); watch->stop(); })",
+                                   threeInts);
   EXPECT_THAT(result.get(), ElementsAre(1, 2, 3));
   EXPECT_THAT(result.log, mentions({"k.cu:1: warning: 'helper_cuda.h' file not found", "k.cu:2: warning: 'timer.h'"}));
 }
 
 TEST(WholeFile, AMissingHeaderThatTheKernelNeedsIsAnError) {
-  EXPECT_THAT(refusalOf([] { runCuda("#include \"sizes.h\"\n__global__ void k(int* out) { out[0] = TILE; }", threeInts); }),
-              mentions({"'sizes.h' file not found", "k.cu:2:", "TILE"}));
+  EXPECT_THAT(
+      refusalOf([] { runCuda("#include \"sizes.h\"\n__global__ void k(int* out) { out[0] = TILE; }", threeInts); }),
+      mentions({"'sizes.h' file not found", "k.cu:2:", "TILE"}));
 }
 
 TEST(WholeFile, AnyEditorsSavingGivesTheSameResult) {
   writeScratch("dossier d'été/mes valeurs.h", "\xEF\xBB\xBF#define STEP \\\r\n 4\r\n");
   cli::LaunchOptions options = threeInts;
-  options.file = writeScratch("dossier d'été/-noyau $(x).cl",
-      "\xEF\xBB\xBF// \xE8\xA1\x8C\xE5\x88\x97 and Latin-1: \xE9\r\n#include \"mes valeurs.h\"\r\nkernel void k(global int* out) {\r\n  out[get_global_id(0)] += STEP;\r\n}");
+  options.file =
+      writeScratch("dossier d'été/-noyau $(x).cl",
+                   "\xEF\xBB\xBF// \xE8\xA1\x8C\xE5\x88\x97 and Latin-1: \xE9\r\n#include \"mes valeurs.h\"\r\nkernel "
+                   "void k(global int* out) {\r\n  out[get_global_id(0)] += STEP;\r\n}");
   EXPECT_THAT(run(options).get(), ElementsAre(4, 5, 6));
 }
 

@@ -30,16 +30,20 @@ int integerOf(mpfr_ptr y) {
   return std::fabs(value) < 1e9 ? static_cast<int>(value) : 0;
 }
 
-Function unary(const std::string& name, double ulps, int (*precise)(mpfr_ptr, mpfr_srcptr, mpfr_rnd_t), Languages languages = Both) {
+Function unary(const std::string& name, double ulps, int (*precise)(mpfr_ptr, mpfr_srcptr, mpfr_rnd_t),
+               Languages languages = Both) {
   return {name, name + "(x)", ulps, [=](auto result, auto x, auto) { precise(result, x, nearest); }, languages};
 }
 
-Function binary(const std::string& name, double ulps, int (*precise)(mpfr_ptr, mpfr_srcptr, mpfr_srcptr, mpfr_rnd_t), Languages languages = Both) {
+Function binary(const std::string& name, double ulps, int (*precise)(mpfr_ptr, mpfr_srcptr, mpfr_srcptr, mpfr_rnd_t),
+                Languages languages = Both) {
   return {name, name + "(x, y)", ulps, [=](auto result, auto x, auto y) { precise(result, x, y, nearest); }, languages};
 }
 
-Function withInteger(const std::string& name, double ulps, int (*precise)(mpfr_ptr, mpfr_srcptr, long, mpfr_rnd_t), Languages languages = Both) {
-  return {name, name + "(x, n)", ulps, [=](auto result, auto x, auto y) { precise(result, x, integerOf(y), nearest); }, languages};
+Function withInteger(const std::string& name, double ulps, int (*precise)(mpfr_ptr, mpfr_srcptr, long, mpfr_rnd_t),
+                     Languages languages = Both) {
+  return {name, name + "(x, n)", ulps, [=](auto result, auto x, auto y) { precise(result, x, integerOf(y), nearest); },
+          languages};
 }
 
 int logGamma(mpfr_ptr result, mpfr_srcptr x, mpfr_rnd_t mode) {
@@ -101,7 +105,8 @@ int scaledErfc(mpfr_ptr result, mpfr_srcptr x, mpfr_rnd_t mode) {
 }
 
 /// Inverts a monotonic function by bisecting the doubles, which is right to within a double's last place.
-Reference inverseOf(int (*function)(mpfr_ptr, mpfr_srcptr, mpfr_rnd_t), double atLeft, double atMiddle, double atRight) {
+Reference inverseOf(int (*function)(mpfr_ptr, mpfr_srcptr, mpfr_rnd_t), double atLeft, double atMiddle,
+                    double atRight) {
   return [=](mpfr_ptr result, mpfr_ptr target, mpfr_ptr) {
     const double y = mpfr_get_d(target, nearest);
     if (!(y >= std::min(atLeft, atRight) && y <= std::max(atLeft, atRight))) return mpfr_set_nan(result);
@@ -120,24 +125,63 @@ Reference inverseOf(int (*function)(mpfr_ptr, mpfr_srcptr, mpfr_rnd_t), double a
 
 const std::vector<Function>& functions() {
   static const std::vector<Function> all{
-      unary("acos", 4, mpfr_acos), unary("acosh", 4, mpfr_acosh), unary("acospi", 5, mpfr_acospi, OpenClOnly),
-      unary("asin", 4, mpfr_asin), unary("asinh", 4, mpfr_asinh), unary("asinpi", 5, mpfr_asinpi, OpenClOnly),
-      unary("atan", 5, mpfr_atan), unary("atanh", 5, mpfr_atanh), unary("atanpi", 5, mpfr_atanpi, OpenClOnly),
-      unary("cbrt", 2, mpfr_cbrt), unary("ceil", 0, mpfr_rint_ceil), unary("cos", 4, mpfr_cos), unary("cosh", 4, mpfr_cosh),
-      unary("cospi", 4, mpfr_cospi), unary("erf", 16, mpfr_erf), unary("erfc", 16, mpfr_erfc), unary("exp", 3, mpfr_exp),
-      unary("exp10", 3, mpfr_exp10), unary("exp2", 3, mpfr_exp2), unary("expm1", 3, mpfr_expm1), unary("fabs", 0, mpfr_abs),
-      unary("floor", 0, mpfr_rint_floor), unary("log", 3, mpfr_log), unary("log10", 3, mpfr_log10), unary("log1p", 2, mpfr_log1p),
-      unary("log2", 3, mpfr_log2), unary("logb", 0, binaryExponent), unary("rint", 0, mpfr_rint), unary("round", 0, mpfr_rint_round),
-      unary("rsqrt", 2, inverseRoot), unary("sin", 4, mpfr_sin), unary("sinh", 4, mpfr_sinh), unary("sinpi", 4, mpfr_sinpi),
-      unary("sqrt", 0, mpfr_sqrt), unary("tan", 5, mpfr_tan), unary("tanh", 5, mpfr_tanh), unary("tanpi", 6, mpfr_tanpi, OpenClOnly),
-      unary("tgamma", 16, mpfr_gamma), unary("trunc", 0, mpfr_rint_trunc),
-      unary("nearbyint", 0, mpfr_rint, CudaOnly), unary("rcbrt", 1, inverseCubeRoot, CudaOnly),
-      unary("normcdf", 5, normalDistribution, CudaOnly), unary("erfcx", 4, scaledErfc, CudaOnly),
-      binary("atan2", 6, mpfr_atan2), binary("atan2pi", 6, mpfr_atan2pi, OpenClOnly), binary("fdim", 0, mpfr_dim),
-      binary("fmax", 0, mpfr_max), binary("fmin", 0, mpfr_min), binary("fmod", 0, mpfr_fmod), binary("hypot", 4, mpfr_hypot),
-      binary("pow", 16, mpfr_pow), binary("powr", 16, powerOfPositive, OpenClOnly), binary("remainder", 0, mpfr_remainder),
-      withInteger("ldexp", 0, mpfr_mul_2si), withInteger("scalbn", 0, mpfr_mul_2si, CudaOnly),
-      withInteger("pown", 16, mpfr_pow_si, OpenClOnly), withInteger("rootn", 16, mpfr_rootn_si, OpenClOnly),
+      unary("acos", 4, mpfr_acos),
+      unary("acosh", 4, mpfr_acosh),
+      unary("acospi", 5, mpfr_acospi, OpenClOnly),
+      unary("asin", 4, mpfr_asin),
+      unary("asinh", 4, mpfr_asinh),
+      unary("asinpi", 5, mpfr_asinpi, OpenClOnly),
+      unary("atan", 5, mpfr_atan),
+      unary("atanh", 5, mpfr_atanh),
+      unary("atanpi", 5, mpfr_atanpi, OpenClOnly),
+      unary("cbrt", 2, mpfr_cbrt),
+      unary("ceil", 0, mpfr_rint_ceil),
+      unary("cos", 4, mpfr_cos),
+      unary("cosh", 4, mpfr_cosh),
+      unary("cospi", 4, mpfr_cospi),
+      unary("erf", 16, mpfr_erf),
+      unary("erfc", 16, mpfr_erfc),
+      unary("exp", 3, mpfr_exp),
+      unary("exp10", 3, mpfr_exp10),
+      unary("exp2", 3, mpfr_exp2),
+      unary("expm1", 3, mpfr_expm1),
+      unary("fabs", 0, mpfr_abs),
+      unary("floor", 0, mpfr_rint_floor),
+      unary("log", 3, mpfr_log),
+      unary("log10", 3, mpfr_log10),
+      unary("log1p", 2, mpfr_log1p),
+      unary("log2", 3, mpfr_log2),
+      unary("logb", 0, binaryExponent),
+      unary("rint", 0, mpfr_rint),
+      unary("round", 0, mpfr_rint_round),
+      unary("rsqrt", 2, inverseRoot),
+      unary("sin", 4, mpfr_sin),
+      unary("sinh", 4, mpfr_sinh),
+      unary("sinpi", 4, mpfr_sinpi),
+      unary("sqrt", 0, mpfr_sqrt),
+      unary("tan", 5, mpfr_tan),
+      unary("tanh", 5, mpfr_tanh),
+      unary("tanpi", 6, mpfr_tanpi, OpenClOnly),
+      unary("tgamma", 16, mpfr_gamma),
+      unary("trunc", 0, mpfr_rint_trunc),
+      unary("nearbyint", 0, mpfr_rint, CudaOnly),
+      unary("rcbrt", 1, inverseCubeRoot, CudaOnly),
+      unary("normcdf", 5, normalDistribution, CudaOnly),
+      unary("erfcx", 4, scaledErfc, CudaOnly),
+      binary("atan2", 6, mpfr_atan2),
+      binary("atan2pi", 6, mpfr_atan2pi, OpenClOnly),
+      binary("fdim", 0, mpfr_dim),
+      binary("fmax", 0, mpfr_max),
+      binary("fmin", 0, mpfr_min),
+      binary("fmod", 0, mpfr_fmod),
+      binary("hypot", 4, mpfr_hypot),
+      binary("pow", 16, mpfr_pow),
+      binary("powr", 16, powerOfPositive, OpenClOnly),
+      binary("remainder", 0, mpfr_remainder),
+      withInteger("ldexp", 0, mpfr_mul_2si),
+      withInteger("scalbn", 0, mpfr_mul_2si, CudaOnly),
+      withInteger("pown", 16, mpfr_pow_si, OpenClOnly),
+      withInteger("rootn", 16, mpfr_rootn_si, OpenClOnly),
       {"divide", "x / y", 0, binary("", 0, mpfr_div).reference},
       {"fma", "fma(x, y, -x)", 0, [](auto result, auto x, auto y) { mpfr_fms(result, x, y, x, nearest); }},
       {"frexp", "frexp(x, &n)", 0, unary("", 0, fractionOfFrexp).reference},
@@ -145,7 +189,8 @@ const std::vector<Function>& functions() {
       {"remquo", "remquo(x, y, &n)", 0, binary("", 0, mpfr_remainder).reference},
       {"sincos", "(sincos(x, &y), y)", 4, unary("", 0, mpfr_cos).reference, OpenClOnly},
       // OpenCL sets no bound. Among its zeros below 0, no implementation has a small relative error.
-      {"lgamma", "lgamma(x < 0 && x > -20 ? -x : x)", 16, [](auto result, auto x, auto) {
+      {"lgamma", "lgamma(x < 0 && x > -20 ? -x : x)", 16,
+       [](auto result, auto x, auto) {
          if (mpfr_sgn(x) < 0 && mpfr_cmp_si(x, -20) > 0) mpfr_neg(x, x, nearest);
          logGamma(result, x, nearest);
        }},
@@ -168,10 +213,11 @@ Module build(Languages language) {
   for (const Function& function : functions()) {
     for (const char* type : {"float", "double"}) {
       if ((function.languages & language) == 0) continue;
-      source += fmt::format("{0} void {2}_{3}({1} {3}* xs, {1} {3}* ys, {1} {3}* out) {{ int i = {4}; {3} x = xs[i], y = ys[i];"
-                            " int n = fabs(y) < 1e9 ? y : 0; out[i] = {5}; }}\n",
-                            isOpenCl ? "kernel" : "__global__", isOpenCl ? "global" : "", function.name, type,
-                            isOpenCl ? "get_global_id(0)" : "blockIdx.x * blockDim.x + threadIdx.x", function.call);
+      source += fmt::format(
+          "{0} void {2}_{3}({1} {3}* xs, {1} {3}* ys, {1} {3}* out) {{ int i = {4}; {3} x = xs[i], y = ys[i];"
+          " int n = fabs(y) < 1e9 ? y : 0; out[i] = {5}; }}\n",
+          isOpenCl ? "kernel" : "__global__", isOpenCl ? "global" : "", function.name, type,
+          isOpenCl ? "get_global_id(0)" : "blockIdx.x * blockDim.x + threadIdx.x", function.call);
     }
   }
   return device().build(Program::fromSource(source, isOpenCl ? Language::OpenCL : Language::Cuda));
@@ -179,15 +225,19 @@ Module build(Languages language) {
 
 template <class T>
 void expectAccurate(const Function& function, const std::string& type) {
-  static const std::array<std::pair<Languages, Module>, 2> modules{{{OpenClOnly, build(OpenClOnly)}, {CudaOnly, build(CudaOnly)}}};
+  static const std::array<std::pair<Languages, Module>, 2> modules{
+      {{OpenClOnly, build(OpenClOnly)}, {CudaOnly, build(CudaOnly)}}};
   auto [xs, ys] = operandPairs<T>();
   std::vector<std::vector<T>> results;
   for (const auto& [language, module] : modules) {
     if ((function.languages & language) == 0) continue;
     mapOver(device(), module.kernel(function.name + "_" + type), xs, ys, results.emplace_back(xs.size()));
   }
-  const auto bytesOf = [](const std::vector<T>& values) { return Elements{dataTypeOf<T>().scalar, std::as_bytes(std::span(values))}; };
-  EXPECT_EQ(bytesOf(results.front()).digest(), bytesOf(results.back()).digest()) << "the languages disagree for " << type;
+  const auto bytesOf = [](const std::vector<T>& values) {
+    return Elements{dataTypeOf<T>().scalar, std::as_bytes(std::span(values))};
+  };
+  EXPECT_EQ(bytesOf(results.front()).digest(), bytesOf(results.back()).digest())
+      << "the languages disagree for " << type;
 
   double worst = 0;
   std::string where;
@@ -199,7 +249,8 @@ void expectAccurate(const Function& function, const std::string& type) {
     const double ulps = precise.ulpsTo(results.front()[i]);
     if (ulps <= worst) continue;
     worst = ulps;
-    where = fmt::format("{} for {} x = {}, y = {} is {}, and should be {}", function.call, type, xs[i], ys[i], results.front()[i], precise.rounded<T>());
+    where = fmt::format("{} for {} x = {}, y = {} is {}, and should be {}", function.call, type, xs[i], ys[i],
+                        results.front()[i], precise.rounded<T>());
   }
   EXPECT_LE(worst, function.ulps) << where;
 }

@@ -46,7 +46,8 @@ class Precise {
     // An overflow counts as the next value after the greatest.
     if (std::isinf(result)) mpfr_set_si_2exp(error.get(), result > 0 ? 1 : -1, Limits::max_exponent, MPFR_RNDN);
     mpfr_sub(error.get(), error.get(), value_, MPFR_RNDN);
-    mpfr_mul_2si(error.get(), error.get(), Limits::digits - std::max<long>(mpfr_get_exp(value_), Limits::min_exponent), MPFR_RNDN);
+    mpfr_mul_2si(error.get(), error.get(), Limits::digits - std::max<long>(mpfr_get_exp(value_), Limits::min_exponent),
+                 MPFR_RNDN);
     return std::fabs(error.rounded<double>());
   }
 
@@ -59,8 +60,27 @@ template <class T>
 std::vector<T> specialValues() {
   using Limits = std::numeric_limits<T>;
   std::vector<T> values{Limits::quiet_NaN()};
-  for (const T magnitude : std::initializer_list<T>{0, Limits::denorm_min(), Limits::min() / 3, Limits::min(), Limits::epsilon(), 0.25, 0.5, 1 - Limits::epsilon() / 2, 1,
-        1 + Limits::epsilon(), 1.5, 2, 2.5, 3, std::numbers::pi_v<T> / 2, std::numbers::pi_v<T>, 10, 1 / Limits::epsilon() + 1, 0x1p63, Limits::max(), Limits::infinity()}) {
+  for (const T magnitude : std::initializer_list<T>{0,
+                                                    Limits::denorm_min(),
+                                                    Limits::min() / 3,
+                                                    Limits::min(),
+                                                    Limits::epsilon(),
+                                                    0.25,
+                                                    0.5,
+                                                    1 - Limits::epsilon() / 2,
+                                                    1,
+                                                    1 + Limits::epsilon(),
+                                                    1.5,
+                                                    2,
+                                                    2.5,
+                                                    3,
+                                                    std::numbers::pi_v<T> / 2,
+                                                    std::numbers::pi_v<T>,
+                                                    10,
+                                                    1 / Limits::epsilon() + 1,
+                                                    0x1p63,
+                                                    Limits::max(),
+                                                    Limits::infinity()}) {
     values.insert(values.end(), {magnitude, -magnitude});
   }
   return values;
@@ -75,9 +95,11 @@ std::vector<T> randomValues(std::uint64_t seed) {
   std::mt19937_64 engine(seed);
   for (T& value : values) {
     const double unit = static_cast<double>(engine()) * 0x1p-63 - 1;
-    const T scales[] = {1, 4, 30, 160, 1100, std::ldexp(T(1), -static_cast<int>(engine() % 60)), std::numeric_limits<T>::min() * 2};
+    const T scales[] = {
+        1, 4, 30, 160, 1100, std::ldexp(T(1), -static_cast<int>(engine() % 60)), std::numeric_limits<T>::min() * 2};
     const std::uint64_t kind = engine() % 10;
-    value = kind < std::size(scales) ? static_cast<T>(unit) * scales[kind] : std::bit_cast<T>(static_cast<Bits>(engine()));
+    value =
+        kind < std::size(scales) ? static_cast<T>(unit) * scales[kind] : std::bit_cast<T>(static_cast<Bits>(engine()));
   }
   return values;
 }

@@ -17,10 +17,13 @@ class Rounding : public testing::TestWithParam<Mode> {
  protected:
   /// `results` are CUDA expressions of x and y, in which {0} is the mode's suffix.
   template <class T, std::size_t Count>
-  static std::vector<std::array<T, Count>> evaluate(std::vector<T>& xs, std::vector<T>& ys, const std::string& results) {
+  static std::vector<std::array<T, Count>> evaluate(std::vector<T>& xs, std::vector<T>& ys,
+                                                    const std::string& results) {
     const Device device = emulator();
-    const std::string source = fmt::format("#include <cuda_bf16.h>\n#include <cuda_fp16.h>\nusing T = {}; struct Row {{ T values[{}]; }};\n"
-        "__global__ void k(T* xs, T* ys, Row* out) {{ int i = blockIdx.x * blockDim.x + threadIdx.x; T x = xs[i], y = ys[i]; out[i] = {{{}}}; }}",
+    const std::string source = fmt::format(
+        "#include <cuda_bf16.h>\n#include <cuda_fp16.h>\nusing T = {}; struct Row {{ T values[{}]; }};\n"
+        "__global__ void k(T* xs, T* ys, Row* out) {{ int i = blockIdx.x * blockDim.x + threadIdx.x; T x = xs[i], y = "
+        "ys[i]; out[i] = {{{}}}; }}",
         toString(dataTypeOf<T>()), Count, fmt::format(fmt::runtime(results), GetParam().suffix));
     std::vector<std::array<T, Count>> rows(xs.size());
     mapOver(device, device.build(Program::fromSource(source, Language::Cuda)).kernel(), xs, ys, rows);
@@ -31,14 +34,17 @@ class Rounding : public testing::TestWithParam<Mode> {
   static void expectExactArithmetic(const std::string& results) {
     auto [xs, ys] = operandPairs<T>();
     const auto rows = evaluate<T, 4>(xs, ys, results);
-    const auto root = [](mpfr_ptr result, mpfr_srcptr x, mpfr_srcptr, mpfr_rnd_t mode) { return mpfr_sqrt(result, x, mode); };
+    const auto root = [](mpfr_ptr result, mpfr_srcptr x, mpfr_srcptr, mpfr_rnd_t mode) {
+      return mpfr_sqrt(result, x, mode);
+    };
     const std::array<decltype(&mpfr_add), 4> operations{mpfr_add, mpfr_mul, mpfr_div, root};
     for (std::size_t i = 0; i < rows.size(); ++i) {
       for (std::size_t op = 0; op < operations.size(); ++op) {
         Precise exact;
         operations[op](exact.get(), Precise(xs[i]).get(), Precise(ys[i]).get(), GetParam().mpfr);
         const Precise expected(exact.rounded<T>(GetParam().mpfr));
-        ASSERT_EQ(expected.ulpsTo(rows[i][op]), 0) << fmt::format("operation {} of {} and {} gave {}", op, xs[i], ys[i], rows[i][op]);
+        ASSERT_EQ(expected.ulpsTo(rows[i][op]), 0)
+            << fmt::format("operation {} of {} and {} gave {}", op, xs[i], ys[i], rows[i][op]);
       }
     }
   }
@@ -56,13 +62,18 @@ class Rounding : public testing::TestWithParam<Mode> {
   }
 };
 
-TEST_P(Rounding, FloatArithmeticIsExact) { expectExactArithmetic<float>("__fadd_{0}(x, y), __fmul_{0}(x, y), __fdiv_{0}(x, y), __fsqrt_{0}(x)"); }
+TEST_P(Rounding, FloatArithmeticIsExact) {
+  expectExactArithmetic<float>("__fadd_{0}(x, y), __fmul_{0}(x, y), __fdiv_{0}(x, y), __fsqrt_{0}(x)");
+}
 
-TEST_P(Rounding, DoubleArithmeticIsExact) { expectExactArithmetic<double>("__dadd_{0}(x, y), __dmul_{0}(x, y), __ddiv_{0}(x, y), __dsqrt_{0}(x)"); }
+TEST_P(Rounding, DoubleArithmeticIsExact) {
+  expectExactArithmetic<double>("__dadd_{0}(x, y), __dmul_{0}(x, y), __ddiv_{0}(x, y), __dsqrt_{0}(x)");
+}
 
 TEST_P(Rounding, ConversionsToNarrowerFormatsAreExact) {
   auto [xs, ys] = operandPairs<double>();
-  const auto rows = evaluate<double, 3>(xs, ys, "__double2float_{0}(x), float(__float2half_{0}(x)), float(__float2bfloat16_{0}(x))");
+  const auto rows =
+      evaluate<double, 3>(xs, ys, "__double2float_{0}(x), float(__float2half_{0}(x)), float(__float2bfloat16_{0}(x))");
   for (std::size_t i = 0; i < rows.size(); ++i) {
     const auto single = static_cast<float>(xs[i]);
     ASSERT_EQ(Precise(narrowed(xs[i], 24, -125)).ulpsTo(rows[i][0]), 0) << "to float: " << xs[i];
@@ -71,7 +82,9 @@ TEST_P(Rounding, ConversionsToNarrowerFormatsAreExact) {
   }
 }
 
-INSTANTIATE_TEST_SUITE_P(Each, Rounding, testing::Values(Mode{"rn", MPFR_RNDN}, Mode{"rz", MPFR_RNDZ}, Mode{"ru", MPFR_RNDU}, Mode{"rd", MPFR_RNDD}),
+INSTANTIATE_TEST_SUITE_P(Each, Rounding,
+                         testing::Values(Mode{"rn", MPFR_RNDN}, Mode{"rz", MPFR_RNDZ}, Mode{"ru", MPFR_RNDU},
+                                         Mode{"rd", MPFR_RNDD}),
                          [](const auto& info) { return info.param.suffix; });
 
 }  // namespace

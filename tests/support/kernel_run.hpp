@@ -60,14 +60,16 @@ template <class First, class... Others>
 void mapOver(const Device& device, const Kernel& kernel, std::vector<First>& first, std::vector<Others>&... others) {
   Queue queue = device.createQueue();
   Launch launch{.range = {.global = {first.size(), 1, 1}}};
-  const std::vector<std::span<std::byte>> arrays{std::as_writable_bytes(std::span(first)), std::as_writable_bytes(std::span(others))...};
+  const std::vector<std::span<std::byte>> arrays{std::as_writable_bytes(std::span(first)),
+                                                 std::as_writable_bytes(std::span(others))...};
   for (const std::span<std::byte> array : arrays) {
     const Buffer buffer = device.allocate(array.size());
     queue.write(buffer, array);
     launch.arguments.emplace_back(BufferArgument{buffer});
   }
   queue.launch(kernel, launch).wait();
-  for (std::size_t i = 0; i < arrays.size(); ++i) queue.read(std::get<BufferArgument>(launch.arguments[i]).buffer, arrays[i]).wait();
+  for (std::size_t i = 0; i < arrays.size(); ++i)
+    queue.read(std::get<BufferArgument>(launch.arguments[i]).buffer, arrays[i]).wait();
 }
 
 /// The message of the `Error` that the attempt throws; empty if it throws none.

@@ -9,7 +9,22 @@
 namespace heddle {
 
 /// OpenCL's scalar types. `Opaque` is anything else: a struct, or what a `void*` points to.
-enum class ScalarType { Opaque, Bool, Char, UChar, Short, UShort, Int, UInt, Long, ULong, Half, BFloat16, Float, Double };
+enum class ScalarType {
+  Opaque,
+  Bool,
+  Char,
+  UChar,
+  Short,
+  UShort,
+  Int,
+  UInt,
+  Long,
+  ULong,
+  Half,
+  BFloat16,
+  Float,
+  Double
+};
 
 /// A scalar, or a short vector of them.
 struct DataType {

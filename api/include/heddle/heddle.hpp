@@ -4,11 +4,11 @@
 
 #include "heddle/array.hpp"
 #include "heddle/comparison.hpp"
-#include "heddle/half.hpp"
 #include "heddle/device.hpp"
 #include "heddle/emulator.hpp"
 #include "heddle/error.hpp"
 #include "heddle/execution_plan.hpp"
+#include "heddle/half.hpp"
 #include "heddle/kernel_context.hpp"
 #include "heddle/program.hpp"
 #include "heddle/task_graph.hpp"

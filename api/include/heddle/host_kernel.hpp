@@ -63,8 +63,9 @@ struct KernelSignature<std::function<void(KernelContext&, Parameters...)>> {
 template <class Function>
 HostKernel HostKernel::of(std::string name, Function kernel) {
   using Signature = detail::KernelSignature<decltype(std::function(kernel))>;
-  return {std::move(name), Signature::describe(),
-          [kernel](KernelContext& context, const void* const* arguments) { Signature::call(kernel, context, arguments); }};
+  return {std::move(name), Signature::describe(), [kernel](KernelContext& context, const void* const* arguments) {
+            Signature::call(kernel, context, arguments);
+          }};
 }
 
 }  // namespace heddle

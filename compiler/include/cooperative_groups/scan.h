@@ -6,11 +6,15 @@
 
 namespace cooperative_groups {
 
-#define __OPERATOR(name, result) template <class T> struct name { __device__ T operator()(T a, T b) const { return result; } };
+#define __OPERATOR(name, result)                               \
+  template <class T>                                           \
+  struct name {                                                \
+    __device__ T operator()(T a, T b) const { return result; } \
+  };
 __OPERATOR(plus, a + b)
 __OPERATOR(less, b < a ? b : a)
 __OPERATOR(greater, a < b ? b : a)
-__OPERATOR(bit_and, a & b)
+__OPERATOR(bit_and, a& b)
 __OPERATOR(bit_or, a | b)
 __OPERATOR(bit_xor, a ^ b)
 #undef __OPERATOR

@@ -23,9 +23,10 @@ __HEDDLE_DEVICE T fromWord(unsigned long word) {
 
 template <class T>
 constexpr int typeCode = __is_floating_point(T) ? (sizeof(T) == 4 ? __HEDDLE_F32 : __HEDDLE_F64)
-                         : sizeof(T) == 2 ? __HEDDLE_U16
-                         : __is_signed(T) ? (sizeof(T) == 4 ? __HEDDLE_I32 : __HEDDLE_I64)
-                         : sizeof(T) == 4 ? __HEDDLE_U32 : __HEDDLE_U64;
+                         : sizeof(T) == 2       ? __HEDDLE_U16
+                         : __is_signed(T)       ? (sizeof(T) == 4 ? __HEDDLE_I32 : __HEDDLE_I64)
+                         : sizeof(T) == 4       ? __HEDDLE_U32
+                                                : __HEDDLE_U64;
 
 template <int Op, int Scope, class T>
 __HEDDLE_DEVICE T atomic(T* address, T operand, T expected = T()) {
@@ -36,19 +37,23 @@ __HEDDLE_DEVICE T atomic(T* address, T operand, T expected = T()) {
 
 }  // namespace __heddle
 
-#define __HEDDLE_EACH_SCOPE(apply, name, ...) \
-  apply(name, __HEDDLE_SCOPE_DEVICE, __VA_ARGS__) \
-  apply(name##_block, __HEDDLE_SCOPE_GROUP, __VA_ARGS__) \
-  apply(name##_system, __HEDDLE_SCOPE_SYSTEM, __VA_ARGS__)
+#define __HEDDLE_EACH_SCOPE(apply, name, ...)                                                            \
+  apply(name, __HEDDLE_SCOPE_DEVICE, __VA_ARGS__) apply(name##_block, __HEDDLE_SCOPE_GROUP, __VA_ARGS__) \
+      apply(name##_system, __HEDDLE_SCOPE_SYSTEM, __VA_ARGS__)
 
 #define __UPDATE(name, scope, op, T) \
   __HEDDLE_DEVICE T name(T* address, T operand) { return __heddle::atomic<op, scope>(address, operand); }
-#define __SWAP(name, scope, T) \
-  __HEDDLE_DEVICE T name(T* address, T expected, T operand) { return __heddle::atomic<__HEDDLE_COMPARE_EXCHANGE, scope>(address, operand, expected); }
-#define __FENCE(name, scope, ...) __HEDDLE_DEVICE void name() { __heddle_fence(__HEDDLE_FENCE_ALL, scope); }
+#define __SWAP(name, scope, T)                                                             \
+  __HEDDLE_DEVICE T name(T* address, T expected, T operand) {                              \
+    return __heddle::atomic<__HEDDLE_COMPARE_EXCHANGE, scope>(address, operand, expected); \
+  }
+#define __FENCE(name, scope, ...) \
+  __HEDDLE_DEVICE void name() { __heddle_fence(__HEDDLE_FENCE_ALL, scope); }
 #define __ATOMIC(name, op, T) __HEDDLE_EACH_SCOPE(__UPDATE, atomic##name, __HEDDLE_##op, T)
-#define __ORDER_AND_BITS(T) __ATOMIC(Min, MIN, T) __ATOMIC(Max, MAX, T) __ATOMIC(And, AND, T) __ATOMIC(Or, OR, T) __ATOMIC(Xor, XOR, T)
-#define __INTEGER_ATOMICS(T) __ORDER_AND_BITS(T) __ATOMIC(Add, ADD, T) __ATOMIC(Exch, EXCHANGE, T) __HEDDLE_EACH_SCOPE(__SWAP, atomicCAS, T)
+#define __ORDER_AND_BITS(T) \
+  __ATOMIC(Min, MIN, T) __ATOMIC(Max, MAX, T) __ATOMIC(And, AND, T) __ATOMIC(Or, OR, T) __ATOMIC(Xor, XOR, T)
+#define __INTEGER_ATOMICS(T) \
+  __ORDER_AND_BITS(T) __ATOMIC(Add, ADD, T) __ATOMIC(Exch, EXCHANGE, T) __HEDDLE_EACH_SCOPE(__SWAP, atomicCAS, T)
 
 __HEDDLE_EACH_SCOPE(__FENCE, __threadfence, )
 __HEDDLE_EACH_SCOPE(__SWAP, atomicCAS, unsigned short)

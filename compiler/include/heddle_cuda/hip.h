@@ -60,15 +60,23 @@ constexpr Vector eachLane(Vector a, Vector b, Operation apply) {
 
 }  // namespace __heddle
 
-#define __OPERATOR(op) \
-  template <class V> \
-  constexpr __heddle::IfVector<V> operator op(V a, V b) { return __heddle::eachLane(a, b, [](auto x, auto y) { return x op y; }); } \
-  template <class V> \
-  constexpr V operator op(V a, __heddle::ElementOf<V> b) { return __heddle::eachLane(a, a, [b](auto x, auto) { return x op b; }); } \
-  template <class V> \
-  constexpr V operator op(__heddle::ElementOf<V> a, V b) { return __heddle::eachLane(b, b, [a](auto y, auto) { return a op y; }); } \
-  template <class V, class Other> \
-  constexpr __heddle::IfVector<V>& operator op##=(V& a, Other b) { return a = a op b; }
+#define __OPERATOR(op)                                                      \
+  template <class V>                                                        \
+  constexpr __heddle::IfVector<V> operator op(V a, V b) {                   \
+    return __heddle::eachLane(a, b, [](auto x, auto y) { return x op y; }); \
+  }                                                                         \
+  template <class V>                                                        \
+  constexpr V operator op(V a, __heddle::ElementOf<V> b) {                  \
+    return __heddle::eachLane(a, a, [b](auto x, auto) { return x op b; });  \
+  }                                                                         \
+  template <class V>                                                        \
+  constexpr V operator op(__heddle::ElementOf<V> a, V b) {                  \
+    return __heddle::eachLane(b, b, [a](auto y, auto) { return a op y; });  \
+  }                                                                         \
+  template <class V, class Other>                                           \
+  constexpr __heddle::IfVector<V>& operator op##=(V & a, Other b) {         \
+    return a = a op b;                                                      \
+  }
 __OPERATOR(+)
 __OPERATOR(-)
 __OPERATOR(*)
@@ -82,9 +90,13 @@ __OPERATOR(>>)
 #undef __OPERATOR
 
 template <class V>
-constexpr __heddle::IfVector<V> operator-(V a) { return __heddle::eachLane(a, a, [](auto x, auto) { return -x; }); }
+constexpr __heddle::IfVector<V> operator-(V a) {
+  return __heddle::eachLane(a, a, [](auto x, auto) { return -x; });
+}
 template <class V>
-constexpr __heddle::IfVector<V> operator~(V a) { return __heddle::eachLane(a, a, [](auto x, auto) { return ~x; }); }
+constexpr __heddle::IfVector<V> operator~(V a) {
+  return __heddle::eachLane(a, a, [](auto x, auto) { return ~x; });
+}
 template <class V, class = __heddle::IfVector<V>>
 constexpr bool operator==(V a, V b) {
   bool equal = true;
@@ -92,4 +104,6 @@ constexpr bool operator==(V a, V b) {
   return equal;
 }
 template <class V, class = __heddle::IfVector<V>>
-constexpr bool operator!=(V a, V b) { return !(a == b); }
+constexpr bool operator!=(V a, V b) {
+  return !(a == b);
+}

@@ -50,8 +50,12 @@ __HEDDLE_DEVICE unsigned __funnelshift_lc(unsigned low, unsigned high, unsigned 
 __HEDDLE_DEVICE unsigned __funnelshift_rc(unsigned low, unsigned high, unsigned count) {
   return (uint64_t{high} << 32 | low) >> min(count, 32U);
 }
-__HEDDLE_DEVICE unsigned __funnelshift_l(unsigned low, unsigned high, unsigned count) { return __funnelshift_lc(low, high, count & 31); }
-__HEDDLE_DEVICE unsigned __funnelshift_r(unsigned low, unsigned high, unsigned count) { return __funnelshift_rc(low, high, count & 31); }
+__HEDDLE_DEVICE unsigned __funnelshift_l(unsigned low, unsigned high, unsigned count) {
+  return __funnelshift_lc(low, high, count & 31);
+}
+__HEDDLE_DEVICE unsigned __funnelshift_r(unsigned low, unsigned high, unsigned count) {
+  return __funnelshift_rc(low, high, count & 31);
+}
 
 __HEDDLE_DEVICE unsigned __byte_perm(unsigned x, unsigned y, unsigned selector) {
   const uint64_t bytes = uint64_t{y} << 32 | x;
@@ -59,9 +63,13 @@ __HEDDLE_DEVICE unsigned __byte_perm(unsigned x, unsigned y, unsigned selector) 
   return pick(0) | pick(1) | pick(2) | pick(3);
 }
 
-#define __DOT_PRODUCT(T, Bytes) \
-  __HEDDLE_DEVICE T __dp4a(Bytes a, Bytes b, T sum) { return unsigned(sum) + (a.x * b.x + a.y * b.y + a.z * b.z + a.w * b.w); } \
-  __HEDDLE_DEVICE T __dp4a(T a, T b, T sum) { return __dp4a(__builtin_bit_cast(Bytes, a), __builtin_bit_cast(Bytes, b), sum); }
+#define __DOT_PRODUCT(T, Bytes)                                                     \
+  __HEDDLE_DEVICE T __dp4a(Bytes a, Bytes b, T sum) {                               \
+    return unsigned(sum) + (a.x * b.x + a.y * b.y + a.z * b.z + a.w * b.w);         \
+  }                                                                                 \
+  __HEDDLE_DEVICE T __dp4a(T a, T b, T sum) {                                       \
+    return __dp4a(__builtin_bit_cast(Bytes, a), __builtin_bit_cast(Bytes, b), sum); \
+  }
 __DOT_PRODUCT(int, char4)
 __DOT_PRODUCT(unsigned, uchar4)
 #undef __DOT_PRODUCT
@@ -74,20 +82,23 @@ __HEDDLE_DEVICE long long __double_as_longlong(double x) { return __builtin_bit_
 __HEDDLE_DEVICE double __longlong_as_double(long long x) { return __builtin_bit_cast(double, x); }
 __HEDDLE_DEVICE int __double2hiint(double x) { return __double_as_longlong(x) >> 32; }
 __HEDDLE_DEVICE int __double2loint(double x) { return __double_as_longlong(x); }
-__HEDDLE_DEVICE double __hiloint2double(int high, int low) { return __longlong_as_double(uint64_t(high) << 32 | unsigned(low)); }
+__HEDDLE_DEVICE double __hiloint2double(int high, int low) {
+  return __longlong_as_double(uint64_t(high) << 32 | unsigned(low));
+}
 __HEDDLE_DEVICE double __int2double_rn(int x) { return x; }
 __HEDDLE_DEVICE double __uint2double_rn(unsigned x) { return x; }
 
-// Applies a macro to each rounding mode: its suffix, its constant, and the function that rounds a double to a whole one.
-#define __HEDDLE_EACH_MODE(apply, ...) \
-  apply(rn, __HEDDLE_TO_NEAREST, __builtin_rint, __VA_ARGS__) \
-  apply(rz, __HEDDLE_TOWARD_ZERO, __builtin_trunc, __VA_ARGS__) \
-  apply(ru, __HEDDLE_UPWARD, __builtin_ceil, __VA_ARGS__) \
-  apply(rd, __HEDDLE_DOWNWARD, __builtin_floor, __VA_ARGS__)
+// Applies a macro to each rounding mode: its suffix, its constant, and the function that rounds a double to a whole
+// one.
+#define __HEDDLE_EACH_MODE(apply, ...)                              \
+  apply(rn, __HEDDLE_TO_NEAREST, __builtin_rint, __VA_ARGS__)       \
+      apply(rz, __HEDDLE_TOWARD_ZERO, __builtin_trunc, __VA_ARGS__) \
+          apply(ru, __HEDDLE_UPWARD, __builtin_ceil, __VA_ARGS__)   \
+              apply(rd, __HEDDLE_DOWNWARD, __builtin_floor, __VA_ARGS__)
 
-#define __CONVERSIONS(r, mode, whole, name, T, wide) \
+#define __CONVERSIONS(r, mode, whole, name, T, wide)                      \
   __HEDDLE_DEVICE T __float2##name##_##r(float x) { return whole##f(x); } \
-  __HEDDLE_DEVICE T __double2##name##_##r(double x) { return whole(x); } \
+  __HEDDLE_DEVICE T __double2##name##_##r(double x) { return whole(x); }  \
   __HEDDLE_DEVICE float __##name##2float_##r(T x) { return __heddle_f32_from_##wide(x, mode); }
 __HEDDLE_EACH_MODE(__CONVERSIONS, int, int, i64)
 __HEDDLE_EACH_MODE(__CONVERSIONS, uint, unsigned, u64)
@@ -96,24 +107,27 @@ __HEDDLE_EACH_MODE(__CONVERSIONS, ull, unsigned long long, u64)
 #undef __CONVERSIONS
 
 // A double holds a product of floats exactly, and lands on a float only where a quotient or a root is one.
-#define __ARITHMETIC(r, mode, whole, ...) \
-  __HEDDLE_DEVICE float __double2float_##r(double x) { return __heddle_f32_from_f64(x, mode); } \
-  __HEDDLE_DEVICE double __ll2double_##r(long long x) { return __heddle_f64_from_i64(x, mode); } \
+#define __ARITHMETIC(r, mode, whole, ...)                                                                  \
+  __HEDDLE_DEVICE float __double2float_##r(double x) { return __heddle_f32_from_f64(x, mode); }            \
+  __HEDDLE_DEVICE double __ll2double_##r(long long x) { return __heddle_f64_from_i64(x, mode); }           \
   __HEDDLE_DEVICE double __ull2double_##r(unsigned long long x) { return __heddle_f64_from_u64(x, mode); } \
-  __HEDDLE_DEVICE float __fmaf_##r(float x, float y, float z) { \
-    return mode == __HEDDLE_TO_NEAREST ? __builtin_fmaf(x, y, z) : __double2float_##r(__heddle_fma_to_odd(x, y, z, mode)); \
-  } \
-  __HEDDLE_DEVICE float __fadd_##r(float x, float y) { return mode == __HEDDLE_TO_NEAREST ? x + y : __fmaf_##r(x, 1, y); } \
-  __HEDDLE_DEVICE float __fsub_##r(float x, float y) { return __fadd_##r(x, -y); } \
-  __HEDDLE_DEVICE float __fmul_##r(float x, float y) { return __double2float_##r(double{x} * y); } \
-  __HEDDLE_DEVICE float __fdiv_##r(float x, float y) { return __double2float_##r(double{x} / y); } \
-  __HEDDLE_DEVICE float __frcp_##r(float x) { return __fdiv_##r(1, x); } \
-  __HEDDLE_DEVICE float __fsqrt_##r(float x) { return __double2float_##r(__builtin_sqrt(x)); } \
-  __HEDDLE_DEVICE double __dadd_##r(double x, double y) { return __heddle_rounded_add(x, y, mode); } \
-  __HEDDLE_DEVICE double __dsub_##r(double x, double y) { return __heddle_rounded_add(x, -y, mode); } \
-  __HEDDLE_DEVICE double __dmul_##r(double x, double y) { return __heddle_rounded_mul(x, y, mode); } \
-  __HEDDLE_DEVICE double __ddiv_##r(double x, double y) { return __heddle_rounded_div(x, y, mode); } \
-  __HEDDLE_DEVICE double __drcp_##r(double x) { return __heddle_rounded_div(1, x, mode); } \
+  __HEDDLE_DEVICE float __fmaf_##r(float x, float y, float z) {                                            \
+    return mode == __HEDDLE_TO_NEAREST ? __builtin_fmaf(x, y, z)                                           \
+                                       : __double2float_##r(__heddle_fma_to_odd(x, y, z, mode));           \
+  }                                                                                                        \
+  __HEDDLE_DEVICE float __fadd_##r(float x, float y) {                                                     \
+    return mode == __HEDDLE_TO_NEAREST ? x + y : __fmaf_##r(x, 1, y);                                      \
+  }                                                                                                        \
+  __HEDDLE_DEVICE float __fsub_##r(float x, float y) { return __fadd_##r(x, -y); }                         \
+  __HEDDLE_DEVICE float __fmul_##r(float x, float y) { return __double2float_##r(double{x} * y); }         \
+  __HEDDLE_DEVICE float __fdiv_##r(float x, float y) { return __double2float_##r(double{x} / y); }         \
+  __HEDDLE_DEVICE float __frcp_##r(float x) { return __fdiv_##r(1, x); }                                   \
+  __HEDDLE_DEVICE float __fsqrt_##r(float x) { return __double2float_##r(__builtin_sqrt(x)); }             \
+  __HEDDLE_DEVICE double __dadd_##r(double x, double y) { return __heddle_rounded_add(x, y, mode); }       \
+  __HEDDLE_DEVICE double __dsub_##r(double x, double y) { return __heddle_rounded_add(x, -y, mode); }      \
+  __HEDDLE_DEVICE double __dmul_##r(double x, double y) { return __heddle_rounded_mul(x, y, mode); }       \
+  __HEDDLE_DEVICE double __ddiv_##r(double x, double y) { return __heddle_rounded_div(x, y, mode); }       \
+  __HEDDLE_DEVICE double __drcp_##r(double x) { return __heddle_rounded_div(1, x, mode); }                 \
   __HEDDLE_DEVICE double __dsqrt_##r(double x) { return __heddle_rounded_sqrt(x, mode); }
 __HEDDLE_EACH_MODE(__ARITHMETIC, )
 #undef __ARITHMETIC
@@ -122,8 +136,16 @@ __HEDDLE_DEVICE double __fma_rn(double x, double y, double z) { return __builtin
 __HEDDLE_DEVICE float __frsqrt_rn(float x) { return 1 / __builtin_sqrt(x); }
 
 // The emulator has no caches to hint at.
-#define __LOAD(name) template <class T> __HEDDLE_DEVICE T name(const T* from) { return *from; }
-#define __STORE(name) template <class T> __HEDDLE_DEVICE void name(T* to, __heddle::Same<T> value) { *to = value; }
+#define __LOAD(name)                      \
+  template <class T>                      \
+  __HEDDLE_DEVICE T name(const T* from) { \
+    return *from;                         \
+  }
+#define __STORE(name)                                         \
+  template <class T>                                          \
+  __HEDDLE_DEVICE void name(T* to, __heddle::Same<T> value) { \
+    *to = value;                                              \
+  }
 __LOAD(__ldg)
 __LOAD(__ldca)
 __LOAD(__ldcg)

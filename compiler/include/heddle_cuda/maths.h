@@ -3,7 +3,7 @@
 
 #pragma once
 
-#define __C_FUNCTION(name, Result, parameters) \
+#define __C_FUNCTION(name, Result, parameters)                   \
   extern "C" __device__ Result(float) name##f parameters(float); \
   extern "C" __device__ Result(double) name parameters(double);
 #define __REAL(T) T
@@ -54,10 +54,12 @@ __C_FUNCTION(scalbn, __REAL, __WITH_INT)
 __UNARY(j0) __UNARY(j1) __UNARY(y0) __UNARY(y1) __UNARY(cyl_bessel_i0) __UNARY(cyl_bessel_i1)
 __C_FUNCTION(jn, __REAL, __INT_FIRST)
 __C_FUNCTION(yn, __REAL, __INT_FIRST)
-// clang-format on
+    // clang-format on
 
-// <cmath>'s overloads of the first three are not constexpr.
-__HEDDLE_DEVICE float frexp(float x, int* exponent) { return frexpf(x, exponent); }
+    // <cmath>'s overloads of the first three are not constexpr.
+    __HEDDLE_DEVICE float frexp(float x, int* exponent) {
+  return frexpf(x, exponent);
+}
 __HEDDLE_DEVICE float modf(float x, float* whole) { return modff(x, whole); }
 __HEDDLE_DEVICE float remquo(float x, float y, int* lowBits) { return remquof(x, y, lowBits); }
 __HEDDLE_DEVICE float pow(float x, int n) { return pow(double{x}, static_cast<double>(n)); }
@@ -65,19 +67,21 @@ __HEDDLE_DEVICE float nanf(const char*) { return __builtin_nanf(""); }
 __HEDDLE_DEVICE double nan(const char*) { return __builtin_nan(""); }
 __HEDDLE_DEVICE float fdividef(float x, float y) { return x / y; }
 
-#define __COMPOSITES(T, f) \
-  __HEDDLE_DEVICE void sincos##f(T x, T* sine, T* cosine) { *sine = sin##f(x), *cosine = cos##f(x); } \
+#define __COMPOSITES(T, f)                                                                                  \
+  __HEDDLE_DEVICE void sincos##f(T x, T* sine, T* cosine) { *sine = sin##f(x), *cosine = cos##f(x); }       \
   __HEDDLE_DEVICE void sincospi##f(T x, T* sine, T* cosine) { *sine = sinpi##f(x), *cosine = cospi##f(x); } \
-  __HEDDLE_DEVICE T norm##f(int count, const T* values) { \
-    double length = 0; \
-    for (int i = 0; i < count; ++i) length = hypot(length, double{values[i]}); \
-    return length; \
-  } \
-  __HEDDLE_DEVICE T norm4d##f(T a, T b, T c, T d) { return hypot(hypot(double{a}, double{b}), hypot(double{c}, double{d})); } \
-  __HEDDLE_DEVICE T norm3d##f(T a, T b, T c) { return norm4d##f(a, b, c, 0); } \
-  __HEDDLE_DEVICE T rnorm##f(int count, const T* values) { return 1 / norm##f(count, values); } \
-  __HEDDLE_DEVICE T rnorm4d##f(T a, T b, T c, T d) { return 1 / norm4d(a, b, c, d); } \
-  __HEDDLE_DEVICE T rnorm3d##f(T a, T b, T c) { return rnorm4d##f(a, b, c, 0); } \
+  __HEDDLE_DEVICE T norm##f(int count, const T* values) {                                                   \
+    double length = 0;                                                                                      \
+    for (int i = 0; i < count; ++i) length = hypot(length, double{values[i]});                              \
+    return length;                                                                                          \
+  }                                                                                                         \
+  __HEDDLE_DEVICE T norm4d##f(T a, T b, T c, T d) {                                                         \
+    return hypot(hypot(double{a}, double{b}), hypot(double{c}, double{d}));                                 \
+  }                                                                                                         \
+  __HEDDLE_DEVICE T norm3d##f(T a, T b, T c) { return norm4d##f(a, b, c, 0); }                              \
+  __HEDDLE_DEVICE T rnorm##f(int count, const T* values) { return 1 / norm##f(count, values); }             \
+  __HEDDLE_DEVICE T rnorm4d##f(T a, T b, T c, T d) { return 1 / norm4d(a, b, c, d); }                       \
+  __HEDDLE_DEVICE T rnorm3d##f(T a, T b, T c) { return rnorm4d##f(a, b, c, 0); }                            \
   __HEDDLE_DEVICE T rhypot##f(T a, T b) { return rnorm4d##f(a, b, 0, 0); }
 
 __COMPOSITES(double, )
@@ -101,15 +105,15 @@ __HEDDLE_DEVICE float __tanhf(float x) { return tanhf(x); }
 __HEDDLE_DEVICE float __saturatef(float x) { return fminf(fmaxf(x, 0), 1); }
 
 // Where the signs differ, both are taken as unsigned.
-#define __INTEGER_ORDER(Result, A, B) \
+#define __INTEGER_ORDER(Result, A, B)                                                          \
   __HEDDLE_BOTH Result min(A a, B b) { return Result(b) < Result(a) ? Result(b) : Result(a); } \
   __HEDDLE_BOTH Result max(A a, B b) { return Result(a) < Result(b) ? Result(b) : Result(a); }
-#define __INTEGER_ORDERS(T) \
-  __INTEGER_ORDER(__heddle::Same<T>, T, T) \
+#define __INTEGER_ORDERS(T)                                           \
+  __INTEGER_ORDER(__heddle::Same<T>, T, T)                            \
   __INTEGER_ORDER(__heddle::Same<unsigned T>, unsigned T, unsigned T) \
-  __INTEGER_ORDER(__heddle::Same<unsigned T>, T, unsigned T) \
+  __INTEGER_ORDER(__heddle::Same<unsigned T>, T, unsigned T)          \
   __INTEGER_ORDER(__heddle::Same<unsigned T>, unsigned T, T)
-#define __REAL_ORDER(Result, f, A, B) \
+#define __REAL_ORDER(Result, f, A, B)                                    \
   __HEDDLE_BOTH Result min(A a, B b) { return __builtin_fmin##f(a, b); } \
   __HEDDLE_BOTH Result max(A a, B b) { return __builtin_fmax##f(a, b); }
 

@@ -22,12 +22,12 @@ struct __heddle_stream;
 #undef __DEVICE_PROPERTIES
 
 // Where the two differ by more than the prefix.
-#define __ATTRIBUTES(prefix, multiProcessorCount, sharedBytes) \
-  prefix##MaxThreadsPerBlock, prefix##MaxBlockDimX, prefix##MaxBlockDimY, prefix##MaxBlockDimZ, prefix##MaxGridDimX, \
-  prefix##MaxGridDimY, prefix##MaxGridDimZ, prefix##MaxSharedMemoryPerBlock, prefix##TotalConstantMemory, prefix##WarpSize, \
-  prefix##MaxRegistersPerBlock, prefix##ClockRate, prefix##MemoryClockRate, prefix##L2CacheSize, \
-  prefix##MaxThreadsPerMultiProcessor, prefix##ComputeCapabilityMajor, prefix##ComputeCapabilityMinor, \
-  prefix##ManagedMemory, prefix##CooperativeLaunch, prefix##multiProcessorCount, prefix##sharedBytes
+#define __ATTRIBUTES(prefix, multiProcessorCount, sharedBytes)                                                         \
+  prefix##MaxThreadsPerBlock, prefix##MaxBlockDimX, prefix##MaxBlockDimY, prefix##MaxBlockDimZ, prefix##MaxGridDimX,   \
+      prefix##MaxGridDimY, prefix##MaxGridDimZ, prefix##MaxSharedMemoryPerBlock, prefix##TotalConstantMemory,          \
+      prefix##WarpSize, prefix##MaxRegistersPerBlock, prefix##ClockRate, prefix##MemoryClockRate, prefix##L2CacheSize, \
+      prefix##MaxThreadsPerMultiProcessor, prefix##ComputeCapabilityMajor, prefix##ComputeCapabilityMinor,             \
+      prefix##ManagedMemory, prefix##CooperativeLaunch, prefix##multiProcessorCount, prefix##sharedBytes
 enum cudaDeviceAttr { __ATTRIBUTES(cudaDevAttr, MultiProcessorCount, MaxSharedMemoryPerBlockOptin) };
 enum hipDeviceAttribute_t { __ATTRIBUTES(hipDeviceAttribute, MultiprocessorCount, SharedMemPerBlockOptin) };
 #undef __ATTRIBUTES
@@ -47,4 +47,6 @@ unsigned __cudaPushCallConfiguration(dim3 blocks, dim3 threads, size_t sharedByt
 }
 
 template <class T>
-hipError_t hipHostMalloc(T** pointer, size_t bytes, unsigned flags = 0) { return hipHostMalloc((void**)pointer, bytes, flags); }
+hipError_t hipHostMalloc(T** pointer, size_t bytes, unsigned flags = 0) {
+  return hipHostMalloc((void**)pointer, bytes, flags);
+}

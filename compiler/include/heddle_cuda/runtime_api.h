@@ -24,9 +24,23 @@ enum __API(Error_t) {
   __API(ErrorUnknown) = 999
 };
 
-enum __API(MemcpyKind) { __API(MemcpyHostToHost), __API(MemcpyHostToDevice), __API(MemcpyDeviceToHost), __API(MemcpyDeviceToDevice), __API(MemcpyDefault) };
-enum __API(FuncCache) { __API(FuncCachePreferNone), __API(FuncCachePreferShared), __API(FuncCachePreferL1), __API(FuncCachePreferEqual) };
-enum __API(FuncAttribute) { __API(FuncAttributeMaxDynamicSharedMemorySize) = 8, __API(FuncAttributePreferredSharedMemoryCarveout) };
+enum __API(MemcpyKind) {
+  __API(MemcpyHostToHost),
+  __API(MemcpyHostToDevice),
+  __API(MemcpyDeviceToHost),
+  __API(MemcpyDeviceToDevice),
+  __API(MemcpyDefault)
+};
+enum __API(FuncCache) {
+  __API(FuncCachePreferNone),
+  __API(FuncCachePreferShared),
+  __API(FuncCachePreferL1),
+  __API(FuncCachePreferEqual)
+};
+enum __API(FuncAttribute) {
+  __API(FuncAttributeMaxDynamicSharedMemorySize) = 8,
+  __API(FuncAttributePreferredSharedMemoryCarveout)
+};
 enum __API(Limit) { __API(LimitStackSize), __API(LimitPrintfFifoSize), __API(LimitMallocHeapSize) };
 enum { __API(CpuDeviceId) = -1 };
 enum { __API(EventDefault), __API(EventBlockingSync), __API(EventDisableTiming) };
@@ -41,7 +55,8 @@ using __API(Stream_t) = __heddle_stream*;
 
 struct __DEVICE_PROPERTIES {
   char name[256], gcnArchName[256];
-  size_t totalGlobalMem, totalConstMem, sharedMemPerBlock, sharedMemPerBlockOptin, sharedMemPerMultiprocessor, memPitch, textureAlignment;
+  size_t totalGlobalMem, totalConstMem, sharedMemPerBlock, sharedMemPerBlockOptin, sharedMemPerMultiprocessor, memPitch,
+      textureAlignment;
   int major, minor, warpSize, multiProcessorCount, regsPerBlock, regsPerMultiprocessor;
   int maxThreadsPerBlock, maxThreadsPerMultiProcessor, maxBlocksPerMultiProcessor, maxThreadsDim[3], maxGridSize[3];
   int clockRate, memoryClockRate, memoryBusWidth, l2CacheSize, pciBusID, pciDeviceID, pciDomainID;
@@ -54,8 +69,13 @@ struct __API(FuncAttributes) {
   int maxThreadsPerBlock, numRegs, ptxVersion, binaryVersion, maxDynamicSharedSizeBytes;
 };
 
-struct __API(Extent) { size_t width, height, depth; };
-struct __API(PitchedPtr) { void* ptr; size_t pitch, xsize, ysize; };
+struct __API(Extent) {
+  size_t width, height, depth;
+};
+struct __API(PitchedPtr) {
+  void* ptr;
+  size_t pitch, xsize, ysize;
+};
 
 #define __CALL(name) __API(Error_t) __API(name)
 #define __STREAM __API(Stream_t) stream = nullptr
@@ -103,7 +123,8 @@ __CALL(MemPrefetchAsync)(const void* pointer, size_t bytes, int device, __STREAM
 __CALL(Memcpy)(void* to, const void* from, size_t bytes, __KIND);
 __CALL(MemcpyAsync)(void* to, const void* from, size_t bytes, __KIND, __STREAM);
 __CALL(Memcpy2D)(void* to, size_t toPitch, const void* from, size_t fromPitch, size_t width, size_t height, __KIND);
-__CALL(Memcpy2DAsync)(void* to, size_t toPitch, const void* from, size_t fromPitch, size_t width, size_t height, __KIND, __STREAM);
+__CALL(Memcpy2DAsync)(void* to, size_t toPitch, const void* from, size_t fromPitch, size_t width, size_t height, __KIND,
+                      __STREAM);
 __CALL(Memset)(void* to, int byte, size_t bytes);
 __CALL(MemsetAsync)(void* to, int byte, size_t bytes, __STREAM);
 __CALL(Memset2D)(void* to, size_t pitch, int byte, size_t width, size_t height);
@@ -124,27 +145,51 @@ __CALL(StreamWaitEvent)(__API(Stream_t) stream, __API(Event_t) event, unsigned f
 __CALL(LaunchKernel)(const void* kernel, dim3 blocks, dim3 threads, void** arguments, size_t sharedBytes = 0, __STREAM);
 }
 
-template <class T> __CALL(HostAlloc)(T** pointer, size_t bytes, unsigned flags);
-template <class T> __CALL(HostGetDevicePointer)(T** pointer, void* host, unsigned flags);
-template <class T> __CALL(Malloc)(T** pointer, size_t bytes);
-template <class T> __CALL(MallocAsync)(T** pointer, size_t bytes, __STREAM);
-template <class T> __CALL(MallocHost)(T** pointer, size_t bytes, unsigned flags = 0);
-template <class T> __CALL(MallocManaged)(T** pointer, size_t bytes, unsigned flags = __API(MemAttachGlobal));
-template <class T> __CALL(MallocPitch)(T** pointer, size_t* pitch, size_t width, size_t height);
+template <class T>
+__CALL(HostAlloc)(T** pointer, size_t bytes, unsigned flags);
+template <class T>
+__CALL(HostGetDevicePointer)(T** pointer, void* host, unsigned flags);
+template <class T>
+__CALL(Malloc)(T** pointer, size_t bytes);
+template <class T>
+__CALL(MallocAsync)(T** pointer, size_t bytes, __STREAM);
+template <class T>
+__CALL(MallocHost)(T** pointer, size_t bytes, unsigned flags = 0);
+template <class T>
+__CALL(MallocManaged)(T** pointer, size_t bytes, unsigned flags = __API(MemAttachGlobal));
+template <class T>
+__CALL(MallocPitch)(T** pointer, size_t* pitch, size_t width, size_t height);
 
-template <class T> __CALL(GetSymbolAddress)(void** pointer, const T& symbol);
-template <class T> __CALL(GetSymbolSize)(size_t* bytes, const T& symbol);
-template <class T> __CALL(MemcpyToSymbol)(const T& symbol, const void* from, size_t bytes, size_t offset = 0, __KIND = __API(MemcpyHostToDevice));
-template <class T> __CALL(MemcpyFromSymbol)(void* to, const T& symbol, size_t bytes, size_t offset = 0, __KIND = __API(MemcpyDeviceToHost));
-template <class T> __CALL(MemcpyToSymbolAsync)(const T& symbol, const void* from, size_t bytes, size_t offset = 0, __KIND = __API(MemcpyHostToDevice), __STREAM);
-template <class T> __CALL(MemcpyFromSymbolAsync)(void* to, const T& symbol, size_t bytes, size_t offset = 0, __KIND = __API(MemcpyDeviceToHost), __STREAM);
+template <class T>
+__CALL(GetSymbolAddress)(void** pointer, const T& symbol);
+template <class T>
+__CALL(GetSymbolSize)(size_t* bytes, const T& symbol);
+template <class T>
+__CALL(MemcpyToSymbol)(const T& symbol, const void* from, size_t bytes, size_t offset = 0,
+                       __KIND = __API(MemcpyHostToDevice));
+template <class T>
+__CALL(MemcpyFromSymbol)(void* to, const T& symbol, size_t bytes, size_t offset = 0,
+                         __KIND = __API(MemcpyDeviceToHost));
+template <class T>
+__CALL(MemcpyToSymbolAsync)(const T& symbol, const void* from, size_t bytes, size_t offset = 0,
+                            __KIND = __API(MemcpyHostToDevice), __STREAM);
+template <class T>
+__CALL(MemcpyFromSymbolAsync)(void* to, const T& symbol, size_t bytes, size_t offset = 0,
+                              __KIND = __API(MemcpyDeviceToHost), __STREAM);
 
-template <class K> __CALL(FuncGetAttributes)(__API(FuncAttributes) * attributes, K* kernel);
-template <class K> __CALL(FuncSetAttribute)(K* kernel, __API(FuncAttribute) attribute, int value);
-template <class K> __CALL(FuncSetCacheConfig)(K* kernel, __API(FuncCache) preference);
-template <class K> __CALL(LaunchKernel)(K* kernel, dim3 blocks, dim3 threads, void** arguments, size_t sharedBytes = 0, __STREAM);
-template <class K> __CALL(OccupancyMaxActiveBlocksPerMultiprocessor)(int* blocks, K kernel, int threads, size_t sharedBytes);
-template <class K> __CALL(OccupancyMaxPotentialBlockSize)(int* blocks, int* threads, K kernel, size_t sharedBytes = 0, int mostThreads = 0);
+template <class K>
+__CALL(FuncGetAttributes)(__API(FuncAttributes) * attributes, K* kernel);
+template <class K>
+__CALL(FuncSetAttribute)(K* kernel, __API(FuncAttribute) attribute, int value);
+template <class K>
+__CALL(FuncSetCacheConfig)(K* kernel, __API(FuncCache) preference);
+template <class K>
+__CALL(LaunchKernel)(K* kernel, dim3 blocks, dim3 threads, void** arguments, size_t sharedBytes = 0, __STREAM);
+template <class K>
+__CALL(OccupancyMaxActiveBlocksPerMultiprocessor)(int* blocks, K kernel, int threads, size_t sharedBytes);
+template <class K>
+__CALL(OccupancyMaxPotentialBlockSize)(int* blocks, int* threads, K kernel, size_t sharedBytes = 0,
+                                       int mostThreads = 0);
 
 #undef __CALL
 #undef __KIND

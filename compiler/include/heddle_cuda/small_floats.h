@@ -45,10 +45,12 @@ __HEDDLE_BOTH __T2 __lowhigh2highlow(__T2 v) { return {v.y, v.x}; }
 __HEDDLE_BOTH float __low2float(__T2 v) { return v.x; }
 __HEDDLE_BOTH float __high2float(__T2 v) { return v.y; }
 
-#define __FROM(r, mode, whole, name, Source) \
-  __HEDDLE_BOTH __T __NAME(__##name##2, _##r)(Source x) { return __NAME(__ushort_as_, )(__NARROW(__heddle::roundedToOdd(x), mode)); }
+#define __FROM(r, mode, whole, name, Source)                                  \
+  __HEDDLE_BOTH __T __NAME(__##name##2, _##r)(Source x) {                     \
+    return __NAME(__ushort_as_, )(__NARROW(__heddle::roundedToOdd(x), mode)); \
+  }
 #define __INTEGER(r, mode, whole, name, Integer) \
-  __FROM(r, mode, whole, name, Integer) \
+  __FROM(r, mode, whole, name, Integer)          \
   __HEDDLE_BOTH Integer __NAME(__, 2##name##_##r)(__T x) { return whole##f(x); }
 __HEDDLE_EACH_MODE(__FROM, float, float)
 __HEDDLE_EACH_MODE(__INTEGER, short, short)
@@ -60,34 +62,46 @@ __HEDDLE_EACH_MODE(__INTEGER, ull, unsigned long long)
 
 // Each defines a function for one value and for a pair. In `result`, the operands are doubles.
 #define __UNARY(one, pair, result) \
-  __HEDDLE_BOTH __T one(__T x) { const double a = float{x}; return result; } \
+  __HEDDLE_BOTH __T one(__T x) {   \
+    const double a = float{x};     \
+    return result;                 \
+  }                                \
   __HEDDLE_BOTH __T2 pair(__T2 x) { return {one(x.x), one(x.y)}; }
-#define __BINARY(one, pair, result) \
-  __HEDDLE_BOTH __T one(__T x, __T y) { const double a = float{x}, b = float{y}; return result; } \
+#define __BINARY(one, pair, result)          \
+  __HEDDLE_BOTH __T one(__T x, __T y) {      \
+    const double a = float{x}, b = float{y}; \
+    return result;                           \
+  }                                          \
   __HEDDLE_BOTH __T2 pair(__T2 x, __T2 y) { return {one(x.x, y.x), one(x.y, y.y)}; }
-#define __TERNARY(one, pair, result) \
-  __HEDDLE_BOTH __T one(__T x, __T y, __T z) { const double fused = __heddle_fma_to_odd(x, y, z, __HEDDLE_TO_NEAREST); return result; } \
+#define __TERNARY(one, pair, result)                                        \
+  __HEDDLE_BOTH __T one(__T x, __T y, __T z) {                              \
+    const double fused = __heddle_fma_to_odd(x, y, z, __HEDDLE_TO_NEAREST); \
+    return result;                                                          \
+  }                                                                         \
   __HEDDLE_BOTH __T2 pair(__T2 x, __T2 y, __T2 z) { return {one(x.x, y.x, z.x), one(x.y, y.y, z.y)}; }
 #define __MATHS(name) __UNARY(h##name, h2##name, __builtin_##name(a))
 #define __SATURATED(x) __builtin_fmin(__builtin_fmax(x, 0), 1)
 
-#define __OPERATOR(op, name) \
-  __BINARY(__h##name, __h##name##2, a op b) \
-  __BINARY(__h##name##_rn, __h##name##2_rn, a op b) \
-  __BINARY(__h##name##_sat, __h##name##2_sat, __SATURATED(a op b)) \
-  __HEDDLE_BOTH __T operator op(const __T& x, const __T& y) { return __h##name(x, y); } \
+#define __OPERATOR(op, name)                                                                  \
+  __BINARY(__h##name, __h##name##2, a op b)                                                   \
+  __BINARY(__h##name##_rn, __h##name##2_rn, a op b)                                           \
+  __BINARY(__h##name##_sat, __h##name##2_sat, __SATURATED(a op b))                            \
+  __HEDDLE_BOTH __T operator op(const __T& x, const __T& y) { return __h##name(x, y); }       \
   __HEDDLE_BOTH __T2 operator op(const __T2& x, const __T2& y) { return __h##name##2(x, y); } \
-  __HEDDLE_BOTH __T& operator op##=(__T& x, const __T& y) { return x = x op y; } \
-  __HEDDLE_BOTH __T2& operator op##=(__T2& x, const __T2& y) { return x = x op y; }
+  __HEDDLE_BOTH __T& operator op##=(__T & x, const __T & y) { return x = x op y; }            \
+  __HEDDLE_BOTH __T2& operator op##=(__T2 & x, const __T2 & y) { return x = x op y; }
 
 // The names that end in u hold for a NaN too, and the others never do.
-#define __TEST(name, result) \
-  __HEDDLE_BOTH bool __h##name(__T x, __T y) { const float a = x, b = y; return result; } \
+#define __TEST(name, result)                                                                             \
+  __HEDDLE_BOTH bool __h##name(__T x, __T y) {                                                           \
+    const float a = x, b = y;                                                                            \
+    return result;                                                                                       \
+  }                                                                                                      \
   __HEDDLE_BOTH __T2 __h##name##2(__T2 x, __T2 y) { return {__h##name(x.x, y.x), __h##name(x.y, y.y)}; } \
   __HEDDLE_BOTH bool __hb##name##2(__T2 x, __T2 y) { return __h##name(x.x, y.x) && __h##name(x.y, y.y); }
-#define __COMPARISON(op, name) \
-  __TEST(name, !__builtin_isunordered(a, b) && a op b) \
-  __TEST(name##u, __builtin_isunordered(a, b) || a op b) \
+#define __COMPARISON(op, name)                                                                \
+  __TEST(name, !__builtin_isunordered(a, b) && a op b)                                        \
+  __TEST(name##u, __builtin_isunordered(a, b) || a op b)                                      \
   __HEDDLE_BOTH bool operator op(const __T& x, const __T& y) { return float{x} op float{y}; } \
   __HEDDLE_BOTH bool operator op(const __T2& x, const __T2& y) { return x.x op y.x && x.y op y.y; }
 
@@ -132,13 +146,19 @@ __HEDDLE_BOTH bool __hisnan(__T x) { return __builtin_isnan(float{x}); }
 __HEDDLE_BOTH __T2 __hisnan2(__T2 v) { return {__hisnan(v.x), __hisnan(v.y)}; }
 __HEDDLE_BOTH int __hisinf(__T x) { return __builtin_isinf_sign(float{x}); }
 
-#define __SIGNS_AND_STEPS(Type, negate, one) \
-  __HEDDLE_BOTH Type operator+(const Type& x) { return x; } \
+#define __SIGNS_AND_STEPS(Type, negate, one)                        \
+  __HEDDLE_BOTH Type operator+(const Type& x) { return x; }         \
   __HEDDLE_BOTH Type operator-(const Type& x) { return negate(x); } \
-  __HEDDLE_BOTH Type& operator++(Type& x) { return x += one; } \
-  __HEDDLE_BOTH Type& operator--(Type& x) { return x -= one; } \
-  __HEDDLE_BOTH Type operator++(Type& x, int) { const Type old = x; return ++x, old; } \
-  __HEDDLE_BOTH Type operator--(Type& x, int) { const Type old = x; return --x, old; }
+  __HEDDLE_BOTH Type& operator++(Type& x) { return x += one; }      \
+  __HEDDLE_BOTH Type& operator--(Type& x) { return x -= one; }      \
+  __HEDDLE_BOTH Type operator++(Type& x, int) {                     \
+    const Type old = x;                                             \
+    return ++x, old;                                                \
+  }                                                                 \
+  __HEDDLE_BOTH Type operator--(Type& x, int) {                     \
+    const Type old = x;                                             \
+    return --x, old;                                                \
+  }
 __SIGNS_AND_STEPS(__T, __hneg, __T(1))
 __SIGNS_AND_STEPS(__T2, __hneg2, __T2(1, 1))
 
@@ -153,7 +173,9 @@ __HEDDLE_DEVICE __T atomicAdd(__T* address, __T operand) {
 }
 
 // Each half of a pair is atomic by itself, as on a GPU.
-__HEDDLE_DEVICE __T2 atomicAdd(__T2* address, __T2 operand) { return {atomicAdd(&address->x, operand.x), atomicAdd(&address->y, operand.y)}; }
+__HEDDLE_DEVICE __T2 atomicAdd(__T2* address, __T2 operand) {
+  return {atomicAdd(&address->x, operand.x), atomicAdd(&address->y, operand.y)};
+}
 
 #undef __BINARY
 #undef __COMPARISON

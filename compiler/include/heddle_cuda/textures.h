@@ -1,5 +1,5 @@
-// Textures and surfaces are only declared, so that a file which has them compiles, and a kernel that uses one is refused
-// by its name.
+// Textures and surfaces are only declared, so that a file which has them compiles, and a kernel that uses one is
+// refused by its name.
 
 #pragma once
 
@@ -19,13 +19,18 @@ struct __attribute__((device_builtin_texture_type)) texture {
   int normalized, filterMode, addressMode[3];
 };
 
-#define __FETCH(name) \
-  template <class T, class... Place> __device__ T name(cudaTextureObject_t, Place...); \
-  template <class T, int Rank, cudaTextureReadMode Mode, class... Place> __device__ T name(const texture<T, Rank, Mode>&, Place...);
-#define __SURFACE(name) \
-  template <class T, class... Place> __device__ T name##read(cudaSurfaceObject_t, Place...); \
-  template <class T, class... Place> __device__ void name##read(T*, cudaSurfaceObject_t, Place...); \
-  template <class T, class... Place> __device__ void name##write(T, cudaSurfaceObject_t, Place...);
+#define __FETCH(name)                                                    \
+  template <class T, class... Place>                                     \
+  __device__ T name(cudaTextureObject_t, Place...);                      \
+  template <class T, int Rank, cudaTextureReadMode Mode, class... Place> \
+  __device__ T name(const texture<T, Rank, Mode>&, Place...);
+#define __SURFACE(name)                                          \
+  template <class T, class... Place>                             \
+  __device__ T name##read(cudaSurfaceObject_t, Place...);        \
+  template <class T, class... Place>                             \
+  __device__ void name##read(T*, cudaSurfaceObject_t, Place...); \
+  template <class T, class... Place>                             \
+  __device__ void name##write(T, cudaSurfaceObject_t, Place...);
 __FETCH(tex1D)
 __FETCH(tex1Dfetch)
 __FETCH(tex1DLayered)

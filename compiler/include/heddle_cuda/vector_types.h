@@ -4,36 +4,47 @@
 
 // HIP's vectors have constructors, and CUDA's are plain aggregates.
 #ifdef __HEDDLE_PROFILE_AMD__
-#define __CONSTRUCTORS(Vector, ...) Vector() = default; __VA_ARGS__
+#define __CONSTRUCTORS(Vector, ...) \
+  Vector() = default;               \
+  __VA_ARGS__
 #else
 #define __CONSTRUCTORS(Vector, ...)
 #endif
 
-#define __VECTORS(name, T) \
-  struct name##1 { \
-    T x; \
-    __CONSTRUCTORS(name##1, constexpr name##1(T x) : x(x){}) \
-  }; \
-  struct __align__(2 * sizeof(T)) name##2 { \
-    T x, y; \
-    __CONSTRUCTORS(name##2, constexpr name##2(T x, T y) : x(x), y(y){} constexpr explicit name##2(T v) : x(v), y(v){}) \
-  }; \
-  struct name##3 { \
-    T x, y, z; \
-    __CONSTRUCTORS(name##3, constexpr name##3(T x, T y, T z) : x(x), y(y), z(z){} constexpr explicit name##3(T v) : name##3(v, v, v){}) \
-  }; \
-  struct __align__(sizeof(T) < 4 ? 4 * sizeof(T) : 16) name##4 { \
-    T x, y, z, w; \
-    __CONSTRUCTORS(name##4, constexpr name##4(T x, T y, T z, T w) : x(x), y(y), z(z), w(w){} constexpr explicit name##4(T v) : name##4(v, v, v, v){}) \
-  }; \
-  __HEDDLE_BOTH constexpr name##1 make_##name##1(T x) { return {x}; } \
-  __HEDDLE_BOTH constexpr name##2 make_##name##2(T x, T y) { return {x, y}; } \
-  __HEDDLE_BOTH constexpr name##3 make_##name##3(T x, T y, T z) { return {x, y, z}; } \
-  __HEDDLE_BOTH constexpr name##4 make_##name##4(T x, T y, T z, T w) { return {x, y, z, w}; } \
-  template <> constexpr int __heddle::lanesOf<name##1> = 1; \
-  template <> constexpr int __heddle::lanesOf<name##2> = 2; \
-  template <> constexpr int __heddle::lanesOf<name##3> = 3; \
-  template <> constexpr int __heddle::lanesOf<name##4> = 4;
+#define __VECTORS(name, T)                                                                                   \
+  struct name##1 {                                                                                           \
+    T x;                                                                                                     \
+    __CONSTRUCTORS(name##1, constexpr name##1(T x) : x(x){})                                                 \
+  };                                                                                                         \
+  struct __align__(2 * sizeof(T)) name##2 {                                                                  \
+    T x, y;                                                                                                  \
+    __CONSTRUCTORS(                                                                                          \
+        name##2, constexpr name##2(T x, T y) : x(x), y(y) {} constexpr explicit name##2(T v) : x(v), y(v){}) \
+  };                                                                                                         \
+  struct name##3 {                                                                                           \
+    T x, y, z;                                                                                               \
+    __CONSTRUCTORS(                                                                                          \
+        name##3, constexpr name##3(T x, T y, T z) : x(x), y(y),                                              \
+        z(z) {} constexpr explicit name##3(T v) : name##3(v, v, v){})                                        \
+  };                                                                                                         \
+  struct __align__(sizeof(T) < 4 ? 4 * sizeof(T) : 16) name##4 {                                             \
+    T x, y, z, w;                                                                                            \
+    __CONSTRUCTORS(                                                                                          \
+        name##4, constexpr name##4(T x, T y, T z, T w) : x(x), y(y), z(z),                                   \
+        w(w) {} constexpr explicit name##4(T v) : name##4(v, v, v, v){})                                     \
+  };                                                                                                         \
+  __HEDDLE_BOTH constexpr name##1 make_##name##1(T x) { return {x}; }                                        \
+  __HEDDLE_BOTH constexpr name##2 make_##name##2(T x, T y) { return {x, y}; }                                \
+  __HEDDLE_BOTH constexpr name##3 make_##name##3(T x, T y, T z) { return {x, y, z}; }                        \
+  __HEDDLE_BOTH constexpr name##4 make_##name##4(T x, T y, T z, T w) { return {x, y, z, w}; }                \
+  template <>                                                                                                \
+  constexpr int __heddle::lanesOf<name##1> = 1;                                                              \
+  template <>                                                                                                \
+  constexpr int __heddle::lanesOf<name##2> = 2;                                                              \
+  template <>                                                                                                \
+  constexpr int __heddle::lanesOf<name##3> = 3;                                                              \
+  template <>                                                                                                \
+  constexpr int __heddle::lanesOf<name##4> = 4;
 
 namespace __heddle {
 template <class T>

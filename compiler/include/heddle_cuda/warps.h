@@ -51,7 +51,9 @@ __HEDDLE_DEVICE T shuffle(Mask mask, T value, unsigned from) {
 }
 
 template <int Operation>
-__HEDDLE_DEVICE unsigned long meet(Mask mask, unsigned long value) { return __heddle_sub_group_collective(Operation, value, 0, mask); }
+__HEDDLE_DEVICE unsigned long meet(Mask mask, unsigned long value) {
+  return __heddle_sub_group_collective(Operation, value, 0, mask);
+}
 
 }  // namespace __heddle
 
@@ -63,16 +65,18 @@ __HEDDLE_DEVICE int __syncthreads_count(int holds) {
 }
 __HEDDLE_DEVICE int __syncthreads_or(int holds) { return __syncthreads_count(holds) != 0; }
 __HEDDLE_DEVICE int __syncthreads_and(int holds) { return __syncthreads_count(!holds) == 0; }
-__HEDDLE_DEVICE void __syncwarp(__heddle::Mask mask = ~0ULL) { __heddle::meet<__HEDDLE_SYNC | __HEDDLE_MASKED>(mask, __HEDDLE_FENCE_ALL); }
+__HEDDLE_DEVICE void __syncwarp(__heddle::Mask mask = ~0ULL) {
+  __heddle::meet<__HEDDLE_SYNC | __HEDDLE_MASKED>(mask, __HEDDLE_FENCE_ALL);
+}
 
-#define __SHUFFLE(kind, Index) \
-  template <class T> \
+#define __SHUFFLE(kind, Index)                                                                             \
+  template <class T>                                                                                       \
   __HEDDLE_DEVICE T __shfl##kind##_sync(__heddle::Mask mask, T value, Index index, int width = warpSize) { \
-    return __heddle::shuffle<__HEDDLE_MASKED>(mask, value, __heddle::source##kind(index, width)); \
-  } \
-  template <class T> \
-  __HEDDLE_DEVICE T __shfl##kind(T value, Index index, int width = warpSize) { \
-    return __heddle::shuffle<__heddle::unmasked>(~0ULL, value, __heddle::source##kind(index, width)); \
+    return __heddle::shuffle<__HEDDLE_MASKED>(mask, value, __heddle::source##kind(index, width));          \
+  }                                                                                                        \
+  template <class T>                                                                                       \
+  __HEDDLE_DEVICE T __shfl##kind(T value, Index index, int width = warpSize) {                             \
+    return __heddle::shuffle<__heddle::unmasked>(~0ULL, value, __heddle::source##kind(index, width));      \
   }
 __SHUFFLE(, int)
 __SHUFFLE(_up, unsigned)
@@ -86,19 +90,21 @@ __HEDDLE_DEVICE int __any(int holds) { return __ballot(holds) != 0; }
 __HEDDLE_DEVICE int __all(int holds) { return __ballot(!holds) == 0; }
 
 __HEDDLE_DEVICE __heddle::Lanes __ballot_sync(__heddle::Mask mask, int holds) {
-  return __heddle::meet<__HEDDLE_BALLOT | __HEDDLE_MASKED>(mask, holds != 0);
+  return __heddle::meet < __HEDDLE_BALLOT | __HEDDLE_MASKED > (mask, holds != 0);
 }
 __HEDDLE_DEVICE int __any_sync(__heddle::Mask mask, int holds) { return __ballot_sync(mask, holds) != 0; }
 __HEDDLE_DEVICE int __all_sync(__heddle::Mask mask, int holds) { return __ballot_sync(mask, !holds) == 0; }
 __HEDDLE_DEVICE int __uni_sync(__heddle::Mask mask, int holds) {
-  return __heddle::meet<__HEDDLE_MATCH_ALL | __HEDDLE_MASKED>(mask, holds != 0) != 0;
+  return __heddle::meet < __HEDDLE_MATCH_ALL | __HEDDLE_MASKED > (mask, holds != 0) != 0;
 }
 
 template <class T>
-__HEDDLE_DEVICE __heddle::Lanes __match_any(T value) { return __heddle::meet<__HEDDLE_MATCH_ANY>(~0ULL, __heddle::toWord(value)); }
+__HEDDLE_DEVICE __heddle::Lanes __match_any(T value) {
+  return __heddle::meet<__HEDDLE_MATCH_ANY>(~0ULL, __heddle::toWord(value));
+}
 template <class T>
 __HEDDLE_DEVICE __heddle::Lanes __match_any_sync(__heddle::Mask mask, T value) {
-  return __heddle::meet<__HEDDLE_MATCH_ANY | __HEDDLE_MASKED>(mask, __heddle::toWord(value));
+  return __heddle::meet < __HEDDLE_MATCH_ANY | __HEDDLE_MASKED > (mask, __heddle::toWord(value));
 }
 template <class T>
 __HEDDLE_DEVICE __heddle::Lanes __match_all(T value, int* allEqual) {
@@ -108,14 +114,15 @@ __HEDDLE_DEVICE __heddle::Lanes __match_all(T value, int* allEqual) {
 }
 template <class T>
 __HEDDLE_DEVICE __heddle::Lanes __match_all_sync(__heddle::Mask mask, T value, int* allEqual) {
-  const __heddle::Lanes lanes = __heddle::meet<__HEDDLE_MATCH_ALL | __HEDDLE_MASKED>(mask, __heddle::toWord(value));
+  const __heddle::Lanes lanes = __heddle::meet < __HEDDLE_MATCH_ALL | __HEDDLE_MASKED > (mask, __heddle::toWord(value));
   *allEqual = lanes != 0;
   return lanes;
 }
 
-#define __REDUCTION(name, op, T) \
-  __HEDDLE_DEVICE T __reduce_##name##_sync(__heddle::Mask mask, T value) { \
-    return __heddle::meet<__HEDDLE_FOLD(__HEDDLE_REDUCE, op, __heddle::typeCode<T>) | __HEDDLE_MASKED>(mask, unsigned(value)); \
+#define __REDUCTION(name, op, T)                                                        \
+  __HEDDLE_DEVICE T __reduce_##name##_sync(__heddle::Mask mask, T value) {              \
+    return __heddle::meet < __HEDDLE_FOLD(__HEDDLE_REDUCE, op, __heddle::typeCode<T>) | \
+           __HEDDLE_MASKED > (mask, unsigned(value));                                   \
   }
 __REDUCTION(add, __HEDDLE_ADD, int)
 __REDUCTION(add, __HEDDLE_ADD, unsigned)

@@ -23,7 +23,8 @@ const llvm::Function* mathsFunction(llvm::StringRef name, llvm::FunctionType* ty
   return found != nullptr && found->getFunctionType() == type ? found : nullptr;
 }
 
-void callInstead(llvm::Instruction& instruction, const llvm::Function& function, llvm::ArrayRef<llvm::Value*> arguments) {
+void callInstead(llvm::Instruction& instruction, const llvm::Function& function,
+                 llvm::ArrayRef<llvm::Value*> arguments) {
   llvm::IRBuilder<> builder(&instruction);
   const auto callee = instruction.getModule()->getOrInsertFunction(function.getName(), function.getFunctionType());
   replaceAndErase(instruction, builder.CreateCall(callee, arguments));
@@ -34,8 +35,11 @@ std::string cNameOf(const llvm::IntrinsicInst& call) {
   const llvm::StringRef stem = llvm::Intrinsic::getBaseName(call.getIntrinsicID()).split('.').second;
   const bool isExact = llvm::is_contained({"fabs", "copysign", "sqrt", "fma", "floor", "ceil", "trunc", "rint"}, stem);
   if (isExact || call.arg_size() == 0) return "";
-  const llvm::StringRef name =
-      llvm::StringSwitch<llvm::StringRef>(stem).Case("minnum", "fmin").Case("maxnum", "fmax").Case("powi", "pown").Default(stem);
+  const llvm::StringRef name = llvm::StringSwitch<llvm::StringRef>(stem)
+                                   .Case("minnum", "fmin")
+                                   .Case("maxnum", "fmax")
+                                   .Case("powi", "pown")
+                                   .Default(stem);
   return name.str() + (call.getArgOperand(0)->getType()->isFloatTy() ? "f" : "");
 }
 
@@ -51,8 +55,9 @@ void lowerPrintf(llvm::CallInst& call, bool isOpenCl) {
 void lowerToStop(llvm::CallInst& call, abi::StopReason reason, llvm::Value* text) {
   llvm::IRBuilder<> builder(&call);
   if (text == nullptr) text = builder.CreateGlobalString("the kernel trapped");
-  callIntrinsic(builder, Intrinsic::Stop,
-                {builder.getInt32(static_cast<unsigned>(reason)), builder.CreateAddrSpaceCast(text, builder.getPtrTy())});
+  callIntrinsic(
+      builder, Intrinsic::Stop,
+      {builder.getInt32(static_cast<unsigned>(reason)), builder.CreateAddrSpaceCast(text, builder.getPtrTy())});
   call.eraseFromParent();
 }
 
@@ -66,10 +71,12 @@ void lowerAtomic(llvm::CallInst& call) {
   llvm::Type* type = bits;
   if (code == __HEDDLE_F32 || code == __HEDDLE_F64) type = isWide ? builder.getDoubleTy() : builder.getFloatTy();
 
-  const AtomicOperation operation{static_cast<unsigned>(constantArgument(call, 0)), code == __HEDDLE_I32 || code == __HEDDLE_I64,
+  const AtomicOperation operation{static_cast<unsigned>(constantArgument(call, 0)),
+                                  code == __HEDDLE_I32 || code == __HEDDLE_I64,
                                   static_cast<unsigned>(constantArgument(call, 2))};
   llvm::Value* operand = builder.CreateBitCast(builder.CreateTrunc(call.getArgOperand(4), bits), type);
-  llvm::Value* old = emitAtomic(builder, operation, call.getArgOperand(3), operand, builder.CreateTrunc(call.getArgOperand(5), bits));
+  llvm::Value* old =
+      emitAtomic(builder, operation, call.getArgOperand(3), operand, builder.CreateTrunc(call.getArgOperand(5), bits));
   replaceAndErase(call, builder.CreateZExt(builder.CreateBitCast(old, bits), builder.getInt64Ty()));
 }
 
@@ -94,7 +101,8 @@ void lowerCall(llvm::CallInst& call, const llvm::Module& library, bool isOpenCl)
 }  // namespace
 
 void lowerCLibrary(llvm::Module& module, const llvm::Module& library) {
-  const bool isOpenCl = module.getNamedMetadata("opencl.ocl.version") != nullptr && !module.getTargetTriple().ends_with("cuda");
+  const bool isOpenCl =
+      module.getNamedMetadata("opencl.ocl.version") != nullptr && !module.getTargetTriple().ends_with("cuda");
   if (llvm::Function* pure = module.getFunction("__cxa_pure_virtual"); pure != nullptr && pure->isDeclaration()) {
     llvm::IRBuilder<> builder(llvm::BasicBlock::Create(module.getContext(), "", pure));
     builder.CreateIntrinsic(llvm::Intrinsic::trap, {}, {});
@@ -104,15 +112,18 @@ void lowerCLibrary(llvm::Module& module, const llvm::Module& library) {
     if (auto* call = llvm::dyn_cast<llvm::CallInst>(instruction)) {
       lowerCall(*call, library, isOpenCl);
     } else if (instruction->getOpcode() == llvm::Instruction::FRem && !instruction->getType()->isVectorTy()) {
-      callInstead(*instruction, *library.getFunction(instruction->getType()->isFloatTy() ? "__heddle_fmod_f32" : "__heddle_fmod_f64"),
+      callInstead(*instruction,
+                  *library.getFunction(instruction->getType()->isFloatTy() ? "__heddle_fmod_f32" : "__heddle_fmod_f64"),
                   {instruction->getOperand(0), instruction->getOperand(1)});
     }
   }
   // What is left is a function whose address is taken.
   for (llvm::Function& function : module) {
-    const llvm::Function* maths =
-        function.isDeclaration() && !isOpenCl ? mathsFunction(function.getName(), function.getFunctionType(), library) : nullptr;
-    if (maths != nullptr) function.replaceAllUsesWith(module.getOrInsertFunction(maths->getName(), maths->getFunctionType()).getCallee());
+    const llvm::Function* maths = function.isDeclaration() && !isOpenCl
+                                      ? mathsFunction(function.getName(), function.getFunctionType(), library)
+                                      : nullptr;
+    if (maths != nullptr)
+      function.replaceAllUsesWith(module.getOrInsertFunction(maths->getName(), maths->getFunctionType()).getCallee());
   }
 }
 

@@ -22,7 +22,8 @@ constexpr const char* missingHeaderFolder = "/heddle-missing-headers";
 
 // Unoptimised IR, yet with the bodies of C99 inline functions, which -O0 drops.
 constexpr const char* commonOptions =
-    "-c -emit-llvm -O1 -Xclang -disable-llvm-passes -Xclang -disable-lifetime-markers -g -Xclang -debug-info-kind=standalone "
+    "-c -emit-llvm -O1 -Xclang -disable-llvm-passes -Xclang -disable-lifetime-markers -g -Xclang "
+    "-debug-info-kind=standalone "
     "-fdebug-compilation-dir=. "
     "-fno-strict-aliasing -fno-strict-float-cast-overflow -fno-strict-return -fno-finite-loops -ffp-contract=on "
     "-fno-builtin-printf -ferror-limit=0 -fno-color-diagnostics -fno-crash-diagnostics -Xclang -sys-header-deps "
@@ -42,13 +43,17 @@ constexpr const char* cudaOptions =
     "-Wno-c++20-extensions -Werror=shift-count-overflow -Werror=shift-count-negative -fmacro-backtrace-limit=0 "
     "-include heddle_cuda/prelude.h";
 
-const llvm::Regex passedOptions("^(-w|-W[a-z][a-z0-9=+-]*|-cl-single-precision-constant|-cl-std=[A-Za-z0-9.+]+|-?-std=[a-z0-9+]+)$");
+const llvm::Regex passedOptions(
+    "^(-w|-W[a-z][a-z0-9=+-]*|-cl-single-precision-constant|-cl-std=[A-Za-z0-9.+]+|-?-std=[a-z0-9+]+)$");
 
 // They allow a compiler to be less exact or tune its code, which the emulator never takes up.
 const llvm::Regex ignoredOptions(
-    "^(-O[0-3s]?|-g|-G|-lineinfo|-cl-(opt-disable|mad-enable|no-signed-zeros|unsafe-math-optimizations|finite-math-only|"
-    "denorms-are-zero|strict-aliasing|fp32-correctly-rounded-divide-sqrt|kernel-arg-info|uniform-work-group-size|nv-.*)|"
-    "-?-use_fast_math|-ffast-math|-?-(arch|gpu-architecture|offload-arch|maxrregcount)=.*|--expt-.*|--extended-lambda)$");
+    "^(-O[0-3s]?|-g|-G|-lineinfo|-cl-(opt-disable|mad-enable|no-signed-zeros|unsafe-math-optimizations|finite-math-"
+    "only|"
+    "denorms-are-zero|strict-aliasing|fp32-correctly-rounded-divide-sqrt|kernel-arg-info|uniform-work-group-size|nv-.*)"
+    "|"
+    "-?-use_fast_math|-ffast-math|-?-(arch|gpu-architecture|offload-arch|maxrregcount)=.*|--expt-.*|--extended-lambda)"
+    "$");
 
 fs::path normalized(const fs::path& path) { return fs::absolute(path).lexically_normal(); }
 
@@ -70,7 +75,11 @@ bool isSystemHeader(const fs::path& path) {
 }
 
 Clang::Clang(const protocol::FrontRequest& request, fs::path folder)
-    : isOpenCl_(request.isOpenCl), folder_(std::move(folder)), source_(request.path), words_{HEDDLE_CLANG}, searchFolders_{normalized(source_).parent_path()} {
+    : isOpenCl_(request.isOpenCl),
+      folder_(std::move(folder)),
+      source_(request.path),
+      words_{HEDDLE_CLANG},
+      searchFolders_{normalized(source_).parent_path()} {
   for (const char* options : {commonOptions, request.isOpenCl ? openClOptions : cudaOptions}) {
     for (const llvm::StringRef word : llvm::split(options, ' ')) words_.push_back(word.str());
   }
@@ -78,9 +87,9 @@ Clang::Clang(const protocol::FrontRequest& request, fs::path folder)
   addUserOptions(request.options);
   // Clang would take these for options.
   if (request.path.starts_with('-') || request.path.starts_with('@')) source_ = "." / source_;
-  words_.insert(words_.end(), {"-isystem", includeFolder(), "-idirafter", missingHeaderFolder, "-Xclang",
-                               "-header-include-file", "-Xclang", folder_ / "headers", "-ivfsoverlay",
-                               folder_ / "overlay", "-o", output()});
+  words_.insert(words_.end(),
+                {"-isystem", includeFolder(), "-idirafter", missingHeaderFolder, "-Xclang", "-header-include-file",
+                 "-Xclang", folder_ / "headers", "-ivfsoverlay", folder_ / "overlay", "-o", output()});
   if (fs::is_regular_file(source_)) {
     words_.push_back(source_);
   } else {

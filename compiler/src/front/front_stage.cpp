@@ -24,7 +24,8 @@ std::string instantiations(const protocol::FrontRequest& request) {
     if (!llvm::Regex("^[[:alnum:]_:]+ *<[][:alnum:]_:<>, *&+[-]*>$").match(instance)) {
       throw Refusal("'" + instance + "' is not the name of a template instance, such as 'reduce<float, 256>'");
     }
-    code += "\n\n#line 1 \"<kernel name>\"\nextern \"C\" { __device__ auto* " + instanceMarker(index) + " = &\n" + instance + "; }\n";
+    code += "\n\n#line 1 \"<kernel name>\"\nextern \"C\" { __device__ auto* " + instanceMarker(index) + " = &\n" +
+            instance + "; }\n";
   }
   return code;
 }
@@ -32,11 +33,15 @@ std::string instantiations(const protocol::FrontRequest& request) {
 /// Heddle's headers and the standard ones are to a user what built-ins are: findings and gdb show the line of the call.
 void inlineHeaderFunctions(llvm::Module& module) {
   const auto recursive = recursiveFunctions(module);
-  const auto isBuiltIn = [&](llvm::Function& function) { return function.getSubprogram() == nullptr && !recursive.contains(&function); };
+  const auto isBuiltIn = [&](llvm::Function& function) {
+    return function.getSubprogram() == nullptr && !recursive.contains(&function);
+  };
   for (llvm::Function& function : module) {
     if (function.isDeclaration()) continue;
     const llvm::DISubprogram* source = function.getSubprogram();
-    if (source != nullptr && !isSystemHeader(std::filesystem::path(source->getDirectory().str()) / source->getFilename().str())) continue;
+    if (source != nullptr &&
+        !isSystemHeader(std::filesystem::path(source->getDirectory().str()) / source->getFilename().str()))
+      continue;
     llvm::stripDebugInfo(function);
     runPasses(function, "sroa<preserve-cfg>");
   }
@@ -59,7 +64,8 @@ llvm::MapVector<llvm::Function*, std::uint64_t> annotated(const llvm::Module& mo
 }
 
 /// The names that the instances were asked for by. Their markers are deleted.
-std::map<const llvm::Value*, std::string> takeInstanceNames(llvm::Module& module, const std::vector<std::string>& instances) {
+std::map<const llvm::Value*, std::string> takeInstanceNames(llvm::Module& module,
+                                                            const std::vector<std::string>& instances) {
   std::map<const llvm::Value*, std::string> names;
   for (const auto& [index, instance] : llvm::enumerate(instances)) {
     llvm::GlobalVariable* marker = module.getNamedGlobal(instanceMarker(index));
@@ -71,15 +77,19 @@ std::map<const llvm::Value*, std::string> takeInstanceNames(llvm::Module& module
   return names;
 }
 
-std::uint64_t bytesOf(const llvm::GlobalObject& variable) { return variable.getDataLayout().getTypeAllocSize(variable.getValueType()); }
+std::uint64_t bytesOf(const llvm::GlobalObject& variable) {
+  return variable.getDataLayout().getTypeAllocSize(variable.getValueType());
+}
 
-protocol::Kernel describeKernel(llvm::Function& function, const llvm::Module& library, const std::string& errorsSetAside) {
+protocol::Kernel describeKernel(llvm::Function& function, const llvm::Module& library,
+                                const std::string& errorsSetAside) {
   protocol::Kernel kernel{.name = sourceNameOf(function),
                           .symbol = function.getName().str(),
                           .refusal = findRefusal(function, library, errorsSetAside),
                           .parameters = describeParameters(function)};
   for (const llvm::GlobalObject* object : reachableFrom(function)) {
-    if (object->getAddressSpace() == AddressSpace::Local && !object->isDeclaration()) kernel.staticLocalBytes += bytesOf(*object);
+    if (object->getAddressSpace() == AddressSpace::Local && !object->isDeclaration())
+      kernel.staticLocalBytes += bytesOf(*object);
   }
   if (const llvm::MDNode* required = function.getMetadata("reqd_work_group_size")) {
     for (const llvm::MDOperand& size : required->operands()) {
@@ -101,7 +111,9 @@ void disambiguate(std::vector<protocol::Kernel>& kernels) {
 
 /// A variable that may change, or that holds the address of one, is shared by all of the module's kernels.
 bool isSymbol(llvm::GlobalVariable& variable) {
-  if (variable.isDeclaration() || variable.getAddressSpace() == AddressSpace::Local || variable.getName().starts_with("llvm.")) return false;
+  if (variable.isDeclaration() || variable.getAddressSpace() == AddressSpace::Local ||
+      variable.getName().starts_with("llvm."))
+    return false;
   if (!variable.isConstant()) return true;
   llvm::SetVector<llvm::Constant*> parts;
   parts.insert(variable.getInitializer());
@@ -152,7 +164,8 @@ protocol::Reply runFrontStage(const protocol::FrontRequest& request, const std::
     roots.push_back(function);
   }
   // What was left out may have been meant as the kernel.
-  if (reply.kernels.empty() && compiled.errorsSetAside.find("error: ") != std::string::npos) throw Refusal(compiled.errorsSetAside);
+  if (reply.kernels.empty() && compiled.errorsSetAside.find("error: ") != std::string::npos)
+    throw Refusal(compiled.errorsSetAside);
   disambiguate(reply.kernels);
   describeSymbols(*module, reply, roots);
   keepOnly(*module, roots);

@@ -50,7 +50,8 @@ Emitted emitWorkItemFunction(OpenClCall& call) {
                         .Default(std::nullopt);
   if (!what) return std::nullopt;
   llvm::Value* dimension = call.arguments.empty() ? builder.getInt32(0) : call.arguments[0];
-  return builder.CreateTrunc(callIntrinsic(builder, Intrinsic::Query, {builder.getInt32(*what), dimension}), call.result);
+  return builder.CreateTrunc(callIntrinsic(builder, Intrinsic::Query, {builder.getInt32(*what), dimension}),
+                             call.result);
 }
 
 llvm::Value* emitShuffle(OpenClCall& call) {
@@ -72,7 +73,8 @@ Emitted emitSelection(OpenClCall& call) {
   const std::vector<llvm::Value*>& arguments = call.arguments;
   if (call.name == "shuffle" || call.name == "shuffle2") return emitShuffle(call);
   if (call.name == "select") {
-    llvm::Value* takesSecond = call.result->isVectorTy() ? builder.CreateIsNeg(arguments[2]) : builder.CreateIsNotNull(arguments[2]);
+    llvm::Value* takesSecond =
+        call.result->isVectorTy() ? builder.CreateIsNeg(arguments[2]) : builder.CreateIsNotNull(arguments[2]);
     return builder.CreateSelect(takesSecond, arguments[1], arguments[0]);
   }
   if (call.name == "bitselect") {
@@ -84,7 +86,8 @@ Emitted emitSelection(OpenClCall& call) {
   }
   if (call.name == "any" || call.name == "all") {
     llvm::Value* isSet = builder.CreateIsNeg(arguments[0]);
-    if (isSet->getType()->isVectorTy()) isSet = call.name == "any" ? builder.CreateOrReduce(isSet) : builder.CreateAndReduce(isSet);
+    if (isSet->getType()->isVectorTy())
+      isSet = call.name == "any" ? builder.CreateOrReduce(isSet) : builder.CreateAndReduce(isSet);
     return builder.CreateZExt(isSet, call.result);
   }
   if (call.name == "mad") return builder.CreateIntrinsic(llvm::Intrinsic::fmuladd, call.result, arguments);
@@ -125,7 +128,8 @@ Emitted emitLaneByLane(OpenClCall& call, const llvm::Module& library) {
     llvm::SmallVector<llvm::Value*> arguments;
     for (const auto& [argument, type] : llvm::zip(call.arguments, call.types)) {
       if (argument->getType()->isPointerTy()) {
-        llvm::Value* element = builder.CreateConstGEP1_64(builder.getInt8Ty(), argument, std::uint64_t{lane} * type.bytes());
+        llvm::Value* element =
+            builder.CreateConstGEP1_64(builder.getInt8Ty(), argument, std::uint64_t{lane} * type.bytes());
         arguments.push_back(builder.CreateAddrSpaceCast(element, builder.getPtrTy()));
       } else {
         arguments.push_back(laneOf(builder, argument, lane));

@@ -36,7 +36,8 @@ llvm::Value* floatToInteger(OpenClCall& call, bool toSigned, unsigned mode) {
   constexpr std::array<op::ID, 4> rounders{op::rint, op::trunc, op::ceil, op::floor};
   llvm::Value* value = call.arguments[0];
   if (mode != __HEDDLE_TOWARD_ZERO) value = call.builder.CreateUnaryIntrinsic(rounders.at(mode), value);
-  return call.builder.CreateIntrinsic(toSigned ? op::fptosi_sat : op::fptoui_sat, {call.result, value->getType()}, value);
+  return call.builder.CreateIntrinsic(toSigned ? op::fptosi_sat : op::fptoui_sat, {call.result, value->getType()},
+                                      value);
 }
 
 llvm::Value* toFloat(OpenClCall& call, unsigned mode) {

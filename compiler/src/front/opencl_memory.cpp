@@ -12,7 +12,8 @@ namespace {
 /// The address of the vector that the last two arguments, an offset and a pointer, name.
 llvm::Value* vectorAddress(OpenClCall& call, llvm::Type* element, unsigned stride) {
   llvm::Value* offset = call.arguments[call.arguments.size() - 2];
-  return call.builder.CreateGEP(element, call.arguments.back(), call.builder.CreateMul(offset, call.builder.getInt64(stride)));
+  return call.builder.CreateGEP(element, call.arguments.back(),
+                                call.builder.CreateMul(offset, call.builder.getInt64(stride)));
 }
 
 Emitted emitVectorAccess(OpenClCall& call) {
@@ -41,7 +42,8 @@ Emitted emitVectorAccess(OpenClCall& call) {
     llvm::Value* mode = builder.getInt32(consumeRoundingMode(name).value_or(__HEDDLE_TO_NEAREST));
     value = buildLanes(builder, stored, [&](unsigned lane) {
       llvm::Value* exact = builder.CreateFPExt(laneOf(builder, call.arguments[0], lane), builder.getDoubleTy());
-      return builder.CreateTrunc(callLibrary(builder, "half_from_f64", builder.getInt32Ty(), {exact, mode}), builder.getInt16Ty());
+      return builder.CreateTrunc(callLibrary(builder, "half_from_f64", builder.getInt32Ty(), {exact, mode}),
+                                 builder.getInt16Ty());
     });
   }
   return builder.CreateAlignedStore(value, address, alignment);
@@ -92,7 +94,8 @@ llvm::Value* emitAsyncCopy(OpenClCall& call) {
   const OpenClType& type = call.types[0];
   const unsigned bytes = type.bytes() * (type.lanes == 3 ? 4 : type.lanes);
   const auto elementOf = [&](llvm::Value* array) {
-    const bool strided = call.arguments.size() == 5 && array->getType()->getPointerAddressSpace() != AddressSpace::Local;
+    const bool strided =
+        call.arguments.size() == 5 && array->getType()->getPointerAddressSpace() != AddressSpace::Local;
     return builder.CreateGEP(llvm::ArrayType::get(builder.getInt8Ty(), bytes), array,
                              strided ? builder.CreateMul(index, call.arguments[3]) : index);
   };

@@ -68,7 +68,8 @@ const llvm::GlobalObject* undefinedIn(const llvm::Value& value, const llvm::Modu
 
 std::string objection(const llvm::Instruction& instruction, const llvm::Module& library,
                       llvm::SmallPtrSetImpl<const llvm::Value*>& seen) {
-  if (const auto* array = llvm::dyn_cast<llvm::AllocaInst>(&instruction); array != nullptr && !array->isStaticAlloca()) {
+  if (const auto* array = llvm::dyn_cast<llvm::AllocaInst>(&instruction);
+      array != nullptr && !array->isStaticAlloca()) {
     return unsupported("private arrays whose size is not a constant");
   }
   for (const llvm::Value* operand : instruction.operand_values()) {
@@ -87,7 +88,8 @@ std::string objectionToParameters(const llvm::Function& kernel) {
   const llvm::MDNode* types = kernel.getMetadata("kernel_arg_base_type");
   for (unsigned i = 0; types != nullptr && i < types->getNumOperands(); ++i) {
     const llvm::StringRef type = llvm::cast<llvm::MDString>(types->getOperand(i))->getString();
-    if (llvm::Regex("^(image[123]d[a-z_]*_t|sampler_t)$").match(type)) return unsupported("images") + " ('" + type.str() + "')";
+    if (llvm::Regex("^(image[123]d[a-z_]*_t|sampler_t)$").match(type))
+      return unsupported("images") + " ('" + type.str() + "')";
   }
   return "";
 }
@@ -108,10 +110,12 @@ std::string findRefusal(llvm::Function& kernel, const llvm::Module& library, con
     if (function == nullptr) continue;
     for (const llvm::Instruction& instruction : llvm::instructions(*function)) {
       const std::string reason = objection(instruction, library, seen);
-      if (!reason.empty()) return placeOf(instruction) + ": error: " + reason + (reason.ends_with(':') ? "\n" + errorsSetAside : "");
+      if (!reason.empty())
+        return placeOf(instruction) + ": error: " + reason + (reason.ends_with(':') ? "\n" + errorsSetAside : "");
     }
     if (function != &kernel && usesLocalMemoryThroughPointer(*function)) {
-      return placeOf(*function) + ": error: " + unsupported("__shared__ variables in a function that is called through a pointer");
+      return placeOf(*function) +
+             ": error: " + unsupported("__shared__ variables in a function that is called through a pointer");
     }
   }
   const std::string reason = objectionToParameters(kernel);

@@ -20,7 +20,8 @@ namespace dwarf = llvm::dwarf;
 constexpr std::size_t maxFields = 4096;
 
 bool isPointer(const llvm::DIType* type) {
-  return type != nullptr && llvm::is_contained({dwarf::DW_TAG_pointer_type, dwarf::DW_TAG_reference_type}, type->getTag());
+  return type != nullptr &&
+         llvm::is_contained({dwarf::DW_TAG_pointer_type, dwarf::DW_TAG_reference_type}, type->getTag());
 }
 
 const llvm::DIType* baseOf(const llvm::DIType* type) {
@@ -72,11 +73,13 @@ std::uint64_t elementCount(const llvm::DICompositeType& array) {
 std::string dataTypeName(const llvm::DIType* type);
 
 /// Returns false if the type has a part that cannot be described, such as a bit-field.
-bool flatten(const llvm::DIType* type, const std::string& path, std::uint64_t offset, std::vector<protocol::Field>& fields) {
+bool flatten(const llvm::DIType* type, const std::string& path, std::uint64_t offset,
+             std::vector<protocol::Field>& fields) {
   type = bare(type);
   if (type == nullptr || fields.size() > maxFields) return false;
   if (isPointer(type) || !scalarName(*type).empty()) {
-    fields.push_back({path, offset, isPointer(type) ? dataTypeName(baseOf(type)) : scalarName(*type), 1, isPointer(type)});
+    fields.push_back(
+        {path, offset, isPointer(type) ? dataTypeName(baseOf(type)) : scalarName(*type), 1, isPointer(type)});
     return true;
   }
   const auto* composite = llvm::dyn_cast<llvm::DICompositeType>(type);
@@ -95,7 +98,8 @@ bool flatten(const llvm::DIType* type, const std::string& path, std::uint64_t of
     const auto* member = llvm::dyn_cast<llvm::DIDerivedType>(node);
     if (member == nullptr || member->isStaticMember()) continue;
     const std::string name = member->getName().empty() ? path : path + "." + member->getName().str();
-    if (member->isBitField() || !flatten(member->getBaseType(), name, offset + member->getOffsetInBits() / 8, fields)) return false;
+    if (member->isBitField() || !flatten(member->getBaseType(), name, offset + member->getOffsetInBits() / 8, fields))
+      return false;
     if (composite->getTag() == dwarf::DW_TAG_union_type) break;
   }
   return true;
@@ -108,7 +112,8 @@ std::string dataTypeName(const llvm::DIType* type) {
   if (!scalarName(*type).empty()) return scalarName(*type);
   if (type->getTag() == dwarf::DW_TAG_array_type) {
     const std::string element = dataTypeName(baseOf(type));
-    return type->isVector() ? element + std::to_string(elementCount(*llvm::cast<llvm::DICompositeType>(type))) : element;
+    return type->isVector() ? element + std::to_string(elementCount(*llvm::cast<llvm::DICompositeType>(type)))
+                            : element;
   }
   std::vector<protocol::Field> fields;
   if (!type->getFilename().ends_with("vector_types.h") && !type->getFilename().ends_with("small_floats.h")) return "";

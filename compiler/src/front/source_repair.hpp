@@ -17,8 +17,8 @@ struct RepairedCompile {
 };
 
 /// Compiles an application's own file, whose host code may need headers that are not here. A missing header is taken as
-/// empty, and code that does not compile is left out, so long as that cannot change what a kernel computes. Otherwise it
-/// throws `Refusal` with Clang's messages.
+/// empty, and code that does not compile is left out, so long as that cannot change what a kernel computes. Otherwise
+/// it throws `Refusal` with Clang's messages.
 RepairedCompile compileWithRepairs(Clang& clang);
 
 }  // namespace heddle::compiler

@@ -16,16 +16,21 @@ llvm::Value* AbiAccess::group() { return loadPointer(item_, offsetof(abi::WorkIt
 llvm::Value* AbiAccess::launch() { return loadPointer(group(), offsetof(abi::Group, launch)); }
 
 llvm::Value* AbiAccess::load(llvm::Type* type, llvm::Value* base, std::size_t offset) {
-  return builder_.CreateAlignedLoad(type, builder_.CreateConstInBoundsGEP1_64(builder_.getInt8Ty(), base, offset), llvm::Align(1));
+  return builder_.CreateAlignedLoad(type, builder_.CreateConstInBoundsGEP1_64(builder_.getInt8Ty(), base, offset),
+                                    llvm::Align(1));
 }
 
-llvm::Value* AbiAccess::loadPointer(llvm::Value* base, std::size_t offset) { return load(builder_.getPtrTy(), base, offset); }
+llvm::Value* AbiAccess::loadPointer(llvm::Value* base, std::size_t offset) {
+  return load(builder_.getPtrTy(), base, offset);
+}
 
 void AbiAccess::storeToItem(llvm::Value* value, std::size_t offset) {
   builder_.CreateStore(value, builder_.CreateConstInBoundsGEP1_64(builder_.getInt8Ty(), item_, offset));
 }
 
-llvm::Value* AbiAccess::loadService(std::size_t offset) { return loadPointer(launch(), offsetof(abi::Launch, services) + offset); }
+llvm::Value* AbiAccess::loadService(std::size_t offset) {
+  return loadPointer(launch(), offsetof(abi::Launch, services) + offset);
+}
 
 llvm::CallInst* AbiAccess::callService(std::size_t offset, llvm::Type* result, llvm::ArrayRef<llvm::Value*> arguments) {
   llvm::SmallVector<llvm::Value*> all{item_};
@@ -37,7 +42,8 @@ llvm::CallInst* AbiAccess::callService(std::size_t offset, llvm::Type* result, l
 
 llvm::GlobalVariable& importsOf(llvm::Module& module) {
   if (llvm::GlobalVariable* imports = module.getNamedGlobal(abi::importsSymbol)) return *imports;
-  auto* type = llvm::ArrayType::get(llvm::PointerType::get(module.getContext(), 0), sizeof(abi::Imports) / sizeof(void*));
+  auto* type =
+      llvm::ArrayType::get(llvm::PointerType::get(module.getContext(), 0), sizeof(abi::Imports) / sizeof(void*));
   auto* imports = llvm::cast<llvm::GlobalVariable>(module.getOrInsertGlobal(abi::importsSymbol, type));
   imports->setInitializer(llvm::Constant::getNullValue(type));
   imports->setVisibility(llvm::GlobalValue::ProtectedVisibility);
@@ -55,6 +61,8 @@ void emitRarely(llvm::IRBuilder<>& builder, llvm::Value* condition, llvm::functi
   builder.SetCurrentDebugLocation(place);
 }
 
-llvm::BasicBlock::iterator startOf(llvm::Function& function) { return function.getEntryBlock().getFirstNonPHIOrDbgOrAlloca(); }
+llvm::BasicBlock::iterator startOf(llvm::Function& function) {
+  return function.getEntryBlock().getFirstNonPHIOrDbgOrAlloca();
+}
 
 }  // namespace heddle::compiler

@@ -23,7 +23,9 @@ bool staysInGroup(const llvm::Value* pointer) {
 }
 
 bool staysInGroup(const llvm::Instruction& access) {
-  if (const auto* copy = llvm::dyn_cast<llvm::MemTransferInst>(&access); copy != nullptr && !staysInGroup(copy->getSource())) return false;
+  if (const auto* copy = llvm::dyn_cast<llvm::MemTransferInst>(&access);
+      copy != nullptr && !staysInGroup(copy->getSource()))
+    return false;
   return staysInGroup(access.getOperand(llvm::isa<llvm::StoreInst>(access) ? 1 : 0));
 }
 
@@ -35,7 +37,8 @@ bool commute(llvm::ArrayRef<llvm::Instruction*> accesses) {
     const auto* update = llvm::dyn_cast<Op>(access);
     if (update == nullptr || !update->use_empty()) return false;
     const Op::BinOp op = update->getOperation() == Op::Sub ? Op::Add : update->getOperation();
-    if (!llvm::is_contained({Op::Add, Op::And, Op::Or, Op::Xor, Op::Min, Op::Max, Op::UMin, Op::UMax}, op)) return false;
+    if (!llvm::is_contained({Op::Add, Op::And, Op::Or, Op::Xor, Op::Min, Op::Max, Op::UMin, Op::UMax}, op))
+      return false;
     kinds.emplace(op, update->getType());
   }
   return kinds.size() <= 1;
@@ -45,7 +48,8 @@ void awaitTurnBefore(llvm::Instruction& access) {
   llvm::IRBuilder<> builder(&access);
   AbiAccess abi(builder);
   llvm::Value* hasTurn = abi.load(builder.getInt8Ty(), abi.group(), offsetof(abi::Group, hasTurn));
-  emitRarely(builder, builder.CreateIsNull(hasTurn), [&] { abi.callService(offsetof(abi::Services, awaitTurn), builder.getVoidTy(), {}); });
+  emitRarely(builder, builder.CreateIsNull(hasTurn),
+             [&] { abi.callService(offsetof(abi::Services, awaitTurn), builder.getVoidTy(), {}); });
 }
 
 /// A group runs on one thread, and switches only where it waits.
@@ -76,7 +80,8 @@ AtomicOrder orderAtomics(llvm::Module& module) {
   const bool isOrdered = mayMeetOtherCode || mayWait || !commute(global);
   if (isOrdered) llvm::for_each(global, [](llvm::Instruction* access) { awaitTurnBefore(*access); });
   llvm::for_each(local, [](llvm::Instruction* access) { makePlain(*access); });
-  return {.takesTurns = isOrdered || prints, .ordersWorkItems = isOrdered || prints || !local.empty() || !global.empty()};
+  return {.takesTurns = isOrdered || prints,
+          .ordersWorkItems = isOrdered || prints || !local.empty() || !global.empty()};
 }
 
 }  // namespace heddle::compiler

@@ -20,8 +20,8 @@
 namespace heddle::compiler {
 namespace {
 
-/// Tells the vectoriser that race-free work-items do not depend on each other. It runs after inlining, because that holds
-/// only if no private variable is left in memory, where all of the iterations would share it.
+/// Tells the vectoriser that race-free work-items do not depend on each other. It runs after inlining, because that
+/// holds only if no private variable is left in memory, where all of the iterations would share it.
 struct MarkIndependentLoops : llvm::PassInfoMixin<MarkIndependentLoops> {
   static llvm::PreservedAnalyses run(llvm::Function& function, llvm::FunctionAnalysisManager& analyses) {
     if (!instructionsOf<llvm::AllocaInst>(function).empty()) return llvm::PreservedAnalyses::all();
@@ -31,13 +31,16 @@ struct MarkIndependentLoops : llvm::PassInfoMixin<MarkIndependentLoops> {
       llvm::MDNode* accesses = llvm::MDNode::getDistinct(context, {});
       for (llvm::BasicBlock* block : loop->blocks()) {
         for (llvm::Instruction& instruction : *block) {
-          if (llvm::isa<llvm::LoadInst, llvm::StoreInst>(instruction)) instruction.setMetadata(llvm::LLVMContext::MD_access_group, accesses);
+          if (llvm::isa<llvm::LoadInst, llvm::StoreInst>(instruction))
+            instruction.setMetadata(llvm::LLVMContext::MD_access_group, accesses);
         }
       }
-      llvm::MDNode* parallel = llvm::MDNode::get(context, {llvm::MDString::get(context, "llvm.loop.parallel_accesses"), accesses});
+      llvm::MDNode* parallel =
+          llvm::MDNode::get(context, {llvm::MDString::get(context, "llvm.loop.parallel_accesses"), accesses});
       // Groups are often too narrow for several vectors at once.
-      llvm::MDNode* oneVector = llvm::MDNode::get(context, {llvm::MDString::get(context, "llvm.loop.interleave.count"),
-                                                            llvm::ConstantAsMetadata::get(llvm::IRBuilder<>(context).getInt32(1))});
+      llvm::MDNode* oneVector =
+          llvm::MDNode::get(context, {llvm::MDString::get(context, "llvm.loop.interleave.count"),
+                                      llvm::ConstantAsMetadata::get(llvm::IRBuilder<>(context).getInt32(1))});
       loop->setLoopID(llvm::makePostTransformationMetadata(context, loop->getLoopID(), {}, {parallel, oneVector}));
     }
     return llvm::PreservedAnalyses::none();
@@ -104,8 +107,10 @@ std::unique_ptr<llvm::TargetMachine> makeTargetMachine(const protocol::NativeReq
   if (cpu.empty()) {
     cpu = llvm::sys::getHostCPUName();
     for (const auto& feature : llvm::sys::getHostCPUFeatures()) features.AddFeature(feature.first(), feature.second);
-  } else if (!std::unique_ptr<llvm::MCSubtargetInfo>(target->createMCSubtargetInfo(triple, "", ""))->isCPUStringValid(cpu)) {
-    throw Refusal("HEDDLE_CPU is '" + cpu + "', which LLVM does not know; `clang-19 --print-supported-cpus` lists them");
+  } else if (!std::unique_ptr<llvm::MCSubtargetInfo>(target->createMCSubtargetInfo(triple, "", ""))
+                  ->isCPUStringValid(cpu)) {
+    throw Refusal("HEDDLE_CPU is '" + cpu +
+                  "', which LLVM does not know; `clang-19 --print-supported-cpus` lists them");
   }
   llvm::TargetOptions options;
   options.AllowFPOpFusion = llvm::FPOpFusion::Strict;
@@ -137,7 +142,9 @@ std::uint64_t emitSharedObject(llvm::Module& module, llvm::TargetMachine& machin
   if (!frames.errors.empty()) throw Refusal("cannot generate code for this CPU: " + frames.errors);
 
   writeFile(folder / "kernel.o", object.str());
-  const ToolResult link = runTool({"ld", "-shared", "--eh-frame-hdr", "--build-id", "-z", "noexecstack", "-o", folder / "output", folder / "kernel.o"}, folder);
+  const ToolResult link = runTool({"ld", "-shared", "--eh-frame-hdr", "--build-id", "-z", "noexecstack", "-o",
+                                   folder / "output", folder / "kernel.o"},
+                                  folder);
   if (!link.succeeded) throw Refusal("cannot link the kernel:\n" + link.log);
   return frames.bytes;
 }

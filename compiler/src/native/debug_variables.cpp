@@ -24,7 +24,9 @@ void moveDescription(llvm::GlobalVariable& variable, llvm::DIExpression* address
   llvm::SmallVector<llvm::DIGlobalVariableExpression*> descriptions;
   variable.getDebugInfo(descriptions);
   for (llvm::DIGlobalVariableExpression* description : descriptions) {
-    importsOf(*variable.getParent()).addDebugInfo(llvm::DIGlobalVariableExpression::get(variable.getContext(), description->getVariable(), address));
+    importsOf(*variable.getParent())
+        .addDebugInfo(
+            llvm::DIGlobalVariableExpression::get(variable.getContext(), description->getVariable(), address));
   }
 }
 
@@ -36,8 +38,9 @@ void describeLocalToDebugger(llvm::GlobalVariable& variable, std::uint64_t offse
 }
 
 void describeSymbolToDebugger(llvm::GlobalVariable& variable, unsigned index) {
-  moveDescription(variable, inView(variable.getContext(), offsetof(abi::DebugView, symbols),
-                                   {dwarf::DW_OP_deref, dwarf::DW_OP_plus_uconst, index * sizeof(void*), dwarf::DW_OP_deref}));
+  moveDescription(variable,
+                  inView(variable.getContext(), offsetof(abi::DebugView, symbols),
+                         {dwarf::DW_OP_deref, dwarf::DW_OP_plus_uconst, index * sizeof(void*), dwarf::DW_OP_deref}));
 }
 
 void describeIdsToDebugger(llvm::Module& module) {
@@ -48,7 +51,8 @@ void describeIdsToDebugger(llvm::Module& module) {
     variable.getDebugInfo(descriptions);
     variable.eraseMetadata(llvm::LLVMContext::MD_dbg);
     for (llvm::DIGlobalVariableExpression* description : descriptions) {
-      variable.addDebugInfo(llvm::DIGlobalVariableExpression::get(context, description->getVariable(), llvm::DIExpression::get(context, {})));
+      variable.addDebugInfo(llvm::DIGlobalVariableExpression::get(context, description->getVariable(),
+                                                                  llvm::DIExpression::get(context, {})));
     }
   }
 
@@ -58,7 +62,8 @@ void describeIdsToDebugger(llvm::Module& module) {
   llvm::DIType* word = builder.createBasicType("unsigned long", 64, dwarf::DW_ATE_unsigned);
   llvm::SmallVector<llvm::Metadata*> members;
   for (const char* axis : {"x", "y", "z"}) {
-    members.push_back(builder.createMemberType(unit, axis, file, 0, 64, 0, 64 * members.size(), llvm::DINode::FlagZero, word));
+    members.push_back(
+        builder.createMemberType(unit, axis, file, 0, 64, 0, 64 * members.size(), llvm::DINode::FlagZero, word));
   }
   llvm::DIType* triple = builder.createStructType(unit, "heddle_id", file, 0, 192, 0, llvm::DINode::FlagZero, nullptr,
                                                   builder.getOrCreateArray(members));
@@ -70,7 +75,8 @@ void describeIdsToDebugger(llvm::Module& module) {
                                      {"blockIdx", offsetof(View, groupId)},
                                      {"blockDim", offsetof(View, localSize)},
                                      {"gridDim", offsetof(View, groupCount)}}) {
-    importsOf(module).addDebugInfo(builder.createGlobalVariableExpression(unit, name, "", file, 0, triple, true, true, inView(context, member)));
+    importsOf(module).addDebugInfo(
+        builder.createGlobalVariableExpression(unit, name, "", file, 0, triple, true, true, inView(context, member)));
   }
   builder.finalize();
 }

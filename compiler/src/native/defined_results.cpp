@@ -16,7 +16,8 @@ namespace {
 
 llvm::Constant* poisonOf(llvm::Type* type) {
   if (type->isPointerTy()) {
-    return llvm::ConstantExpr::getIntToPtr(llvm::Constant::getAllOnesValue(llvm::Type::getInt64Ty(type->getContext())), type);
+    return llvm::ConstantExpr::getIntToPtr(llvm::Constant::getAllOnesValue(llvm::Type::getInt64Ty(type->getContext())),
+                                           type);
   }
   return type->isAggregateType() ? llvm::Constant::getNullValue(type) : llvm::Constant::getAllOnesValue(type);
 }
@@ -25,8 +26,10 @@ llvm::Constant* withoutUndefined(llvm::Constant* constant) {
   if (llvm::isa<llvm::UndefValue>(constant)) return poisonOf(constant->getType());
   if (!llvm::isa<llvm::ConstantAggregate>(constant)) return constant;
   llvm::SmallVector<llvm::Constant*> parts;
-  for (llvm::Value* part : constant->operand_values()) parts.push_back(withoutUndefined(llvm::cast<llvm::Constant>(part)));
-  if (auto* record = llvm::dyn_cast<llvm::StructType>(constant->getType())) return llvm::ConstantStruct::get(record, parts);
+  for (llvm::Value* part : constant->operand_values())
+    parts.push_back(withoutUndefined(llvm::cast<llvm::Constant>(part)));
+  if (auto* record = llvm::dyn_cast<llvm::StructType>(constant->getType()))
+    return llvm::ConstantStruct::get(record, parts);
   if (auto* array = llvm::dyn_cast<llvm::ArrayType>(constant->getType())) return llvm::ConstantArray::get(array, parts);
   return llvm::ConstantVector::get(parts);
 }
@@ -71,7 +74,9 @@ void defineShift(llvm::Instruction& shift) {
 void defineDivision(llvm::Instruction& division) {
   llvm::Value* divisor = division.getOperand(1);
   const llvm::APInt* constant = nullptr;
-  if (llvm::PatternMatch::match(divisor, llvm::PatternMatch::m_APInt(constant)) && !constant->isZero() && !constant->isAllOnes()) return;
+  if (llvm::PatternMatch::match(divisor, llvm::PatternMatch::m_APInt(constant)) && !constant->isZero() &&
+      !constant->isAllOnes())
+    return;
 
   llvm::IRBuilder<> builder(&division);
   llvm::Type* type = division.getType();
@@ -90,7 +95,8 @@ void defineDivision(llvm::Instruction& division) {
 void saturate(llvm::Instruction& conversion) {
   llvm::IRBuilder<> builder(&conversion);
   llvm::Value* value = conversion.getOperand(0);
-  const auto saturating = llvm::isa<llvm::FPToSIInst>(conversion) ? llvm::Intrinsic::fptosi_sat : llvm::Intrinsic::fptoui_sat;
+  const auto saturating =
+      llvm::isa<llvm::FPToSIInst>(conversion) ? llvm::Intrinsic::fptosi_sat : llvm::Intrinsic::fptoui_sat;
   replaceAndErase(conversion, builder.CreateIntrinsic(saturating, {conversion.getType(), value->getType()}, value));
 }
 
@@ -98,7 +104,8 @@ void fillWithPoison(llvm::AllocaInst& variable, llvm::Instruction& before) {
   llvm::IRBuilder<> builder(&before);
   llvm::Type* type = variable.getAllocatedType();
   if (type->isAggregateType() || laneCount(type) == 3) {
-    builder.CreateMemSet(&variable, builder.getInt8(abi::poison), variable.getDataLayout().getTypeAllocSize(type), variable.getAlign());
+    builder.CreateMemSet(&variable, builder.getInt8(abi::poison), variable.getDataLayout().getTypeAllocSize(type),
+                         variable.getAlign());
   } else {
     builder.CreateStore(poisonOf(type), &variable);
   }
@@ -111,7 +118,8 @@ void poisonVariables(llvm::Function& function) {
     llvm::DbgVariableRecord* declaration = declarations.empty() ? nullptr : declarations.front();
     if (declaration != nullptr && declaration->getVariable()->isParameter()) continue;
     if (declaration != nullptr) fillWithPoison(*variable, *declaration->getMarker()->MarkedInstr);
-    if (declaration == nullptr || !declaration->getParent()->isEntryBlock()) fillWithPoison(*variable, *startOf(function));
+    if (declaration == nullptr || !declaration->getParent()->isEntryBlock())
+      fillWithPoison(*variable, *startOf(function));
   }
 }
 
@@ -119,7 +127,8 @@ void poisonVariables(llvm::Function& function) {
 
 void defineResults(llvm::Module& module) {
   for (llvm::GlobalVariable& variable : module.globals()) {
-    if (variable.hasInitializer() && variable.isConstant()) variable.setInitializer(withoutUndefined(variable.getInitializer()));
+    if (variable.hasInitializer() && variable.isConstant())
+      variable.setInitializer(withoutUndefined(variable.getInitializer()));
   }
   for (llvm::Instruction* instruction : instructionsOf(module)) {
     defineOperands(*instruction);

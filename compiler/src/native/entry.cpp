@@ -21,7 +21,8 @@ using Triple = std::array<llvm::Value*, 3>;
 /// The answers to __heddle_query. Where they fit, they are 32 bits wide, as a kernel's own indices mostly are.
 class Ids {
  public:
-  Ids(llvm::IRBuilder<>& builder, AbiAccess& abi, bool wide) : builder_(builder), type_(builder.getIntNTy(wide ? 64 : 32)) {
+  Ids(llvm::IRBuilder<>& builder, AbiAccess& abi, bool wide)
+      : builder_(builder), type_(builder.getIntNTy(wide ? 64 : 32)) {
     llvm::Value* launch = abi.launch();
     const auto load = [&](llvm::Value* base, std::size_t offset) {
       return builder.CreateTrunc(abi.load(builder.getInt64Ty(), base, offset), type_, "", true, true);
@@ -41,7 +42,9 @@ class Ids {
   Triple& of(unsigned what) { return values_.at(what); }
   [[nodiscard]] llvm::Type* type() const { return type_; }
   llvm::Value* add(llvm::Value* left, llvm::Value* right) { return builder_.CreateAdd(left, right, "", true, true); }
-  llvm::Value* multiply(llvm::Value* left, llvm::Value* right) { return builder_.CreateMul(left, right, "", true, true); }
+  llvm::Value* multiply(llvm::Value* left, llvm::Value* right) {
+    return builder_.CreateMul(left, right, "", true, true);
+  }
 
   /// Works out the global and linear ids from the local and group ids.
   void derive() {
@@ -82,7 +85,8 @@ llvm::SmallVector<llvm::CallInst*> callsIn(llvm::Function& function, Intrinsic i
 
 /// Whether the value is this query about x, or may be, through casts that keep 32 bits.
 bool asksAboutX(const llvm::Value* value, unsigned what, bool surely) {
-  while (llvm::isa<llvm::TruncInst, llvm::ZExtInst, llvm::SExtInst>(value) && value->getType()->getScalarSizeInBits() >= 32) {
+  while (llvm::isa<llvm::TruncInst, llvm::ZExtInst, llvm::SExtInst>(value) &&
+         value->getType()->getScalarSizeInBits() >= 32) {
     value = llvm::cast<llvm::CastInst>(value)->getOperand(0);
   }
   if (intrinsicOf(*value) != Intrinsic::Query) return false;
@@ -98,7 +102,9 @@ void recognizeGlobalIds(llvm::Function& kernel) {
     llvm::Value* first = nullptr;
     llvm::Value* second = nullptr;
     llvm::Value* local = nullptr;
-    if (!match::match(sum, match::m_c_Add(match::m_Mul(match::m_Value(first), match::m_Value(second)), match::m_Value(local)))) continue;
+    if (!match::match(
+            sum, match::m_c_Add(match::m_Mul(match::m_Value(first), match::m_Value(second)), match::m_Value(local))))
+      continue;
     if (asksAboutX(second, __HEDDLE_GROUP_ID, true)) std::swap(first, second);
     if (!asksAboutX(first, __HEDDLE_GROUP_ID, true) || !asksAboutX(second, __HEDDLE_LOCAL_SIZE, true) ||
         !asksAboutX(local, __HEDDLE_LOCAL_ID, true)) {
@@ -106,7 +112,8 @@ void recognizeGlobalIds(llvm::Function& kernel) {
     }
     llvm::IRBuilder<> builder(sum);
     const auto query = [&](unsigned what) {
-      return builder.CreateTrunc(callIntrinsic(builder, Intrinsic::Query, {builder.getInt32(what), builder.getInt32(0)}), sum->getType());
+      return builder.CreateTrunc(
+          callIntrinsic(builder, Intrinsic::Query, {builder.getInt32(what), builder.getInt32(0)}), sum->getType());
     };
     llvm::Value* global = query(__HEDDLE_GLOBAL_ID);
     sum->replaceAllUsesWith(builder.CreateSub(global, query(__HEDDLE_GLOBAL_OFFSET), "", true, true));
@@ -123,7 +130,8 @@ bool seesGroupsInX(llvm::Function& kernel) {
 }
 
 /// A loop from 0 to `count`, which is at least 1. Returns its back edge.
-llvm::Instruction* emitLoop(llvm::IRBuilder<>& builder, llvm::Value* count, llvm::function_ref<void(llvm::Value*)> body) {
+llvm::Instruction* emitLoop(llvm::IRBuilder<>& builder, llvm::Value* count,
+                            llvm::function_ref<void(llvm::Value*)> body) {
   llvm::BasicBlock* before = builder.GetInsertBlock();
   auto* header = llvm::BasicBlock::Create(builder.getContext(), "", before->getParent());
   builder.CreateBr(header);
@@ -141,8 +149,8 @@ llvm::Instruction* emitLoop(llvm::IRBuilder<>& builder, llvm::Value* count, llvm
 
 void tagAsIndependent(llvm::Instruction& backEdge) {
   llvm::LLVMContext& context = backEdge.getContext();
-  llvm::MDNode* properties =
-      llvm::MDNode::getDistinct(context, {nullptr, llvm::MDNode::get(context, llvm::MDString::get(context, independentLoopTag))});
+  llvm::MDNode* properties = llvm::MDNode::getDistinct(
+      context, {nullptr, llvm::MDNode::get(context, llvm::MDString::get(context, independentLoopTag))});
   properties->replaceOperandWith(0, properties);
   backEdge.setMetadata(llvm::LLVMContext::MD_loop, properties);
 }
@@ -172,7 +180,8 @@ void emitWorkItemLoops(llvm::IRBuilder<>& builder, Ids& ids, llvm::Value* groups
   });
 }
 
-llvm::SmallVector<llvm::Value*> unpackArguments(llvm::IRBuilder<>& builder, AbiAccess& abi, const llvm::Function& kernel) {
+llvm::SmallVector<llvm::Value*> unpackArguments(llvm::IRBuilder<>& builder, AbiAccess& abi,
+                                                const llvm::Function& kernel) {
   llvm::Value* block = abi.loadPointer(abi.launch(), offsetof(abi::Launch, arguments));
   llvm::SmallVector<llvm::Value*> arguments;
   std::uint64_t offset = 0;
@@ -201,9 +210,10 @@ llvm::SmallVector<llvm::Value*> unpackArguments(llvm::IRBuilder<>& builder, AbiA
 /// Inlined code keeps its lines, for perf and gdb, only if the function around it is described too.
 llvm::DebugLoc describeEntry(llvm::Function& entry, const llvm::DISubprogram& kernel) {
   llvm::DIBuilder builder(*entry.getParent(), true, kernel.getUnit());
-  llvm::DISubprogram* source = builder.createFunction(
-      kernel.getFile(), entry.getName(), "", kernel.getFile(), 0, builder.createSubroutineType(builder.getOrCreateTypeArray({})), 0,
-      llvm::DINode::FlagArtificial, llvm::DISubprogram::SPFlagDefinition);
+  llvm::DISubprogram* source =
+      builder.createFunction(kernel.getFile(), entry.getName(), "", kernel.getFile(), 0,
+                             builder.createSubroutineType(builder.getOrCreateTypeArray({})), 0,
+                             llvm::DINode::FlagArtificial, llvm::DISubprogram::SPFlagDefinition);
   entry.setSubprogram(source);
   builder.finalizeSubprogram(source);
   return llvm::DILocation::get(entry.getContext(), 0, 0, source);
@@ -233,7 +243,8 @@ void buildEntry(llvm::Function& kernel, const EntryShape& shape) {
   };
   if (shape.loops) {
     if (shape.rows && !shape.wideIds) recognizeGlobalIds(kernel);
-    llvm::Value* groups = shape.rows ? builder.CreateTrunc(entry->getArg(1), ids.type()) : llvm::ConstantInt::get(ids.type(), 1);
+    llvm::Value* groups =
+        shape.rows ? builder.CreateTrunc(entry->getArg(1), ids.type()) : llvm::ConstantInt::get(ids.type(), 1);
     emitWorkItemLoops(builder, ids, groups, !seesGroupsInX(kernel), shape.independent, workItem);
   } else {
     workItem();
@@ -254,7 +265,8 @@ bool resolveRemainingWorkItems(llvm::Module& module) {
     any = true;
     llvm::IRBuilder<> builder(&*startOf(function));
     builder.SetCurrentDebugLocation({});
-    llvm::Value* getter = AbiAccess(builder, &importsOf(module)).loadPointer(&importsOf(module), offsetof(abi::Imports, currentWorkItem));
+    llvm::Value* getter =
+        AbiAccess(builder, &importsOf(module)).loadPointer(&importsOf(module), offsetof(abi::Imports, currentWorkItem));
     llvm::Value* item = builder.CreateCall(llvm::FunctionType::get(builder.getPtrTy(), false), getter);
     AbiAccess abi(builder, item);
     Ids ids(builder, abi, true);

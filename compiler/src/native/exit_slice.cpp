@@ -38,7 +38,8 @@ llvm::SmallVector<const Value*, 2> addressesWritten(const Instruction& instructi
   if (const auto* fill = llvm::dyn_cast<llvm::MemIntrinsic>(&instruction)) return {fill->getDest()};
   llvm::SmallVector<const Value*, 2> addresses;
   if (const auto* call = llvm::dyn_cast<llvm::CallInst>(&instruction); call != nullptr && !intrinsicOf(instruction)) {
-    llvm::copy_if(call->args(), std::back_inserter(addresses), [](const Value* argument) { return argument->getType()->isPointerTy(); });
+    llvm::copy_if(call->args(), std::back_inserter(addresses),
+                  [](const Value* argument) { return argument->getType()->isPointerTy(); });
   } else if (!llvm::isa<llvm::LoadInst>(instruction) && addressOf(instruction) != nullptr) {
     addresses.push_back(addressOf(instruction));
   }
@@ -71,7 +72,8 @@ bool areApart(const Instruction& reader, const Instruction& writer) {
     const auto origins = originsOf(base);
     const auto* load = llvm::dyn_cast<llvm::LoadInst>(base);
     if (load != nullptr && origins.size() == 1) base = load->getPointerOperand();  // The same variable, in debug code.
-    return std::tuple(base, offset.getSExtValue(), offset.getSExtValue() + static_cast<std::int64_t>(layout.getTypeStoreSize(type)));
+    return std::tuple(base, offset.getSExtValue(),
+                      offset.getSExtValue() + static_cast<std::int64_t>(layout.getTypeStoreSize(type)));
   };
   const auto [readBase, readBegin, readEnd] = locate(addressOf(reader), reader.getAccessType());
   const auto [writeBase, writeBegin, writeEnd] = locate(store->getPointerOperand(), store->getAccessType());
@@ -82,15 +84,17 @@ bool mayWriteWhatIsRead(const Instruction& writer, const Instruction& reader) {
   return llvm::any_of(addressesRead(reader), [&](const Value* read) {
     const auto origins = originsOf(read);
     if (isOpaqueCall(writer)) return origins.empty() || !llvm::all_of(origins, isHiddenVariable);
-    return !areApart(reader, writer) &&
-           llvm::any_of(addressesWritten(writer), [&](const Value* written) { return mayShareAnObject(read, written); });
+    return !areApart(reader, writer) && llvm::any_of(addressesWritten(writer), [&](const Value* written) {
+      return mayShareAnObject(read, written);
+    });
   });
 }
 
 bool isInvariant(const llvm::Loop& loop, const Value* value) {
   if (loop.isLoopInvariant(value)) return true;
   const auto* instruction = llvm::cast<Instruction>(value);
-  return (llvm::isa<llvm::BinaryOperator, llvm::CastInst>(instruction) || intrinsicOf(*instruction) == Intrinsic::Query) &&
+  return (llvm::isa<llvm::BinaryOperator, llvm::CastInst>(instruction) ||
+          intrinsicOf(*instruction) == Intrinsic::Query) &&
          llvm::all_of(instruction->operand_values(), [&](const Value* operand) { return isInvariant(loop, operand); });
 }
 
@@ -104,14 +108,17 @@ bool isCounter(const llvm::Loop& loop, const llvm::PHINode& phi) {
   return llvm::all_of(phi.blocks(), [&](const llvm::BasicBlock* from) {
     if (!loop.contains(from)) return true;
     const auto* step = llvm::dyn_cast<Instruction>(withoutCasts(phi.getIncomingValueForBlock(from)));
-    return step != nullptr && llvm::is_contained({+Instruction::Add, +Instruction::Sub, +Instruction::GetElementPtr}, step->getOpcode()) &&
-           step->getNumOperands() == 2 && withoutCasts(step->getOperand(0)) == &phi && isInvariant(loop, step->getOperand(1));
+    return step != nullptr &&
+           llvm::is_contained({+Instruction::Add, +Instruction::Sub, +Instruction::GetElementPtr}, step->getOpcode()) &&
+           step->getNumOperands() == 2 && withoutCasts(step->getOperand(0)) == &phi &&
+           isInvariant(loop, step->getOperand(1));
   });
 }
 
 class Slicer {
  public:
-  Slicer(const llvm::Loop& loop, const llvm::PostDominatorTree& postDominators) : loop_(loop), postDominators_(postDominators) {
+  Slicer(const llvm::Loop& loop, const llvm::PostDominatorTree& postDominators)
+      : loop_(loop), postDominators_(postDominators) {
     for (llvm::BasicBlock* block : loop.blocks()) {
       for (Instruction& instruction : *block) {
         if (isOpaqueCall(instruction) || !addressesWritten(instruction).empty()) writers_.push_back(&instruction);

@@ -9,7 +9,7 @@ namespace heddle::compiler {
 
 /// All that decides whether a loop ends. If it is the same in two iterations, it stays so until memory changes.
 struct ExitSlice {
-  llvm::SmallVector<llvm::PHINode*> state;           ///< What one iteration hands to the next.
+  llvm::SmallVector<llvm::PHINode*> state;             ///< What one iteration hands to the next.
   llvm::SmallVector<llvm::Instruction*> observations;  ///< What comes from memory or from other work-items.
 };
 

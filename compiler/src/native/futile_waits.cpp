@@ -1,5 +1,5 @@
-// A loop that may wait hashes its exit slice in each iteration. Two equal hashes in a row mean that it will go round for
-// ever unless another work-item acts, so it lets the others run.
+// A loop that may wait hashes its exit slice in each iteration. Two equal hashes in a row mean that it will go round
+// for ever unless another work-item acts, so it lets the others run.
 
 #include <llvm/IR/Dominators.h>
 
@@ -17,9 +17,11 @@ llvm::Value* mixIn(llvm::IRBuilder<>& builder, llvm::Value* hash, llvm::Value* v
   llvm::Type* type = value->getType();
   if (type->isAggregateType() || type->isVectorTy()) {
     unsigned parts = laneCount(type);
-    if (type->isAggregateType()) parts = type->isStructTy() ? type->getStructNumElements() : type->getArrayNumElements();
+    if (type->isAggregateType())
+      parts = type->isStructTy() ? type->getStructNumElements() : type->getArrayNumElements();
     for (unsigned i = 0; i < parts; ++i) {
-      hash = mixIn(builder, hash, type->isVectorTy() ? laneOf(builder, value, i) : builder.CreateExtractValue(value, i));
+      hash =
+          mixIn(builder, hash, type->isVectorTy() ? laneOf(builder, value, i) : builder.CreateExtractValue(value, i));
     }
     return hash;
   }
@@ -37,7 +39,9 @@ llvm::DebugLoc placeOf(const llvm::Loop& loop) {
   for (const llvm::BasicBlock* block : exiting) {
     if (const llvm::DebugLoc& test = block->getTerminator()->getDebugLoc()) {
       const auto* condition = llvm::dyn_cast<llvm::Instruction>(block->getTerminator()->getOperand(0));
-      return condition != nullptr && condition->getDebugLoc() && condition->getDebugLoc().getLine() != 0 ? condition->getDebugLoc() : test;
+      return condition != nullptr && condition->getDebugLoc() && condition->getDebugLoc().getLine() != 0
+                 ? condition->getDebugLoc()
+                 : test;
     }
   }
   return loop.getStartLoc();
@@ -58,7 +62,8 @@ void instrument(const llvm::Loop& loop, const ExitSlice& slice) {
 
   builder.SetInsertPoint(header, header->begin());
   llvm::PHINode* repeats = builder.CreatePHI(builder.getInt1Ty(), 2);
-  for (llvm::BasicBlock* from : llvm::predecessors(header)) repeats->addIncoming(builder.getInt1(loop.contains(from)), from);
+  for (llvm::BasicBlock* from : llvm::predecessors(header))
+    repeats->addIncoming(builder.getInt1(loop.contains(from)), from);
 
   builder.SetInsertPoint(header, header->getFirstInsertionPt());
   builder.SetCurrentDebugLocation(placeOf(loop));

@@ -22,13 +22,16 @@ bool cooperates(llvm::Function& function, bool debug) {
     auto* reached = llvm::dyn_cast<llvm::Function>(object);
     // Outside the entry a work-item is found through thread-local storage, which only debug code can afford.
     if (reached == nullptr) {
-      const bool moves = object->getAddressSpace() == AddressSpace::Local || symbolIndexOf(*llvm::cast<llvm::GlobalVariable>(object));
+      const bool moves =
+          object->getAddressSpace() == AddressSpace::Local || symbolIndexOf(*llvm::cast<llvm::GlobalVariable>(object));
       if (moves && !debug) return true;
       continue;
     }
     const std::optional<Intrinsic> intrinsic = intrinsicOf(*reached);
     if (intrinsic && (!debug || isWait(*intrinsic) || intrinsic == Intrinsic::Stop)) return true;
-    const auto isShared = [](const llvm::Instruction& instruction) { return instruction.isAtomic() || instruction.isVolatile(); };
+    const auto isShared = [](const llvm::Instruction& instruction) {
+      return instruction.isAtomic() || instruction.isVolatile();
+    };
     if (llvm::any_of(llvm::instructions(*reached), isShared)) return true;
   }
   return false;
@@ -74,10 +77,14 @@ void inlineCooperatingHelpers(llvm::Module& module, llvm::Function& kernel, bool
     if (!debug) runPasses(function, "sroa<preserve-cfg>");
   }
   for (llvm::Function& function : module) {
-    if (function.isDeclaration() || (&function != &kernel && !recursive.contains(&function) && !function.hasAddressTaken())) continue;
-    inlineCalls(function, [&](llvm::Function& callee) { return cooperating.contains(&callee) && !recursive.contains(&callee); });
+    if (function.isDeclaration() ||
+        (&function != &kernel && !recursive.contains(&function) && !function.hasAddressTaken()))
+      continue;
+    inlineCalls(function,
+                [&](llvm::Function& callee) { return cooperating.contains(&callee) && !recursive.contains(&callee); });
     const FunctionSet helpers = helpersOfPollingLoops(function);
-    inlineCalls(function, [&](llvm::Function& callee) { return helpers.contains(&callee) && !recursive.contains(&callee); });
+    inlineCalls(function,
+                [&](llvm::Function& callee) { return helpers.contains(&callee) && !recursive.contains(&callee); });
     if (debug) {
       promoteTemporaries(function);
     } else {
@@ -106,7 +113,8 @@ bool guardRecursion(llvm::Module& module) {
     llvm::Value* limit = abi.loadPointer(abi.item(), offsetof(abi::WorkItem, stackLimit));
     emitRarely(builder, builder.CreateICmpULT(builder.CreateStackSave(), limit), [&] {
       callIntrinsic(builder, Intrinsic::Stop,
-                    {builder.getInt32(static_cast<unsigned>(abi::StopReason::StackOverflow)), llvm::Constant::getNullValue(builder.getPtrTy())});
+                    {builder.getInt32(static_cast<unsigned>(abi::StopReason::StackOverflow)),
+                     llvm::Constant::getNullValue(builder.getPtrTy())});
     });
   }
   return !guarded.empty();

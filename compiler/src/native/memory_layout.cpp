@@ -34,7 +34,8 @@ void placeLocal(llvm::GlobalVariable& variable, std::uint64_t offset, bool debug
   if (debug) describeLocalToDebugger(variable, offset);
   relocate(variable, [&](llvm::IRBuilder<>& builder) {
     AbiAccess abi(builder);
-    return builder.CreateConstGEP1_64(builder.getInt8Ty(), abi.loadPointer(abi.group(), offsetof(abi::Group, localMemory)), offset);
+    return builder.CreateConstGEP1_64(builder.getInt8Ty(),
+                                      abi.loadPointer(abi.group(), offsetof(abi::Group, localMemory)), offset);
   });
 }
 
@@ -44,7 +45,8 @@ void placeSymbol(llvm::GlobalVariable& variable, unsigned index, bool debug) {
     llvm::Function& function = *builder.GetInsertBlock()->getParent();
     const bool initializes = function.getName() == abi::entrySymbol;
     AbiAccess abi(builder, initializes ? function.getArg(0) : nullptr);
-    llvm::Value* table = initializes ? function.getArg(0) : abi.loadPointer(abi.launch(), offsetof(abi::Launch, symbols));
+    llvm::Value* table =
+        initializes ? function.getArg(0) : abi.loadPointer(abi.launch(), offsetof(abi::Launch, symbols));
     return abi.loadPointer(table, index * sizeof(void*));
   });
 }
@@ -60,12 +62,14 @@ std::uint64_t layOutMemory(llvm::Module& module, bool debug) {
     } else if (variable.getAddressSpace() == AddressSpace::Local && variable.isDeclaration()) {
       dynamic.push_back(&variable);
     } else if (variable.getAddressSpace() == AddressSpace::Local) {
-      const std::uint64_t offset = llvm::alignTo(localBytes, std::max(llvm::Align(16), variable.getAlign().valueOrOne()));
+      const std::uint64_t offset =
+          llvm::alignTo(localBytes, std::max(llvm::Align(16), variable.getAlign().valueOrOne()));
       localBytes = offset + module.getDataLayout().getTypeAllocSize(variable.getValueType());
       placeLocal(variable, offset, debug);
     }
   }
-  for (llvm::GlobalVariable* variable : dynamic) placeLocal(*variable, llvm::alignTo(localBytes, abi::localAlignment), debug);
+  for (llvm::GlobalVariable* variable : dynamic)
+    placeLocal(*variable, llvm::alignTo(localBytes, abi::localAlignment), debug);
   return localBytes;
 }
 

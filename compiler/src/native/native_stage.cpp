@@ -23,13 +23,15 @@ llvm::Function& selectRoot(llvm::Module& module, const std::string& symbol) {
     object.setLinkage(llvm::GlobalValue::InternalLinkage);
     // A kernel may be named like something that the generated code needs.
     const llvm::StringRef name = object.getName();
-    if (name.starts_with("heddle_") || name.starts_with("mem") || name.starts_with("fma")) object.setName(name + ".user");
+    if (name.starts_with("heddle_") || name.starts_with("mem") || name.starts_with("fma"))
+      object.setName(name + ".user");
   }
   return root;
 }
 
 bool callsThroughPointers(llvm::Module& module) {
-  return llvm::any_of(instructionsOf<llvm::CallInst>(module), [](const llvm::CallInst* call) { return call->isIndirectCall(); });
+  return llvm::any_of(instructionsOf<llvm::CallInst>(module),
+                      [](const llvm::CallInst* call) { return call->isIndirectCall(); });
 }
 
 std::string reasonForFibers(llvm::Module& module, bool unboundedCalls) {
@@ -50,11 +52,14 @@ bool usesLocalMemory(const llvm::Function& kernel) {
 }
 
 void linkLibrary(llvm::Module& module, const llvm::TargetMachine& machine) {
-  if (llvm::none_of(module, [](const llvm::Function& function) { return isHeddles(function) && !function.use_empty(); })) return;
+  if (llvm::none_of(module,
+                    [](const llvm::Function& function) { return isHeddles(function) && !function.use_empty(); }))
+    return;
   std::unique_ptr<llvm::Module> library = loadLibrary(module.getContext());
   library->setTargetTriple(module.getTargetTriple());
   library->setDataLayout(module.getDataLayout());
-  if (llvm::Linker::linkModules(module, std::move(library), llvm::Linker::LinkOnlyNeeded)) throw Refusal("cannot link the built-in library");
+  if (llvm::Linker::linkModules(module, std::move(library), llvm::Linker::LinkOnlyNeeded))
+    throw Refusal("cannot link the built-in library");
   retarget(module, machine);
   saturateConversions(module);
   // One fixed way, so that the maths functions give the same bits on every CPU.

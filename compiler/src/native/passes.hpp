@@ -35,8 +35,8 @@ void inlineCooperatingHelpers(llvm::Module& module, llvm::Function& kernel, bool
 void instrumentFutileWaits(llvm::Function& function);
 
 struct AtomicOrder {
-  bool takesTurns = false;        ///< The order of groups can be seen.
-  bool ordersWorkItems = false;   ///< So may that of the work-items in one.
+  bool takesTurns = false;       ///< The order of groups can be seen.
+  bool ordersWorkItems = false;  ///< So may that of the work-items in one.
 };
 
 /// Makes a group wait for its turn before whatever would show the order of groups.

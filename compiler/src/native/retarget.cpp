@@ -18,7 +18,8 @@ llvm::AttributeList withoutPromises(llvm::LLVMContext& context, llvm::AttributeL
   attributes = attributes.removeFnAttributes(context).removeRetAttributes(context, promises);
   for (unsigned i = 0; i < parameters; ++i) {
     attributes = attributes.removeParamAttributes(context, i, promises);
-    if (!attributes.hasParamAttr(i, Attribute::ByVal)) attributes = attributes.removeParamAttribute(context, i, Attribute::Alignment);
+    if (!attributes.hasParamAttr(i, Attribute::ByVal))
+      attributes = attributes.removeParamAttribute(context, i, Attribute::Alignment);
   }
   return attributes;
 }

@@ -34,7 +34,9 @@ class CallLowering {
     switch (pending_.intrinsic) {
       case Intrinsic::Barrier: barrier(); break;
       case Intrinsic::GroupCollective: result = collective(offsetof(Services, groupCollective), {}); break;
-      case Intrinsic::SubGroupCollective: result = collective(offsetof(Services, subGroupCollective), pending_.position); break;
+      case Intrinsic::SubGroupCollective:
+        result = collective(offsetof(Services, subGroupCollective), pending_.position);
+        break;
       case Intrinsic::Lap: lap(); break;
       case Intrinsic::LeaveLoop: stopWaitingIf(call_.getArgOperand(0)); break;
       case Intrinsic::Print: print(); break;
@@ -66,7 +68,8 @@ class CallLowering {
     auto* type = llvm::FunctionType::get(llvm::StructType::get(pointer, pointer), {pointer, pointer}, false);
     llvm::Value* next = abi_.loadPointer(abi_.item(), offsetof(abi::WorkItem, next));
     llvm::Value* context = abi_.loadPointer(next, offsetof(abi::WorkItem, context));
-    llvm::Value* resumed = builder_.CreateCall(type, abi_.loadService(offsetof(Services, switchFiber)), {context, abi_.item()});
+    llvm::Value* resumed =
+        builder_.CreateCall(type, abi_.loadService(offsetof(Services, switchFiber)), {context, abi_.item()});
     llvm::Value* suspended = builder_.CreateExtractValue(resumed, 0);
     builder_.CreateStore(suspended, builder_.CreateExtractValue(resumed, 1));
     goOn();
@@ -98,7 +101,8 @@ class CallLowering {
   void print() {
     const unsigned count = call_.arg_size() - 1;
     // The members of abi::PrintArgument.
-    auto* record = llvm::StructType::get(builder_.getPtrTy(), builder_.getInt32Ty(), builder_.getInt16Ty(), builder_.getInt16Ty());
+    auto* record =
+        llvm::StructType::get(builder_.getPtrTy(), builder_.getInt32Ty(), builder_.getInt16Ty(), builder_.getInt16Ty());
     llvm::Value* records = addVariable(*call_.getFunction(), llvm::ArrayType::get(record, count + 1));
     for (unsigned i = 0; i < count; ++i) {
       llvm::Value* value = call_.getArgOperand(i + 1);
@@ -109,7 +113,8 @@ class CallLowering {
           record, llvm::Constant::getNullValue(builder_.getPtrTy()),
           builder_.getInt32(call_.getDataLayout().getTypeStoreSize(type->getScalarType())),
           builder_.getInt16(laneCount(type)), builder_.getInt16(type->isFPOrFPVectorTy() ? 1 : 0));
-      builder_.CreateStore(builder_.CreateInsertValue(described, copy, 0), builder_.CreateConstInBoundsGEP1_32(record, records, i));
+      builder_.CreateStore(builder_.CreateInsertValue(described, copy, 0),
+                           builder_.CreateConstInBoundsGEP1_32(record, records, i));
     }
     callService(offsetof(Services, print), {call_.getArgOperand(0), records, builder_.getInt32(count)});
   }
@@ -169,7 +174,8 @@ void announceStart(llvm::Function& kernel) {
 }  // namespace
 
 void lowerServiceCalls(llvm::Module& module, llvm::Function* kernel, bool debug) {
-  const bool meets = !callsTo(module, Intrinsic::Barrier).empty() || !callsTo(module, Intrinsic::GroupCollective).empty();
+  const bool meets =
+      !callsTo(module, Intrinsic::Barrier).empty() || !callsTo(module, Intrinsic::GroupCollective).empty();
   std::vector<PendingCall> pending;
   for (llvm::Function& function : module) {
     if (function.isDeclaration()) continue;

@@ -21,15 +21,16 @@ llvm::Constant* fileNameOf(llvm::Module& module, llvm::StringRef path) {
   return constantOf(module, llvm::ConstantDataArray::getString(module.getContext(), path), name);
 }
 
-llvm::Constant* siteAt(llvm::Module& module, const llvm::DILocation* place, const llvm::DILocation* read, bool required) {
+llvm::Constant* siteAt(llvm::Module& module, const llvm::DILocation* place, const llvm::DILocation* read,
+                       bool required) {
   llvm::IRBuilder<> types(module.getContext());
   if (place == nullptr && !required) return llvm::Constant::getNullValue(types.getPtrTy());
   const bool known = place != nullptr;
   // The members of abi::Site.
   llvm::Constant* site = llvm::ConstantStruct::getAnon(
       {fileNameOf(module, known ? place->getFilename() : "<built-in>"), types.getInt32(known ? place->getLine() : 0),
-       types.getInt32(known ? place->getColumn() : 0), siteAt(module, known ? place->getInlinedAt() : nullptr, nullptr, false),
-       siteAt(module, read, nullptr, false)});
+       types.getInt32(known ? place->getColumn() : 0),
+       siteAt(module, known ? place->getInlinedAt() : nullptr, nullptr, false), siteAt(module, read, nullptr, false)});
   return constantOf(module, site, "heddle.site");
 }
 
@@ -62,7 +63,8 @@ IterationCounts::IterationCounts(llvm::Function& function) : dominators_(functio
 
 llvm::SmallVector<const llvm::Loop*> IterationCounts::loopsAround(const llvm::Instruction& instruction) const {
   llvm::SmallVector<const llvm::Loop*> around;
-  for (const llvm::Loop* loop = loops_.getLoopFor(instruction.getParent()); loop != nullptr; loop = loop->getParentLoop()) {
+  for (const llvm::Loop* loop = loops_.getLoopFor(instruction.getParent()); loop != nullptr;
+       loop = loop->getParentLoop()) {
     around.insert(around.begin(), loop);
   }
   return around;
@@ -76,7 +78,8 @@ llvm::Value* IterationCounts::countOf(const llvm::Loop& loop) {
   llvm::PHINode* before = builder.CreatePHI(builder.getInt64Ty(), 2);
   builder.SetInsertPoint(header, header->getFirstInsertionPt());
   count = builder.CreateAdd(before, builder.getInt64(1));
-  for (llvm::BasicBlock* from : llvm::predecessors(header)) before->addIncoming(loop.contains(from) ? count : builder.getInt64(0), from);
+  for (llvm::BasicBlock* from : llvm::predecessors(header))
+    before->addIncoming(loop.contains(from) ? count : builder.getInt64(0), from);
   return count;
 }
 
@@ -93,10 +96,12 @@ llvm::Value* IterationCounts::positionAt(llvm::Instruction& instruction) {
     unsigned depth = 0;
     for (const llvm::Loop* loop : loops_.getLoopsInPreorder()) depth = std::max(depth, loop->getLoopDepth());
     llvm::BasicBlock& entry = instruction.getFunction()->getEntryBlock();
-    positionWords_ = llvm::IRBuilder<>(&entry, entry.begin()).CreateAlloca(llvm::ArrayType::get(builder.getInt64Ty(), 2 * depth + 2));
+    positionWords_ = llvm::IRBuilder<>(&entry, entry.begin())
+                         .CreateAlloca(llvm::ArrayType::get(builder.getInt64Ty(), 2 * depth + 2));
   }
   llvm::SmallVector<llvm::Value*> words;
-  for (const llvm::Loop* loop : loopsAround(instruction)) words.append({builder.getInt64(ranks_[loop->getHeader()]), countOf(*loop)});
+  for (const llvm::Loop* loop : loopsAround(instruction))
+    words.append({builder.getInt64(ranks_[loop->getHeader()]), countOf(*loop)});
   words.push_back(builder.getInt64(ranks_[&instruction]));
   words.insert(words.begin(), builder.getInt64(words.size()));
   for (const auto& [index, word] : llvm::enumerate(words)) {

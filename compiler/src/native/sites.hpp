@@ -34,7 +34,8 @@ class IterationCounts {
 
   llvm::DominatorTree dominators_;
   llvm::LoopInfo loops_;
-  llvm::DenseMap<const llvm::Value*, std::uint64_t> ranks_;  // Of blocks and instructions, in an order that control follows.
+  llvm::DenseMap<const llvm::Value*, std::uint64_t>
+      ranks_;  // Of blocks and instructions, in an order that control follows.
   llvm::DenseMap<const llvm::Loop*, llvm::Value*> counts_;
   llvm::Value* positionWords_ = nullptr;
 };

@@ -35,7 +35,8 @@ const std::string& toolchainIdentity() {
     }
     std::ifstream cpus("/proc/cpuinfo");
     for (std::string line; std::getline(cpus, line) && !line.empty();) {
-      if (line.starts_with("model") || line.starts_with("flags") || line.starts_with("Features") || line.starts_with("CPU ")) {
+      if (line.starts_with("model") || line.starts_with("flags") || line.starts_with("Features") ||
+          line.starts_with("CPU ")) {
         text += line;
       }
     }
@@ -83,7 +84,8 @@ int runCompiler(std::string stage, const fs::path& folder) {
   pid_t child = 0;
   const int problem = posix_spawn(&child, program.c_str(), &streams, nullptr, words.data(), environ);
   posix_spawn_file_actions_destroy(&streams);
-  if (problem != 0) throw Error(fmt::format("cannot start '{}': {}", program, std::generic_category().message(problem)));
+  if (problem != 0)
+    throw Error(fmt::format("cannot start '{}': {}", program, std::generic_category().message(problem)));
 
   int status = 0;
   while (waitpid(child, &status, 0) < 0 && errno == EINTR) {
@@ -99,10 +101,10 @@ protocol::Reply askCompiler(const std::string& stage, const std::string& request
   const int status = runCompiler(stage, folder);
   const std::optional<std::string> bytes = readFile(folder / "reply");
   if (status != 0 || !bytes) {
-    throw CompileError(fmt::format(
-        "the kernel compiler {}:\n{}",
-        WIFSIGNALED(status) ? fmt::format("crashed (SIG{})", sigabbrev_np(WTERMSIG(status))) : "failed",
-        readFile(folder / "log").value_or("")));
+    throw CompileError(
+        fmt::format("the kernel compiler {}:\n{}",
+                    WIFSIGNALED(status) ? fmt::format("crashed (SIG{})", sigabbrev_np(WTERMSIG(status))) : "failed",
+                    readFile(folder / "log").value_or("")));
   }
   auto reply = nlohmann::json::from_cbor(*bytes).get<protocol::Reply>();
   if (!reply.error.empty()) throw CompileError(reply.error);
@@ -160,8 +162,9 @@ NormalForm compileToNormalForm(const protocol::FrontRequest& request, const std:
     context += fmt::format("\n{}", value != nullptr ? value : "");
   }
   NormalForm form;
-  compile("front", request, source, context, [&](Artifact& artifact) { form.bitcode = std::move(artifact.bytes); })
-      .get_to(form.description);
+  compile("front", request, source, context, [&](Artifact& artifact) {
+    form.bitcode = std::move(artifact.bytes);
+  }).get_to(form.description);
   return form;
 }
 

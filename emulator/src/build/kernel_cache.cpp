@@ -77,11 +77,13 @@ KernelCache::KernelCache() {
   std::error_code ignored;
   fs::create_directories(root, ignored);
   mkdir(folder.c_str(), S_IRWXU);
-  struct stat status {};
+  struct stat status{};
   if (lstat(folder.c_str(), &status) != 0) return;
   if (!S_ISDIR(status.st_mode) || status.st_uid != geteuid() || (status.st_mode & (S_IWGRP | S_IWOTH)) != 0) {
-    throw Error(fmt::format("the kernel cache '{}' is not a folder that only you can write, and what it holds gets "
-                            "executed; delete it, or set HEDDLE_CACHE to another place", folder.string()));
+    throw Error(
+        fmt::format("the kernel cache '{}' is not a folder that only you can write, and what it holds gets "
+                    "executed; delete it, or set HEDDLE_CACHE to another place",
+                    folder.string()));
   }
   folder_ = folder;
 }
@@ -105,7 +107,8 @@ std::optional<Artifact> KernelCache::find(const std::string& key) const {
   return Artifact{std::move(manifest.description), std::move(*bytes), payloadFile};
 }
 
-void KernelCache::store(const std::string& key, Artifact& artifact, const std::vector<std::string>& dependencies) const {
+void KernelCache::store(const std::string& key, Artifact& artifact,
+                        const std::vector<std::string>& dependencies) const {
   if (folder_.empty()) return;
   evict();
   Manifest manifest{artifact.description, contentHash(artifact.bytes)};

@@ -23,7 +23,8 @@ std::size_t leadFor(std::uint64_t serial) { return (serial * 5 % 16 + 1) * align
 
 class DeviceMemory::Allocation : public backend::Memory {
  public:
-  Allocation(std::shared_ptr<DeviceMemory> owner, std::size_t bytes, std::string label, std::uint64_t serial, bool guarded)
+  Allocation(std::shared_ptr<DeviceMemory> owner, std::size_t bytes, std::string label, std::uint64_t serial,
+             bool guarded)
       : owner_(std::move(owner)),
         mapping_(leadFor(serial) + bytes + alignment, guarded ? guardBytes : 0),
         data_(mapping_.data() + leadFor(serial)),

@@ -22,7 +22,8 @@ Mapping::Mapping(std::size_t bytes, std::size_t guardBytes)
   }
   const int problem = errno;
   if (base_ != nullptr) munmap(base_, whole);
-  throw Error(fmt::format("the emulator cannot get {} bytes from the system: {}", bytes, std::generic_category().message(problem)));
+  throw Error(fmt::format("the emulator cannot get {} bytes from the system: {}", bytes,
+                          std::generic_category().message(problem)));
 }
 
 Mapping::Mapping(Mapping&& other) noexcept { *this = std::move(other); }

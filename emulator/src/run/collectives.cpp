@@ -136,8 +136,8 @@ std::uint64_t liveLanes(std::span<const WorkItem> lanes) {
 /// The lanes of its mask that are not in the same operation, under the same mask.
 std::uint64_t absentees(std::span<const WorkItem> lanes, const WorkItem& waiting, std::uint64_t live) {
   return waiting.mask & live & ~lanesWhere(lanes, [&](const WorkItem& lane) {
-    return isHeld(lane) && lane.operation == waiting.operation && ((lane.mask ^ waiting.mask) & live) == 0;
-  });
+           return isHeld(lane) && lane.operation == waiting.operation && ((lane.mask ^ waiting.mask) & live) == 0;
+         });
 }
 
 /// Returns whether it completed one.

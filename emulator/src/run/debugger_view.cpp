@@ -32,8 +32,15 @@ void DebuggerView::startGroup(FiberGroup& group) {
 void DebuggerView::resume(const WorkItem& item) {
   const FiberGroup& group = FiberGroup::of(item);
   abi::DebugView& view = heddle_debug_view;
-  view = {globalIdOf(item), item.localId, group.id, group.launch->localSize, group.launch->groupCount, view.chosenId,
-          group.shownStands.data(), group.localMemory, group.launch->symbols};
+  view = {globalIdOf(item),
+          item.localId,
+          group.id,
+          group.launch->localSize,
+          group.launch->groupCount,
+          view.chosenId,
+          group.shownStands.data(),
+          group.localMemory,
+          group.launch->symbols};
 }
 
 void DebuggerView::announce() {

@@ -46,7 +46,7 @@ void onSignal(int signal, siginfo_t* info, void* context) {
 }
 
 void installHandlers() {
-  struct sigaction action {};
+  struct sigaction action{};
   action.sa_sigaction = onSignal;
   // The handler never returns from a kernel's fault, so the signal must not stay blocked.
   action.sa_flags = SA_SIGINFO | SA_ONSTACK | SA_NODEFER;

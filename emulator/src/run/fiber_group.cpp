@@ -20,7 +20,8 @@ namespace {
 
 constexpr std::size_t guardBytes = 1 << 20;
 
-// An odd number of pages and of cache lines, so that the stacks' busy ends spread over the sets of the TLB and the cache.
+// An odd number of pages and of cache lines, so that the stacks' busy ends spread over the sets of the TLB and the
+// cache.
 constexpr std::size_t stackStagger = 4096 + 3 * 64;
 
 constexpr std::size_t sanitizerStackBytes = 64 << 10;
@@ -66,7 +67,8 @@ void FiberGroup::runAsLoops(std::uint64_t groups) {
 
 void FiberGroup::startFibers() {
   const std::size_t stackBytes = std::bit_ceil(run_->plan().stackBytes + (sanitized ? sanitizerStackBytes : 0));
-  if (!fibersAreReusable_ || fiberShape_ != launch->localSize || fiberStackBytes_ != stackBytes) createFibers(stackBytes);
+  if (!fibersAreReusable_ || fiberShape_ != launch->localSize || fiberStackBytes_ != stackBytes)
+    createFibers(stackBytes);
   fibersAreReusable_ = true;
   watchesSwitches_ = run_->options().debug || run_->plan().hostCall != nullptr;
   warnedOfEarlyReturn_ = false;
@@ -110,7 +112,8 @@ Progress FiberGroup::resume() {
     runPass();
     if (returns_ == live_) return Progress::Ended;
     // The usual case: the same work-items run again, in the same order.
-    if (otherWaits_ == 0 && pass_.size() == live_ && run_->options().schedule != Schedule::Random && allMetAtOneBarrier()) {
+    if (otherWaits_ == 0 && pass_.size() == live_ && run_->options().schedule != Schedule::Random &&
+        allMetAtOneBarrier()) {
       continue;
     }
     if (!releaseNextPass()) {
@@ -173,7 +176,8 @@ bool FiberGroup::releaseNextPass() {
 
   completeSubGroups(false);
   if (std::ranges::any_of(items_, &WorkItem::released)) return true;
-  if (!failed_) reportMissingLane(*inSubGroupOperation, *missingLane(subGroupOf(*inSubGroupOperation), *inSubGroupOperation));
+  if (!failed_)
+    reportMissingLane(*inSubGroupOperation, *missingLane(subGroupOf(*inSubGroupOperation), *inSubGroupOperation));
   return false;
 }
 
@@ -270,7 +274,8 @@ void FiberGroup::switchAway(WorkItem& item) {
 
 void FiberGroup::checkStack(const WorkItem& item) const {
   const auto* bottom = reinterpret_cast<const std::uint64_t*>(item.stackLimit - fiberStackBytes_ / 2);
-  if (__builtin_frame_address(0) > bottom && std::reduce(bottom, bottom + canaryWords, 0ULL, std::bit_or()) == 0) return;
+  if (__builtin_frame_address(0) > bottom && std::reduce(bottom, bottom + canaryWords, 0ULL, std::bit_or()) == 0)
+    return;
   // The neighbour's stack is spoilt, so nothing of this group can be unwound.
   reportFault(*this, {SIGSEGV, bottom});
   escapeGuard();

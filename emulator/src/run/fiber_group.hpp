@@ -19,8 +19,8 @@ class LaunchRun;
 /// How a run of a group ended: with the group, or in a stall after some progress or none.
 enum class Progress { Ended, Some, None };
 
-/// A group while it is resident: its local memory, its work-items and their fibers. It is used again for one group after
-/// another, and so are the fibers.
+/// A group while it is resident: its local memory, its work-items and their fibers. It is used again for one group
+/// after another, and so are the fibers.
 ///
 /// Work-items run in passes. In a pass each released one runs to its next wait and switches straight to the following
 /// one. The last switches back here, where the waits are compared and the next pass is released.

@@ -41,7 +41,8 @@ void FindingLog::add(FindingKind kind, Severity severity, const std::vector<cons
 
 bool FindingLog::hasError() const {
   const std::scoped_lock lock(mutex_);
-  return std::ranges::any_of(entries_, [](const auto& entry) { return entry.second.finding.severity == Severity::Error; });
+  return std::ranges::any_of(entries_,
+                             [](const auto& entry) { return entry.second.finding.severity == Severity::Error; });
 }
 
 std::vector<Finding> FindingLog::finish(const Program* program) {

@@ -36,7 +36,8 @@ std::string formatOne(const Conversion& conversion, const std::string& suffix, T
   static const locale_t plain = newlocale(LC_ALL_MASK, "C", nullptr);
   const locale_t hosts = uselocale(plain);
   const std::string format = "%" + conversion.flags + "*.*" + suffix;
-  std::string text(std::max(0, std::snprintf(nullptr, 0, format.c_str(), conversion.width, conversion.precision, value)), 0);
+  std::string text(
+      std::max(0, std::snprintf(nullptr, 0, format.c_str(), conversion.width, conversion.precision, value)), 0);
   std::snprintf(text.data(), text.size() + 1, format.c_str(), conversion.width, conversion.precision, value);
   uselocale(hosts);
   return text;
@@ -129,7 +130,8 @@ class Formatter {
     const auto isAmong = [&](std::string_view letters) { return letters.find(conversion.letter) != std::string::npos; };
     if (argument.isFloat != 0) {
       if (!isAmong("aAeEfFgG")) return std::nullopt;
-      const double value = argument.elementSize == 4 ? elementOf<float>(argument, lane) : elementOf<double>(argument, lane);
+      const double value =
+          argument.elementSize == 4 ? elementOf<float>(argument, lane) : elementOf<double>(argument, lane);
       // CPUs disagree on the sign of a NaN.
       return formatOne(conversion, {conversion.letter}, std::isnan(value) ? std::fabs(value) : value);
     }

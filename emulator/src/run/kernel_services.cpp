@@ -67,7 +67,8 @@ std::uint64_t steadyAddress(const FiberGroup& group, const void* address) {
   }
   constexpr std::uint64_t localBase = 0x1000000;
   constexpr std::uint64_t elsewhere = 0x2000000;
-  if (group.localPages().surrounds(address)) return localBase + (static_cast<const std::byte*>(address) - group.localMemory);
+  if (group.localPages().surrounds(address))
+    return localBase + (static_cast<const std::byte*>(address) - group.localMemory);
   return address == nullptr ? 0 : elsewhere;
 }
 
@@ -75,8 +76,8 @@ void print(abi::WorkItem* item, const char* format, const abi::PrintArgument* ar
   FiberGroup& group = FiberGroup::of(*item);
   if (!group.hasTurn) awaitTurn(item);
   try {
-    const std::string text =
-        formatKernelPrintf(format, {arguments, count}, [&](const void* address) { return steadyAddress(group, address); });
+    const std::string text = formatKernelPrintf(format, {arguments, count},
+                                                [&](const void* address) { return steadyAddress(group, address); });
     if (const auto& sink = *group.run().plan().print) {
       sink(text);
     } else {
@@ -106,7 +107,14 @@ void resumed(abi::WorkItem* item) { FiberGroup::of(*item).announceToDebugger(); 
 
 abi::Services kernelServices(bool trackSwitches) {
   return {trackSwitches ? reinterpret_cast<void*>(&trackedSwitch) : bareSwitch(),
-          groupCollective, subGroupCollective, waitFutilely, stopWaiting, awaitTurn, print, stop, resumed};
+          groupCollective,
+          subGroupCollective,
+          waitFutilely,
+          stopWaiting,
+          awaitTurn,
+          print,
+          stop,
+          resumed};
 }
 
 }  // namespace heddle::emulation

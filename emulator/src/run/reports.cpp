@@ -103,13 +103,16 @@ void reportMissingLane(const WorkItem& waiting, const WorkItem& missing) {
     const auto lane = &missing - FiberGroup::of(missing).subGroupOf(missing).data();
     const std::uint64_t lanes = ~0ULL >> (64 - FiberGroup::of(waiting).run().plan().model->limits.subGroupSize);
     finding.message = missing.stand == Stand::AtSubGroupOperation && missing.operation == waiting.operation
-                          ? fmt::format("sub-group misuse: the masks {:#x} and {:#x} disagree", waiting.mask & lanes, missing.mask & lanes)
-                          : fmt::format("sub-group misuse: the mask {:#x} names lane {}, which never arrives", waiting.mask & lanes, lane);
+                          ? fmt::format("sub-group misuse: the masks {:#x} and {:#x} disagree", waiting.mask & lanes,
+                                        missing.mask & lanes)
+                          : fmt::format("sub-group misuse: the mask {:#x} names lane {}, which never arrives",
+                                        waiting.mask & lanes, lane);
     finding.help = "give every lane that makes the call the same mask, which names those lanes and no other live one";
     addStand(finding, waiting);
     addStand(finding, missing);
   };
-  logOf(waiting).add(FindingKind::SubgroupMisuse, Severity::Error, {waiting.site, missing.site}, momentOf(waiting), describe);
+  logOf(waiting).add(FindingKind::SubgroupMisuse, Severity::Error, {waiting.site, missing.site}, momentOf(waiting),
+                     describe);
 }
 
 void reportDeadlock(std::span<const std::unique_ptr<FiberGroup>> groups, bool deviceIsFull) {
@@ -124,15 +127,19 @@ void reportDeadlock(std::span<const std::unique_ptr<FiberGroup>> groups, bool de
   std::ranges::stable_partition(examples, [](const WorkItem* item) { return item->idle; });
 
   const auto describe = [&](Finding& finding) {
-    finding.message = fmt::format("deadlock: every live work-item of {} group(s) waits, and nothing changes", groups.size());
-    finding.help = deviceIsFull ? fmt::format("only {} groups are resident at once, so a group must not wait for one "
-                                              "that starts later; or nothing ever ends this wait", groups.size())
+    finding.message =
+        fmt::format("deadlock: every live work-item of {} group(s) waits, and nothing changes", groups.size());
+    finding.help = deviceIsFull ? fmt::format(
+                                      "only {} groups are resident at once, so a group must not wait for one "
+                                      "that starts later; or nothing ever ends this wait",
+                                      groups.size())
                                 : "make sure that some work-item writes what this loop waits for";
     for (const WorkItem* item : examples) {
       // A spinning work-item that is caught at a collective inside its loop is shown at the loop too.
       if (item->idle && item->loop != item->site) addSite(finding, item->loop, "spinning: " + who(*item));
       addStand(finding, *item);
-      if (item->idle && item->loop->read != nullptr) addSite(finding, item->loop->read, "re-read here, and never changed");
+      if (item->idle && item->loop->read != nullptr)
+        addSite(finding, item->loop->read, "re-read here, and never changed");
     }
   };
   logOf(*examples.front()).add(FindingKind::Deadlock, Severity::Error, {}, momentOf(*examples.front()), describe);

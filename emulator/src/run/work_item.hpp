@@ -8,7 +8,14 @@
 namespace heddle::emulation {
 
 /// Where a suspended work-item stands. gdb/heddle_gdb.py has the same order.
-enum class Stand : std::uint8_t { AtBarrier, AtGroupOperation, AtSubGroupOperation, WaitingFutilely, Returned, NotStarted };
+enum class Stand : std::uint8_t {
+  AtBarrier,
+  AtGroupOperation,
+  AtSubGroupOperation,
+  WaitingFutilely,
+  Returned,
+  NotStarted
+};
 
 /// A fiber's stack, and what the sanitizers keep for it.
 struct FiberStack {
@@ -22,9 +29,9 @@ struct alignas(64) WorkItem : abi::WorkItem {
   Stand stand = Stand::NotStarted;
   bool released = false;  ///< It runs in the next pass.
 
-  bool idle = false;        ///< Its last iteration was futile, and it is still in that loop.
-  bool ranLately = false;   ///< Since the group last made progress.
-  std::uint32_t laps = 0;   ///< Futile iterations since then.
+  bool idle = false;                ///< Its last iteration was futile, and it is still in that loop.
+  bool ranLately = false;           ///< Since the group last made progress.
+  std::uint32_t laps = 0;           ///< Futile iterations since then.
   const abi::Site* loop = nullptr;  ///< Where it last spun.
 
   // The collective that it is in. `value` is its operand, and then its result.
