@@ -16,10 +16,9 @@ endif()
 # -O3 makes the build slower and the runtime no faster: the hot loops are in the kernels.
 set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
 
-# Most of a build is spent in the headers of LLVM, JSON and GoogleTest. The presets read them once for each target, in a
-# unity build. A build without that, which is quicker to update, precompiles them.
+# A compile is mostly spent in the headers of LLVM, JSON and GoogleTest, and this reads them once for each target.
+set(CMAKE_UNITY_BUILD ON)
 set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
-set(CMAKE_DISABLE_PRECOMPILE_HEADERS ${CMAKE_UNITY_BUILD})
 
 # Designated initialisers leave members to their defaults on purpose.
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers $<$<BOOL:${HEDDLE_WERROR}>:-Werror>)

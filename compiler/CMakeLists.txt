@@ -28,14 +28,20 @@ add_executable(heddle-compiler
   src/native/service_calls.cpp
   src/native/sites.cpp
   src/toolchain.cpp)
+# A unity build for each folder, so that the cores share the work.
+set_target_properties(heddle-compiler PROPERTIES UNITY_BUILD_MODE GROUP)
+get_target_property(sources heddle-compiler SOURCES)
+foreach(source IN LISTS sources)
+  cmake_path(GET source PARENT_PATH folder)
+  cmake_path(GET folder FILENAME folder)
+  set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${folder})
+endforeach()
 target_include_directories(heddle-compiler PRIVATE src)
 target_include_directories(heddle-compiler SYSTEM PRIVATE ${LLVM_INCLUDE_DIRS})
 target_link_libraries(heddle-compiler PRIVATE heddle_abi LLVM)
 target_compile_definitions(heddle-compiler PRIVATE HEDDLE_CLANG="${HEDDLE_CLANG}")
 # GCC 12 takes the operands that LLVM keeps before each instruction for a bad delete.
 target_compile_options(heddle-compiler PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-mismatched-new-delete>)
-target_precompile_headers(heddle-compiler PRIVATE
-  <llvm/IR/DebugInfo.h> <llvm/IR/IRBuilder.h> <llvm/IR/InstIterator.h> <llvm/IR/Module.h> <nlohmann/json.hpp>)
 set_target_properties(heddle-compiler PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${HEDDLE_RESOURCE_DIR})
 
 # The built-in functions of all kernel languages, as bitcode, with what they take from libclc.

@@ -4,9 +4,6 @@ find_library(HEDDLE_MPFR mpfr REQUIRED)
 # The system's, which has Debian's NumPy.
 find_program(HEDDLE_PYTHON python3 HINTS /usr/bin REQUIRED)
 
-# Or the library would differ from the programs, which share its precompiled headers.
-set(CMAKE_POSITION_INDEPENDENT_CODE OFF)
-
 add_library(heddle_test_support STATIC support/command.cpp support/kernel_run.cpp support/scratch.cpp)
 target_include_directories(heddle_test_support PUBLIC .)
 target_link_libraries(heddle_test_support
@@ -14,7 +11,6 @@ target_link_libraries(heddle_test_support
 target_compile_definitions(heddle_test_support
   PUBLIC HEDDLE_COMMAND="$<TARGET_FILE:heddle_cli>" HEDDLE_BINARY_DIR="${PROJECT_BINARY_DIR}"
          HEDDLE_PYTHON="${HEDDLE_PYTHON}")
-target_precompile_headers(heddle_test_support PRIVATE <gmock/gmock.h> <fmt/format.h> <filesystem>)
 # The tests spend their time in kernels, and GoogleTest's macros are slow to optimise.
 target_compile_options(heddle_test_support PUBLIC -O0)
 
@@ -25,7 +21,6 @@ function(heddle_add_test_folder folder)
   file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
   add_executable(${folder}-tests ${sources})
   target_link_libraries(${folder}-tests PRIVATE heddle_test_support ${ARGN})
-  target_precompile_headers(${folder}-tests REUSE_FROM heddle_test_support)
   add_test(NAME ${folder} COMMAND ${folder}-tests --gtest_brief=1)
   set_tests_properties(${folder} PROPERTIES ENVIRONMENT "HEDDLE_CACHE=${PROJECT_BINARY_DIR}/kernel-cache;RC_PARAMS=seed=1")
 endfunction()

@@ -11,10 +11,8 @@
 #define __OPENCL_VERSION__ 120
 #endif
 
-// `begin` makes an extension known, so that a kernel may enable it.
-#pragma OPENCL EXTENSION cl_khr_subgroups : begin
-#pragma OPENCL EXTENSION cl_khr_subgroup_shuffle : begin
-#pragma OPENCL EXTENSION cl_khr_subgroup_shuffle_relative : begin
+// Clang would warn of enabling these, which it knows only from OpenCL C 2.0 on.
+#pragma clang diagnostic ignored "-Wignored-pragmas"
 #define cl_khr_subgroups 1
 #define cl_khr_subgroup_shuffle 1
 #define cl_khr_subgroup_shuffle_relative 1

@@ -72,7 +72,8 @@ inline f64 fmaToOdd(f32 x, f32 y, f32 z, int mode) {
 
 /// The sign of x * y - z, where z is that product within a rounding. Scaling keeps a tiny difference from vanishing.
 inline f64 residual(f64 x, f64 y, f64 z) {
-  if (x == 0 || y == 0 || isinf(x) || isinf(y) || isinf(z)) return x * y == z ? 0 : (isinf(z) ? -z : x * y - z);
+  if (x == 0 || y == 0 || isinf(x) || isinf(y)) return x * y == z ? 0 : x * y - z;
+  if (isinf(z)) return -z;
   int first = 0;
   int second = 0;
   const f64 left = frexp(x, &first);

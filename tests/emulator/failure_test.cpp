@@ -26,7 +26,7 @@ TEST_P(Failure, TheNextLaunchWorksAfterAFault) {
   const Kernel kernel =
       device
           .build(Program::fromSource(
-              "kernel void k(global long* at) { at[at[get_global_id(0)]] += 0; at[get_global_id(0)] = 5; }",
+              "kernel void k(global long* at) { at[at[get_global_id(0)]] += 1; at[get_global_id(0)] = 5; }",
               Language::OpenCL))
           .kernel();
   std::vector<long> wild{1L << 44};

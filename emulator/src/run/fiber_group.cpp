@@ -18,7 +18,7 @@
 namespace heddle::emulation {
 namespace {
 
-constexpr std::size_t guardBytes = 1 << 20;
+constexpr std::size_t groupGuardBytes = 1 << 20;
 
 // An odd number of pages and of cache lines, so that the stacks' busy ends spread over the sets of the TLB and the
 // cache.
@@ -54,7 +54,7 @@ void FiberGroup::assign(LaunchRun& run, unsigned worker, std::uint64_t place, st
   failed_ = false;
   random_ = Random(Random(run.options().seed).next() ^ Random(linearId).next());
 
-  if (localPages_.size() <= plan.localBytes) localPages_ = Mapping(plan.localBytes, guardBytes);
+  if (localPages_.size() <= plan.localBytes) localPages_ = Mapping(plan.localBytes, groupGuardBytes);
   localMemory = localPages_.data();
   if (plan.hostCall == nullptr) std::memset(localMemory, abi::poison, plan.localBytes);
   hostLocalArrays_.clear();
@@ -87,7 +87,7 @@ void FiberGroup::createFibers(std::size_t stackBytes) {
   fiberStackBytes_ = stackBytes;
   const std::size_t count = fiberShape_[0] * fiberShape_[1] * fiberShape_[2];
   const std::size_t stride = stackBytes + stackStagger;
-  stackPages_ = Mapping(count * stride, guardBytes);
+  stackPages_ = Mapping(count * stride, groupGuardBytes);
   items_.resize(count);
   for (std::size_t i = 0; i < count; ++i) {
     std::byte* stack = stackPages_.data() + i * stride;
