@@ -46,6 +46,11 @@ std::optional<std::string> misfit(const Parameter& parameter, const LocalBytes& 
   return std::nullopt;
 }
 
+std::optional<std::string> misfit(const Parameter& parameter, const NullPointer& /*argument*/) {
+  if (parameter.kind != ParameterKind::Buffer) return "null";
+  return std::nullopt;
+}
+
 std::string declaration(const Parameter& parameter) {
   const std::string type = parameter.typeName.empty() ? expected(parameter) : parameter.typeName;
   return parameter.name.empty() ? type : type + " " + parameter.name;

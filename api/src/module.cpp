@@ -32,7 +32,10 @@ std::size_t findByName(const std::vector<std::string>& names, const std::string&
   }
   if (matches.size() == 1) return match;
   if (matches.empty())
-    throw Error(fmt::format("{} has no {} named '{}'; it has {}", program, noun, wanted, quotedList(names)));
+    throw Error(fmt::format("{} has no {} named '{}'; it has {}{}", program, noun, wanted, quotedList(names),
+                            noun == "kernel" && !program.ends_with(".cl")
+                                ? "; a template needs its arguments, as in '" + wanted + "<float>'"
+                                : ""));
   throw Error(fmt::format("{} has several {}s; name one of {}", program, noun, quotedList(matches)));
 }
 

@@ -20,7 +20,7 @@ DataSpec parseStruct(std::string_view inside, std::uint64_t seed) {
   std::vector<std::string> texts;
   for (const std::string_view part : splitList(inside)) {
     // A part with no type continues the list of values before it.
-    if (texts.empty() || part.find_first_of("=@") != std::string_view::npos) {
+    if (texts.empty() || part == "null" || part.find_first_of("=@") != std::string_view::npos) {
       texts.emplace_back(part);
     } else {
       texts.back() += "," + std::string(part);
@@ -38,6 +38,7 @@ DataSpec parseStruct(std::string_view inside, std::uint64_t seed) {
 
 DataSpec parse(std::string_view text, std::uint64_t seed) {
   text = trimmed(text);
+  if (text == "null") return {DataSpec::Kind::Null};
   if (text.starts_with('@')) return {DataSpec::Kind::Array, readNpy(text.substr(1))};
   if (text.starts_with('{') && text.ends_with('}')) return parseStruct(text.substr(1, text.size() - 2), seed);
 

@@ -10,7 +10,7 @@ namespace heddle::cli {
 
 /// A SPEC of the command line: docs/command.md has the grammar.
 struct DataSpec {
-  enum class Kind { Value, Array, Local, Struct };
+  enum class Kind { Value, Array, Local, Struct, Null };
 
   Kind kind = Kind::Value;
   HostArray data;                 ///< For `Local`, only its count.

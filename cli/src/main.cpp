@@ -17,7 +17,8 @@ constexpr const char* exampleLaunch =
     "    --arg 'float[1024]=iota' --arg 'float[1024]=random' --arg 'float[1024]=uninit' --arg float=2.5 --arg int=1024";
 
 constexpr const char* specHelp =
-    "A SPEC is a value (int=250, float4=1,2,3,4), a struct ({int=3,float=0.5}), local memory in bytes (local[1024]),\n"
+    "A SPEC is a value (int=250, float4=1,2,3,4), a struct ({int=3,float=0.5}), local memory in bytes (local[1024]), "
+    "null,\n"
     "or a buffer: @FILE.npy, or TYPE[N]= and then iota, random, random(LOW,HIGH), uninit, one value or a list.\n\n";
 
 /// Adds options to one verb, under a heading.
@@ -150,6 +151,10 @@ int dispatch(std::span<char*> words) {
   CLI::App& bench = addLaunchVerb(app, "bench", "Time a kernel", options);
   Section(bench, "Timing").count<unsigned>("--runs", runs, "Timed runs, after one to warm up; by default 10");
 
+  if (words.size() > 1 && words[1][0] != '-' &&
+      app.get_subcommands([&](CLI::App* verb) { return verb->check_name(words[1]); }).empty()) {
+    throw Error("this version has no verb '" + std::string(words[1]) + "'; `heddle --help` lists them");
+  }
   try {
     app.parse(static_cast<int>(words.size()), words.data());
   } catch (const CLI::Success& request) {

@@ -83,6 +83,7 @@ Workload::Workload(const LaunchOptions& options, const Device& device,
 
 Argument Workload::bind(const DataSpec& spec, const Parameter& parameter, std::uint64_t seed) {
   if (spec.kind == Kind::Local) return LocalBytes{spec.data.count()};
+  if (spec.kind == Kind::Null) return NullPointer{};
   if (spec.kind == Kind::Array) return BufferArgument{upload(spec.data, parameter, seed), spec.data.type.scalar};
   if (spec.kind == Kind::Struct) return ValueArgument{pack(spec.members, parameter, seed)};
   ValueArgument value{spec.data.bytes, spec.data.type};
@@ -92,16 +93,22 @@ Argument Workload::bind(const DataSpec& spec, const Parameter& parameter, std::u
 }
 
 Buffer Workload::upload(const HostArray& array, const Parameter& pointer, std::uint64_t seed) {
-  const bool padded = array.type.lanes == 3 && program_.language() == Language::OpenCL;
-  const std::size_t stride = padded ? std::bit_ceil(array.elementBytes()) : array.elementBytes();
-  Buffer buffer = device_.allocate(array.count() * stride, pointer.name);
+  HostArray layout{array.type, array.shape};
+  // NumPy has no vectors, so its rows of three stand for them.
+  if (pointer.type.lanes == 3 && layout.type.lanes == 1 && layout.shape.size() > 1 && layout.shape.back() == 3) {
+    layout.type.lanes = 3;
+    layout.shape.pop_back();
+  }
+  const bool padded =
+      layout.type.lanes == 3 && program_.language() != Language::Cuda && program_.language() != Language::Hip;
+  const std::size_t stride = padded ? std::bit_ceil(layout.elementBytes()) : layout.elementBytes();
+  Buffer buffer = device_.allocate(layout.count() * stride, pointer.name);
   if (padded) {
-    queue_.write(buffer, restride(array.bytes, array.elementBytes(), stride)).wait();
+    queue_.write(buffer, restride(array.bytes, layout.elementBytes(), stride)).wait();
   } else {
     queue_.write(buffer, array.bytes).wait();
   }
-  buffers_.push_back(
-      {pointer.name, buffer, {array.type, array.shape}, stride, seed, !array.isUnwritten() && !pointer.readOnly});
+  buffers_.push_back({pointer.name, buffer, layout, stride, seed, !array.isUnwritten() && !pointer.readOnly});
   return buffer;
 }
 
@@ -116,6 +123,10 @@ std::vector<std::byte> Workload::pack(const std::vector<DataSpec>& members, cons
     std::span<const std::byte> rest = member.data.bytes;
     do {
       if (field == parameter.fields.end()) refuseStruct(parameter, "has too many values");
+      if (member.kind == Kind::Null && field->isPointer) {
+        ++field;
+        break;
+      }
       const bool fits =
           field->type.scalar == ScalarType::Opaque || isInterchangeable(field->type.scalar, member.data.type.scalar);
       if (!fits || (field->isPointer ? member.kind != Kind::Array || rest.size() != member.data.bytes.size()
@@ -123,7 +134,8 @@ std::vector<std::byte> Workload::pack(const std::vector<DataSpec>& members, cons
         refuseStruct(parameter, fmt::format("does not fit {}{}", parameter.name, field->name));
       }
       if (field->isPointer) {
-        const std::uint64_t address = upload(member.data, {.name = parameter.name + field->name}, seed).address();
+        const std::uint64_t address =
+            upload(member.data, {.name = parameter.name + field->name, .type = field->type}, seed).address();
         std::memcpy(&bytes[field++->offset], &address, sizeof address);
         break;
       }

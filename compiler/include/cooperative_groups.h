@@ -196,4 +196,9 @@ __HEDDLE_DEVICE auto group_size(const Group& group) {
   return group.size();
 }
 
+template <class Group, class Function, class... Arguments>
+__HEDDLE_DEVICE void invoke_one(const Group& group, Function&& function, Arguments&&... arguments) {
+  if (group.thread_rank() == 0) function(static_cast<Arguments&&>(arguments)...);
+}
+
 }  // namespace cooperative_groups

@@ -22,7 +22,7 @@ enum class Intrinsic {
   Stop,   ///< (abi::StopReason, text)
 
   // The native stage adds these, and takes them out again.
-  Lap,        ///< (whether a loop's last iteration was futile, whether the one before was)
+  Lap,        ///< (whether a loop's last iteration was futile, whether its wait has just ended)
   LeaveLoop,  ///< (whether its last iteration was futile)
   WorkItem,   ///< The running abi::WorkItem.
 };

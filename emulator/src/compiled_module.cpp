@@ -71,6 +71,8 @@ void packArguments(const Launch& launch, std::uint64_t staticLocalBytes, LaunchP
     } else if (const auto* buffer = std::get_if<BufferArgument>(&argument)) {
       const std::uint64_t address = buffer->buffer.address();
       append(&address, sizeof address);
+    } else if (std::holds_alternative<NullPointer>(argument)) {
+      plan.arguments.resize(plan.arguments.size() + sizeof(std::uint64_t));
     } else {
       const std::uint64_t offset = alignLocal(plan.localBytes);
       append(&offset, sizeof offset);

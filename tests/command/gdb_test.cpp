@@ -38,12 +38,13 @@ TEST(Gdb, RunsToAWorkItemAndStepsOverABarrierWithinIt) {
 TEST(Gdb, KnowsCudasNamesAndHelpers) {
   writeScratch("k.cu",
                "__constant__ int bias[2] = {7, 8};\n__device__ int twice(int n) {\n  return 2 * n;\n}\n"
-               "__global__ void k(int* out) {\n  __shared__ int tile[4];\n  tile[threadIdx.x] = bias[1] + "
+               "__global__ void k(int* out) {\n  __shared__ int tile[4]; extern __shared__ float rest[]; rest[1] = "
+               "2.5f;\n  tile[threadIdx.x] = bias[1] + "
                "threadIdx.x;\n  out[threadIdx.x] = twice(tile[threadIdx.x]);\n}");
-  const std::string output =
-      debug("k.cu --blocks 2 --local 4 --arg 'int[4]=0'",
-            "break k.cu:3 if threadIdx.x == 2 && blockIdx.x == 1\nrun\nprint n\nup\nprint tile\nprint bias");
-  EXPECT_THAT(output, mentions({"$1 = 10", "k.cu:8", "$2 = {8, 9, 10, -1}", "$3 = {7, 8}"}));
+  const std::string output = debug(
+      "k.cu --shared-bytes 8 --blocks 2 --local 4 --arg 'int[4]=0'",
+      "break k.cu:3 if threadIdx.x == 2 && blockIdx.x == 1\nrun\nprint n\nup\nprint tile\nprint bias\nprint rest[1]");
+  EXPECT_THAT(output, mentions({"$1 = 10", "k.cu:8", "$2 = {8, 9, 10, -1}", "$3 = {7, 8}", "$4 = 2.5"}));
 }
 
 }  // namespace

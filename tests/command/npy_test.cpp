@@ -75,6 +75,12 @@ TEST(Npy, ASavedBufferKeepsItsShapeAndLoadsInNumpy) {
             "[[0.0, 2.0, 4.0], [6.0, 8.0, 10.0]] [[0, 1, 2], [7, 7, 7]]\n");
 }
 
+TEST(Npy, RowsOfThreeArePaddedForOpenClsVectors) {
+  numpy("np.save('points', np.arange(6, dtype='f4').reshape(2, 3))");
+  writeScratch("k.cl", "kernel void k(global float3* p) { p[get_global_id(0)].x *= -1; }");
+  EXPECT_EQ(shell("heddle run k.cl --global 2 --arg @points.npy --dump p").out, "p = -0, 1, 2, -3, 4, 5\n");
+}
+
 TEST(Npy, AFailedSaveLeavesTheOldFile) {
   writeScratch("k.cl", "kernel void k(global int* out) {}");
   writeScratch("out.npy", "precious");

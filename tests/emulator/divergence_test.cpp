@@ -46,6 +46,17 @@ TEST(Divergence, OneBarrierInDifferentIterationsIsFound) {
   EXPECT_THAT(result.report(), mentions({"different iterations"}));
 }
 
+TEST(Divergence, ABarrierBeforeABreakIsStillInItsIteration) {
+  EXPECT_THAT(
+      runGroups("kernel void k(global int* out) {\n for (int i = 0; i < 4; ++i) if (i == ME % 3) { MEET; break; }\n}")
+          .findings,
+      ElementsAre(isFinding(divergence, 2)));
+  EXPECT_THAT(
+      runGroups("kernel void k(global int* out) {\n for (int i = 0; i < 4; ++i) if (i == ME % 3) break;\n MEET; }")
+          .findings,
+      IsEmpty());
+}
+
 TEST(Divergence, ALoopWhoseLengthDiffersIsFound) {
   const KernelRun result = runGroups("kernel void k(global int* out) {\n for (int i = ME; i < 12; i += 8) MEET;\n}");
   EXPECT_THAT(result.findings, ElementsAre(isFinding(divergence, 2)));

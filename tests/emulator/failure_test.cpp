@@ -21,6 +21,17 @@ TEST_P(Failure, AFaultNamesTheNearestBufferAndPointsToCheck) {
   EXPECT_THAT(result.report(), mentions({"byte 400000 of 'out'", "heddle check"}));
 }
 
+TEST_P(Failure, ANullPointerMayBePassedAndFaultsIfUsed) {
+  cli::LaunchOptions options = launch();
+  options.arguments.emplace_back("null");
+  EXPECT_EQ(runOpenCl("kernel void k(global int* out, global int* bias) { out[get_global_id(0)] = bias ? *bias : 7; }",
+                      options)
+                .get()[0],
+            7);
+  EXPECT_THAT(runOpenCl("kernel void k(global int* out) { global int* p = 0; *p = 1; }", launch()).report(),
+              mentions({"faulted"}));
+}
+
 TEST_P(Failure, TheNextLaunchWorksAfterAFault) {
   const Device device = emulator({.engine = GetParam()});
   const Kernel kernel =

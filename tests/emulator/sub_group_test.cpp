@@ -77,6 +77,11 @@ TEST(Unmasked, MeetAgainAfterABranchAndAfterALoop) {
       ElementsAre(15, 315, 515, 615));
 }
 
+TEST(Unmasked, BeforeABreakTakeTheLanesOfThatIteration) {
+  EXPECT_THAT(runWarps("for (int i = 0;; ++i) if (i == t % 3) { r = __activemask(); break; }", 4).get(),
+              ElementsAre(9, 2, 4, 9));
+}
+
 TEST(Masked, MeetThroughDifferentCalls) {
   EXPECT_THAT(runWarps("if (t % 2) r = __shfl_xor_sync(15, t, 1); else r = 10 * __shfl_xor_sync(15, t, 1);", 4).get(),
               ElementsAre(10, 0, 30, 2));

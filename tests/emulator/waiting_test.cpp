@@ -68,6 +68,27 @@ TEST_P(Waiting, ABoundedPollIsNoDeadlock) {
                1000);
 }
 
+TEST_P(Waiting, ACountThatOnlyGuardsTheExitsTestIsProgress) {
+  expectResult(runBody("int i = 0; while (true) { if (++i >= 50 && *flag == 0) break; } *out = i;", 1, 1), 50);
+  expectResult(
+      runBody("int i = 1; for (;; ++i) { if (i % 16 == 0) { if (*(volatile int*)flag == 0) break; } } *out = i;", 1, 1),
+      16);
+}
+
+TEST_P(Waiting, PollingMailboxesInTurnIsAWait) {
+  const std::string poll = "int i = 0; while (((volatile int*)flag)[i] == 0) i = (i + 1) % 5; *out = i;";
+  expectResult(runBody("if (b + t == 2) { atomicExch(flag + 3, 1); return; } if (b + t == 1) return; " + poll, 2, 2),
+               3);
+  expectDeadlock(runBody(poll, 2, 2));
+}
+
+TEST_P(Waiting, ALoopThatGotoEntersIsAWait) {
+  expectResult(runBody("if (b) { atomicExch(flag, 1); return; } if (t) goto look; nap: __nanosleep(1); look: if "
+                       "(!atomicAdd(flag, 0)) goto nap; atomicAdd(out, 1);",
+                       2, 2),
+               2);
+}
+
 TEST_P(Waiting, CountingTheSpinsDoesNotSaveOne) {
   expectDeadlock(runBody("int spins = 0; while (atomicAdd(flag, 0) == 0) ++spins; *out = spins;", 2, 3));
   expectDeadlock(runBody("while (atomicAdd(flag, 0) == 0) atomicAdd(out, 1);", 2, 3));

@@ -73,6 +73,20 @@ TEST(Cuda, HalvesAndBfloats) {
       "#include <cuda_bf16.h>\n#include <cuda_fp16.h>");
 }
 
+TEST(Cuda, VolatileAndRawHalves) {
+  expectInCuda(
+      R"(__shared__ half s[2]; volatile half* v = s; v[0] = __float2half(1); v[1] = v[0]; v[1] = __hadd(v[1], v[0]); half h; h = 3; __half_raw raw = h;
+    CHECK(__half2float(v[1]) == 2 && raw.x == 0x4200 && half(raw) == h && float(half(__nv_bfloat16(h))) == 3 && __hisinf(CUDART_INF_FP16)))",
+      "#include <cuda_bf16.h>\n#include <cuda_fp16.h>");
+}
+
+TEST(Cuda, ComplexNumbers) {
+  expectInCuda(
+      "cuComplex a = make_cuComplex(3, 4 + zero), b = cuCdivf(cuCmulf(a, {0, 2}), {0, 2}); CHECK(cuCabsf(a) == 5 && "
+      "b.x == 3 && cuCimagf(b) == 4)",
+      "#include <cuComplex.h>");
+}
+
 TEST(Cuda, VectorTypesHaveTheVendorsLayout) {
   expectInCuda(
       "float4 v = make_float4(1, 2, 3, zero); dim3 size = blockDim; uint3 id = threadIdx; CHECK(v.z == 3 && size.y == "
@@ -100,8 +114,10 @@ TEST(Cuda, CooperativeGroups) {
     CHECK(cg::reduce(tile, t, cg::plus<int>()) == t / 8 * 64 + 28 && cg::exclusive_scan(tile, 2) == t % 8 * 2 && cg::this_grid().thread_rank() == t)
     cg::thread_group quad = cg::tiled_partition(tile, 4); CHECK(quad.size() == 4 && quad.thread_rank() == t % 4) quad.sync(); cg::sync(block);
     if (t % 4 == 1) { auto active = cg::coalesced_threads(); CHECK(active.size() == 8 && active.thread_rank() == t % 32 / 4 && active.shfl(t, 1) == t / 32 * 32 + 5) }
-    CHECK(cg::labeled_partition(tile, t % 2).size() == 4))",
-      "#include <cooperative_groups.h>\n#include <cooperative_groups/reduce.h>\nnamespace cg = cooperative_groups;",
+    __shared__ int copy[3]; cg::invoke_one(block, [&] { out[3] = __fns(0xF0, 0, 2); }); block.sync(); cg::memcpy_async(block, copy, out + 1, 12); cg::wait(block);
+    CHECK(cg::labeled_partition(tile, t % 2).size() == 4 && copy[2] == 5))",
+      "#include <cooperative_groups/memcpy_async.h>\n#include <cooperative_groups/reduce.h>\nnamespace cg = "
+      "cooperative_groups;",
       "64");
 }
 

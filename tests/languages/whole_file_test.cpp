@@ -95,6 +95,21 @@ TEST(WholeFile, AMissingHeaderThatTheKernelNeedsIsAnError) {
       mentions({"'sizes.h' file not found", "k.cu:2:", "TILE"}));
 }
 
+TEST(WholeFile, AKernelNeverFallsBackFromWhatWasLeftOut) {
+  for (const std::string helpers :
+       {"template <class T> __device__ T act(T x) { return x; }\ntemplate <> __device__ whole act<whole>(whole x) { "
+        "return 2 * x; }",
+        "__device__ long act(long x) { return x; }\n__device__ whole act(whole x) { return 2 * x; }",
+        "template <class T> struct By { enum { n = 1 }; };\ntemplate <> struct By<whole> { enum { n = 2 }; };\n#define "
+        "act(x) By<int>::n"}) {
+    EXPECT_THAT(refusalOf([&] {
+                  runCuda("#include \"types.h\"\n" + helpers + "\n__global__ void k(int* out) { *out = act(*out); }",
+                          threeInts);
+                }),
+                mentions({"'types.h' file not found", "whole"}));
+  }
+}
+
 TEST(WholeFile, AnyEditorsSavingGivesTheSameResult) {
   writeScratch("dossier d'été/mes valeurs.h", "\xEF\xBB\xBF#define STEP \\\r\n 4\r\n");
   cli::LaunchOptions options = threeInts;

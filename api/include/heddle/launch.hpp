@@ -39,8 +39,11 @@ struct LocalBytes {
   std::size_t size = 0;
 };
 
+/// For a pointer parameter that is to have no buffer.
+struct NullPointer {};
+
 /// What is passed for one parameter.
-using Argument = std::variant<BufferArgument, ValueArgument, LocalBytes>;
+using Argument = std::variant<BufferArgument, ValueArgument, LocalBytes, NullPointer>;
 
 /// One run of a kernel.
 struct Launch {

@@ -29,6 +29,15 @@ __HEDDLE_DEVICE int __ffsll(long long x) { return __builtin_ffsll(x); }
 __HEDDLE_DEVICE unsigned __brev(unsigned x) { return __builtin_bitreverse32(x); }
 __HEDDLE_DEVICE unsigned long long __brevll(unsigned long long x) { return __builtin_bitreverse64(x); }
 
+// The place of the n-th set bit from `base`, upward or downward by n's sign; all ones if there is none.
+__HEDDLE_DEVICE unsigned __fns(unsigned bits, unsigned base, int n) {
+  if (n == 0) return (bits >> base & 1) != 0 ? base : ~0U;
+  for (int left = abs(n); base < 32; base += n > 0 ? 1 : -1) {
+    if ((bits >> base & 1) != 0 && --left == 0) return base;
+  }
+  return ~0U;
+}
+
 __HEDDLE_DEVICE int __mulhi(int x, int y) { return long{x} * y >> 32; }
 __HEDDLE_DEVICE unsigned __umulhi(unsigned x, unsigned y) { return uint64_t{x} * y >> 32; }
 __HEDDLE_DEVICE long long __mul64hi(long long x, long long y) { return static_cast<__int128>(x) * y >> 64; }

@@ -4,14 +4,47 @@
 //   __WIDEN(bits), __NARROW(x, mode)
 // A double has more than twice the digits of either, so computing in it and rounding once more is exact rounding.
 
+#define __RAW(type) __WITH_SUFFIX(type, _raw)
+#define __WITH_SUFFIX(name, suffix) name##suffix
+
+struct __align__(2) __RAW(__T) {
+  unsigned short x;
+};
+struct __align__(4) __RAW(__T2) {
+  unsigned short x, y;
+};
+
 struct __align__(2) __T {
-  unsigned short __x;
+  union {
+    unsigned short __x;
+    unsigned short data;  // HIP's name.
+  };
 
   __T() = default;
-  template <class Number, class = std::enable_if_t<std::is_arithmetic_v<Number>>>
+  constexpr __T(const __RAW(__T) & raw) : __x(raw.x) {}
+  template <class Number, std::enable_if_t<__is_arithmetic(Number), int> = 0>
   __host__ __device__ __T(Number x) : __x(__NARROW(__heddle::roundedToOdd(x), __HEDDLE_TO_NEAREST)) {}
+  template <class OtherFormat, class = decltype(OtherFormat::__x),
+            std::enable_if_t<!std::is_same_v<OtherFormat, __T>, int> = 0>
+  __host__ __device__ explicit __T(const OtherFormat& x) : __T(float{x}) {}
 
+  template <class Self,
+            std::enable_if_t<std::is_same_v<Self, volatile __T> || std::is_same_v<Self, const volatile __T>, int> = 0>
+  __host__ __device__ __T(Self& x) : __x(x.__x) {}
+
+  template <class Value>
+  __host__ __device__ __T& operator=(const Value& x) {
+    return __x = __T(x).__x, *this;
+  }
+  template <class Value>
+  __host__ __device__ void operator=(const Value& x) volatile {
+    __x = __T(x).__x;
+  }
+
+  __host__ __device__ operator float() const { return __WIDEN(__x); }
   __host__ __device__ operator float() const volatile { return __WIDEN(__x); }
+  __host__ __device__ operator __RAW(__T)() const { return {__x}; }
+  __host__ __device__ operator __RAW(__T)() const volatile { return {__x}; }
 };
 
 struct __align__(4) __T2 {
@@ -19,6 +52,8 @@ struct __align__(4) __T2 {
 
   __T2() = default;
   constexpr __T2(__T x, __T y) : x(x), y(y) {}
+  constexpr __T2(const __RAW(__T2) & raw) : x(__RAW(__T){raw.x}), y(__RAW(__T){raw.y}) {}
+  constexpr operator __RAW(__T2)() const { return {x.__x, y.__x}; }
 };
 
 __HEDDLE_BOTH unsigned short __NAME(__, _as_ushort)(__T x) { return x.__x; }
@@ -98,6 +133,9 @@ __HEDDLE_EACH_MODE(__INTEGER, ull, unsigned long long)
     return result;                                                                                       \
   }                                                                                                      \
   __HEDDLE_BOTH __T2 __h##name##2(__T2 x, __T2 y) { return {__h##name(x.x, y.x), __h##name(x.y, y.y)}; } \
+  __HEDDLE_BOTH unsigned __h##name##2_mask(__T2 x, __T2 y) {                                             \
+    return __h##name(x.x, y.x) * 0xFFFFU | __h##name(x.y, y.y) * 0xFFFF0000U;                            \
+  }                                                                                                      \
   __HEDDLE_BOTH bool __hb##name##2(__T2 x, __T2 y) { return __h##name(x.x, y.x) && __h##name(x.y, y.y); }
 #define __COMPARISON(op, name)                                                                \
   __TEST(name, !__builtin_isunordered(a, b) && a op b)                                        \
@@ -185,6 +223,7 @@ __HEDDLE_DEVICE __T2 atomicAdd(__T2* address, __T2 operand) {
 #undef __NAME
 #undef __NARROW
 #undef __OPERATOR
+#undef __RAW
 #undef __SATURATED
 #undef __SIGNS_AND_STEPS
 #undef __T
@@ -193,3 +232,4 @@ __HEDDLE_DEVICE __T2 atomicAdd(__T2* address, __T2 operand) {
 #undef __TEST
 #undef __UNARY
 #undef __WIDEN
+#undef __WITH_SUFFIX

@@ -30,6 +30,22 @@ std::string instantiations(const protocol::FrontRequest& request) {
   return code;
 }
 
+/// A call that was meant for a function which is left out may have reached one of its namesakes.
+void distrustNamesakes(llvm::Module& module, const std::set<std::string>& leftOut) {
+  if (leftOut.empty()) return;
+  for (llvm::CallBase* call : instructionsOf<llvm::CallBase>(module)) {
+    if (call->getCalledFunction() == nullptr) continue;
+    const std::string name = sourceNameOf(*call->getCalledFunction());
+    const llvm::StringRef scoped = llvm::StringRef(name).split('<').first;
+    const llvm::StringRef bare = scoped.substr(scoped.rfind(':') + 1).take_while([](char letter) {
+      return llvm::isAlnum(letter) || letter == '_';
+    });
+    if (!leftOut.contains(bare.str())) continue;
+    llvm::IRBuilder<> builder(call);
+    builder.CreateCall(module.getOrInsertFunction(unbuiltFunction, builder.getVoidTy()));
+  }
+}
+
 /// Heddle's headers and the standard ones are to a user what built-ins are: findings and gdb show the line of the call.
 void inlineHeaderFunctions(llvm::Module& module) {
   const auto recursive = recursiveFunctions(module);
@@ -148,6 +164,7 @@ protocol::Reply runFrontStage(const protocol::FrontRequest& request, const std::
   const std::unique_ptr<llvm::Module> module = loadModule(clang.output(), context);
   const std::unique_ptr<llvm::Module> library = loadLibrary(context);
   const auto instanceNames = takeInstanceNames(*module, request.instances);
+  distrustNamesakes(*module, compiled.functionsLeftOut);
   narrowVectorAccesses(*module);
   if (request.isOpenCl) defineOpenClBuiltins(*module, *library);
   lowerCLibrary(*module, *library);

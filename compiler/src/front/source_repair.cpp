@@ -78,7 +78,8 @@ class Repairer {
   RepairedCompile run() {
     for (unsigned round = 0; round < maxRounds; ++round) {
       const ToolResult result = clang_.compile();
-      if (result.succeeded) return {missingHeaders_ + leftOut_ + result.log, missingHeaders_ + firstErrors_};
+      if (result.succeeded)
+        return {missingHeaders_ + leftOut_ + result.log, missingHeaders_ + firstErrors_, functionsLeftOut_};
       const std::vector<ClangError> errors = parseErrors(result.log);
       if (errors.empty()) throw Refusal(result.log);
       if (!supplyMissingHeader(errors.back()) && !repair(errors)) break;
@@ -167,9 +168,12 @@ class Repairer {
     if (at >= inside && text.compare(inside, stub.size(), stub) != 0) {
       begin = inside;
       edit = {found->end - 1, stub + blanked(text, inside, found->end - 1)};
-    } else if (isKernel) {
+    } else if (isKernel || llvm::Regex("^template.*(struct|class)[[:space:]]+[[:alnum:]_:]+[[:space:]]*<")
+                               .match(head.split('{').first)) {
+      // Without a class's specialisation, a kernel would quietly use the general one.
       return false;
     } else {
+      if (isDeviceCode || head.contains("constexpr")) noteFunctionsIn(head.split('{').first);
       edit = {found->end, blanked(text, found->begin, found->end)};
     }
     if (edits_[place->file].insert_or_assign(begin, edit).second) {
@@ -178,7 +182,17 @@ class Repairer {
     return true;
   }
 
+  void noteFunctionsIn(llvm::StringRef code) {
+    static const llvm::Regex called(
+        "(operator|[[:alpha:]_][[:alnum:]_]*)[[:space:]]*(<[^()]*>|[^[:alnum:][:space:]_(]*)[[:space:]]*[(]");
+    for (llvm::SmallVector<llvm::StringRef> parts; called.match(code, &parts);
+         code = code.substr(parts[0].end() - code.begin())) {
+      functionsLeftOut_.insert(parts[1].str());
+    }
+  }
+
   Clang& clang_;
+  std::set<std::string> functionsLeftOut_;
   std::set<std::string> supplied_;
   std::map<std::string, std::map<std::size_t, Edit>> edits_;
   std::string missingHeaders_;

@@ -2,6 +2,7 @@
 
 #include <llvm/ADT/StringRef.h>
 
+#include <set>
 #include <string>
 
 #include "front/clang.hpp"
@@ -14,6 +15,8 @@ constexpr llvm::StringLiteral unbuiltFunction = "__heddle_did_not_compile";
 struct RepairedCompile {
   std::string warnings;
   std::string errorsSetAside;  ///< Clang's messages about the code that was left out.
+  std::set<std::string>
+      functionsLeftOut;  ///< Device functions by their bare names. A call may have gone to an overload instead.
 };
 
 /// Compiles an application's own file, whose host code may need headers that are not here. A missing header is taken as

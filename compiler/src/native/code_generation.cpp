@@ -89,6 +89,8 @@ void setCodeAttributes(llvm::Function& function, const llvm::TargetMachine& mach
   function.addFnAttr("frame-pointer", optimize ? "none" : "all");
   function.setUWTableKind(llvm::UWTableKind::Async);
   function.setDoesNotThrow();
+  // Or an access through null would be deleted, where it should fault.
+  function.addFnAttr(llvm::Attribute::NullPointerIsValid);
 }
 
 }  // namespace

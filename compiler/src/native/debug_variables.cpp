@@ -4,6 +4,7 @@
 #include <llvm/BinaryFormat/Dwarf.h>
 #include <llvm/IR/DIBuilder.h>
 
+#include "ir_tools.hpp"
 #include "native/abi_access.hpp"
 #include "native/passes.hpp"
 
@@ -30,9 +31,27 @@ void moveDescription(llvm::GlobalVariable& variable, llvm::DIExpression* address
   }
 }
 
+/// Clang describes no `extern __shared__` array. Its IR has lost the elements' sign, and a struct is shown as bytes.
+void describeDynamicArray(llvm::GlobalVariable& variable) {
+  llvm::DICompileUnit* unit = *variable.getParent()->debug_compile_units_begin();
+  llvm::DIBuilder builder(*variable.getParent(), true, unit);
+  const llvm::Type* element = variable.getValueType();
+  while (element->isArrayTy()) element = element->getArrayElementType();
+  const unsigned bits = std::max(8U, element->getScalarSizeInBits());
+  const bool isFloat = element->isFloatingPointTy();
+  llvm::DIType* scalar = builder.createBasicType((isFloat ? "float" : "int") + std::to_string(bits), bits,
+                                                 isFloat ? dwarf::DW_ATE_float : dwarf::DW_ATE_signed);
+  llvm::DIType* array =
+      builder.createArrayType(0, 0, scalar, builder.getOrCreateArray({builder.getOrCreateSubrange(0, -1)}));
+  variable.addDebugInfo(
+      builder.createGlobalVariableExpression(unit, sourceNameOf(variable), "", unit->getFile(), 0, array, true));
+  builder.finalize();
+}
+
 }  // namespace
 
 void describeLocalToDebugger(llvm::GlobalVariable& variable, std::uint64_t offset) {
+  if (variable.isDeclaration()) describeDynamicArray(variable);
   moveDescription(variable, inView(variable.getContext(), offsetof(abi::DebugView, localMemory),
                                    {dwarf::DW_OP_deref, dwarf::DW_OP_plus_uconst, offset}));
 }

@@ -117,8 +117,7 @@ bool isCounter(const llvm::Loop& loop, const llvm::PHINode& phi) {
 
 class Slicer {
  public:
-  Slicer(const llvm::Loop& loop, const llvm::PostDominatorTree& postDominators)
-      : loop_(loop), postDominators_(postDominators) {
+  explicit Slicer(const llvm::Loop& loop) : loop_(loop) {
     for (llvm::BasicBlock* block : loop.blocks()) {
       for (Instruction& instruction : *block) {
         if (isOpaqueCall(instruction) || !addressesWritten(instruction).empty()) writers_.push_back(&instruction);
@@ -149,12 +148,31 @@ class Slicer {
     if (instruction != nullptr && loop_.contains(instruction)) slice_.insert(instruction);
   }
 
+  /// The blocks from which an iteration can end without passing this one.
+  [[nodiscard]] llvm::SetVector<llvm::BasicBlock*> blocksAvoiding(const llvm::BasicBlock* block) const {
+    llvm::SetVector<llvm::BasicBlock*> avoiding;
+    for (llvm::BasicBlock* last : loop_.blocks()) {
+      if (last != block && (loop_.isLoopLatch(last) || loop_.isLoopExiting(last))) avoiding.insert(last);
+    }
+    for (std::size_t next = 0; next < avoiding.size(); ++next) {
+      if (avoiding[next] == loop_.getHeader()) continue;
+      for (llvm::BasicBlock* from : llvm::predecessors(avoiding[next])) {
+        if (from != block) avoiding.insert(from);
+      }
+    }
+    return avoiding;
+  }
+
+  /// Those with one way that must lead to the block within the iteration, and one that need not.
   void addBranchesDeciding(llvm::BasicBlock* block) {
     if (!controlAdded_.insert(block).second) return;
+    const auto avoiding = blocksAvoiding(block);
+    const auto leadsThere = [&](llvm::BasicBlock* next) {
+      return next != loop_.getHeader() && loop_.contains(next) && !avoiding.contains(next);
+    };
     for (llvm::BasicBlock* branching : loop_.blocks()) {
-      if (postDominators_.properlyDominates(block, branching)) continue;
-      const auto leadsThere = [&](const llvm::BasicBlock* next) { return postDominators_.dominates(block, next); };
-      if (llvm::any_of(llvm::successors(branching), leadsThere)) add(branching->getTerminator());
+      const auto ways = llvm::successors(branching);
+      if (llvm::any_of(ways, leadsThere) && !llvm::all_of(ways, leadsThere)) add(branching->getTerminator());
     }
   }
 
@@ -194,7 +212,6 @@ class Slicer {
   }
 
   const llvm::Loop& loop_;
-  const llvm::PostDominatorTree& postDominators_;
   llvm::SmallVector<Instruction*> writers_;
   llvm::SetVector<Instruction*> slice_;
   llvm::SmallPtrSet<const Instruction*, 8> writersAdded_;
@@ -214,8 +231,6 @@ bool polls(const llvm::Loop& loop) {
   });
 }
 
-std::optional<ExitSlice> sliceIfItMayWait(const llvm::Loop& loop, const llvm::PostDominatorTree& postDominators) {
-  return Slicer(loop, postDominators).run();
-}
+std::optional<ExitSlice> sliceIfItMayWait(const llvm::Loop& loop) { return Slicer(loop).run(); }
 
 }  // namespace heddle::compiler

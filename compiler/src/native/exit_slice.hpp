@@ -1,7 +1,6 @@
 #pragma once
 
 #include <llvm/Analysis/LoopInfo.h>
-#include <llvm/Analysis/PostDominators.h>
 
 #include <optional>
 
@@ -17,6 +16,6 @@ struct ExitSlice {
 bool polls(const llvm::Loop& loop);
 
 /// Empty if the loop cannot wait futilely, or if that cannot be told.
-std::optional<ExitSlice> sliceIfItMayWait(const llvm::Loop& loop, const llvm::PostDominatorTree& postDominators);
+std::optional<ExitSlice> sliceIfItMayWait(const llvm::Loop& loop);
 
 }  // namespace heddle::compiler

@@ -1,7 +1,10 @@
-// A loop that may wait hashes its exit slice in each iteration. Two equal hashes in a row mean that it will go round
-// for ever unless another work-item acts, so it lets the others run.
+// A loop that may wait hashes its exit slice in each iteration. If the hashes repeat, it will go round for ever unless
+// another work-item acts, so it lets the others run.
 
 #include <llvm/IR/Dominators.h>
+
+#include <llvm/ADT/PostOrderIterator.h>
+#include <llvm/Analysis/CFG.h>
 
 #include "intrinsics.hpp"
 #include "ir_tools.hpp"
@@ -47,59 +50,117 @@ llvm::DebugLoc placeOf(const llvm::Loop& loop) {
   return loop.getStartLoc();
 }
 
+/// What a loop remembers from one iteration to the next.
+class Memory {
+ public:
+  Memory(llvm::IRBuilder<>& builder, llvm::Type* type) : builder_(builder), type_(type) {
+    llvm::Function& function = *builder.GetInsertBlock()->getParent();
+    slot_ = llvm::IRBuilder<>(&function.getEntryBlock(), function.getEntryBlock().begin()).CreateAlloca(type);
+    llvm::IRBuilder<>(&function.getEntryBlock(), startOf(function))
+        .CreateStore(llvm::Constant::getNullValue(type), slot_);
+  }
+
+  llvm::Value* get() { return builder_.CreateLoad(type_, slot_); }
+  void set(llvm::Value* value) { builder_.CreateStore(value, slot_); }
+  void setIf(llvm::Value* condition, llvm::Value* value) { set(builder_.CreateSelect(condition, value, get())); }
+
+ private:
+  llvm::IRBuilder<>& builder_;
+  llvm::Type* type_;
+  llvm::Value* slot_;
+};
+
+struct Cycle {
+  llvm::Value* closes;  ///< The last iteration ended a round that was the same as the round before.
+  llvm::Value* lasts;   ///< So did an earlier one, and nothing has shown a change since.
+};
+
+/// Finds a loop that goes through several states, as one that polls mailboxes in turn does. As in Brent's method, a
+/// marked hash is moved on at doubling distances until it comes round again.
+Cycle watchForCycle(llvm::IRBuilder<>& builder, llvm::Value* repeats, llvm::Value* last) {
+  llvm::Type* word = builder.getInt64Ty();
+  Memory mark(builder, word);
+  Memory distance(builder, word);
+  Memory limit(builder, word);
+  Memory round(builder, word);
+  Memory earlierRound(builder, word);
+  Memory lasts(builder, builder.getInt1Ty());
+  llvm::Value* zero = builder.getInt64(0);
+
+  round.set(mixHash(builder, round.get(), last));
+  llvm::Value* atMark = builder.CreateAnd(repeats, builder.CreateICmpEQ(last, mark.get()));
+  llvm::Value* closes = builder.CreateAnd(atMark, builder.CreateICmpEQ(round.get(), earlierRound.get()));
+  distance.set(builder.CreateSelect(closes, zero, builder.CreateAdd(distance.get(), builder.getInt64(1))));
+  llvm::Value* moves = builder.CreateOr(builder.CreateNot(repeats), builder.CreateICmpUGT(distance.get(), limit.get()));
+  llvm::Value* roundEnds = builder.CreateOr(atMark, moves);
+  earlierRound.setIf(roundEnds, builder.CreateSelect(moves, zero, round.get()));
+  round.setIf(roundEnds, zero);
+  lasts.setIf(roundEnds, closes);
+  mark.setIf(moves, last);
+  distance.setIf(moves, zero);
+  limit.setIf(moves, builder.CreateSelect(repeats, builder.CreateShl(limit.get(), 1), builder.getInt64(4)));
+  return {closes, lasts.get()};
+}
+
 void instrument(const llvm::Loop& loop, const ExitSlice& slice) {
   llvm::BasicBlock* header = loop.getHeader();
-  llvm::IRBuilder<> builder(&*header->getParent()->getEntryBlock().begin());
-  builder.SetCurrentDebugLocation({});
-  llvm::Type* word = builder.getInt64Ty();
-  llvm::Value* hash = builder.CreateAlloca(word);
-  llvm::Value* earlierHash = builder.CreateAlloca(word);
-  llvm::Value* idle = builder.CreateAlloca(builder.getInt1Ty());
-  builder.SetInsertPoint(startOf(*header->getParent()));
-  builder.CreateStore(builder.getInt64(0), hash);
-  builder.CreateStore(builder.getInt64(0), earlierHash);
-  builder.CreateStore(builder.getFalse(), idle);
-
-  builder.SetInsertPoint(header, header->begin());
+  llvm::IRBuilder<> builder(header, header->begin());
   llvm::PHINode* repeats = builder.CreatePHI(builder.getInt1Ty(), 2);
   for (llvm::BasicBlock* from : llvm::predecessors(header))
     repeats->addIncoming(builder.getInt1(loop.contains(from)), from);
-
   builder.SetInsertPoint(header, header->getFirstInsertionPt());
   builder.SetCurrentDebugLocation(placeOf(loop));
-  llvm::Value* last = builder.CreateLoad(word, hash);
-  llvm::Value* futile = builder.CreateAnd(repeats, builder.CreateICmpEQ(last, builder.CreateLoad(word, earlierHash)));
-  llvm::CallInst* lap = callIntrinsic(builder, Intrinsic::Lap, {futile, builder.CreateLoad(builder.getInt1Ty(), idle)});
-  builder.CreateStore(futile, idle);
-  builder.CreateStore(builder.CreateSelect(repeats, last, builder.getInt64(0)), earlierHash);
+
+  Memory hash(builder, builder.getInt64Ty());
+  Memory earlierHash(builder, builder.getInt64Ty());
+  Memory idle(builder, builder.getInt1Ty());
+  llvm::Value* last = hash.get();
+  llvm::Value* stands = builder.CreateAnd(repeats, builder.CreateICmpEQ(last, earlierHash.get()));
+  // An iteration that stands still is dealt with at once, and is no part of a cycle.
+  const Cycle cycle = watchForCycle(builder, builder.CreateAnd(repeats, builder.CreateNot(stands)), last);
+  llvm::Value* waits = builder.CreateOr(stands, cycle.lasts);
+  llvm::CallInst* lap =
+      callIntrinsic(builder, Intrinsic::Lap,
+                    {builder.CreateOr(stands, cycle.closes), builder.CreateAnd(idle.get(), builder.CreateNot(waits))});
+  idle.set(waits);
+  earlierHash.set(builder.CreateSelect(repeats, last, builder.getInt64(0)));
   llvm::Value* fresh = builder.getInt64(0x243F6A8885A308D3);
   for (llvm::PHINode* phi : slice.state) fresh = mixIn(builder, fresh, phi);
-  builder.CreateStore(fresh, hash);
+  hash.set(fresh);
 
   for (llvm::Instruction* observation : slice.observations) {
     if (observation->isAtomic() || observation->isVolatile()) noteRead(*lap, observation->getDebugLoc());
     builder.SetInsertPoint(observation->getNextNode());
-    builder.CreateStore(mixIn(builder, builder.CreateLoad(word, hash), observation), hash);
+    hash.set(mixIn(builder, hash.get(), observation));
   }
+
   llvm::SmallVector<llvm::BasicBlock*> exits;
   loop.getUniqueExitBlocks(exits);
   for (llvm::BasicBlock* exit : exits) {
     builder.SetInsertPoint(&*exit->getFirstInsertionPt());
-    callIntrinsic(builder, Intrinsic::LeaveLoop, builder.CreateLoad(builder.getInt1Ty(), idle));
-    builder.CreateStore(builder.getFalse(), idle);
+    callIntrinsic(builder, Intrinsic::LeaveLoop, idle.get());
+    idle.set(builder.getFalse());
   }
+}
+
+/// A loop that `goto` enters in the middle is none to LLVM until it has one header.
+void makeLoopsNatural(llvm::Function& function) {
+  const llvm::DominatorTree dominators(function);
+  llvm::ReversePostOrderTraversal<const llvm::Function*> order(&function);
+  if (llvm::containsIrreducibleCFG<const llvm::BasicBlock*>(order, llvm::LoopInfo(dominators)))
+    runPasses(function, "lower-switch,fix-irreducible");
 }
 
 }  // namespace
 
 void instrumentFutileWaits(llvm::Function& function) {
+  makeLoopsNatural(function);
   const llvm::DominatorTree dominators(function);
   const llvm::LoopInfo loops(dominators);
   if (loops.empty()) return;
-  const llvm::PostDominatorTree postDominators(function);
   llvm::SmallVector<std::pair<const llvm::Loop*, ExitSlice>> waiting;
   for (const llvm::Loop* loop : loops.getLoopsInPreorder()) {
-    if (std::optional<ExitSlice> slice = sliceIfItMayWait(*loop, postDominators)) waiting.emplace_back(loop, *slice);
+    if (std::optional<ExitSlice> slice = sliceIfItMayWait(*loop)) waiting.emplace_back(loop, *slice);
   }
   for (const auto& [loop, slice] : waiting) instrument(*loop, slice);
 }

@@ -86,7 +86,7 @@ class CallLowering {
 
   void lap() {
     llvm::Value* futile = call_.getArgOperand(0);
-    stopWaitingIf(builder_.CreateAnd(call_.getArgOperand(1), builder_.CreateNot(futile)));
+    stopWaitingIf(call_.getArgOperand(1));
     emitRarely(builder_, futile, [&] {
       arrive();
       callService(offsetof(Services, waitFutilely), pending_.position);

@@ -54,6 +54,7 @@ llvm::Value* mixHash(llvm::IRBuilder<>& builder, llvm::Value* hash, llvm::Value*
 }
 
 IterationCounts::IterationCounts(llvm::Function& function) : dominators_(function), loops_(dominators_) {
+  for (const auto& [place, block] : llvm::enumerate(function)) layout_[&block] = place;
   std::uint64_t rank = 0;
   for (const llvm::BasicBlock* block : llvm::ReversePostOrderTraversal(&function)) {
     ranks_[block] = rank++;
@@ -61,12 +62,22 @@ IterationCounts::IterationCounts(llvm::Function& function) : dominators_(functio
   }
 }
 
+/// To LLVM, code that ends in `break` or `return` is outside the loop. Clang lays it out inside, as the source has it.
+bool IterationCounts::isInBodyOf(const llvm::Loop& loop, const llvm::BasicBlock* block) const {
+  if (loop.contains(block)) return true;
+  const auto isLater = [&](const llvm::BasicBlock* inside) { return layout_.lookup(inside) > layout_.lookup(block); };
+  return !isLater(loop.getHeader()) && dominators_.dominates(loop.getHeader(), block) &&
+         llvm::any_of(loop.blocks(), isLater);
+}
+
 llvm::SmallVector<const llvm::Loop*> IterationCounts::loopsAround(const llvm::Instruction& instruction) const {
   llvm::SmallVector<const llvm::Loop*> around;
-  for (const llvm::Loop* loop = loops_.getLoopFor(instruction.getParent()); loop != nullptr;
-       loop = loop->getParentLoop()) {
-    around.insert(around.begin(), loop);
+  for (const llvm::Loop* loop : loops_.getLoopsInPreorder()) {
+    if (isInBodyOf(*loop, instruction.getParent())) around.push_back(loop);
   }
+  llvm::sort(around, [&](const llvm::Loop* a, const llvm::Loop* b) {
+    return ranks_.lookup(a->getHeader()) < ranks_.lookup(b->getHeader());
+  });
   return around;
 }
 
@@ -93,8 +104,7 @@ llvm::Value* IterationCounts::hashAt(llvm::Instruction& instruction) {
 llvm::Value* IterationCounts::positionAt(llvm::Instruction& instruction) {
   llvm::IRBuilder<> builder(&instruction);
   if (positionWords_ == nullptr) {
-    unsigned depth = 0;
-    for (const llvm::Loop* loop : loops_.getLoopsInPreorder()) depth = std::max(depth, loop->getLoopDepth());
+    const std::size_t depth = loops_.getLoopsInPreorder().size();
     llvm::BasicBlock& entry = instruction.getFunction()->getEntryBlock();
     positionWords_ = llvm::IRBuilder<>(&entry, entry.begin())
                          .CreateAlloca(llvm::ArrayType::get(builder.getInt64Ty(), 2 * depth + 2));

@@ -30,10 +30,12 @@ class IterationCounts {
 
  private:
   llvm::SmallVector<const llvm::Loop*> loopsAround(const llvm::Instruction& instruction) const;
+  bool isInBodyOf(const llvm::Loop& loop, const llvm::BasicBlock* block) const;
   llvm::Value* countOf(const llvm::Loop& loop);
 
   llvm::DominatorTree dominators_;
   llvm::LoopInfo loops_;
+  llvm::DenseMap<const llvm::BasicBlock*, std::size_t> layout_;
   llvm::DenseMap<const llvm::Value*, std::uint64_t>
       ranks_;  // Of blocks and instructions, in an order that control follows.
   llvm::DenseMap<const llvm::Loop*, llvm::Value*> counts_;

@@ -1,0 +1,28 @@
+// Each thread copies its share at once, and waiting for the copy is a barrier.
+
+#pragma once
+
+#include <cooperative_groups.h>
+
+namespace cooperative_groups {
+
+template <class Group, class T>
+__HEDDLE_DEVICE void memcpy_async(const Group& group, T* to, const T* from, size_t bytes) {
+  for (size_t at = group.thread_rank(); at < bytes; at += group.size()) ((char*)to)[at] = ((const char*)from)[at];
+}
+
+template <class Group, class T>
+__HEDDLE_DEVICE void memcpy_async(const Group& group, T* to, size_t room, const T* from, size_t count) {
+  memcpy_async(group, to, from, min(room, count) * sizeof(T));
+}
+
+template <class Group>
+__HEDDLE_DEVICE void wait(const Group& group) {
+  group.sync();
+}
+template <unsigned Stages, class Group>
+__HEDDLE_DEVICE void wait_prior(const Group& group) {
+  group.sync();
+}
+
+}  // namespace cooperative_groups
