@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <boost/algorithm/string/case_conv.hpp>
 #include <boost/tokenizer.hpp>
 #include <fstream>
 #include <iterator>
@@ -17,7 +18,7 @@ namespace {
 constexpr std::uintmax_t maxSourceBytes = 256 << 20;
 
 Language languageOf(const std::filesystem::path& path) {
-  const std::filesystem::path extension = path.extension();
+  const std::string extension = boost::to_lower_copy(path.extension().string());
   if (extension == ".cl") return Language::OpenCL;
   if (extension == ".cu" || extension == ".cuh") return Language::Cuda;
   if (extension == ".hip") return Language::Hip;

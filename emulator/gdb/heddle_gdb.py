@@ -90,10 +90,10 @@ def choose(global_id: Triple) -> None:
 def return_to_kernel() -> None:
     """From inside the runtime, runs on to the nearest caller that is not part of the library."""
     frame = gdb.selected_frame()
-    library = gdb.solib_name(frame.pc())
-    while gdb.solib_name(frame.pc()) == library and (older := frame.older()) is not None:
+    library = gdb.solib_name(int(frame.pc()))
+    while gdb.solib_name(int(frame.pc())) == library and (older := frame.older()) is not None:
         frame = older
-    gdb.Breakpoint(f"*{frame.pc():#x}", internal=True, temporary=True).silent = True
+    gdb.Breakpoint(f"*{int(frame.pc()):#x}", internal=True, temporary=True).silent = True
     gdb.execute("continue")
     gdb.execute("frame")
 

@@ -183,8 +183,8 @@ class Repairer {
   }
 
   void noteFunctionsIn(llvm::StringRef code) {
-    static const llvm::Regex called(
-        "(operator|[[:alpha:]_][[:alnum:]_]*)[[:space:]]*(<[^()]*>|[^[:alnum:][:space:]_(]*)[[:space:]]*[(]");
+    static const llvm::Regex called("([[:alpha:]_][[:alnum:]_]*)[[:space:]]*[(<]");
+    if (code.contains("operator")) functionsLeftOut_.insert("operator");
     for (llvm::SmallVector<llvm::StringRef> parts; called.match(code, &parts);
          code = code.substr(parts[0].end() - code.begin())) {
       functionsLeftOut_.insert(parts[1].str());
