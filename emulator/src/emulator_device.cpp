@@ -58,7 +58,7 @@ class ImmediateQueue : public backend::Queue {
   }
 };
 
-const EmulatorOptions& validated(const EmulatorOptions& options) {
+EmulatorOptions validated(const EmulatorOptions& options) {
   if (options.threads > maxThreads) {
     throw Error(fmt::format("{} threads were asked for; the emulator takes at most {}", options.threads, maxThreads));
   }
