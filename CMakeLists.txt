@@ -8,6 +8,9 @@ set(HEDDLE_SANITIZE "" CACHE STRING "Sanitizers, as -fsanitize= takes them")
 
 include(cmake/BuildSettings.cmake)
 include(cmake/Dependencies.cmake)
+include(cmake/HeddleKernels.cmake)
+include(GNUInstallDirs)
+set_property(GLOBAL PROPERTY HEDDLE_KERNEL_COMPILER ${HEDDLE_RESOURCE_DIR}/heddle-compiler)
 
 add_subdirectory(api)
 add_subdirectory(emulator)
@@ -24,6 +27,7 @@ set_target_properties(heddle PROPERTIES SOVERSION 0 LIBRARY_OUTPUT_DIRECTORY ${P
 add_dependencies(heddle heddle-compiler heddle_device_files)
 
 add_subdirectory(cli)
+include(cmake/Package.cmake)
 
 if(PROJECT_IS_TOP_LEVEL)
   enable_testing()

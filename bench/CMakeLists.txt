@@ -7,5 +7,8 @@ target_compile_definitions(heddle_annotated PUBLIC HEDDLE_SOURCE_DIR="${PROJECT_
 if(HEDDLE_BUILD_BENCHMARKS)
   find_package(benchmark REQUIRED)
   add_executable(heddle-bench barrier.cpp kernels.cpp launch.cpp)
-  target_link_libraries(heddle-bench PRIVATE heddle_annotated benchmark::benchmark_main Boost::context)
+  heddle_add_kernels(heddle-bench graphs.cpp)
+  # The hand-written loop gets the same instructions as the kernels.
+  set_property(SOURCE graphs.cpp APPEND PROPERTY COMPILE_OPTIONS -O3 -march=native)
+  target_link_libraries(heddle-bench PRIVATE heddle_annotated benchmark::benchmark_main Boost::context TBB::tbb)
 endif()

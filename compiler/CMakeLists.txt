@@ -1,8 +1,17 @@
 add_executable(heddle-compiler
+  src/cpp/discovery.cpp
+  src/cpp/exceptions.cpp
+  src/cpp/formula.cpp
+  src/cpp/launch_plan.cpp
+  src/cpp/launcher.cpp
+  src/cpp/normal_form.cpp
+  src/cpp/parameters.cpp
+  src/cpp/primitives.cpp
   src/front/c_library.cpp
   src/front/clang.cpp
   src/front/declarations.cpp
   src/front/front_stage.cpp
+  src/front/kernel_code.cpp
   src/front/narrow_vector_access.cpp
   src/front/opencl_builtins.cpp
   src/front/opencl_conversions.cpp
@@ -14,6 +23,7 @@ add_executable(heddle-compiler
   src/ir_tools.cpp
   src/main.cpp
   src/native/abi_access.cpp
+  src/native/access_stage.cpp
   src/native/atomic_order.cpp
   src/native/code_generation.cpp
   src/native/debug_variables.cpp
@@ -64,6 +74,12 @@ foreach(header IN LISTS kernel_headers)
   configure_file(${header} ${HEDDLE_RESOURCE_DIR}/${header} COPYONLY)
 endforeach()
 configure_file(${HEDDLE_INTRINSICS} ${HEDDLE_RESOURCE_DIR}/include/heddle_intrinsics.h COPYONLY)
+
+# The public headers too, for C++ files that the command compiles, and for <heddle/grid.hpp> in CUDA and HIP.
+file(GLOB_RECURSE public_headers CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}/api ${PROJECT_SOURCE_DIR}/api/include/*)
+foreach(header IN LISTS public_headers)
+  configure_file(${PROJECT_SOURCE_DIR}/api/${header} ${HEDDLE_RESOURCE_DIR}/${header} COPYONLY)
+endforeach()
 
 # Vendors' header names whose contents another header has.
 function(heddle_alias_headers real)

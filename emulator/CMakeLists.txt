@@ -2,14 +2,17 @@
 add_library(heddle_abi INTERFACE)
 target_include_directories(heddle_abi INTERFACE abi)
 target_link_libraries(heddle_abi INTERFACE nlohmann_json::nlohmann_json)
+target_compile_definitions(heddle_abi INTERFACE HEDDLE_VERSION="${PROJECT_VERSION}")
 
 add_library(heddle_emulator OBJECT
   src/build/compiler_driver.cpp
   src/build/kernel_cache.cpp
   src/build/native_code.cpp
+  src/compiled_kernel.cpp
   src/compiled_module.cpp
   src/device_model.cpp
   src/emulator_device.cpp
+  src/formula.cpp
   src/host_built_kernel.cpp
   src/memory/device_memory.cpp
   src/memory/mapping.cpp
@@ -19,6 +22,7 @@ add_library(heddle_emulator OBJECT
   src/run/fiber.cpp
   src/run/fiber_group.cpp
   src/run/finding_log.cpp
+  src/run/host_work_item.cpp
   src/run/kernel_printf.cpp
   src/run/kernel_services.cpp
   src/run/launch_run.cpp

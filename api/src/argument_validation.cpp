@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <optional>
 
+#include "heddle/backend.hpp"
 #include "heddle/error.hpp"
 #include "validation.hpp"
 
@@ -23,7 +24,8 @@ std::string expected(const Parameter& parameter) {
 // Each overload says what the argument is, if the parameter cannot take it.
 
 std::optional<std::string> misfit(const Parameter& parameter, const BufferArgument& argument) {
-  if (parameter.kind != ParameterKind::Buffer && parameter.kind != ParameterKind::Span) return "a buffer";
+  if (parameter.kind == ParameterKind::Value || parameter.kind == ParameterKind::Local) return "a buffer";
+  if (parameter.rank > 1 && !argument.shape) return fmt::format("a buffer that has not {} dimensions", parameter.rank);
   const bool untyped = parameter.type.scalar == ScalarType::Opaque || argument.elements == ScalarType::Opaque;
   if (untyped || isInterchangeable(parameter.type.scalar, argument.elements)) return std::nullopt;
   return "a buffer of " + toString(DataType{argument.elements});
@@ -64,17 +66,14 @@ void validateCount(const KernelInfo& kernel, std::size_t given) {
                                 kernel.name, declarations.size(), given, fmt::join(declarations, ", ")));
 }
 
-void validateLocalMemory(const KernelInfo& kernel, const Launch& launch) {
-  constexpr std::uint64_t huge = 1ULL << 48;  // Past every limit, and small enough to add up.
-  std::uint64_t dynamic = std::min<std::uint64_t>(launch.sharedBytes, huge);
-  for (const Argument& argument : launch.arguments) {
-    if (const auto* local = std::get_if<LocalBytes>(&argument)) dynamic += std::min<std::uint64_t>(local->size, huge);
-  }
-  if (kernel.staticLocalMemory + dynamic <= kernel.limits.localMemory) return;
-  throw LaunchError(fmt::format(
-      "cannot launch '{}': a group needs {} bytes of local memory ({} static, {} dynamic), and the device's limit is "
-      "{}; use less, or ask the emulator for more with --local-memory",
-      kernel.name, kernel.staticLocalMemory + dynamic, kernel.staticLocalMemory, dynamic, kernel.limits.localMemory));
+/// What the buffer is, if it lacks the elements that the parameter needs.
+std::optional<std::string> shortfall(const Parameter& parameter, const BufferArgument& argument) {
+  if (parameter.kind == ParameterKind::Buffer) return std::nullopt;
+  const Extent shape = parameter.kind == ParameterKind::Span ? backend::shapeOf(parameter, argument) : Extent{1, 1, 1};
+  const long double elements = static_cast<long double>(shape[0]) * shape[1] * shape[2];
+  if (elements * parameter.size <= argument.buffer.size()) return std::nullopt;
+  return fmt::format("a buffer of {} bytes, which is too small for {:.0f} element(s)", argument.buffer.size(),
+                     elements);
 }
 
 }  // namespace
@@ -86,11 +85,24 @@ void validateArguments(const KernelInfo& kernel, const Launch& launch, const bac
     auto given = std::visit([&](const auto& argument) { return misfit(parameter, argument); }, launch.arguments[i]);
     const auto* buffer = std::get_if<BufferArgument>(&launch.arguments[i]);
     if (!given && buffer != nullptr && &buffer->buffer.device() != &device) given = "a buffer of another device";
+    if (!given && buffer != nullptr && !launch.window) given = shortfall(parameter, *buffer);
     if (!given) continue;
     throw LaunchError(fmt::format("cannot launch '{}': argument {} ({}) is {}; give {}", kernel.name, i + 1,
                                   declaration(parameter), *given, expected(parameter)));
   }
-  validateLocalMemory(kernel, launch);
+}
+
+void validateLocalMemory(const KernelInfo& kernel, const Launch& launch, std::uint64_t computedBytes) {
+  constexpr std::uint64_t huge = 1ULL << 48;  // Past every limit, and small enough to add up.
+  std::uint64_t dynamic = std::min<std::uint64_t>(launch.sharedBytes, huge) + std::min(computedBytes, huge);
+  for (const Argument& argument : launch.arguments) {
+    if (const auto* local = std::get_if<LocalBytes>(&argument)) dynamic += std::min<std::uint64_t>(local->size, huge);
+  }
+  if (kernel.staticLocalMemory + dynamic <= kernel.limits.localMemory) return;
+  throw LaunchError(fmt::format(
+      "cannot launch '{}': a group needs {} bytes of local memory ({} static, {} dynamic), and the device's limit is "
+      "{}; use less, or ask the emulator for more with --local-memory",
+      kernel.name, kernel.staticLocalMemory + dynamic, kernel.staticLocalMemory, dynamic, kernel.limits.localMemory));
 }
 
 }  // namespace heddle

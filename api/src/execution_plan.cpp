@@ -2,143 +2,188 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
-#include <map>
-#include <set>
+#include <boost/algorithm/string.hpp>
+#include <charconv>
 
-#include "graph_record.hpp"
-#include "wording.hpp"
+#include "plan/plan.hpp"
 
 namespace heddle {
+namespace {
 
-using detail::GraphRecord;
-using detail::HostData;
-using detail::TaskRecord;
-
-class ExecutionPlan::State {
- public:
-  explicit State(std::vector<ImmutableTaskGraph> graphs) : graphs_(std::move(graphs)) {}
-
-  void setDevice(const Device& device) {
-    if (device == device_) return;
-    device_ = device;
-    queue_ = device.createQueue();
-    buffers_.clear();
-    modules_.clear();
-    kernels_.clear();
+std::uint64_t parseSize(const std::string& text, std::string_view what) {
+  double number = 0;
+  const auto [end, problem] = std::from_chars(text.data(), text.data() + text.size(), number, std::chars_format::fixed);
+  const std::string unit = boost::to_upper_copy(boost::trim_copy(std::string(end)));
+  for (const std::string prefix : {"", "K", "M", "G", "T"}) {
+    const bool matches = unit == prefix + "B" || unit == prefix + (prefix.empty() ? "" : "IB");
+    if (matches && problem == std::errc() && number >= 1 && number < 0x1p63) return static_cast<std::uint64_t>(number);
+    number *= 1024;
   }
+  throw Error(fmt::format("the {} '{}' is no size; write a positive number and B, KB, MB, GB or TB, such as \"512MB\"",
+                          what, text));
+}
 
-  void setScheduler(const GridScheduler& scheduler) { scheduler_ = scheduler; }
+}  // namespace
 
-  ExecutionResult execute() {
-    validateScheduler();
-    std::vector<Finding> warnings;
-    for (const ImmutableTaskGraph& graph : graphs_) run(graph.record(), warnings);
-    return ExecutionResult(std::move(warnings));
+ExecutionResult& ExecutionResult::fetch(const std::vector<detail::HostData>& arrays) {
+  const std::shared_ptr<detail::Plan> plan = plan_.lock();
+  if (!plan)
+    throw Error(
+        "the plan of this result is gone, and its device memory with it; keep the plan until the data is fetched");
+  plan->fetch(arrays, *this);
+  return *this;
+}
+
+ExecutionPlan::ExecutionPlan(const std::vector<ImmutableTaskGraph>& graphs)
+    : plan_(std::make_shared<detail::Plan>(graphs)) {}
+
+Device ExecutionPlan::getDevice(const std::string& backend, int index) {
+  return findDevice(fmt::format("{}:{}", backend, index));
+}
+
+Device ExecutionPlan::getDevice(int backend, int index) {
+  std::vector<std::string> backends;
+  for (const Device& device : devices()) {
+    if (backends.empty() || backends.back() != device.info().backend) backends.push_back(device.info().backend);
   }
+  if (backend >= 0 && static_cast<std::size_t>(backend) < backends.size()) return getDevice(backends[backend], index);
+  throw Error(fmt::format("there is no backend {}; counted from 0, they are: {}", backend, fmt::join(backends, ", ")));
+}
 
- private:
-  void validateScheduler() const {
-    std::vector<std::string> tasks;
-    for (const ImmutableTaskGraph& graph : graphs_) {
-      for (const TaskRecord& task : graph.record().tasks) tasks.push_back(task.name);
-    }
-    for (const std::string& key : scheduler_.keySet()) {
-      if (std::ranges::count(tasks, key) > 0) continue;
-      throw Error(fmt::format("the scheduler has a grid for '{}', which is no task{}", key,
-                              tasks.empty() ? "" : "; did you mean '" + nearest(key, tasks) + "'?"));
-    }
-  }
+ExecutionResult ExecutionPlan::execute() { return plan_->execute(); }
 
-  void run(const GraphRecord& graph, std::vector<Finding>& warnings) {
-    for (const auto& [mode, array] : graph.toDevice) {
-      if (mode == DataTransferMode::EveryExecution && buffers_.contains({array.data, array.bytes})) {
-        queue_.write(bufferFor(array), {array.data, array.bytes});
-      }
-    }
-    for (const TaskRecord& task : graph.tasks) {
-      Outcome outcome = launch(task).outcome();
-      if (hasError(outcome.findings)) throw CheckFailure("task '" + task.name + "'", std::move(outcome.findings));
-      warnings.insert(warnings.end(), outcome.findings.begin(), outcome.findings.end());
-    }
-    const bool first = executed_.insert(&graph).second;
-    for (const auto& [mode, array] : graph.toHost) {
-      if (first || mode == DataTransferMode::EveryExecution) queue_.read(bufferFor(array), {array.data, array.bytes});
-    }
-    queue_.finish();
-  }
-
-  Event launch(const TaskRecord& task) {
-    const std::optional<WorkerGrid> grid = scheduler_.get(task.name);
-    if (!grid) throw Error(fmt::format("task '{0}' has no grid; add one with GridScheduler(\"{0}\", grid)", task.name));
-    Launch launch{.range = grid->range()};
-    for (const detail::TaskArgument& argument : task.arguments) {
-      launch.arguments.push_back(std::visit([&](const auto& given) { return bind(given); }, argument));
-    }
-    try {
-      return queue_.launch(kernelFor(task), launch);
-    } catch (const LaunchError& refusal) {
-      throw LaunchError(fmt::format("task '{}': {}", task.name, refusal.what()));
-    }
-  }
-
-  Argument bind(const HostData& array) { return BufferArgument{bufferFor(array), array.elements}; }
-  static Argument bind(const ValueArgument& value) { return value; }
-  static Argument bind(const LocalBytes& local) { return local; }
-
-  /// An array is sent when it is first needed.
-  const Buffer& bufferFor(const HostData& array) {
-    auto entry = buffers_.find({array.data, array.bytes});
-    if (entry == buffers_.end()) {
-      entry = buffers_.emplace(std::pair(array.data, array.bytes), device_.allocate(array.bytes)).first;
-      queue_.write(entry->second, {array.data, array.bytes});
-    }
-    return entry->second;
-  }
-
-  const Kernel& kernelFor(const TaskRecord& task) {
-    if (!kernels_.contains(&task)) {
-      const auto* text = std::get_if<ProgramKernel>(&task.kernel);
-      kernels_.emplace(&task, text != nullptr ? moduleFor(text->program).kernel(text->name)
-                                              : device_.build(std::get<HostKernel>(task.kernel)));
-    }
-    return kernels_.at(&task);
-  }
-
-  /// Tasks of one program share its module, and so its variables.
-  const Module& moduleFor(const Program& program) {
-    for (const auto& [built, module] : modules_) {
-      if (built == program) return module;
-    }
-    return modules_.emplace_back(program, device_.build(program)).second;
-  }
-
-  std::vector<ImmutableTaskGraph> graphs_;
-  GridScheduler scheduler_;
-  Device device_ = defaultDevice();
-  Queue queue_ = device_.createQueue();
-  std::map<std::pair<std::byte*, std::size_t>, Buffer> buffers_;
-  std::vector<std::pair<Program, Module>> modules_;
-  std::map<const TaskRecord*, Kernel> kernels_;
-  std::set<const GraphRecord*> executed_;
-};
-
-ExecutionPlan::ExecutionPlan(std::vector<ImmutableTaskGraph> graphs)
-    : state_(std::make_unique<State>(std::move(graphs))) {}
-ExecutionPlan::ExecutionPlan(ExecutionPlan&&) noexcept = default;
-ExecutionPlan& ExecutionPlan::operator=(ExecutionPlan&&) noexcept = default;
-ExecutionPlan::~ExecutionPlan() = default;
+std::uint64_t ExecutionPlan::getCurrentDeviceMemoryUsage() const { return plan_->deviceMemoryUsage(); }
 
 ExecutionPlan& ExecutionPlan::withDevice(const Device& device) {
-  state_->setDevice(device);
+  plan_->setDevice(device, std::nullopt);
+  plan_->precompile(false);
+  return *this;
+}
+
+ExecutionPlan& ExecutionPlan::withDevice(const std::string& task, const Device& device) {
+  plan_->setDevice(device, task);
+  plan_->precompile(false);
+  return *this;
+}
+
+ExecutionPlan& ExecutionPlan::withConcurrentDevices() {
+  plan_->settings.concurrent = true;
+  return *this;
+}
+
+ExecutionPlan& ExecutionPlan::withoutConcurrentDevices() {
+  plan_->settings.concurrent = false;
   return *this;
 }
 
 ExecutionPlan& ExecutionPlan::withGridScheduler(const GridScheduler& scheduler) {
-  state_->setScheduler(scheduler);
+  plan_->settings.scheduler = scheduler;
+  plan_->precompile(false);
   return *this;
 }
 
-ExecutionResult ExecutionPlan::execute() { return state_->execute(); }
+ExecutionPlan& ExecutionPlan::withoutGridScheduler() { return withGridScheduler({}); }
+
+ExecutionPlan& ExecutionPlan::withGraph(int index) {
+  plan_->selectGraph(index);
+  return *this;
+}
+
+ExecutionPlan& ExecutionPlan::withAllGraphs() {
+  plan_->selectGraph(std::nullopt);
+  return *this;
+}
+
+ExecutionPlan& ExecutionPlan::withPreCompilation() {
+  plan_->precompile(true);
+  return *this;
+}
+
+ExecutionPlan& ExecutionPlan::withCompilerFlags(const std::string& backend, const std::string& flags) {
+  plan_->setCompilerFlags([&](auto& all) { all[backend] = flags; });
+  plan_->precompile(false);
+  return *this;
+}
+
+ExecutionPlan& ExecutionPlan::withoutCompilerFlags() {
+  plan_->setCompilerFlags([](auto& all) { all.clear(); });
+  plan_->precompile(false);
+  return *this;
+}
+
+ExecutionPlan& ExecutionPlan::withWarmUpIterations(int rounds) {
+  if (rounds < 0) throw Error(fmt::format("{} rounds of warm-up were asked for; give 0 or more", rounds));
+  plan_->settings.warmUpRounds = rounds;
+  return *this;
+}
+
+ExecutionPlan& ExecutionPlan::withBatch(const std::string& size) { return withBatch(parseSize(size, "batch size")); }
+
+ExecutionPlan& ExecutionPlan::withBatch(std::uint64_t bytes) {
+  if (bytes == 0) throw Error("the batch size is 0; give at least the bytes that one group needs of an array");
+  plan_->setBatch(bytes);
+  return *this;
+}
+
+ExecutionPlan& ExecutionPlan::withoutBatch() {
+  plan_->setBatch(0);
+  return *this;
+}
+
+ExecutionPlan& ExecutionPlan::withMemoryLimit(const std::string& size) {
+  return withMemoryLimit(parseSize(size, "memory limit"));
+}
+
+ExecutionPlan& ExecutionPlan::withMemoryLimit(std::uint64_t bytes) {
+  plan_->setMemoryLimit(bytes);
+  return *this;
+}
+
+ExecutionPlan& ExecutionPlan::withoutMemoryLimit() {
+  plan_->setMemoryLimit(std::nullopt);
+  return *this;
+}
+
+ExecutionPlan& ExecutionPlan::withProfiler(ProfilerMode mode) {
+  plan_->setProfiling(true);
+  plan_->settings.printsProfile = mode == ProfilerMode::Console;
+  return *this;
+}
+
+ExecutionPlan& ExecutionPlan::withoutProfiler() {
+  plan_->setProfiling(false);
+  plan_->settings.printsProfile = false;
+  return *this;
+}
+
+ExecutionPlan& ExecutionPlan::withPrintKernel() {
+  plan_->settings.printsKernels = true;
+  return *this;
+}
+
+ExecutionPlan& ExecutionPlan::withoutPrintKernel() {
+  plan_->settings.printsKernels = false;
+  return *this;
+}
+
+ExecutionPlan& ExecutionPlan::withThreadInfo() {
+  plan_->settings.printsThreadInfo = true;
+  return *this;
+}
+
+ExecutionPlan& ExecutionPlan::withoutThreadInfo() {
+  plan_->settings.printsThreadInfo = false;
+  return *this;
+}
+
+ExecutionPlan& ExecutionPlan::freeDeviceMemory() {
+  plan_->freeDeviceMemory();
+  return *this;
+}
+
+ExecutionPlan& ExecutionPlan::send(const std::vector<detail::HostData>& arrays) {
+  plan_->send(arrays);
+  return *this;
+}
 
 }  // namespace heddle

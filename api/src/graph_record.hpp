@@ -7,9 +7,12 @@
 
 namespace heddle::detail {
 
-struct TransferRecord {
-  DataTransferMode mode;
+/// What a graph says of one array, outside its tasks.
+struct ArrayRecord {
+  ArrayRole role;
   HostData array;
+  DataTransferMode mode;
+  std::string producer;  ///< For a consumed one, if it is named.
 };
 
 struct TaskRecord {
@@ -20,9 +23,19 @@ struct TaskRecord {
 
 struct GraphRecord {
   std::string name;
-  std::vector<TransferRecord> toDevice;
+  std::vector<ArrayRecord> arrays;
   std::vector<TaskRecord> tasks;
-  std::vector<TransferRecord> toHost;
 };
+
+/// Null for an argument that is no array.
+inline const HostData* arrayOf(const TaskArgument& argument) {
+  if (const auto* symbol = std::get_if<SymbolArgument>(&argument)) return &symbol->array;
+  const auto* given = std::get_if<ArrayArgument>(&argument);
+  return given != nullptr ? &given->array : nullptr;
+}
+
+inline bool overlap(const HostData& a, const HostData& b) {
+  return a.data < b.data + b.bytes && b.data < a.data + a.bytes;
+}
 
 }  // namespace heddle::detail

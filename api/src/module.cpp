@@ -6,7 +6,6 @@
 
 #include "heddle/backend.hpp"
 #include "heddle/error.hpp"
-#include "validation.hpp"
 #include "wording.hpp"
 
 namespace heddle {
@@ -40,15 +39,6 @@ std::size_t findByName(const std::vector<std::string>& names, const std::string&
 }
 
 }  // namespace
-
-Kernel::Kernel(std::shared_ptr<backend::Device> device, std::shared_ptr<backend::Kernel> kernel)
-    : device_(std::move(device)), kernel_(std::move(kernel)) {}
-
-const KernelInfo& Kernel::info() const { return kernel_->info(); }
-
-Range Kernel::resolve(const Range& range) const { return resolveRange(info(), range); }
-
-void Kernel::prepare(const Range& range) const { kernel_->prepare(resolve(range)); }
 
 Module::Module(std::shared_ptr<backend::Device> device, std::shared_ptr<backend::Module> module, std::string name)
     : device_(std::move(device)), module_(std::move(module)), name_(std::move(name)) {}

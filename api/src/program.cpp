@@ -22,8 +22,9 @@ Language languageOf(const std::filesystem::path& path) {
   if (extension == ".cl") return Language::OpenCL;
   if (extension == ".cu" || extension == ".cuh") return Language::Cuda;
   if (extension == ".hip") return Language::Hip;
-  throw Error(
-      fmt::format("cannot tell the language of '{}': name it .cl (OpenCL C), .cu (CUDA) or .hip (HIP)", path.string()));
+  if (extension == ".cpp" || extension == ".cc" || extension == ".cxx") return Language::Cpp;
+  throw Error(fmt::format(
+      "cannot tell the language of '{}': name it .cl (OpenCL C), .cu (CUDA), .hip (HIP) or .cpp (C++)", path.string()));
 }
 
 const char* defaultName(Language language) {

@@ -2,11 +2,12 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include <utility>
 
 #include "heddle/backend.hpp"
 #include "heddle/error.hpp"
-#include "validation.hpp"
 
 namespace heddle {
 
@@ -46,8 +47,10 @@ Event Queue::launch(const Kernel& kernel, const Launch& launch) {
     throw LaunchError(
         fmt::format("cannot launch '{}': it was built for another device than the queue's", kernel.info().name));
   }
-  validateArguments(kernel.info(), launch, *device_);
-  return Event(queue_->launch(kernel.kernel_, kernel.resolve(launch.range), launch));
+  const Range range = kernel.validate(launch);
+  if (std::ranges::count(kernel.info().parameters, ParameterKind::Reduce, &Parameter::kind) > 0)
+    return launchAndReduce(kernel, range, launch);
+  return Event(queue_->launch(kernel.kernel_, range, launch));
 }
 
 void Queue::waitFor(const Event& event) { queue_->waitFor(event.event_); }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <limits>
 
+#include "heddle/detail/work_item.hpp"
 #include "heddle/error.hpp"
 #include "validation.hpp"
 #include "wording.hpp"
@@ -33,6 +34,13 @@ Extent pickLocalSize(const KernelInfo& kernel, const Extent& global) {
   std::uint64_t room = std::min({preferredGroupSize, kernel.limits.groupSize, kernel.maxGroupSize.value_or(~0ULL)});
   Extent local{};
   for (std::size_t axis = 0; axis < 3; ++axis) {
+    const auto assumed =
+        std::ranges::find_if(kernel.assumptions, [&](const GridAssumption& one) { return one.localSize[axis] > 0; });
+    if (assumed != kernel.assumptions.end()) {
+      local[axis] = assumed->localSize[axis];
+      room = std::max<std::uint64_t>(1, room / local[axis]);
+      continue;
+    }
     local[axis] = std::min({room, global[axis], kernel.limits.localSize[axis]});
     while (global[axis] % local[axis] != 0) --local[axis];
     room /= local[axis];
@@ -47,6 +55,12 @@ void validateGlobalSize(const KernelInfo& kernel, const Range& range) {
       refuse(kernel, "the global size is 0 in {}; every size must be at least 1", axes[axis]);
     if (axis >= range.rank && (range.global[axis] != 1 || range.offset[axis] != 0)) {
       refuse(kernel, "the range has {} dimension(s), so its size in {} must be 1 and its offset 0", range.rank,
+             axes[axis]);
+    }
+    if (kernel.hasIntIds &&
+        std::max(range.global[axis], range.global[axis] + range.offset[axis]) > std::numeric_limits<int>::max()) {
+      refuse(kernel,
+             "its ids pass 2^31 in {}, and a KernelContext's are ints; use more dimensions or a grid-stride loop",
              axes[axis]);
     }
     if (range.offset[axis] > maxWorkItems - std::min(range.global[axis], maxWorkItems) ||
@@ -105,7 +119,33 @@ Range resolveRange(const KernelInfo& kernel, const Range& range) {
   const Extent local = stated ? *stated : pickLocalSize(kernel, range.global);
   validateLocalSize(kernel, local, range.rank);
   validateGroups(kernel, range, local);
-  return {range.rank, range.global, local, range.offset};
+  const Range resolved{range.rank, range.global, local, range.offset};
+  for (const GridAssumption& assumption : kernel.assumptions) detail::validateAssumption(kernel, assumption, resolved);
+  return resolved;
+}
+
+void detail::validateAssumption(const KernelInfo& kernel, const GridAssumption& assumption, const Range& range) {
+  for (std::size_t axis = 0; axis < 3; ++axis) {
+    const std::uint64_t local = range.local.value()[axis];
+    for (const auto& [what, assumed, actual] :
+         {std::tuple("local size", assumption.localSize[axis], local),
+          {"number of groups", assumption.groupCount[axis], range.global[axis] / local}}) {
+      if (assumed == 0 || assumed == actual) continue;
+      refuse(kernel,
+             "the {} is {} in {}, and the kernel's Grid assumes {}; change the launch, or give the Grid -1 there", what,
+             actual, axes[axis], assumed);
+    }
+  }
+  if (assumption.subGroupSize == 0 || assumption.subGroupSize == kernel.limits.subGroupSize) return;
+  refuse(kernel,
+         "the device's sub-groups have {} lanes, and the kernel's Grid assumes {}; leave the Grid's warp size out",
+         kernel.limits.subGroupSize, assumption.subGroupSize);
+}
+
+void validateWindow(const KernelInfo& kernel, const Range& range, const std::optional<GroupWindow>& window) {
+  const std::uint64_t groups = volume(range.global) / volume(range.local.value());
+  if (!window || (window->first <= groups && window->count <= groups - window->first)) return;
+  refuse(kernel, "a window of {} groups from group {} does not fit in its {}", window->count, window->first, groups);
 }
 
 }  // namespace heddle

@@ -10,7 +10,9 @@ namespace heddle {
 /// The range with a local size, or a `LaunchError`.
 Range resolveRange(const KernelInfo& kernel, const Range& range);
 
-/// Throws `LaunchError` unless the arguments fit the signature, and their local memory the device.
+/// Each throws `LaunchError` unless that part of the launch fits the kernel and the device.
 void validateArguments(const KernelInfo& kernel, const Launch& launch, const backend::Device& device);
+void validateWindow(const KernelInfo& kernel, const Range& range, const std::optional<GroupWindow>& window);
+void validateLocalMemory(const KernelInfo& kernel, const Launch& launch, std::uint64_t computedBytes);
 
 }  // namespace heddle

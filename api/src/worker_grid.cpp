@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "heddle/device.hpp"
 #include "heddle/error.hpp"
 
 namespace heddle {
@@ -57,6 +58,45 @@ std::vector<std::int64_t> WorkerGrid::getNumberOfWorkgroups() const {
   std::vector<std::int64_t> groups = getLocalWork();
   for (std::size_t axis = 0; axis < groups.size(); ++axis) groups[axis] = (global[axis] - 1) / groups[axis] + 1;
   return groups;
+}
+
+WorkerGrid paddedGrid(const std::vector<std::int64_t>& extent, const std::vector<std::int64_t>& localSize) {
+  if (extent.empty() || extent.size() > 3 || localSize.size() != extent.size()) {
+    throw Error(fmt::format("a padded grid needs one to three sizes and as many local ones, not {} and {}",
+                            extent.size(), localSize.size()));
+  }
+  const auto local = [&](std::size_t axis) { return axis < extent.size() ? localSize[axis] : 1; };
+  const auto padded = [&](std::size_t axis) { return axis < extent.size() ? roundUp(extent[axis], local(axis)) : 1; };
+  WorkerGrid grid = WorkerGrid1D(padded(0));
+  if (extent.size() == 2) grid = WorkerGrid2D(padded(0), padded(1));
+  if (extent.size() == 3) grid = WorkerGrid3D(padded(0), padded(1), padded(2));
+  grid.setLocalWork(local(0), local(1), local(2));
+  return grid;
+}
+
+std::vector<std::int64_t> suggestedLocalSize(const Device& device, const std::vector<std::int64_t>& extent) {
+  if (extent.empty() || extent.size() > 3)
+    throw Error(fmt::format("an extent has one to three sizes, not {}", extent.size()));
+  const Limits& limits = device.info().limits;
+  std::vector<std::int64_t> local(extent.size(), 1);
+  std::uint64_t room = std::min<std::uint64_t>(256, limits.groupSize);
+  const auto grow = [&](std::size_t axis) {
+    if (room < 2 || local[axis] >= extent[axis] || static_cast<std::uint64_t>(2 * local[axis]) > limits.localSize[axis])
+      return false;
+    local[axis] *= 2;
+    room /= 2;
+    return true;
+  };
+  // First a sub-group along x, whose lanes then read memory side by side; then the other dimensions in turn; then x.
+  while (local[0] < limits.subGroupSize && grow(0)) {
+  }
+  for (bool grew = true; grew;) {
+    grew = false;
+    for (std::size_t axis = 1; axis < extent.size(); ++axis) grew = grow(axis) || grew;
+  }
+  while (grow(0)) {
+  }
+  return local;
 }
 
 void GridScheduler::addWorkerGrid(const std::string& task, const WorkerGrid& grid) {

@@ -47,7 +47,8 @@ DataSpec parse(std::string_view text, std::uint64_t seed) {
   DataSpec spec;
   if (const std::size_t open = head.find('['); open != std::string_view::npos && head.ends_with(']')) {
     spec.kind = DataSpec::Kind::Array;
-    spec.data.shape = {parseCount(trimmed(head.substr(open + 1, head.size() - open - 2)))};
+    std::ranges::transform(splitList(head.substr(open + 1, head.size() - open - 2)),
+                           std::back_inserter(spec.data.shape), parseCount);
     head = trimmed(head.substr(0, open));
     if (head == "local" && equals == text.size()) return {DataSpec::Kind::Local, spec.data};
   }

@@ -27,7 +27,8 @@ Extent parseExtent(const std::string& text, std::string_view option, std::uint64
 
 }  // namespace
 
-Range rangeOf(const LaunchOptions& options) {
+std::optional<Range> rangeOf(const LaunchOptions& options, bool needsGrid) {
+  if (!needsGrid && (options.global + options.blocks + options.local + options.offset).empty()) return std::nullopt;
   if (options.global.empty() == options.blocks.empty()) {
     throw Error("give the size of the launch: either --global, in work-items, or --blocks, in groups");
   }

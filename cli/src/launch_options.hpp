@@ -40,7 +40,8 @@ struct LaunchOptions {
   bool json = false;
 };
 
-Range rangeOf(const LaunchOptions& options);
+/// Empty if no size is given, and the kernel needs none.
+std::optional<Range> rangeOf(const LaunchOptions& options, bool needsGrid);
 
 /// With the build options that are meant for this device.
 Program programOf(const LaunchOptions& options, const DeviceInfo& device);

@@ -100,7 +100,7 @@ void addEmulatorOptions(CLI::App& verb, EmulatorOptions& options) {
 
 CLI::App& addLaunchVerb(CLI::App& app, const std::string& name, const std::string& help, LaunchOptions& options) {
   CLI::App& verb = *app.add_subcommand(name, help);
-  verb.add_option("FILE", options.file, "OpenCL C (.cl), CUDA (.cu) or HIP (.hip)")->required();
+  verb.add_option("FILE", options.file, "OpenCL C (.cl), CUDA (.cu), HIP (.hip) or C++ (.cpp)")->required();
   verb.footer(std::string(specHelp) + "Example:\n  heddle " + name + exampleLaunch);
 
   Section launch(verb, "Launch");

@@ -59,12 +59,13 @@ Workload::Workload(const LaunchOptions& options, const Device& device,
                    const std::function<void(std::string_view)>& warn)
     : device_(device),
       queue_(device.createQueue()),
-      launch_{.range = rangeOf(options), .sharedBytes = options.sharedBytes},
+      launch_{.sharedBytes = options.sharedBytes},
       program_(programOf(options, device.info())),
       module_(device.build(program_)),
       kernel_(selectKernel(module_, options.kernel, warn)) {
-  kernel_.prepare(launch_.range);
   compileTime_ = std::chrono::steady_clock::now() - started_;
+  const std::optional<Range> range = rangeOf(options, kernel_.info().needsGrid);
+  if (range) launch_.range = kernel_.resolve(*range);
 
   const std::vector<Parameter>& parameters = kernel_.info().parameters;
   if (options.arguments.size() != parameters.size()) {
@@ -79,12 +80,22 @@ Workload::Workload(const LaunchOptions& options, const Device& device,
     launch_.arguments.push_back(bind(parseDataSpec(options.arguments[place++], seed), parameter, seed));
   }
   for (const std::string& symbol : options.symbols) setSymbol(symbol, seedFor(options, place++));
+
+  if (!range) launch_.range = kernel_.defaultRange(launch_.arguments);
+  const auto start = std::chrono::steady_clock::now();
+  kernel_.prepare(launch_);
+  compileTime_ += std::chrono::steady_clock::now() - start;
 }
 
 Argument Workload::bind(const DataSpec& spec, const Parameter& parameter, std::uint64_t seed) {
   if (spec.kind == Kind::Local) return LocalBytes{spec.data.count()};
   if (spec.kind == Kind::Null) return NullPointer{};
-  if (spec.kind == Kind::Array) return BufferArgument{upload(spec.data, parameter, seed), spec.data.type.scalar};
+  if (spec.kind == Kind::Array) {
+    BufferArgument array{upload(spec.data, parameter, seed), spec.data.type.scalar};
+    const std::vector<std::uint64_t>& shape = buffers_.back().layout.shape;
+    if (parameter.rank > 1 && shape.size() == parameter.rank) std::ranges::copy(shape, array.shape.emplace().begin());
+    return array;
+  }
   if (spec.kind == Kind::Struct) return ValueArgument{pack(spec.members, parameter, seed)};
   ValueArgument value{spec.data.bytes, spec.data.type};
   if (value.type.lanes == 3 && parameter.type.lanes == 3)

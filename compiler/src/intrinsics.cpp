@@ -1,4 +1,5 @@
 #include "intrinsics.hpp"
+#include "ir_tools.hpp"
 
 #include <array>
 
@@ -61,11 +62,11 @@ std::optional<Intrinsic> intrinsicOf(const llvm::Value& value) {
 }
 
 llvm::SmallVector<llvm::CallInst*> callsTo(llvm::Module& module, Intrinsic intrinsic) {
-  llvm::SmallVector<llvm::CallInst*> calls;
-  if (llvm::Function* function = module.getFunction(nameOf(intrinsic))) {
-    for (llvm::User* user : function->users()) calls.push_back(llvm::cast<llvm::CallInst>(user));
-  }
-  return calls;
+  return callsTo(module, nameOf(intrinsic));
+}
+
+llvm::Value* emitQuery(llvm::IRBuilder<>& builder, unsigned what, unsigned dimension) {
+  return callIntrinsic(builder, Intrinsic::Query, {builder.getInt32(what), builder.getInt32(dimension)});
 }
 
 bool isWait(Intrinsic intrinsic) {

@@ -37,6 +37,8 @@ std::optional<Intrinsic> intrinsicOf(const llvm::Value& value);
 
 llvm::SmallVector<llvm::CallInst*> callsTo(llvm::Module& module, Intrinsic intrinsic);
 
+llvm::Value* emitQuery(llvm::IRBuilder<>& builder, unsigned what, unsigned dimension);
+
 /// Whether other work-items may run during the call.
 bool isWait(Intrinsic intrinsic);
 

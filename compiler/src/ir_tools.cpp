@@ -85,8 +85,38 @@ void runPasses(llvm::Function& function, llvm::StringRef pipeline) {
   builder.registerFunctionAnalyses(analyses);
   analyses.registerPass([&] { return llvm::ModuleAnalysisManagerFunctionProxy(moduleAnalyses); });
   llvm::FunctionPassManager passes;
-  llvm::cantFail(builder.parsePassPipeline(passes, pipeline));
+  llvm::ExitOnError()(builder.parsePassPipeline(passes, pipeline));
   passes.run(function, analyses);
+}
+
+void inlineEverything(llvm::Function& function) {
+  const auto recursive = recursiveFunctions(*function.getParent());
+  inlineCalls(function, [&](llvm::Function& callee) { return !recursive.contains(&callee); });
+}
+
+void simplify(llvm::Function& function) {
+  if (llvm::Function* query = function.getParent()->getFunction("__heddle_query")) {
+    query->setDoesNotAccessMemory();
+    query->addFnAttr(llvm::Attribute::Speculatable);
+    query->setWillReturn();
+    query->setDoesNotThrow();
+  }
+  for (int round = 0; round < 3; ++round) runPasses(function, "sroa<modify-cfg>,sccp,early-cse,instcombine<no-verify-fixpoint>,simplifycfg");
+}
+
+llvm::SmallVector<llvm::CallInst*> callsTo(llvm::Module& module, llvm::StringRef name) {
+  llvm::SmallVector<llvm::CallInst*> calls;
+  if (llvm::Function* function = module.getFunction(name)) {
+    for (llvm::User* user : function->users()) {
+      if (auto* call = llvm::dyn_cast<llvm::CallInst>(user)) calls.push_back(call);
+    }
+  }
+  return calls;
+}
+
+std::uint64_t packedBytesOf(const llvm::Argument& parameter) {
+  return parameter.getParent()->getDataLayout().getTypeAllocSize(
+      parameter.hasByValAttr() ? parameter.getParamByValType() : parameter.getType());
 }
 
 unsigned laneCount(const llvm::Type* type) {

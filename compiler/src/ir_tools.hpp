@@ -45,6 +45,16 @@ void inlineCalls(llvm::Function& function, llvm::function_ref<bool(llvm::Functio
 /// Runs passes on one function, named as `opt -passes` takes them.
 void runPasses(llvm::Function& function, llvm::StringRef pipeline);
 
+/// For analysis only: neither keeps what the emulator promises of a kernel's results.
+void inlineEverything(llvm::Function& function);
+void simplify(llvm::Function& function);
+
+/// The calls of the function with this name, if the module has one.
+llvm::SmallVector<llvm::CallInst*> callsTo(llvm::Module& module, llvm::StringRef name);
+
+/// The room that a kernel's parameter takes among a launch's packed arguments.
+std::uint64_t packedBytesOf(const llvm::Argument& parameter);
+
 /// The lanes of a vector, or 1.
 unsigned laneCount(const llvm::Type* type);
 

@@ -1,4 +1,5 @@
-// heddle-compiler STAGE FOLDER. Only the library runs it: see compiler_protocol.hpp.
+// The library runs `heddle-compiler STAGE FOLDER`: see compiler_protocol.hpp. A build runs `heddle-compiler launch
+// COMMAND`.
 
 #include <llvm/Support/InitLLVM.h>
 #include <llvm/Support/raw_ostream.h>
@@ -14,6 +15,7 @@ namespace {
 protocol::Reply answer(std::string_view stage, const std::filesystem::path& folder) {
   try {
     const auto request = nlohmann::json::from_cbor(readFile(folder / "request"));
+    if (stage == "access") return runAccessStage(request, folder);
     return stage == "front" ? runFrontStage(request, folder) : runNativeStage(request, folder);
   } catch (const Refusal& refusal) {
     return {.error = refusal.what()};
@@ -25,6 +27,8 @@ protocol::Reply answer(std::string_view stage, const std::filesystem::path& fold
 
 int main(int argc, char** argv) try {
   const llvm::InitLLVM printStackOnCrash(argc, argv);
+  if (argc > 2 && std::string_view(argv[1]) == "launch")
+    return heddle::compiler::launchCompiler(llvm::ArrayRef(argv, argc).drop_front(2));
   if (argc != 3) {
     llvm::errs() << "This program is a part of Heddle's library. To compile a kernel, use the heddle command.\n";
     return 2;

@@ -1,6 +1,8 @@
 #pragma once
 
-// The compiler's two stages. Each reads the file "input" of the folder, and writes "output".
+// The compiler's stages. Each reads the file "input" of the folder, and writes "output".
+
+#include <llvm/ADT/ArrayRef.h>
 
 #include <filesystem>
 #include <stdexcept>
@@ -21,5 +23,11 @@ protocol::Reply runFrontStage(const protocol::FrontRequest& request, const std::
 
 /// One kernel of the normal form to a shared object for the emulator.
 protocol::Reply runNativeStage(const protocol::NativeRequest& request, const std::filesystem::path& folder);
+
+/// Which of a kernel's buffers may be streamed in batches.
+protocol::Reply runAccessStage(const protocol::NativeRequest& request, const std::filesystem::path& folder);
+
+/// Runs a build's compile command, with Clang and the kernel compiler if its file has kernels. Returns the exit status.
+int launchCompiler(llvm::ArrayRef<char*> words);
 
 }  // namespace heddle::compiler

@@ -1,5 +1,6 @@
 #include "toolchain.hpp"
 
+#include <llvm/Bitcode/BitcodeWriter.h>
 #include <llvm/IRReader/IRReader.h>
 #include <llvm/Support/FileSystem.h>
 #include <llvm/Support/MemoryBuffer.h>
@@ -45,6 +46,13 @@ const std::filesystem::path& includeFolder() {
 std::unique_ptr<llvm::Module> loadModule(const std::filesystem::path& path, llvm::LLVMContext& context) {
   llvm::SMDiagnostic problem;
   return required(llvm::parseIRFile(path.string(), problem, context), problem);
+}
+
+std::string bitcodeOf(const llvm::Module& module) {
+  std::string bitcode;
+  llvm::raw_string_ostream stream(bitcode);
+  llvm::WriteBitcodeToFile(module, stream);
+  return bitcode;
 }
 
 std::unique_ptr<llvm::Module> loadLibrary(llvm::LLVMContext& context) {

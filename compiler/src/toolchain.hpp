@@ -20,6 +20,8 @@ const std::filesystem::path& includeFolder();
 
 std::unique_ptr<llvm::Module> loadModule(const std::filesystem::path& path, llvm::LLVMContext& context);
 
+std::string bitcodeOf(const llvm::Module& module);
+
 /// The built-in functions, with their bodies read only on demand.
 std::unique_ptr<llvm::Module> loadLibrary(llvm::LLVMContext& context);
 

@@ -1,8 +1,10 @@
 #pragma once
 
 // How the library and the kernel compiler talk. `heddle-compiler STAGE FOLDER` reads the folder's "request" (CBOR) and
-// "input", and writes its "reply" (CBOR) and "output". Both sides come from one build, so there is no version.
+// "input", and writes its "reply" (CBOR) and "output". Both sides come from one build. Only the image that a C++ file's
+// object carries may not, so that is a CBOR map of "version", "description" (a FrontReply) and "bitcode".
 
+#include <array>
 #include <cstdint>
 #include <nlohmann/json.hpp>
 #include <string>
@@ -10,15 +12,17 @@
 
 namespace heddle::protocol {
 
+enum class Dialect { OpenCl, Cuda, Cpp };
+
 /// The stage "front": source in, bitcode in the normal form out.
 struct FrontRequest {
   std::string path;
-  bool isOpenCl = true;
+  Dialect dialect = Dialect::OpenCl;
   std::vector<std::string> options;
   std::vector<std::string> macros;  ///< The device's own, as NAME=VALUE.
   std::vector<std::string> instances;
 };
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(FrontRequest, path, isOpenCl, options, macros, instances)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(FrontRequest, path, dialect, options, macros, instances)
 
 /// Types have OpenCL's names, and are empty where there is none.
 struct Field {
@@ -30,7 +34,7 @@ struct Field {
 };
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Field, name, offset, type, count, isPointer)
 
-enum class Passing { Value, Buffer, Local };
+enum class Passing { Value, Buffer, Local, Span, Reduce };
 
 struct Variable {
   std::string name;
@@ -40,8 +44,45 @@ struct Variable {
   std::uint64_t size = 0;
   bool readOnly = false;
   std::vector<Field> fields;
+  unsigned rank = 1;
+  unsigned reduction = 0;  ///< __HEDDLE_ADD or one of its kin.
 };
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Variable, name, typeName, passing, type, size, readOnly, fields)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Variable, name, typeName, passing, type, size, readOnly, fields, rank, reduction)
+
+/// The first three take numbers: a value; an offset into the packed arguments; what to ask, and the dimension. The
+/// others take earlier terms.
+enum class Operation {
+  Constant,
+  Argument,
+  Query,
+  Resize,
+  SignExtend,
+  Select,
+  Add,
+  Subtract,
+  Multiply,
+  Divide,
+  Remainder,
+  SignedDivide,
+  SignedRemainder,
+  ShiftLeft,
+  ShiftRight,
+  SignedShiftRight,
+  And,
+  Or,
+  Xor,
+  Equal,
+  Less,
+  SignedLess
+};
+
+/// One step of a formula over a launch's sizes and arguments.
+struct Term {
+  Operation operation = Operation::Constant;
+  unsigned bits = 64;
+  std::array<std::uint64_t, 3> operands{};
+};
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Term, operation, bits, operands)
 
 struct Kernel {
   std::string name;
@@ -51,9 +92,20 @@ struct Kernel {
   std::uint64_t staticLocalBytes = 0;
   std::vector<std::uint64_t> requiredLocalSize;
   std::uint64_t maxGroupSize = 0;
+  std::vector<std::array<std::uint64_t, 7>>
+      assumptions;  ///< The local size, the groups, the sub-group's size; 0 for any.
+
+  // Only a C++ kernel has these.
+  bool needsGrid = true;
+  bool takesContext = false;
+  std::vector<Term> terms;
+  std::vector<std::uint64_t> localArrays;  ///< The term for the bytes of each. They are further `local` parameters.
+  std::vector<std::vector<std::uint64_t>> loops;  ///< The terms for each parallel loop's iterations, by dimension.
+  bool loopsAreKnown = false;
 };
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Kernel, name, symbol, refusal, parameters, staticLocalBytes, requiredLocalSize,
-                                   maxGroupSize)
+                                   maxGroupSize, assumptions, needsGrid, takesContext, terms, localArrays, loops,
+                                   loopsAreKnown)
 
 struct FrontReply {
   std::string log;
@@ -72,8 +124,10 @@ struct NativeRequest {
   bool fuse = false;
   bool allowLoops = false;
   bool wideIds = false;  ///< A global id may not fit in 31 bits.
+  bool oneTrip = false;
+  unsigned subGroupSize = 0;
 };
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(NativeRequest, symbol, cpu, debug, fuse, allowLoops, wideIds)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(NativeRequest, symbol, cpu, debug, fuse, allowLoops, wideIds, oneTrip, subGroupSize)
 
 struct NativeReply {
   bool runsAsLoops = false;
@@ -87,6 +141,13 @@ struct NativeReply {
 };
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(NativeReply, runsAsLoops, needsFibersFor, takesRowsOfGroups, takesTurns,
                                    readsCurrentWorkItem, staticLocalBytes, privateBytes, needsDeepStack)
+
+/// The stage "access" takes the same request, and gives one of these for each of the kernel's parameters in the IR.
+struct Access {
+  std::uint64_t bytesPerItem = 0;
+  bool written = true;
+};
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Access, bytesPerItem, written)
 
 /// What the file "reply" holds.
 struct Reply {

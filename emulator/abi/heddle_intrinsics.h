@@ -14,7 +14,11 @@ enum {
   __HEDDLE_GLOBAL_SIZE,
   __HEDDLE_GLOBAL_OFFSET,
   __HEDDLE_RANK,
-  __HEDDLE_LOCAL_LINEAR_ID
+  __HEDDLE_LOCAL_LINEAR_ID,
+  // Only C++ kernels ask these, which <heddle/detail/primitives.hpp> explains.
+  __HEDDLE_FLAT_ID,
+  __HEDDLE_SUB_GROUP_SIZE,
+  __HEDDLE_ONE_TRIP
 };
 
 // The memory that a barrier or a fence orders. The values are those of OpenCL's CLK_*_MEM_FENCE.
@@ -35,7 +39,8 @@ enum {
   __HEDDLE_EXCHANGE,
   __HEDDLE_COMPARE_EXCHANGE,
   __HEDDLE_WRAPPING_INCREMENT,
-  __HEDDLE_WRAPPING_DECREMENT
+  __HEDDLE_WRAPPING_DECREMENT,
+  __HEDDLE_MUL
 };
 
 // How the low bits of an operand are read.

@@ -26,8 +26,11 @@ class RunnableKernel : public backend::Kernel {
   virtual Outcome run(const Range& range, const Launch& launch) = 0;
 };
 
-/// Compiles OpenCL C or CUDA/HIP text.
+/// Compiles a program's text.
 std::shared_ptr<backend::Module> buildModule(const std::shared_ptr<EmulatorCore>& core, const Program& program);
+
+/// Takes a C++ kernel that the kernel compiler has seen.
+std::shared_ptr<backend::Kernel> buildFromImage(const std::shared_ptr<EmulatorCore>& core, const HostKernel& kernel);
 
 /// Takes a C++ kernel as the host's compiler built it.
 std::shared_ptr<backend::Kernel> adoptHostKernel(const std::shared_ptr<EmulatorCore>& core, const HostKernel& kernel);

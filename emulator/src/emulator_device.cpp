@@ -12,6 +12,7 @@
 #include "emulator_backend.hpp"
 #include "emulator_core.hpp"
 #include "heddle/error.hpp"
+#include "heddle/host_kernel.hpp"
 
 namespace heddle::emulation {
 namespace {
@@ -87,7 +88,9 @@ class EmulatorDevice : public backend::Device {
 
   std::shared_ptr<backend::Queue> createQueue() override { return std::make_shared<ImmediateQueue>(); }
   std::shared_ptr<backend::Module> build(const Program& program) override { return buildModule(core_, program); }
-  std::shared_ptr<backend::Kernel> build(const HostKernel& kernel) override { return adoptHostKernel(core_, kernel); }
+  std::shared_ptr<backend::Kernel> build(const HostKernel& kernel) override {
+    return kernel.image.empty() ? adoptHostKernel(core_, kernel) : buildFromImage(core_, kernel);
+  }
 
  private:
   std::shared_ptr<EmulatorCore> core_;

@@ -56,7 +56,7 @@ TEST(Kernel, DescribesItsSignatureAndPicksALocalSize) {
 TEST(Kernel, KeepsToItsRequiredGroupSize) {
   const Kernel kernel = build(emulator(), "kernel __attribute__((reqd_work_group_size(4, 1, 1))) void k() {}");
   EXPECT_EQ(kernel.resolve({.global = {8, 1, 1}}).local, (Extent{4, 1, 1}));
-  EXPECT_THAT(refusalOf([&] { kernel.prepare({.global = {8, 1, 1}, .local = Extent{8, 1, 1}}); }),
+  EXPECT_THAT(refusalOf([&] { kernel.prepare({{.global = {8, 1, 1}, .local = Extent{8, 1, 1}}}); }),
               mentions({"reqd_work_group_size"}));
 }
 

@@ -115,6 +115,21 @@ TEST_F(Verbs, WhatCannotRunIsStatusTwoWithCauseAndRemedy) {
   }
 }
 
+TEST(CppFile, RunsWithItsHostCodeAndTakesShapesAndInstances) {
+  writeScratch("app.cpp", R"(#include <heddle/heddle.hpp>
+    #include <iostream>
+    #include "absent.hpp"
+    using namespace heddle;
+    template <class T> HEDDLE_KERNEL void flip(Span2D<const T> in, Span2D<T> out) { for (auto [x, y] : parallel2D(in.columns(), in.rows())) out(x, y) = in(y, x); }
+    HEDDLE_KERNEL static void number(KernelContext& context, Span<Float2> out, float y) { out[context.globalIdx] = {float(context.globalIdx), y}; }
+    int main() { std::cout << absent(); })");
+  EXPECT_EQ(shell("heddle run app.cpp --kernel 'flip<int>' --arg 'int[2,3]=iota' --arg 'int[3,2]=0' --dump out").out,
+            "out = 0, 3, 1, 4, 2, 5\n");
+  const std::string number = "heddle run app.cpp --kernel number --arg 'float[4]=0' --arg float=7 --dump out";
+  EXPECT_EQ(shell(number + " --global 2").out, "out = 0, 7, 1, 7\n");
+  EXPECT_THAT(shell(number).err, mentions({"--global"}));
+}
+
 TEST(Arguments, StructsVectorsAndPointersInsideThemAreLaidOutAsTheKernelHasThem) {
   const KernelRun openCl = runOpenCl(
       R"(typedef struct { char tag; float3 at; short pair[2]; double scale; } body;

@@ -9,6 +9,7 @@
 #include <type_traits>
 
 #include "heddle/error.hpp"
+#include "heddle/half.hpp"
 
 namespace heddle {
 
@@ -21,7 +22,7 @@ class Array {
   using value_type = T;
 
   /// Every element starts as zero.
-  explicit Array(std::size_t size) : elements_(std::make_shared<T[]>(size)), size_(size) {}
+  explicit Array(std::size_t size) : elements_(new T[size]()), size_(size) {}
 
   static Array fromElements(std::initializer_list<T> values) {
     Array array(values.size());
@@ -60,6 +61,7 @@ using ByteArray = Array<std::int8_t>;
 using ShortArray = Array<std::int16_t>;
 using IntArray = Array<std::int32_t>;
 using LongArray = Array<std::int64_t>;
+using HalfFloatArray = Array<half>;
 using FloatArray = Array<float>;
 using DoubleArray = Array<double>;
 

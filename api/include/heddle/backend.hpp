@@ -39,8 +39,29 @@ class Kernel {
   [[nodiscard]] virtual const KernelInfo& info() const = 0;
 
   /// Compiles what a launch over this valid range needs, if that is not done yet.
-  virtual void prepare(const Range& range) = 0;
+  virtual void prepare(const Range& range, const std::vector<Argument>& arguments) = 0;
+
+  /// The bytes of the local arrays whose sizes the kernel works out from its launch.
+  [[nodiscard]] virtual std::uint64_t computedLocalMemory(const Range& /*range*/,
+                                                          const std::vector<Argument>& /*arguments*/) const {
+    return 0;
+  }
+
+  /// For a kernel that needs no grid: one work-item for each iteration of its longest parallel loop. Empty if that
+  /// cannot be told.
+  [[nodiscard]] virtual std::optional<Range> loopRange(const std::vector<Argument>& /*arguments*/) const {
+    return std::nullopt;
+  }
+
+  /// One for each parameter. Throws `LaunchError` if the device cannot run this launch in batches.
+  virtual std::vector<AccessPattern> accessPatterns(const Range& range, const std::vector<Argument>& arguments);
+
+  /// The text that the device's compiler gets.
+  [[nodiscard]] virtual std::string source() const = 0;
 };
+
+/// The sizes that a valid argument gives a `Span`, with 1 beyond its rank.
+Extent shapeOf(const Parameter& parameter, const BufferArgument& argument);
 
 /// A built program.
 class Module {
@@ -71,7 +92,8 @@ class Queue {
   virtual std::shared_ptr<Event> read(const Buffer& from, std::span<std::byte> to) = 0;
   virtual std::shared_ptr<Event> copy(const Buffer& to, const Buffer& from) = 0;
 
-  /// `range` is the launch's own, with the local size filled in.
+  /// `range` is the launch's own, with the local size filled in. A `Reduce` gets a buffer with an element for each
+  /// group, which must leave its own result there.
   virtual std::shared_ptr<Event> launch(const std::shared_ptr<Kernel>& kernel, const Range& range,
                                         const Launch& launch) = 0;
 

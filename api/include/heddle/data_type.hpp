@@ -6,6 +6,8 @@
 #include <string_view>
 #include <type_traits>
 
+#include "heddle/vector_types.hpp"
+
 namespace heddle {
 
 /// OpenCL's scalar types. `Opaque` is anything else: a struct, or what a `void*` points to.
@@ -52,12 +54,28 @@ std::string toString(DataType type);
 /// The reverse of `toString`; empty if the name is no type.
 std::optional<DataType> parseDataType(std::string_view name);
 
+namespace detail {
+
+template <class T>
+inline constexpr int lanesOf = 1;
+template <class T, int Lanes>
+inline constexpr int lanesOf<Vector<T, Lanes>> = Lanes;
+
+template <class T>
+inline constexpr bool isFloatingType = std::is_floating_point_v<T> || std::is_same_v<T, half>;
+
+}  // namespace detail
+
 /// The type under which a device sees `T`.
 template <class T>
 constexpr DataType dataTypeOf() {
   using Plain = std::remove_cv_t<T>;
   if constexpr (std::is_enum_v<Plain>) {
     return dataTypeOf<std::underlying_type_t<Plain>>();
+  } else if constexpr (detail::lanesOf<Plain> > 1) {
+    return {dataTypeOf<std::remove_reference_t<decltype(std::declval<Plain&>()[0])>>().scalar, detail::lanesOf<Plain>};
+  } else if constexpr (std::is_same_v<Plain, half>) {
+    return {ScalarType::Half};
   } else if constexpr (std::is_same_v<Plain, bool>) {
     return {ScalarType::Bool};
   } else if constexpr (std::is_same_v<Plain, float>) {

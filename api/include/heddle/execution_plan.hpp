@@ -2,50 +2,128 @@
 
 #include <concepts>
 #include <memory>
-#include <utility>
 #include <vector>
 
 #include "heddle/device.hpp"
 #include "heddle/finding.hpp"
+#include "heddle/profiler.hpp"
 #include "heddle/task_graph.hpp"
 #include "heddle/worker_grid.hpp"
 
 namespace heddle {
 
+namespace detail {
+class Plan;
+}
+
 /// What one execution gave. Later executions do not change it.
 class ExecutionResult {
  public:
-  explicit ExecutionResult(std::vector<Finding> findings) : findings_(std::move(findings)) {}
-
   /// The warnings. An error throws `CheckFailure` instead.
   [[nodiscard]] const std::vector<Finding>& findings() const { return findings_; }
 
+  [[nodiscard]] const ProfilerResult& getProfilerResult() const { return profile_; }
+
+  /// Copies arrays, or slices of them, back now, and adds that to this result's profile. Throws `Error` if the plan has
+  /// executed again since, or is gone.
+  template <HostArray... Arrays>
+  ExecutionResult& transferToHost(Arrays&&... arrays) {
+    return fetch({detail::hostData(std::forward<Arrays>(arrays))...});
+  }
+
  private:
+  friend class detail::Plan;
+
+  ExecutionResult& fetch(const std::vector<detail::HostData>& arrays);
+
   std::vector<Finding> findings_;
+  ProfilerResult profile_;
+  std::weak_ptr<detail::Plan> plan_;
+  std::uint64_t execution_ = 0;
 };
 
 /// Runs graphs. It owns device memory, queues and compiled kernels, so executing again compiles and allocates nothing.
+/// One thread at a time may use it. A size is a number of bytes, or text such as "512MB", in powers of 1,024.
 class ExecutionPlan {
  public:
   template <std::same_as<ImmutableTaskGraph>... Graphs>
   explicit ExecutionPlan(const ImmutableTaskGraph& first, const Graphs&... others)
       : ExecutionPlan(std::vector<ImmutableTaskGraph>{first, others...}) {}
-  explicit ExecutionPlan(std::vector<ImmutableTaskGraph> graphs);
-  ExecutionPlan(ExecutionPlan&&) noexcept;
-  ExecutionPlan& operator=(ExecutionPlan&&) noexcept;
-  ~ExecutionPlan();
+  explicit ExecutionPlan(const std::vector<ImmutableTaskGraph>& graphs);
+  ExecutionPlan(ExecutionPlan&&) noexcept = default;
+  ExecutionPlan& operator=(ExecutionPlan&&) noexcept = default;
+  ~ExecutionPlan() = default;
 
-  /// Runs every task there. The default is `defaultDevice()`.
-  ExecutionPlan& withDevice(const Device& device);
+  /// A backend's device. The backend is given by its name, or by its place among those in `devices()`.
+  static Device getDevice(const std::string& backend, int index);
+  static Device getDevice(int backend, int index);
 
-  ExecutionPlan& withGridScheduler(const GridScheduler& scheduler);
-
-  /// Runs the graphs in order. If it throws, no host data of the failing graph has changed.
+  /// Runs the graphs in order. A misuse throws before anything is copied or run.
   ExecutionResult execute();
 
+  /// Runs every task there, or the one named "graph.task". Its data follows it. The default is `defaultDevice()`.
+  ExecutionPlan& withDevice(const Device& device);
+  ExecutionPlan& withDevice(const std::string& task, const Device& device);
+
+  /// Lets tasks on different devices overlap, unless one writes an array that the other uses.
+  ExecutionPlan& withConcurrentDevices();
+  ExecutionPlan& withoutConcurrentDevices();
+
+  ExecutionPlan& withGridScheduler(const GridScheduler& scheduler);
+  ExecutionPlan& withoutGridScheduler();
+
+  /// Executes only the graph at this place, or all again.
+  ExecutionPlan& withGraph(int index);
+  ExecutionPlan& withAllGraphs();
+
+  /// Compiles now, and runs nothing.
+  ExecutionPlan& withPreCompilation();
+
+  /// Options for kernels from text, beside their programs' own: for one backend's compiler, or for all.
+  ExecutionPlan& withCompilerFlags(const std::string& backend, const std::string& flags);
+  ExecutionPlan& withCompilerFlags(const std::string& flags) { return withCompilerFlags("", flags); }
+  ExecutionPlan& withoutCompilerFlags();
+
+  /// The next execution begins with untimed rounds, which leave no trace in the data and print nothing.
+  ExecutionPlan& withWarmUpIterations(int rounds);
+
+  /// Streams arrays through the device in chunks of at most this size each.
+  ExecutionPlan& withBatch(const std::string& size);
+  ExecutionPlan& withBatch(std::uint64_t bytes);
+  ExecutionPlan& withoutBatch();
+
+  /// Refuses an execution whose arrays need more than this on any one device.
+  ExecutionPlan& withMemoryLimit(const std::string& size);
+  ExecutionPlan& withMemoryLimit(std::uint64_t bytes);
+  ExecutionPlan& withoutMemoryLimit();
+
+  ExecutionPlan& withProfiler(ProfilerMode mode);
+  ExecutionPlan& withoutProfiler();
+
+  /// Prints each kernel's source once, as its device's compiler gets it.
+  ExecutionPlan& withPrintKernel();
+  ExecutionPlan& withoutPrintKernel();
+
+  /// Prints the device and the sizes of each launch.
+  ExecutionPlan& withThreadInfo();
+  ExecutionPlan& withoutThreadInfo();
+
+  /// Copies arrays, or slices of them, to the device now. That counts in the next execution's profile.
+  template <HostArray... Arrays>
+  ExecutionPlan& transferToDevice(Arrays&&... arrays) {
+    return send({detail::hostData(std::forward<Arrays>(arrays))...});
+  }
+
+  /// Drops what the devices hold, so that the next execution is like a first one.
+  ExecutionPlan& freeDeviceMemory();
+
+  /// The bytes that the plan's arrays now take on all devices.
+  [[nodiscard]] std::uint64_t getCurrentDeviceMemoryUsage() const;
+
  private:
-  class State;
-  std::unique_ptr<State> state_;
+  ExecutionPlan& send(const std::vector<detail::HostData>& arrays);
+
+  std::shared_ptr<detail::Plan> plan_;
 };
 
 }  // namespace heddle

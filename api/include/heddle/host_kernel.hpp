@@ -1,16 +1,11 @@
 #pragma once
 
-#include <cstddef>
 #include <functional>
 #include <string>
 #include <tuple>
-#include <type_traits>
-#include <utility>
 #include <vector>
 
-#include "heddle/kernel_context.hpp"
-#include "heddle/signature.hpp"
-#include "heddle/span.hpp"
+#include "heddle/detail/parameters.hpp"
 
 namespace heddle {
 
@@ -18,54 +13,54 @@ namespace heddle {
 struct HostKernel {
   std::string name;
   std::vector<Parameter> parameters;  ///< Without the `KernelContext`.
+  bool takesContext = false;
 
-  /// Runs one work-item. Each argument points to a value, or to a `Span`'s address and length.
-  std::function<void(KernelContext&, const void* const* arguments)> run;
+  /// Runs one work-item, as the host's compiler built it. Each argument points to a value, or to a buffer's address
+  /// and its size in each dimension.
+  std::function<void(const void* const* arguments)> run;
 
-  /// `kernel` takes `KernelContext&`, then `Span`s and trivially copyable values.
+  /// What `heddle_add_kernels` made of its file, and which kernel of that it is. Empty for any other file.
+  std::string_view image;
+  std::size_t indexInImage = 0;
+  std::vector<std::byte> captures;  ///< A lambda's own bytes.
+
   template <class Function>
   static HostKernel of(std::string name, Function kernel);
+
+ private:
+  void findImage(const void* key);
 };
 
 namespace detail {
 
-template <class T>
-struct ParameterOf {
-  static_assert(std::is_trivially_copyable_v<T> && !std::is_pointer_v<T>,
-                "a kernel's parameter must be a Span or a trivially copyable value");
-  static Parameter describe() { return {.kind = ParameterKind::Value, .type = dataTypeOf<T>(), .size = sizeof(T)}; }
-};
+/// A lambda has no address to be known by, so it has this one. The kernel compiler finds its body here.
+template <class Lambda>
+inline auto lambdaKey = &Lambda::operator();
 
-template <class T>
-struct ParameterOf<Span<T>> {
-  static Parameter describe() {
-    return {.kind = ParameterKind::Span, .type = dataTypeOf<T>(), .size = sizeof(T), .readOnly = std::is_const_v<T>};
-  }
-};
-
-template <class Signature>
-struct KernelSignature;
-
-template <class... Parameters>
-struct KernelSignature<std::function<void(KernelContext&, Parameters...)>> {
-  static std::vector<Parameter> describe() { return {ParameterOf<std::remove_cvref_t<Parameters>>::describe()...}; }
-
-  template <class Function>
-  static void call(const Function& kernel, KernelContext& context, const void* const* arguments) {
-    [&]<std::size_t... I>(std::index_sequence<I...>) {
-      kernel(context, *static_cast<const std::remove_cvref_t<Parameters>*>(arguments[I])...);
-    }(std::index_sequence_for<Parameters...>{});
-  }
-};
+/// Each file of `heddle_add_kernels` calls these as it is loaded and unloaded.
+extern "C" void heddleRegisterKernels(const char* image, std::size_t size, const void* const* keys, std::size_t count);
+extern "C" void heddleUnregisterKernels(const char* image);
 
 }  // namespace detail
 
 template <class Function>
 HostKernel HostKernel::of(std::string name, Function kernel) {
-  using Signature = detail::KernelSignature<decltype(std::function(kernel))>;
-  return {std::move(name), Signature::describe(), [kernel](KernelContext& context, const void* const* arguments) {
-            Signature::call(kernel, context, arguments);
-          }};
+  using Signature = detail::SignatureOf<Function>;
+  HostKernel erased;
+  erased.name = std::move(name);
+  erased.parameters = Signature::describe();
+  erased.takesContext = Signature::takesContext;
+  erased.run = [kernel](const void* const* arguments) { Signature::call(kernel, arguments); };
+  if constexpr (std::is_pointer_v<Function>) {
+    erased.findImage(reinterpret_cast<const void*>(kernel));
+  } else {
+    static_assert(std::is_trivially_copyable_v<Function>,
+                  "a kernel may capture only plain values; pass its arrays as arguments of the task");
+    const auto* bytes = reinterpret_cast<const std::byte*>(&kernel);
+    erased.captures = std::is_empty_v<Function> ? std::vector<std::byte>(1) : std::vector(bytes, bytes + sizeof kernel);
+    erased.findImage(&detail::lambdaKey<Function>);
+  }
+  return erased;
 }
 
 }  // namespace heddle

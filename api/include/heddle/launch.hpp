@@ -18,6 +18,12 @@ namespace heddle {
 struct BufferArgument {
   Buffer buffer;
   ScalarType elements = ScalarType::Opaque;
+
+  /// The size of a `Span` in each of its dimensions, the slowest first. If empty, it has as many elements as fit.
+  std::optional<Extent> shape;
+
+  /// For a batch: the kernel finds the buffer's first byte this far into its array, and must touch no other part.
+  std::uint64_t origin = 0;
 };
 
 /// A scalar, a vector or a struct, copied into the launch.
@@ -45,6 +51,12 @@ struct NullPointer {};
 /// What is passed for one parameter.
 using Argument = std::variant<BufferArgument, ValueArgument, LocalBytes, NullPointer>;
 
+/// Some of a launch's groups, by linear id.
+struct GroupWindow {
+  std::uint64_t first = 0;
+  std::uint64_t count = 0;
+};
+
 /// One run of a kernel.
 struct Launch {
   Range range;
@@ -53,6 +65,9 @@ struct Launch {
 
   /// Takes the text of each `printf`, one call at a time, on any thread. If empty, it goes to standard output.
   std::function<void(std::string_view)> print;
+
+  /// For a batch: only these groups run, with the ids and sizes of the whole range.
+  std::optional<GroupWindow> window;
 };
 
 }  // namespace heddle

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "heddle/buffer.hpp"
+#include "heddle/launch.hpp"
 #include "heddle/range.hpp"
 #include "heddle/signature.hpp"
 
@@ -25,11 +26,23 @@ class Kernel {
   /// The range with its local size filled in. Throws `LaunchError` if the kernel cannot run over it.
   [[nodiscard]] Range resolve(const Range& range) const;
 
-  /// Does now whatever compiling the first launch over this range would do.
-  void prepare(const Range& range) const;
+  /// A range for a kernel that needs no grid. Only the arguments' values and shapes matter. Throws `LaunchError` for
+  /// any other.
+  [[nodiscard]] Range defaultRange(const std::vector<Argument>& arguments) const;
+
+  /// Throws `LaunchError` if a queue would refuse the launch, and else does now whatever compiling it would need.
+  void prepare(const Launch& launch) const;
+
+  /// How a valid launch over one dimension uses each parameter.
+  [[nodiscard]] std::vector<AccessPattern> accessPatterns(const Launch& launch) const;
+
+  /// The text that the device's compiler gets.
+  [[nodiscard]] std::string source() const;
 
  private:
   friend class Queue;
+
+  [[nodiscard]] Range validate(const Launch& launch) const;
   std::shared_ptr<backend::Device> device_;
   std::shared_ptr<backend::Kernel> kernel_;
 };

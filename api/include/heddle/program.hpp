@@ -15,7 +15,7 @@ struct ProgramKernel;
 /// Kernel source with its build options. It is plain data: `Device::build` compiles it.
 class Program {
  public:
-  /// Reads the file now. Its extension (.cl, .cu, .cuh, .hip) gives the language.
+  /// Reads the file now. Its extension (.cl, .cu, .cuh, .hip, .cpp) gives the language.
   static Program fromFile(const std::filesystem::path& path);
 
   /// `name` stands for the file in messages, and includes are looked for beside it.

@@ -42,7 +42,8 @@ class Event {
   std::shared_ptr<backend::Event> event_;
 };
 
-/// Runs commands on one device, in order. Host memory that a command uses must stay valid until it has ended.
+/// Runs commands on one device, in order, for one thread at a time. Host memory that a command uses must stay valid
+/// until it has ended.
 class Queue {
  public:
   Queue(std::shared_ptr<backend::Device> device, std::shared_ptr<backend::Queue> queue);
@@ -66,10 +67,12 @@ class Queue {
   void finish();
 
  private:
+  Event launchAndReduce(const Kernel& kernel, const Range& range, const Launch& launch);
   void requireRoom(const Buffer& buffer, std::size_t bytes) const;
 
   std::shared_ptr<backend::Device> device_;
   std::shared_ptr<backend::Queue> queue_;
+  std::vector<Buffer> groupResults_;  // For each `Reduce` of a launch, kept for the next.
 };
 
 }  // namespace heddle

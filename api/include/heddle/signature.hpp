@@ -15,9 +15,13 @@ namespace heddle {
 enum class ParameterKind {
   Value,   ///< A scalar, a vector or a struct.
   Buffer,  ///< A pointer to global or constant memory.
-  Span,    ///< A buffer with its length: a C++ kernel's `Span`.
+  Span,    ///< A buffer with its sizes: a C++ kernel's `Span`, `Span2D` or `Span3D`.
+  Reduce,  ///< A buffer whose first element gets a C++ kernel's `Reduce`.
   Local,   ///< An OpenCL `local` pointer, given as a size.
 };
+
+/// The operator of a `Reduce`.
+enum class Reduction { Sum = 0, Min = 2, Max = 3, Product = 11 };
 
 /// A run of scalars, or a pointer, inside a value.
 struct Field {
@@ -37,6 +41,22 @@ struct Parameter {
   std::size_t size = 0;       ///< In bytes, likewise.
   bool readOnly = false;      ///< The kernel declares that it does not write the buffer.
   std::vector<Field> fields;  ///< The layout of a value.
+  unsigned rank = 1;          ///< The dimensions of a `Span`.
+  Reduction reduction = Reduction::Sum;
+};
+
+/// What a kernel's `Grid` states about its launch. A size that may be anything is 0.
+struct GridAssumption {
+  Extent localSize{};
+  Extent groupCount{};
+  unsigned subGroupSize = 0;
+};
+
+/// How a kernel uses one buffer.
+struct AccessPattern {
+  /// If not 0, the work-item with global id i touches only the i-th run of this many bytes.
+  std::uint64_t bytesPerItem = 0;
+  bool written = true;
 };
 
 /// What a kernel takes, and what it allows on the device that built it.
@@ -46,6 +66,9 @@ struct KernelInfo {
   std::uint64_t staticLocalMemory = 0;        ///< In bytes.
   std::optional<Extent> requiredLocalSize;    ///< From `reqd_work_group_size`.
   std::optional<std::uint64_t> maxGroupSize;  ///< From `__launch_bounds__`.
+  std::vector<GridAssumption> assumptions;
+  bool needsGrid = true;   ///< Only a C++ kernel with no `KernelContext` does not.
+  bool hasIntIds = false;  ///< It has a `KernelContext`, whose ids are ints.
   Limits limits;
 };
 

@@ -1,69 +1,25 @@
 #pragma once
 
-#include <cstddef>
 #include <memory>
-#include <ranges>
 #include <string>
-#include <type_traits>
-#include <utility>
 #include <variant>
 #include <vector>
 
-#include "heddle/array.hpp"
+#include "heddle/detail/binding.hpp"
 #include "heddle/host_kernel.hpp"
-#include "heddle/launch.hpp"
 #include "heddle/program.hpp"
 
 namespace heddle {
 
-/// When an array is copied.
-enum class DataTransferMode { FirstExecution, EveryExecution };
+/// When an array is copied: in a graph's first execution, in each, or only when the plan or its result is asked to.
+enum class DataTransferMode { FirstExecution, EveryExecution, UnderDemand };
 
 namespace detail {
 
 struct GraphRecord;
-
-/// An array on the host, known by its address.
-struct HostData {
-  std::byte* data = nullptr;
-  std::size_t bytes = 0;
-  ScalarType elements = ScalarType::Opaque;
-  bool readOnly = false;
-  std::shared_ptr<const void> owner;  ///< Set for an `Array`.
-};
-
-template <class T>
-concept HostRange = std::ranges::contiguous_range<T> && std::ranges::sized_range<T>;
-
-template <class T>
-inline constexpr bool isArray = false;
-template <class T>
-inline constexpr bool isArray<Array<T>> = true;
-
-template <HostRange Data>
-HostData hostData(Data&& data) {
-  using Plain = std::remove_cvref_t<Data>;
-  using Element = std::remove_reference_t<std::ranges::range_reference_t<Data>>;
-  static_assert(std::ranges::borrowed_range<Data> || isArray<Plain>, "a graph cannot keep a temporary container");
-  HostData result{reinterpret_cast<std::byte*>(const_cast<std::remove_const_t<Element>*>(std::ranges::data(data))),
-                  std::ranges::size(data) * sizeof(Element), dataTypeOf<Element>().scalar, std::is_const_v<Element>};
-  if constexpr (isArray<Plain>) result.owner = std::make_shared<Plain>(data);
-  return result;
-}
-
-using TaskArgument = std::variant<HostData, ValueArgument, LocalBytes>;
 using TaskKernel = std::variant<HostKernel, ProgramKernel>;
 
-template <class T>
-TaskArgument taskArgument(T&& argument) {
-  if constexpr (HostRange<T>) {
-    return hostData(std::forward<T>(argument));
-  } else if constexpr (std::is_same_v<std::remove_cvref_t<T>, LocalBytes>) {
-    return argument;
-  } else {
-    return ValueArgument::of(argument);
-  }
-}
+enum class ArrayRole { ToDevice, ToHost, DeviceOnly, Persisted, Consumed };
 
 }  // namespace detail
 
@@ -78,45 +34,79 @@ class ImmutableTaskGraph {
   std::shared_ptr<const detail::GraphRecord> record_;
 };
 
-/// Records tasks and transfers; an `ExecutionPlan` runs them. An array is an `Array`, or the user's own `std::vector`
-/// or `std::span`, which must then outlive the plan and keep its size.
+/// Records tasks and transfers; an `ExecutionPlan` runs them. A graph keeps an `Array` alive. Any other container must
+/// outlive the plan, and keep its place and its size.
 class TaskGraph {
+  using Role = detail::ArrayRole;
+
  public:
   explicit TaskGraph(const std::string& name);
 
-  /// An array that is not named here is sent once.
-  template <detail::HostRange... Arrays>
+  /// Copies before the graph's tasks. An array that is not named here is sent once.
+  template <HostArray... Arrays>
   TaskGraph& transferToDevice(DataTransferMode mode, Arrays&&... arrays) {
-    (addTransferToDevice(mode, detail::hostData(std::forward<Arrays>(arrays))), ...);
-    return *this;
+    return add(Role::ToDevice, {detail::hostData(std::forward<Arrays>(arrays))...}, mode);
   }
 
-  /// `kernel` is a C++ function or lambda, or `Program::kernel(name)`. Throws if the id is taken.
+  /// Never sends these arrays, so they start unwritten.
+  template <HostArray... Arrays>
+  TaskGraph& deviceOnly(Arrays&&... arrays) {
+    return add(Role::DeviceOnly, {detail::hostData(std::forward<Arrays>(arrays))...});
+  }
+
+  /// `kernel` is a C++ function or lambda. A value in `std::ref` is read anew at each execution. Throws if the id is
+  /// taken.
   template <class Function, class... Arguments>
-  TaskGraph& task(const std::string& id, Function kernel, Arguments&&... arguments) {
-    std::vector<detail::TaskArgument> erased{detail::taskArgument(std::forward<Arguments>(arguments))...};
-    if constexpr (std::is_same_v<Function, ProgramKernel>) {
-      addTask(id, std::move(kernel), std::move(erased));
-    } else {
-      addTask(id, HostKernel::of(id, kernel), std::move(erased));
+  TaskGraph& task(const std::string& id, [[maybe_unused]] Function kernel, [[maybe_unused]] Arguments&&... arguments) {
+    if constexpr (detail::isCallableKernel<Function, sizeof...(Arguments)>()) {
+      using Parameters = typename detail::SignatureOf<Function>::Parameters;
+      addTask(id, HostKernel::of(id, kernel),
+              detail::bindArguments<Parameters>(std::index_sequence_for<Arguments...>(),
+                                                std::forward<Arguments>(arguments)...));
     }
     return *this;
   }
 
-  /// Nothing is copied back unless it is named here.
-  template <detail::HostRange... Arrays>
-  TaskGraph& transferToHost(DataTransferMode mode, Arrays&&... arrays) {
-    (addTransferToHost(mode, detail::hostData(std::forward<Arrays>(arrays))), ...);
-    return *this;
+  /// The same for a kernel from text. Its arguments are checked against its signature once it is compiled.
+  template <class... Arguments>
+  TaskGraph& task(const std::string& id, ProgramKernel kernel, Arguments&&... arguments) {
+    return addTask(id, std::move(kernel), {detail::bindAsItIs(std::forward<Arguments>(arguments))...});
   }
+
+  /// Copies after the graph's tasks. Nothing is copied back unless it is named here.
+  template <HostArray... Arrays>
+  TaskGraph& transferToHost(DataTransferMode mode, Arrays&&... arrays) {
+    return add(Role::ToHost, {detail::hostData(std::forward<Arrays>(arrays))...}, mode);
+  }
+
+  /// Lets the plan's other graphs consume these arrays.
+  template <HostArray... Arrays>
+  TaskGraph& persistOnDevice(Arrays&&... arrays) {
+    return add(Role::Persisted, {detail::hostData(std::forward<Arrays>(arrays))...});
+  }
+
+  /// Uses the device's copy that another graph of the plan persists. Otherwise each graph has a copy of its own.
+  template <HostArray... Arrays>
+    requires(!std::is_convertible_v<Arrays, std::string> && ...)
+  TaskGraph& consumeFromDevice(Arrays&&... arrays) {
+    return consumeFromDevice("", std::forward<Arrays>(arrays)...);
+  }
+
+  /// The same, naming that graph.
+  template <HostArray... Arrays>
+  TaskGraph& consumeFromDevice(const std::string& graph, Arrays&&... arrays) {
+    return add(Role::Consumed, {detail::hostData(std::forward<Arrays>(arrays))...}, {}, graph);
+  }
+
+  [[nodiscard]] const std::string& getTaskGraphName() const;
 
   /// Later edits of the graph do not touch the snapshot.
   [[nodiscard]] ImmutableTaskGraph snapshot() const;
 
  private:
-  void addTransferToDevice(DataTransferMode mode, const detail::HostData& array);
-  void addTransferToHost(DataTransferMode mode, const detail::HostData& array);
-  void addTask(const std::string& id, detail::TaskKernel kernel, std::vector<detail::TaskArgument> arguments);
+  TaskGraph& add(Role role, const std::vector<detail::HostData>& arrays, DataTransferMode mode = {},
+                 const std::string& producer = "");
+  TaskGraph& addTask(const std::string& id, detail::TaskKernel kernel, std::vector<detail::TaskArgument> arguments);
 
   std::shared_ptr<detail::GraphRecord> record_;
 };

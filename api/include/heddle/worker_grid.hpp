@@ -8,9 +8,16 @@
 #include <string>
 #include <vector>
 
+#include "heddle/error.hpp"
 #include "heddle/range.hpp"
 
 namespace heddle {
+
+class Device;
+
+namespace detail {
+class Plan;
+}
 
 /// The work-items of a task. It is a handle: a change takes effect at the next execution of every plan that has it.
 /// Sizes must be positive, and 1 in the dimensions that the grid lacks.
@@ -56,6 +63,22 @@ struct WorkerGrid3D : WorkerGrid {
   WorkerGrid3D(std::int64_t x, std::int64_t y, std::int64_t z) : WorkerGrid(3, x, y, z) {}
 };
 
+/// The number of groups of `size` that cover `count` work-items.
+constexpr std::int64_t blocksPerGrid(std::int64_t count, std::int64_t size) {
+  if (size < 1) throw Error("a group's size must be at least 1");
+  return count / size + (count % size > 0 ? 1 : 0);
+}
+
+/// `count`, raised to a multiple of `size`.
+constexpr std::int64_t roundUp(std::int64_t count, std::int64_t size) { return blocksPerGrid(count, size) * size; }
+
+/// A grid of groups of this size that covers the extent, such as `paddedGrid({1000, 750}, {16, 16})`. The kernel must
+/// skip the work-items beyond it.
+WorkerGrid paddedGrid(const std::vector<std::int64_t>& extent, const std::vector<std::int64_t>& localSize);
+
+/// A size of group that suits the device, for an extent of one to three dimensions. It need not divide the extent.
+std::vector<std::int64_t> suggestedLocalSize(const Device& device, const std::vector<std::int64_t>& extent);
+
 /// Gives tasks their grids, by "graph.task". It is a handle too.
 class GridScheduler {
  public:
@@ -71,6 +94,8 @@ class GridScheduler {
   [[nodiscard]] std::set<std::string> keySet() const;
 
  private:
+  friend class detail::Plan;
+
   std::shared_ptr<std::map<std::string, WorkerGrid>> grids_ = std::make_shared<std::map<std::string, WorkerGrid>>();
 };
 

@@ -2,6 +2,7 @@
 
 #include <llvm/ADT/STLExtras.h>
 #include <llvm/ADT/StringExtras.h>
+#include <llvm/IR/DebugInfoMetadata.h>
 #include <llvm/Support/Regex.h>
 #include <llvm/Support/VirtualFileSystem.h>
 
@@ -20,14 +21,14 @@ constexpr const char* standInName = "stand-in";
 // It exists only in the overlay.
 constexpr const char* missingHeaderFolder = "/heddle-missing-headers";
 
-// Unoptimised IR, yet with the bodies of C99 inline functions, which -O0 drops.
+// -O0 would drop the bodies of C99 inline functions.
 constexpr const char* commonOptions =
-    "-c -emit-llvm -O1 -Xclang -disable-llvm-passes -Xclang -disable-lifetime-markers -g -Xclang "
-    "-debug-info-kind=standalone "
-    "-fdebug-compilation-dir=. "
-    "-fno-strict-aliasing -fno-strict-float-cast-overflow -fno-strict-return -fno-finite-loops -ffp-contract=on "
-    "-fno-builtin-printf -ferror-limit=0 -fno-color-diagnostics -fno-crash-diagnostics -Xclang -sys-header-deps "
-    "-Wno-unknown-pragmas -Wno-unused-command-line-argument --cuda-path=/nonexistent -nogpulib";
+    "-O1 -fno-strict-aliasing -ffp-contract=on -fno-builtin-printf -ferror-limit=0 -fno-color-diagnostics "
+    "-fno-crash-diagnostics "
+    "-Xclang -sys-header-deps -Wno-unknown-pragmas -Wno-unused-command-line-argument --cuda-path=/nonexistent "
+    "-nogpulib";
+
+constexpr const char* cppOptions = "-x c++ -std=gnu++20 -DHEDDLE_WITH_KERNELS -include heddle_cpp.h";
 
 constexpr const char* openClOptions =
     "-x cl --target=nvptx64-unknown-nvidiacl -cl-std=CL1.2 -Xclang -fpreserve-vec3-type -nostdlibinc "
@@ -71,16 +72,23 @@ bool isInside(const fs::path& path, const fs::path& folder) {
 }  // namespace
 
 bool isSystemHeader(const fs::path& path) {
-  return isInside(path, includeFolder()) || isInside(path, "/usr/include") || isInside(path, "/usr/lib");
+  return isInside(path, includeFolder()) || isInside(path, "/usr/include") || isInside(path, "/usr/lib") ||
+         path.native().find("include/heddle/") != std::string::npos;
+}
+
+bool isUsersFunction(const llvm::Function& function) {
+  const llvm::DISubprogram* source = function.getSubprogram();
+  return source != nullptr && !isSystemHeader(fs::path(source->getDirectory().str()) / source->getFilename().str());
 }
 
 Clang::Clang(const protocol::FrontRequest& request, fs::path folder)
-    : isOpenCl_(request.isOpenCl),
+    : dialect_(request.dialect),
       folder_(std::move(folder)),
       source_(request.path),
       words_{HEDDLE_CLANG},
       searchFolders_{normalized(source_).parent_path()} {
-  for (const char* options : {commonOptions, request.isOpenCl ? openClOptions : cudaOptions}) {
+  const char* ofDialect = std::array{openClOptions, cudaOptions, cppOptions}.at(static_cast<std::size_t>(dialect_));
+  for (const char* options : {unoptimisedIrOptions.data(), commonOptions, ofDialect}) {
     for (const llvm::StringRef word : llvm::split(options, ' ')) words_.push_back(word.str());
   }
   for (const std::string& macro : request.macros) words_.push_back("-D" + macro);

@@ -10,6 +10,12 @@
 
 namespace heddle::compiler {
 
+/// IR as the source has it, with all debug information, and nothing assumed of what the language leaves undefined.
+constexpr llvm::StringLiteral unoptimisedIrOptions =
+    "-c -emit-llvm -Xclang -disable-llvm-passes -Xclang -disable-lifetime-markers -g -Xclang "
+    "-debug-info-kind=standalone "
+    "-fdebug-compilation-dir=. -fno-strict-float-cast-overflow -fno-strict-return -fno-finite-loops";
+
 /// Clang as a program, set up for one request. It sees the user's own paths, with texts of ours laid over some.
 class Clang {
  public:
@@ -24,7 +30,7 @@ class Clang {
 
   ToolResult compile();
 
-  [[nodiscard]] bool isOpenCl() const { return isOpenCl_; }
+  [[nodiscard]] bool isOpenCl() const { return dialect_ == protocol::Dialect::OpenCl; }
   [[nodiscard]] std::filesystem::path output() const { return folder_ / "clang.bc"; }
 
   /// The headers of the last compile, and the places where a new file would hide one of them.
@@ -34,7 +40,7 @@ class Clang {
   void addUserOptions(const std::vector<std::string>& options);
   [[nodiscard]] std::string writeOverlay() const;
 
-  bool isOpenCl_;
+  protocol::Dialect dialect_;
   std::filesystem::path folder_;
   std::filesystem::path source_;
   std::vector<std::string> words_;
@@ -44,5 +50,8 @@ class Clang {
 
 /// Whether the path is one of Heddle's, Clang's or the system's headers.
 bool isSystemHeader(const std::filesystem::path& path);
+
+/// Whether the function has a source, and that is no such header.
+bool isUsersFunction(const llvm::Function& function);
 
 }  // namespace heddle::compiler

@@ -1,8 +1,8 @@
-#include <llvm/Bitcode/BitcodeWriter.h>
 #include <llvm/Demangle/Demangle.h>
 #include <llvm/IR/DebugInfo.h>
 #include <llvm/Support/Regex.h>
 
+#include "cpp/passes.hpp"
 #include "front/clang.hpp"
 #include "front/passes.hpp"
 #include "front/source_repair.hpp"
@@ -19,13 +19,15 @@ std::string instanceMarker(std::size_t index) { return "__heddle_instance_" + st
 std::string instantiations(const protocol::FrontRequest& request) {
   std::string code;
   for (const auto& [index, instance] : llvm::enumerate(request.instances)) {
-    if (request.isOpenCl) throw Refusal("OpenCL C has no templates, so there is no kernel '" + instance + "'");
+    if (request.dialect == protocol::Dialect::OpenCl)
+      throw Refusal("OpenCL C has no templates, so there is no kernel '" + instance + "'");
     // Only a name may go into the source.
     if (!llvm::Regex("^[[:alnum:]_:]+ *<[][:alnum:]_:<>, *&+[-]*>$").match(instance)) {
       throw Refusal("'" + instance + "' is not the name of a template instance, such as 'reduce<float, 256>'");
     }
-    code += "\n\n#line 1 \"<kernel name>\"\nextern \"C\" { __device__ auto* " + instanceMarker(index) + " = &\n" +
-            instance + "; }\n";
+    const std::string attribute = request.dialect == protocol::Dialect::Cuda ? "__device__" : "";
+    code += "\n\n#line 1 \"<kernel name>\"\nextern \"C\" { " + attribute + " auto* " + instanceMarker(index) +
+            " = &\n" + instance + "; }\n";
   }
   return code;
 }
@@ -46,26 +48,6 @@ void distrustNamesakes(llvm::Module& module, const std::set<std::string>& leftOu
   }
 }
 
-/// Heddle's headers and the standard ones are to a user what built-ins are: findings and gdb show the line of the call.
-void inlineHeaderFunctions(llvm::Module& module) {
-  const auto recursive = recursiveFunctions(module);
-  const auto isBuiltIn = [&](llvm::Function& function) {
-    return function.getSubprogram() == nullptr && !recursive.contains(&function);
-  };
-  for (llvm::Function& function : module) {
-    if (function.isDeclaration()) continue;
-    const llvm::DISubprogram* source = function.getSubprogram();
-    if (source != nullptr &&
-        !isSystemHeader(std::filesystem::path(source->getDirectory().str()) / source->getFilename().str()))
-      continue;
-    llvm::stripDebugInfo(function);
-    runPasses(function, "sroa<preserve-cfg>");
-  }
-  for (llvm::Function& function : module) {
-    if (!function.isDeclaration() && !isBuiltIn(function)) inlineCalls(function, isBuiltIn);
-  }
-}
-
 /// The value of one of NVPTX's annotations, such as "maxntidx", for each function that has it.
 llvm::MapVector<llvm::Function*, std::uint64_t> annotated(const llvm::Module& module, llvm::StringRef key) {
   llvm::MapVector<llvm::Function*, std::uint64_t> found;
@@ -79,34 +61,22 @@ llvm::MapVector<llvm::Function*, std::uint64_t> annotated(const llvm::Module& mo
   return found;
 }
 
-/// The names that the instances were asked for by. Their markers are deleted.
-std::map<const llvm::Value*, std::string> takeInstanceNames(llvm::Module& module,
-                                                            const std::vector<std::string>& instances) {
-  std::map<const llvm::Value*, std::string> names;
+/// The names that the instances were asked for by, under their symbols. Their markers are deleted.
+std::map<std::string, std::string> takeInstanceNames(llvm::Module& module, const std::vector<std::string>& instances) {
+  std::map<std::string, std::string> names;
   for (const auto& [index, instance] : llvm::enumerate(instances)) {
     llvm::GlobalVariable* marker = module.getNamedGlobal(instanceMarker(index));
     if (marker == nullptr) throw Refusal("the program has no kernel '" + instance + "'");
-    names[marker->getInitializer()] = instance;
+    names[marker->getInitializer()->getName().str()] = instance;
     marker->replaceAllUsesWith(llvm::PoisonValue::get(marker->getType()));
     marker->eraseFromParent();
   }
   return names;
 }
 
-std::uint64_t bytesOf(const llvm::GlobalObject& variable) {
-  return variable.getDataLayout().getTypeAllocSize(variable.getValueType());
-}
-
-protocol::Kernel describeKernel(llvm::Function& function, const llvm::Module& library,
-                                const std::string& errorsSetAside) {
-  protocol::Kernel kernel{.name = sourceNameOf(function),
-                          .symbol = function.getName().str(),
-                          .refusal = findRefusal(function, library, errorsSetAside),
-                          .parameters = describeParameters(function)};
-  for (const llvm::GlobalObject* object : reachableFrom(function)) {
-    if (object->getAddressSpace() == AddressSpace::Local && !object->isDeclaration())
-      kernel.staticLocalBytes += bytesOf(*object);
-  }
+protocol::Kernel describeKernel(llvm::Function& function) {
+  protocol::Kernel kernel{.name = sourceNameOf(function), .parameters = describeParameters(function)};
+  describeCode(function, kernel);
   if (const llvm::MDNode* required = function.getMetadata("reqd_work_group_size")) {
     for (const llvm::MDOperand& size : required->operands()) {
       kernel.requiredLocalSize.push_back(llvm::mdconst::extract<llvm::ConstantInt>(size)->getZExtValue());
@@ -153,6 +123,36 @@ void describeSymbols(llvm::Module& module, protocol::FrontReply& reply, std::vec
   }
 }
 
+protocol::FrontReply normalizeDeviceCode(llvm::Module& module, bool isOpenCl, const std::string& errorsSetAside) {
+  const std::unique_ptr<llvm::Module> library = loadLibrary(module.getContext());
+  narrowVectorAccesses(module);
+  if (isOpenCl) defineOpenClBuiltins(module, *library);
+  lowerCLibrary(module, *library);
+  inlineHeaderFunctions(module);
+
+  protocol::FrontReply reply;
+  std::vector<llvm::Constant*> roots;
+  const auto bounds = annotated(module, "maxntidx");
+  for (const auto& [function, unused] : annotated(module, "kernel")) {
+    if (function->getSubprogram() == nullptr) continue;
+    reply.kernels.emplace_back(describeKernel(*function)).maxGroupSize = bounds.lookup(function);
+    roots.push_back(function);
+  }
+  dropAssumptions(module);
+  for (protocol::Kernel& kernel : reply.kernels)
+    kernel.refusal = findRefusal(*module.getFunction(kernel.symbol), {*library, errorsSetAside});
+  describeSymbols(module, reply, roots);
+  keepOnly(module, roots);
+  return reply;
+}
+
+/// A lambda has no name to be run by.
+protocol::FrontReply normalizeNamedCpp(llvm::Module& module, const std::string& errorsSetAside) {
+  std::vector<CppSource> sources = findCppKernels(module);
+  std::erase_if(sources, [](const CppSource& source) { return source.isLambda; });
+  return normalizeCpp(module, sources, errorsSetAside);
+}
+
 }  // namespace
 
 protocol::Reply runFrontStage(const protocol::FrontRequest& request, const std::filesystem::path& folder) {
@@ -162,35 +162,20 @@ protocol::Reply runFrontStage(const protocol::FrontRequest& request, const std::
 
   llvm::LLVMContext context;
   const std::unique_ptr<llvm::Module> module = loadModule(clang.output(), context);
-  const std::unique_ptr<llvm::Module> library = loadLibrary(context);
   const auto instanceNames = takeInstanceNames(*module, request.instances);
   distrustNamesakes(*module, compiled.functionsLeftOut);
-  narrowVectorAccesses(*module);
-  if (request.isOpenCl) defineOpenClBuiltins(*module, *library);
-  lowerCLibrary(*module, *library);
-  inlineHeaderFunctions(*module);
-
-  protocol::FrontReply reply{.log = compiled.warnings};
-  std::vector<llvm::Constant*> roots;
-  const auto bounds = annotated(*module, "maxntidx");
-  for (const auto& [function, unused] : annotated(*module, "kernel")) {
-    if (function->getSubprogram() == nullptr) continue;
-    protocol::Kernel& kernel = reply.kernels.emplace_back(describeKernel(*function, *library, compiled.errorsSetAside));
-    if (instanceNames.contains(function)) kernel.name = instanceNames.at(function);
-    kernel.maxGroupSize = bounds.lookup(function);
-    roots.push_back(function);
-  }
+  protocol::FrontReply reply = request.dialect == protocol::Dialect::Cpp
+                                   ? normalizeNamedCpp(*module, compiled.errorsSetAside)
+                                   : normalizeDeviceCode(*module, clang.isOpenCl(), compiled.errorsSetAside);
   // What was left out may have been meant as the kernel.
   if (reply.kernels.empty() && compiled.errorsSetAside.find("error: ") != std::string::npos)
     throw Refusal(compiled.errorsSetAside);
+  reply.log = compiled.warnings;
+  for (protocol::Kernel& kernel : reply.kernels) {
+    if (instanceNames.contains(kernel.symbol)) kernel.name = instanceNames.at(kernel.symbol);
+  }
   disambiguate(reply.kernels);
-  describeSymbols(*module, reply, roots);
-  keepOnly(*module, roots);
-
-  std::string bitcode;
-  llvm::raw_string_ostream stream(bitcode);
-  llvm::WriteBitcodeToFile(*module, stream);
-  writeFile(folder / "output", bitcode);
+  writeFile(folder / "output", bitcodeOf(*module));
   return {.dependencies = clang.dependencies(), .result = reply};
 }
 

@@ -73,12 +73,10 @@ Emitted emitOpenClAtomic(OpenClCall& call) {
 /// Each work-item copies its share at once, and waiting for the event is a barrier.
 llvm::Value* emitAsyncCopy(OpenClCall& call) {
   llvm::IRBuilder<>& builder = call.builder;
-  const auto query = [&](unsigned what, unsigned dimension) {
-    return callIntrinsic(builder, Intrinsic::Query, {builder.getInt32(what), builder.getInt32(dimension)});
-  };
-  llvm::Value* first = query(__HEDDLE_LOCAL_LINEAR_ID, 0);
+  llvm::Value* first = emitQuery(builder, __HEDDLE_LOCAL_LINEAR_ID, 0);
   llvm::Value* step = builder.getInt64(1);
-  for (unsigned axis = 0; axis < 3; ++axis) step = builder.CreateMul(step, query(__HEDDLE_LOCAL_SIZE, axis));
+  for (unsigned axis = 0; axis < 3; ++axis)
+    step = builder.CreateMul(step, emitQuery(builder, __HEDDLE_LOCAL_SIZE, axis));
 
   llvm::BasicBlock* entry = builder.GetInsertBlock();
   const auto addBlock = [&] { return llvm::BasicBlock::Create(builder.getContext(), "", entry->getParent()); };

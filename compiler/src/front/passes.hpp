@@ -2,6 +2,7 @@
 
 // The steps from Clang's output to the normal form.
 
+#include <llvm/IR/DebugInfoMetadata.h>
 #include <llvm/IR/Module.h>
 
 #include <string>
@@ -20,11 +21,39 @@ void defineOpenClBuiltins(llvm::Module& module, const llvm::Module& library);
 /// Turns the C library's maths, printf and assert, and the atomics of Heddle's CUDA headers, into the normal form's.
 void lowerCLibrary(llvm::Module& module, const llvm::Module& library);
 
+/// Heddle's headers and the standard ones are to a user what built-ins are: findings and gdb show the line of the call.
+void inlineHeaderFunctions(llvm::Module& module);
+
+/// Fills in a kernel's symbol, its static local memory, and what its `Grid` assumes.
+void describeCode(llvm::Function& function, protocol::Kernel& kernel);
+void dropAssumptions(llvm::Module& module);
+std::uint64_t bytesOf(const llvm::GlobalObject& variable);
+
+struct RefusalRules {
+  const llvm::Module& library;
+  const std::string& errorsSetAside;
+  bool isCpp = false;  ///< Its variables and its function pointers are the host's.
+};
+
 /// What the kernel reaches that the emulator cannot run, as a compiler's diagnostic; empty if there is nothing.
-std::string findRefusal(llvm::Function& kernel, const llvm::Module& library, const std::string& errorsSetAside);
+std::string findRefusal(llvm::Function& kernel, const RefusalRules& rules);
+
+/// "file:line:column"
+std::string placeOf(const llvm::Instruction& instruction);
 
 /// Reads a kernel's parameters, or a variable's type, from the debug information.
 std::vector<protocol::Variable> describeParameters(const llvm::Function& kernel);
 protocol::Variable describeSymbol(const llvm::GlobalVariable& variable);
+
+struct CppParameter {
+  protocol::Variable variable;
+  std::uint64_t bytes;  ///< Of the C++ object.
+  bool isContext;
+  bool isReference;
+  std::string objection;  ///< A diagnostic, if a device cannot take it.
+};
+
+/// `isCaptures` says that it is a lambda's `this`.
+CppParameter describeCppParameter(const llvm::DILocalVariable& parameter, bool isCaptures);
 
 }  // namespace heddle::compiler

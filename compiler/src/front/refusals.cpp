@@ -12,23 +12,33 @@
 namespace heddle::compiler {
 namespace {
 
-std::string placeOf(const llvm::Function& function) {
+std::string placeOfFunction(const llvm::Function& function) {
   const llvm::DISubprogram* source = function.getSubprogram();
   if (source == nullptr) return sourceNameOf(function);
   return source->getFilename().str() + ":" + std::to_string(source->getLine());
 }
 
-std::string placeOf(const llvm::Instruction& instruction) {
-  const llvm::DILocation* place = instruction.getDebugLoc();
-  if (place == nullptr || place->getLine() == 0) return placeOf(*instruction.getFunction());
-  return place->getFilename().str() + ":" + std::to_string(place->getLine()) + ":" + std::to_string(place->getColumn());
-}
-
 std::string unsupported(const std::string& feature) { return "the emulator does not support " + feature; }
 
-std::string whyUndefined(const llvm::GlobalObject& object) {
+constexpr const char* noVirtualCalls = "a kernel cannot make virtual calls, nor call through a pointer; use a template";
+
+std::string whyHostOnly(const llvm::GlobalObject& object, const std::string& name) {
+  if (name.starts_with("vtable for")) return noVirtualCalls;
+  if (llvm::isa<llvm::GlobalVariable>(object)) {
+    return "a kernel cannot use the host's variable '" + name + "'; pass it as an argument, or make it constexpr";
+  }
+  if (llvm::Regex("^([cm]alloc|realloc|free|aligned_alloc|operator (new|delete).*)$").match(name)) {
+    return "a kernel cannot allocate memory ('" + name + "'); use an array of fixed size, a local array or an argument";
+  }
+  if (name == "__cxa_begin_catch") return "a kernel cannot catch an exception";
+  if (name.starts_with("heddle")) return "a recursive function cannot have a parallel loop or allocate a local array";
+  return "a kernel cannot call '" + name + "', which is defined neither in its file nor in that file's headers";
+}
+
+std::string whyUndefined(const llvm::GlobalObject& object, const RefusalRules& rules) {
   const std::string name = sourceNameOf(object);
   if (name == unbuiltFunction) return "the kernel needs this function, which does not compile:";
+  if (rules.isCpp) return whyHostOnly(object, name);
   for (const auto& [pattern, feature] : {
            std::pair{"^((read|write)_image|get_image_|__translate_sampler)", "images"},
            {"^(tex[123]D|texCubemap|llvm.nvvm.texsurf)", "textures"},
@@ -45,33 +55,41 @@ std::string whyUndefined(const llvm::GlobalObject& object) {
   return "'" + name + "' is neither defined in this program nor a built-in that the emulator supports";
 }
 
-bool isUndefined(const llvm::GlobalObject& object, const llvm::Module& library) {
-  if (!object.isDeclaration() || object.getAddressSpace() == AddressSpace::Local) return false;
+bool isUndefined(const llvm::GlobalObject& object, const RefusalRules& rules) {
+  if (object.getAddressSpace() == AddressSpace::Local) return false;
+  const auto* variable = llvm::dyn_cast<llvm::GlobalVariable>(&object);
+  if (rules.isCpp && variable != nullptr && (!variable->isConstant() || variable->getName().starts_with("_ZTV")))
+    return true;
+  if (!object.isDeclaration()) return false;
   const auto* function = llvm::dyn_cast<llvm::Function>(&object);
   if (function == nullptr) return true;
   if (function->isIntrinsic()) return function->isTargetIntrinsic();
-  return !intrinsicOf(*function) && !(isHeddles(*function) && library.getFunction(function->getName()) != nullptr);
+  return !intrinsicOf(*function) &&
+         !(isHeddles(*function) && rules.library.getFunction(function->getName()) != nullptr);
 }
 
 /// Looks through constants and initialisers, but not into other functions.
-const llvm::GlobalObject* undefinedIn(const llvm::Value& value, const llvm::Module& library,
+const llvm::GlobalObject* undefinedIn(const llvm::Value& value, const RefusalRules& rules,
                                       llvm::SmallPtrSetImpl<const llvm::Value*>& seen) {
   const auto* constant = llvm::dyn_cast<llvm::Constant>(&value);
   if (constant == nullptr || !seen.insert(constant).second) return nullptr;
   const auto* object = llvm::dyn_cast<llvm::GlobalObject>(constant);
-  if (object != nullptr && isUndefined(*object, library)) return object;
+  if (object != nullptr && isUndefined(*object, rules)) return object;
   for (const llvm::Value* operand : constant->operand_values()) {
-    if (const llvm::GlobalObject* found = undefinedIn(*operand, library, seen)) return found;
+    if (const llvm::GlobalObject* found = undefinedIn(*operand, rules, seen)) return found;
   }
   return nullptr;
 }
 
-std::string objection(const llvm::Instruction& instruction, const llvm::Module& library,
+std::string objection(const llvm::Instruction& instruction, const RefusalRules& rules,
                       llvm::SmallPtrSetImpl<const llvm::Value*>& seen) {
   if (const auto* array = llvm::dyn_cast<llvm::AllocaInst>(&instruction);
       array != nullptr && !array->isStaticAlloca()) {
     return unsupported("private arrays whose size is not a constant");
   }
+  if (const auto* call = llvm::dyn_cast<llvm::CallInst>(&instruction);
+      rules.isCpp && call != nullptr && call->isIndirectCall())
+    return noVirtualCalls;
   for (const llvm::Value* operand : instruction.operand_values()) {
     if (const auto* assembly = llvm::dyn_cast<llvm::InlineAsm>(operand)) {
       const llvm::StringRef text = llvm::StringRef(assembly->getAsmString()).trim();
@@ -79,7 +97,8 @@ std::string objection(const llvm::Instruction& instruction, const llvm::Module& 
       if (text.empty() && instruction.getNumOperands() == 1 && instruction.getType()->isVoidTy()) continue;
       return unsupported(text.contains("mma.") ? "tensor cores, nor any inline PTX" : "inline PTX or other assembly");
     }
-    if (const llvm::GlobalObject* undefined = undefinedIn(*operand, library, seen)) return whyUndefined(*undefined);
+    if (const llvm::GlobalObject* undefined = undefinedIn(*operand, rules, seen))
+      return whyUndefined(*undefined, rules);
   }
   return "";
 }
@@ -103,23 +122,29 @@ bool usesLocalMemoryThroughPointer(llvm::Function& function) {
 
 }  // namespace
 
-std::string findRefusal(llvm::Function& kernel, const llvm::Module& library, const std::string& errorsSetAside) {
+std::string placeOf(const llvm::Instruction& instruction) {
+  const llvm::DILocation* place = instruction.getDebugLoc();
+  if (place == nullptr || place->getLine() == 0) return placeOfFunction(*instruction.getFunction());
+  return place->getFilename().str() + ":" + std::to_string(place->getLine()) + ":" + std::to_string(place->getColumn());
+}
+
+std::string findRefusal(llvm::Function& kernel, const RefusalRules& rules) {
   llvm::SmallPtrSet<const llvm::Value*, 32> seen;
   for (llvm::GlobalObject* object : reachableFrom(kernel)) {
     auto* function = llvm::dyn_cast<llvm::Function>(object);
     if (function == nullptr) continue;
     for (const llvm::Instruction& instruction : llvm::instructions(*function)) {
-      const std::string reason = objection(instruction, library, seen);
+      const std::string reason = objection(instruction, rules, seen);
       if (!reason.empty())
-        return placeOf(instruction) + ": error: " + reason + (reason.ends_with(':') ? "\n" + errorsSetAside : "");
+        return placeOf(instruction) + ": error: " + reason + (reason.ends_with(':') ? "\n" + rules.errorsSetAside : "");
     }
     if (function != &kernel && usesLocalMemoryThroughPointer(*function)) {
-      return placeOf(*function) +
+      return placeOfFunction(*function) +
              ": error: " + unsupported("__shared__ variables in a function that is called through a pointer");
     }
   }
   const std::string reason = objectionToParameters(kernel);
-  return reason.empty() ? "" : placeOf(kernel) + ": error: " + reason;
+  return reason.empty() ? "" : placeOfFunction(kernel) + ": error: " + reason;
 }
 
 }  // namespace heddle::compiler

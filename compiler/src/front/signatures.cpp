@@ -9,6 +9,7 @@
 
 #include "front/clang.hpp"
 #include "front/passes.hpp"
+#include "heddle_intrinsics.h"
 #include "intrinsics.hpp"
 #include "ir_tools.hpp"
 
@@ -20,8 +21,9 @@ namespace dwarf = llvm::dwarf;
 constexpr std::size_t maxFields = 4096;
 
 bool isPointer(const llvm::DIType* type) {
-  return type != nullptr &&
-         llvm::is_contained({dwarf::DW_TAG_pointer_type, dwarf::DW_TAG_reference_type}, type->getTag());
+  return type != nullptr && llvm::is_contained({dwarf::DW_TAG_pointer_type, dwarf::DW_TAG_reference_type,
+                                                dwarf::DW_TAG_rvalue_reference_type},
+                                               type->getTag());
 }
 
 const llvm::DIType* baseOf(const llvm::DIType* type) {
@@ -50,7 +52,8 @@ std::string spell(const llvm::DIType* type) {
 }
 
 std::string scalarName(const llvm::DIType& type) {
-  if (type.getName() == "__half") return "half";
+  if (type.getName() == "__half" || (type.getName() == "half" && type.getFilename().ends_with("heddle/half.hpp")))
+    return "half";
   if (type.getName() == "__nv_bfloat16") return "bfloat";
   const auto* basic = llvm::dyn_cast<llvm::DIBasicType>(&type);
   const unsigned rank = std::countr_zero(type.getSizeInBits() / 8);
@@ -116,9 +119,10 @@ std::string dataTypeName(const llvm::DIType* type) {
                             : element;
   }
   std::vector<protocol::Field> fields;
-  if (!type->getFilename().ends_with("vector_types.h") && !type->getFilename().ends_with("small_floats.h")) return "";
+  if (!type->getFilename().contains("vector_types.h") && !type->getFilename().ends_with("small_floats.h")) return "";
   if (!isSystemHeader(type->getFilename().str()) || !flatten(type, "", 0, fields) || fields.empty()) return "";
-  return fields.front().type + (fields.size() > 1 ? std::to_string(fields.size()) : "");
+  const std::uint64_t lanes = fields.size() * fields.front().count;
+  return fields.front().type + (lanes > 1 ? std::to_string(lanes) : "");
 }
 
 protocol::Variable describeValue(const std::string& name, const llvm::DIType* type, std::uint64_t size) {
@@ -139,7 +143,59 @@ protocol::Variable describePointer(const std::string& name, const llvm::DIType* 
   return variable;
 }
 
+/// The member, however deep, that holds an address; null if there is none.
+const llvm::DIDerivedType* pointerMemberOf(const llvm::DIType* type) {
+  const auto* composite = llvm::dyn_cast_or_null<llvm::DICompositeType>(bare(type));
+  if (composite == nullptr) return nullptr;
+  if (composite->getTag() == dwarf::DW_TAG_array_type) return pointerMemberOf(composite->getBaseType());
+  for (const llvm::DINode* node : composite->getElements()) {
+    const auto* member = llvm::dyn_cast<llvm::DIDerivedType>(node);
+    if (member == nullptr || member->isStaticMember()) continue;
+    const llvm::DIType* held = bare(member->getBaseType());
+    while (held->getTag() == dwarf::DW_TAG_array_type) held = bare(baseOf(held));
+    if (isPointer(held) || pointerMemberOf(held) != nullptr) return member;
+  }
+  return nullptr;
+}
+
+std::string objectionToValue(const llvm::DILocalVariable& parameter, const llvm::DIType* type, bool isCaptures) {
+  const llvm::DIDerivedType* member = pointerMemberOf(type);
+  if (member == nullptr && !isPointer(type)) return "";
+  if (!isCaptures) {
+    return (parameter.getFilename() + ":" + llvm::Twine(parameter.getLine()) + ": error: the parameter '" +
+            parameter.getName() + "' holds a pointer, which would be the host's; take a Span")
+        .str();
+  }
+  const bool byReference = bare(member->getBaseType())->getTag() == dwarf::DW_TAG_reference_type;
+  return (member->getFilename() + ":" + llvm::Twine(member->getLine()) + ": error: a kernel cannot capture '" +
+          member->getName() + (byReference ? "' by reference" : "', which holds a pointer") +
+          "; capture a plain value, or pass it as an argument of the task")
+      .str();
+}
+
 }  // namespace
+
+CppParameter describeCppParameter(const llvm::DILocalVariable& parameter, bool isCaptures) {
+  const llvm::DIType* declared = bare(parameter.getType());
+  const bool isReference = isCaptures || (isPointer(declared) && declared->getTag() != dwarf::DW_TAG_pointer_type);
+  const llvm::DIType* type = isReference ? bare(baseOf(declared)) : declared;
+  const std::string name = parameter.getName().str();
+  const std::uint64_t bytes = std::max<std::uint64_t>(type->getSizeInBits() / 8, 1);
+  const llvm::StringRef own = type->getFilename().contains("include/heddle/") ? type->getName() : "";
+  if (!own.starts_with("Span") && !own.starts_with("Reduce<")) {
+    return {describeValue(name, type, bytes), bytes, own == "KernelContext", isReference,
+            objectionToValue(parameter, type, isCaptures)};
+  }
+  protocol::Variable variable = describePointer(name, pointerMemberOf(type)->getBaseType(), AddressSpace::Generic);
+  variable.typeName = own;
+  variable.passing = own.starts_with("Span") ? protocol::Passing::Span : protocol::Passing::Reduce;
+  variable.rank = bytes / sizeof(void*) - (variable.passing == protocol::Passing::Span ? 1 : 0);
+  for (const auto& [ending, code] :
+       {std::pair{"::Product>", __HEDDLE_MUL}, {"::Min>", __HEDDLE_MIN}, {"::Max>", __HEDDLE_MAX}}) {
+    if (own.ends_with(ending)) variable.reduction = code;
+  }
+  return {variable, bytes, false, isReference};
+}
 
 std::vector<protocol::Variable> describeParameters(const llvm::Function& kernel) {
   const llvm::DISubprogram& source = *kernel.getSubprogram();

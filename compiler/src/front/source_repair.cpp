@@ -156,7 +156,7 @@ class Repairer {
     if (!found) return false;
 
     const llvm::StringRef head = llvm::StringRef(text).slice(found->begin, found->body.value_or(found->end));
-    const bool isKernel = llvm::Regex("__global__|(^|[^[:alnum:]_])(__)?kernel[[:space:]]").match(head);
+    const bool isKernel = llvm::Regex("__global__|HEDDLE_KERNEL|(^|[^[:alnum:]_])(__)?kernel[[:space:]]").match(head);
     const bool isDeviceCode = isKernel || clang_.isOpenCl() || llvm::Regex("__device__|__constant__").match(head);
     // Device code is at fault itself, unless it lacks a header.
     if (isDeviceCode && supplied_.empty()) return false;

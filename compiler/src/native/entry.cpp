@@ -49,11 +49,15 @@ class Ids {
   /// Works out the global and linear ids from the local and group ids.
   void derive() {
     llvm::Value* linear = llvm::ConstantInt::get(type_, 0);
+    llvm::Value* flat = linear;
     for (int axis = 2; axis >= 0; --axis) {
       llvm::Value* size = of(__HEDDLE_LOCAL_SIZE)[axis];
       llvm::Value* origin = add(of(__HEDDLE_GLOBAL_OFFSET)[axis], multiply(of(__HEDDLE_GROUP_ID)[axis], size));
       of(__HEDDLE_GLOBAL_ID)[axis] = add(origin, of(__HEDDLE_LOCAL_ID)[axis]);
       linear = add(multiply(linear, size), of(__HEDDLE_LOCAL_ID)[axis]);
+      llvm::Value* before =
+          add(multiply(flat, of(__HEDDLE_GLOBAL_SIZE)[axis]), multiply(of(__HEDDLE_GROUP_ID)[axis], size));
+      of(__HEDDLE_FLAT_ID)[axis] = flat = add(before, of(__HEDDLE_LOCAL_ID)[axis]);
     }
     of(__HEDDLE_LOCAL_LINEAR_ID).fill(linear);
   }
@@ -74,7 +78,7 @@ class Ids {
  private:
   llvm::IRBuilder<>& builder_;
   llvm::Type* type_;
-  std::array<Triple, __HEDDLE_LOCAL_LINEAR_ID + 1> values_{};
+  std::array<Triple, __HEDDLE_FLAT_ID + 1> values_{};
 };
 
 llvm::SmallVector<llvm::CallInst*> callsIn(llvm::Function& function, Intrinsic intrinsic) {
@@ -93,32 +97,6 @@ bool asksAboutX(const llvm::Value* value, unsigned what, bool surely) {
   const auto& query = *llvm::cast<llvm::CallInst>(value);
   const auto* axis = llvm::dyn_cast<llvm::ConstantInt>(query.getArgOperand(1));
   return constantArgument(query, 0) == what && (axis != nullptr ? axis->isZero() : !surely);
-}
-
-/// Rewrites `blockIdx.x * blockDim.x + threadIdx.x` in terms of the global id. Only for ids that fit in 31 bits.
-void recognizeGlobalIds(llvm::Function& kernel) {
-  namespace match = llvm::PatternMatch;
-  for (llvm::BinaryOperator* sum : instructionsOf<llvm::BinaryOperator>(kernel)) {
-    llvm::Value* first = nullptr;
-    llvm::Value* second = nullptr;
-    llvm::Value* local = nullptr;
-    if (!match::match(
-            sum, match::m_c_Add(match::m_Mul(match::m_Value(first), match::m_Value(second)), match::m_Value(local))))
-      continue;
-    if (asksAboutX(second, __HEDDLE_GROUP_ID, true)) std::swap(first, second);
-    if (!asksAboutX(first, __HEDDLE_GROUP_ID, true) || !asksAboutX(second, __HEDDLE_LOCAL_SIZE, true) ||
-        !asksAboutX(local, __HEDDLE_LOCAL_ID, true)) {
-      continue;
-    }
-    llvm::IRBuilder<> builder(sum);
-    const auto query = [&](unsigned what) {
-      return builder.CreateTrunc(
-          callIntrinsic(builder, Intrinsic::Query, {builder.getInt32(what), builder.getInt32(0)}), sum->getType());
-    };
-    llvm::Value* global = query(__HEDDLE_GLOBAL_ID);
-    sum->replaceAllUsesWith(builder.CreateSub(global, query(__HEDDLE_GLOBAL_OFFSET), "", true, true));
-  }
-  runPasses(kernel, "dce");
 }
 
 /// If the kernel cannot tell where a group ends in x, a row of groups is one long loop.
@@ -187,7 +165,7 @@ llvm::SmallVector<llvm::Value*> unpackArguments(llvm::IRBuilder<>& builder, AbiA
   std::uint64_t offset = 0;
   for (const llvm::Argument& parameter : kernel.args()) {
     llvm::Type* type = parameter.hasByValAttr() ? parameter.getParamByValType() : parameter.getType();
-    const std::uint64_t size = kernel.getDataLayout().getTypeAllocSize(type);
+    const std::uint64_t size = packedBytesOf(parameter);
     if (parameter.hasByValAttr()) {
       llvm::AllocaInst* aligned = builder.CreateAlloca(type);
       aligned->setAlignment(std::max(aligned->getAlign(), parameter.getParamAlign().valueOrOne()));
@@ -225,6 +203,38 @@ void resolve(llvm::Function& function, llvm::Value* item, Ids& ids) {
 }
 
 }  // namespace
+
+void recognizeGlobalIds(llvm::Function& kernel) {
+  namespace match = llvm::PatternMatch;
+  for (llvm::BinaryOperator* sum : instructionsOf<llvm::BinaryOperator>(kernel)) {
+    llvm::Value* first = nullptr;
+    llvm::Value* second = nullptr;
+    llvm::Value* local = nullptr;
+    if (!match::match(
+            sum, match::m_c_Add(match::m_Mul(match::m_Value(first), match::m_Value(second)), match::m_Value(local))))
+      continue;
+    if (asksAboutX(second, __HEDDLE_GROUP_ID, true)) std::swap(first, second);
+    if (!asksAboutX(first, __HEDDLE_GROUP_ID, true) || !asksAboutX(second, __HEDDLE_LOCAL_SIZE, true) ||
+        !asksAboutX(local, __HEDDLE_LOCAL_ID, true)) {
+      continue;
+    }
+    llvm::IRBuilder<> builder(sum);
+    const auto query = [&](unsigned what) { return builder.CreateTrunc(emitQuery(builder, what, 0), sum->getType()); };
+    llvm::Value* global = query(__HEDDLE_GLOBAL_ID);
+    sum->replaceAllUsesWith(builder.CreateSub(global, query(__HEDDLE_GLOBAL_OFFSET), "", true, true));
+  }
+  runPasses(kernel, "dce");
+}
+
+void answerConstantQueries(llvm::Module& module, const protocol::NativeRequest& request) {
+  for (llvm::CallInst* query : callsTo(module, Intrinsic::Query)) {
+    const std::uint64_t what = constantArgument(*query, 0);
+    if (what == __HEDDLE_SUB_GROUP_SIZE)
+      replaceAndErase(*query, llvm::ConstantInt::get(query->getType(), request.subGroupSize));
+    if (what == __HEDDLE_ONE_TRIP)
+      replaceAndErase(*query, llvm::ConstantInt::get(query->getType(), request.oneTrip ? 1 : 0));
+  }
+}
 
 void buildEntry(llvm::Function& kernel, const EntryShape& shape) {
   llvm::LLVMContext& context = kernel.getContext();

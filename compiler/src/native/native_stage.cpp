@@ -77,6 +77,7 @@ protocol::Reply runNativeStage(const protocol::NativeRequest& request, const std
   const bool isKernel = !request.symbol.empty();
 
   retarget(module, *machine);
+  answerConstantQueries(module, request);
   defineResults(module);
   lowerMultiplyAdds(module, request.fuse);
   if (!request.debug) llvm::stripNonLineTableDebugInfo(module);

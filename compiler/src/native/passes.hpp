@@ -19,6 +19,12 @@ std::unique_ptr<llvm::TargetMachine> makeTargetMachine(const protocol::NativeReq
 /// Drops all that says NVPTX, and every promise to the optimiser that a kernel's neighbours may break.
 void retarget(llvm::Module& module, const llvm::TargetMachine& machine);
 
+/// Those that the variant fixes.
+void answerConstantQueries(llvm::Module& module, const protocol::NativeRequest& request);
+
+/// Rewrites `blockIdx.x * blockDim.x + threadIdx.x` in terms of the global id. Only for ids that fit in 31 bits.
+void recognizeGlobalIds(llvm::Function& kernel);
+
 /// Gives one answer to everything that LLVM leaves undefined or that CPUs disagree on.
 void defineResults(llvm::Module& module);
 

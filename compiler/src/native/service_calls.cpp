@@ -122,9 +122,10 @@ class CallLowering {
   void stop() {
     // Loops keep the ids in registers.
     for (unsigned axis = 0; axis < 3; ++axis) {
-      abi_.storeToItem(query(__HEDDLE_LOCAL_ID, axis), offsetof(abi::WorkItem, localId) + axis * sizeof(std::uint64_t));
+      abi_.storeToItem(emitQuery(builder_, __HEDDLE_LOCAL_ID, axis),
+                       offsetof(abi::WorkItem, localId) + axis * sizeof(std::uint64_t));
     }
-    abi_.storeToItem(query(__HEDDLE_LOCAL_LINEAR_ID, 0), offsetof(abi::WorkItem, linearId));
+    abi_.storeToItem(emitQuery(builder_, __HEDDLE_LOCAL_LINEAR_ID, 0), offsetof(abi::WorkItem, linearId));
     arrive();
     callService(offsetof(Services, stop), {call_.getArgOperand(0), call_.getArgOperand(1)});
     // There, too, the call comes back, and the next work-item must start.
@@ -132,10 +133,6 @@ class CallLowering {
     if (llvm::isa<llvm::UnreachableInst>(end) && call_.getFunction()->getReturnType()->isVoidTy()) {
       replaceAndErase(*end, llvm::IRBuilder<>(end).CreateRetVoid());
     }
-  }
-
-  llvm::Value* query(unsigned what, unsigned axis) {
-    return callIntrinsic(builder_, Intrinsic::Query, {builder_.getInt32(what), builder_.getInt32(axis)});
   }
 
   const PendingCall& pending_;

@@ -168,6 +168,10 @@ NormalForm compileToNormalForm(const protocol::FrontRequest& request, const std:
   return form;
 }
 
+std::vector<protocol::Access> analyseAccesses(const protocol::NativeRequest& request, const std::string& bitcode) {
+  return compile("access", request, bitcode, "access", [](const Artifact&) {});
+}
+
 protocol::NativeReply compileToNative(protocol::NativeRequest request, const std::string& bitcode,
                                       const std::function<void(const fs::path&)>& load) {
   if (const char* cpu = std::getenv("HEDDLE_CPU")) request.cpu = cpu;

@@ -20,6 +20,8 @@ struct NormalForm {
 
 NormalForm compileToNormalForm(const protocol::FrontRequest& request, const std::string& source);
 
+std::vector<protocol::Access> analyseAccesses(const protocol::NativeRequest& request, const std::string& bitcode);
+
 /// `load` gets the shared object's path, which is good only during the call.
 protocol::NativeReply compileToNative(protocol::NativeRequest request, const std::string& bitcode,
                                       const std::function<void(const std::filesystem::path&)>& load);

@@ -1,4 +1,5 @@
 #include "run/collectives.hpp"
+#include "heddle/reduce.hpp"
 
 #include <algorithm>
 #include <array>
@@ -23,17 +24,19 @@ T identityOf(unsigned op) {
   using Limits = std::numeric_limits<T>;
   if (op == __HEDDLE_MIN) return Limits::has_infinity ? Limits::infinity() : Limits::max();
   if (op == __HEDDLE_MAX) return Limits::has_infinity ? -Limits::infinity() : Limits::min();
+  if (op == __HEDDLE_MUL) return 1;
   return op == __HEDDLE_AND ? static_cast<T>(-1) : T{};
 }
 
 template <class T>
 T combine(unsigned op, T left, T right) {
+  if (op == __HEDDLE_ADD) return Sum::apply(left, right);
+  if (op == __HEDDLE_SUB) return static_cast<T>(detail::Wrapping<T>(left) - detail::Wrapping<T>(right));
+  if (op == __HEDDLE_MUL) return Product::apply(left, right);
+  if (op == __HEDDLE_EXCHANGE) return right;
   if constexpr (std::is_floating_point_v<T>) {
-    if (op == __HEDDLE_ADD) return left + right;
     if (std::isnan(left)) return right;
   } else {
-    using Bits = std::make_unsigned_t<T>;
-    if (op == __HEDDLE_ADD) return static_cast<T>(static_cast<Bits>(left) + static_cast<Bits>(right));
     if (op == __HEDDLE_AND) return left & right;
     if (op == __HEDDLE_OR) return left | right;
     if (op == __HEDDLE_XOR) return left ^ right;
@@ -44,17 +47,12 @@ T combine(unsigned op, T left, T right) {
 /// Reductions and scans combine from the lowest work-item up, which fixes the bits of a float sum.
 template <class T, class Predicate>
 void foldAs(std::span<WorkItem> items, std::uint32_t operation, Predicate takesPart) {
-  const auto toWord = [](T value) {
-    std::uint64_t word = 0;
-    std::memcpy(&word, &value, sizeof value);
-    return word;
-  };
+  using detail::toWord;
   T total = identityOf<T>(operatorOf(operation));
   bool first = true;
   for (std::size_t i = 0; i < items.size(); ++i) {
     if (!takesPart(i)) continue;
-    T operand{};
-    std::memcpy(&operand, &items[i].value, sizeof operand);
+    const T operand = detail::fromWord<T>(items[i].value);
     const T before = total;
     total = first ? operand : combine(operatorOf(operation), total, operand);
     first = false;
@@ -65,16 +63,22 @@ void foldAs(std::span<WorkItem> items, std::uint32_t operation, Predicate takesP
   }
 }
 
+/// Calls `use` with a value of the type.
+template <class Use>
+auto withType(unsigned type, Use use) {
+  switch (type) {
+    case __HEDDLE_I32: return use(std::int32_t{});
+    case __HEDDLE_U32: return use(std::uint32_t{});
+    case __HEDDLE_I64: return use(std::int64_t{});
+    case __HEDDLE_U64: return use(std::uint64_t{});
+    case __HEDDLE_F32: return use(float{});
+    default: return use(double{});
+  }
+}
+
 template <class Predicate>
 void fold(std::span<WorkItem> items, std::uint32_t operation, Predicate takesPart) {
-  switch (typeOf(operation)) {
-    case __HEDDLE_I32: return foldAs<std::int32_t>(items, operation, takesPart);
-    case __HEDDLE_U32: return foldAs<std::uint32_t>(items, operation, takesPart);
-    case __HEDDLE_I64: return foldAs<std::int64_t>(items, operation, takesPart);
-    case __HEDDLE_U64: return foldAs<std::uint64_t>(items, operation, takesPart);
-    case __HEDDLE_F32: return foldAs<float>(items, operation, takesPart);
-    default: return foldAs<double>(items, operation, takesPart);
-  }
+  withType(typeOf(operation), [&]<class T>(T) { foldAs<T>(items, operation, takesPart); });
 }
 
 template <class Predicate>
@@ -159,6 +163,12 @@ bool completeEarliestUnmasked(std::span<WorkItem> lanes, bool force) {
 }
 
 }  // namespace
+
+std::uint64_t combineWords(unsigned op, unsigned type, std::uint64_t left, std::uint64_t right) {
+  return withType(type, [&]<class T>(T) {
+    return detail::toWord(combine(op, detail::fromWord<T>(left), detail::fromWord<T>(right)));
+  });
+}
 
 void completeGroupOperation(std::span<WorkItem> group) {
   const auto takesPart = [group](std::size_t i) { return group[i].stand == Stand::AtGroupOperation; };

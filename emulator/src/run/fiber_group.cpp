@@ -232,6 +232,7 @@ void FiberGroup::abandon() {
   }
   // C++ frames may own something.
   for (WorkItem& item : items_) item.released = item.stand != Stand::Returned;
+  if (std::ranges::none_of(items_, &WorkItem::released)) return;
   unwinding_ = true;
   linkPass();
   runPass();

@@ -76,13 +76,8 @@ void print(abi::WorkItem* item, const char* format, const abi::PrintArgument* ar
   FiberGroup& group = FiberGroup::of(*item);
   if (!group.hasTurn) awaitTurn(item);
   try {
-    const std::string text = formatKernelPrintf(format, {arguments, count},
-                                                [&](const void* address) { return steadyAddress(group, address); });
-    if (const auto& sink = *group.run().plan().print) {
-      sink(text);
-    } else {
-      std::fwrite(text.data(), 1, text.size(), stdout);
-    }
+    group.run().print(formatKernelPrintf(format, {arguments, count},
+                                         [&](const void* address) { return steadyAddress(group, address); }));
   } catch (...) {
     // No exception may pass through the kernel's frames.
     group.run().failWithCurrentException();

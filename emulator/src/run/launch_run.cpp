@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <chrono>
 
+#include "heddle/detail/work_item.hpp"
 #include "run/debugger_view.hpp"
 #include "run/fault_guard.hpp"
 #include "run/fiber.hpp"
@@ -29,6 +30,7 @@ abi::Launch toAbi(const LaunchPlan& plan, bool debug) {
 }  // namespace
 
 Outcome runLaunch(EmulatorCore& core, const LaunchPlan& plan) {
+  if (plan.window && plan.window->count == 0) return {};
   std::unique_lock<std::mutex> debugging;
   if (core.options.debug) debugging = DebuggerView::beginLaunch();
   const auto start = std::chrono::steady_clock::now();
@@ -40,7 +42,8 @@ LaunchRun::LaunchRun(EmulatorCore& core, const LaunchPlan& plan)
     : core_(core),
       plan_(plan),
       abi_(toAbi(plan, core.options.debug)),
-      groupCount_(abi_.groupCount[0] * abi_.groupCount[1] * abi_.groupCount[2]),
+      firstGroup_(plan.window ? plan.window->first : 0),
+      groupCount_(plan.window ? plan.window->count : abi_.groupCount[0] * abi_.groupCount[1] * abi_.groupCount[2]),
       workerCount_(std::min<std::uint64_t>(core.workers.count(), groupCount_)),
       order_(core.options.schedule, core.options.seed, groupCount_),
       turns_(groupCount_, workerCount_, plan.takesTurns) {}
@@ -65,6 +68,7 @@ std::vector<Finding> LaunchRun::run() {
 void LaunchRun::guard(Bench& bench, const std::function<void()>& work) {
   try {
     const std::optional<Fault> fault = runGuarded(work, [&] {
+      detail::WorkItem::setRunning(nullptr);
       if (bench.running != nullptr) bench.running->abandonForLongJump();
     });
     if (!fault || fault->signal == 0) return;
@@ -91,7 +95,7 @@ void LaunchRun::runAsLoops(Bench& bench, Share share) {
   if (!bench.own) bench.own = core_.workers.takeGroup();
   bench.running = bench.own.get();
   for (std::uint64_t place = share.begin; place < share.end && !turns_.isCancelled(place);) {
-    bench.own->assign(*this, bench.worker, place, place);
+    bench.own->assign(*this, bench.worker, place, firstGroup_ + place);
     const std::uint64_t groups =
         plan_.takesRowsOfGroups ? std::min(share.end - place, abi_.groupCount[0] - bench.own->id[0]) : 1;
     bench.own->runAsLoops(groups);
@@ -103,7 +107,7 @@ void LaunchRun::runOnFibers(Bench& bench, std::uint64_t place) {
   if (!bench.own) bench.own = core_.workers.takeGroup();
   FiberGroup& group = *bench.own;
   bench.running = &group;
-  group.assign(*this, bench.worker, place, order_.groupAt(place));
+  group.assign(*this, bench.worker, place, firstGroup_ + order_.groupAt(place));
   group.startFibers();
   const bool stalled = group.resume() != Progress::Ended;
   if (stalled && !group.hasTurn) {
@@ -153,6 +157,11 @@ void LaunchRun::awaitTurn(FiberGroup& group) {
   turns_.await(group.worker());
   if (turns_.isCancelled(group.place())) escapeGuard();
   group.hasTurn = true;
+}
+
+void LaunchRun::print(std::string_view text) const {
+  if (*plan_.print) return (*plan_.print)(text);
+  std::fwrite(text.data(), 1, text.size(), stdout);
 }
 
 void LaunchRun::failWithCurrentException() {

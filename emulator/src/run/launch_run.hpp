@@ -18,18 +18,21 @@
 
 namespace heddle::emulation {
 
+struct HostCall;
+
 /// A valid launch, in the engines' terms. What it points to outlives the run.
 struct LaunchPlan {
   std::string_view kernelName;
   const Program* program = nullptr;
   const DeviceModel* model = nullptr;
   Range range;
+  std::optional<GroupWindow> window;
   const std::function<void(std::string_view)>* print = nullptr;
 
   abi::Entry entry = nullptr;
-  std::vector<std::byte> arguments;
+  std::span<const std::byte> arguments;
   void* const* symbols = nullptr;
-  const void* hostCall = nullptr;  ///< Set for a kernel that the host's compiler built.
+  const HostCall* hostCall = nullptr;  ///< Set for a kernel that the host's compiler built.
   std::size_t localBytes = 0;
   std::size_t stackBytes = 0;
 
@@ -60,6 +63,9 @@ class LaunchRun {
   /// Blocks until the group has the turn. If the launch has been cancelled by then, it leaves the guarded work.
   void awaitTurn(FiberGroup& group);
 
+  /// For the group that has the turn.
+  void print(std::string_view text) const;
+
   /// Ends the launch with the exception that is being handled.
   void failWithCurrentException();
 
@@ -81,6 +87,7 @@ class LaunchRun {
   EmulatorCore& core_;
   const LaunchPlan& plan_;
   abi::Launch abi_;
+  std::uint64_t firstGroup_;
   std::uint64_t groupCount_;
   unsigned workerCount_;
   GroupOrder order_;

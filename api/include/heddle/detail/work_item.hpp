@@ -1,36 +1,39 @@
 #pragma once
 
-// How a C++ kernel that the host compiler built reaches the device that runs it. Not for users.
+// How a device runs a C++ kernel that the host's compiler built. Not for users.
 
-#include <cstddef>
-#include <cstdint>
+#include <string_view>
+
+#include "heddle/detail/primitives.hpp"
+#include "heddle/signature.hpp"
 
 namespace heddle::detail {
 
-/// Where a kernel made a call. As a default argument, `here()` gives the caller's place.
-struct CallSite {
-  const char* file;
-  unsigned line;
-
-  static constexpr CallSite here(const char* file = __builtin_FILE(), unsigned line = __builtin_LINE()) {
-    return {file, line};
-  }
-};
-
-/// Thrown by a `Span`, and turned into a finding where the work-item began.
-struct IndexOutOfBounds {
-  CallSite site;
-  const void* data;
-  std::int64_t index;
-  std::size_t size;
-};
-
-/// The running work-item, as its device implements it.
+/// The running work-item, to which the functions of primitives.hpp forward.
 class WorkItem {
  public:
   virtual ~WorkItem() = default;
+
+  /// The device sets it whenever a work-item starts or resumes on a thread, and clears it afterwards.
+  static void setRunning(WorkItem* item);
+  static WorkItem* running();
+
+  [[nodiscard]] virtual std::uint64_t query(Query what, unsigned dimension) const = 0;
   virtual void barrier(CallSite site) = 0;
+  virtual std::uint64_t atomic(int op, int type, void* address, std::uint64_t operand, std::uint64_t expected,
+                               CallSite site) = 0;
+  virtual std::uint64_t groupCollective(int operation, std::uint64_t value, std::uint64_t source, CallSite site) = 0;
+  virtual std::uint64_t subGroupCollective(int operation, std::uint64_t value, std::uint64_t source, std::uint64_t mask,
+                                           CallSite site) = 0;
   virtual void* allocateLocal(std::size_t bytes, std::size_t alignment, CallSite site) = 0;
+  virtual void print(std::string_view text) = 0;
+  virtual void assume(const GridAssumption& assumption) = 0;
+  [[noreturn]] virtual void failAssertion(const char* text, CallSite site) = 0;
+
+  bool insideLoop = false;
 };
+
+/// Throws `LaunchError` if a range, with its local size, contradicts what the kernel assumes.
+void validateAssumption(const KernelInfo& kernel, const GridAssumption& assumption, const Range& range);
 
 }  // namespace heddle::detail

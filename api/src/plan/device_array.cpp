@@ -1,0 +1,107 @@
+#include "plan/device_array.hpp"
+
+#include <algorithm>
+#include <atomic>
+
+namespace heddle::detail {
+namespace {
+
+std::uint64_t nextStamp() {
+  static std::atomic<std::uint64_t> stamps = 0;
+  return ++stamps;
+}
+
+}  // namespace
+
+DeviceArray::Copy& DeviceArray::copyOn(const Device& device) {
+  const auto found = std::ranges::find(copies_, device, &Copy::device);
+  return found != copies_.end() ? *found
+                                : copies_.emplace_back(Copy{device, device.allocate(host_.size(), label_), false});
+}
+
+Buffer DeviceArray::bufferOn(const Device& device) { return copyOn(device).buffer; }
+
+void DeviceArray::readInto(std::span<std::byte> to, std::size_t offset, Port& port, const std::string& task) {
+  const auto current = std::ranges::find_if(copies_, &Copy::isCurrent);
+  if (current != copies_.end()) return port.read(current->device, current->buffer.slice(offset, to.size()), to, task);
+  if (!hasContents()) {
+    // What unwritten memory holds on the emulator.
+    std::ranges::fill(to, std::byte{0xFF});
+    return;
+  }
+  std::ranges::copy(std::span(aside_).subspan(offset, to.size()), to.begin());
+}
+
+void DeviceArray::makeCurrentOn(const Device& device, Port& port, const std::string& task) {
+  const std::scoped_lock lock(mutex_);
+  Copy& copy = copyOn(device);
+  if (copy.isCurrent || !hasContents()) return;
+  std::vector<std::byte> contents(host_.size());
+  readInto(contents, 0, port, task);
+  port.write(device, copy.buffer, contents, task);
+  copy.isCurrent = true;
+  aside_ = std::vector<std::byte>();
+}
+
+void DeviceArray::noteWriteOn(const Device& device) {
+  for (Copy& copy : copies_) copy.isCurrent = copy.device == device;
+  aside_ = std::vector<std::byte>();
+  stamp_ = nextStamp();
+}
+
+void DeviceArray::send(std::span<const std::byte> part, const std::optional<Device>& device, Port& port,
+                       const std::string& task) {
+  const std::size_t offset = part.data() - host_.data();
+  if (!device) {
+    keepOnlyOn({}, port, task);
+    std::ranges::copy(part, setAside().subspan(offset).begin());
+    return;
+  }
+  if (part.size() < host_.size()) makeCurrentOn(*device, port, task);
+  port.write(*device, bufferOn(*device).slice(offset, part.size()), part, task);
+  noteWriteOn(*device);
+}
+
+void DeviceArray::fetch(std::span<std::byte> part, Port& port, const std::string& task) {
+  readInto(part, part.data() - host_.data(), port, task);
+}
+
+void DeviceArray::keepOnlyOn(const std::vector<Device>& devices, Port& port, const std::string& task) {
+  const auto goes = [&](const Copy& copy) { return std::ranges::count(devices, copy.device) == 0; };
+  const bool survives = std::ranges::any_of(copies_, [&](const Copy& copy) { return copy.isCurrent && !goes(copy); });
+  if (!survives && std::ranges::any_of(copies_, &Copy::isCurrent)) {
+    std::vector<std::byte> contents(host_.size());
+    readInto(contents, 0, port, task);
+    aside_ = std::move(contents);
+  }
+  std::erase_if(copies_, goes);
+}
+
+std::span<std::byte> DeviceArray::setAside() {
+  aside_.resize(host_.size(), std::byte{0xFF});
+  stamp_ = nextStamp();
+  return aside_;
+}
+
+std::function<void()> DeviceArray::checkpoint(Port& port) {
+  std::vector<std::byte> contents(hasContents() ? host_.size() : 0);
+  if (hasContents()) readInto(contents, 0, port, "");
+  std::vector<Device> holders;
+  for (const Copy& copy : copies_) {
+    if (copy.isCurrent) holders.push_back(copy.device);
+  }
+  return [this, &port, contents = std::move(contents), holders, stamp = stamp_] {
+    clear();
+    aside_ = contents;
+    stamp_ = stamp;
+    for (const Device& device : holders) makeCurrentOn(device, port, "");
+  };
+}
+
+void DeviceArray::clear() {
+  copies_.clear();
+  aside_ = std::vector<std::byte>();
+  stamp_ = 0;
+}
+
+}  // namespace heddle::detail

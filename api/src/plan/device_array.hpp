@@ -1,0 +1,77 @@
+#pragma once
+
+#include <mutex>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "plan/port.hpp"
+
+namespace heddle::detail {
+
+/// The device's side of a run of host memory: a buffer on each device that uses it, of which some are current. Contents
+/// that no device is to hold, as in a batch, are set aside in the plan's own host memory.
+class DeviceArray {
+ public:
+  DeviceArray(std::span<std::byte> host, std::string label) : host_(host), label_(std::move(label)) {}
+
+  [[nodiscard]] std::span<std::byte> host() const { return host_; }
+  [[nodiscard]] bool hasContents() const { return stamp_ > 0; }
+
+  /// Of two arrays, the one that was changed later has the greater.
+  [[nodiscard]] std::uint64_t stamp() const { return stamp_; }
+  [[nodiscard]] std::uint64_t deviceBytes() const { return copies_.size() * host_.size(); }
+
+  /// Allocates if need be. The buffer may not be current.
+  Buffer bufferOn(const Device& device);
+  void makeCurrentOn(const Device& device, Port& port, const std::string& task);
+  void noteWriteOn(const Device& device);
+
+  /// Each copies a part of `host()`. With no device, it is sent to the contents set aside.
+  void send(std::span<const std::byte> part, const std::optional<Device>& device, Port& port, const std::string& task);
+  void fetch(std::span<std::byte> part, Port& port, const std::string& task);
+
+  /// Frees the buffers on all other devices, and loses nothing.
+  void keepOnlyOn(const std::vector<Device>& devices, Port& port, const std::string& task);
+
+  /// The contents of an array that has no buffer, to read or to change.
+  std::span<std::byte> setAside();
+
+  /// Returns a function that puts the contents back as they are now.
+  std::function<void()> checkpoint(Port& port);
+  void clear();
+
+ private:
+  struct Copy {
+    Device device;
+    Buffer buffer;
+    bool isCurrent;
+  };
+
+  Copy& copyOn(const Device& device);
+  void readInto(std::span<std::byte> to, std::size_t offset, Port& port, const std::string& task);
+
+  std::span<std::byte> host_;
+  std::string label_;
+  std::mutex mutex_;  // Tasks on several devices may read it at once.
+  std::vector<Copy> copies_;
+  std::vector<std::byte> aside_;  // Empty unless it is current.
+  std::uint64_t stamp_ = 0;
+};
+
+/// A part of a `DeviceArray`.
+struct ArrayPart {
+  DeviceArray* array = nullptr;
+  std::span<std::byte> host;
+
+  [[nodiscard]] std::size_t offset() const { return host.data() - array->host().data(); }
+  [[nodiscard]] Buffer bufferOn(const Device& device) const {
+    return array->bufferOn(device).slice(offset(), host.size());
+  }
+  [[nodiscard]] bool overlaps(const ArrayPart& other) const {
+    return array == other.array && offset() < other.offset() + other.host.size() &&
+           other.offset() < offset() + host.size();
+  }
+};
+
+}  // namespace heddle::detail

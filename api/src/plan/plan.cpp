@@ -1,0 +1,225 @@
+#include "plan/plan.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "wording.hpp"
+
+namespace heddle::detail {
+namespace {
+
+const std::string& ownerName(const PlannedTask* task, const PlannedGraph& graph) {
+  return task != nullptr ? task->name() : graph.name();
+}
+
+}  // namespace
+
+Plan::Plan(const std::vector<ImmutableTaskGraph>& graphs) : snapshots_(graphs), table_(snapshots_) {
+  ports_.emplace_back(recorder_);
+  for (const ImmutableTaskGraph& graph : snapshots_) {
+    for (const PlannedTask& task : graphs_.emplace_back(graph, graphs_.size(), table_, device_).tasks) {
+      if (!taskNames_.insert(task.name()).second)
+        throw Error(fmt::format("the plan has two tasks named '{}'; give each graph a name of its own", task.name()));
+    }
+  }
+}
+
+std::span<PlannedGraph> Plan::selected() {
+  return settings.onlyGraph ? std::span(graphs_).subspan(*settings.onlyGraph, 1) : std::span(graphs_);
+}
+
+ExecutionResult Plan::execute() try {
+  recorder_.begin();
+  prepare();
+  ++executions_;
+  if (settings.warmUpRounds > 0) warmUp();
+  ExecutionResult result;
+  for (PlannedGraph& graph : selected()) run(graph, false, result.findings_);
+  result.profile_ = recorder_.finish();
+  result.plan_ = weak_from_this();
+  result.execution_ = executions_;
+  if (settings.printsProfile) fmt::print("{}", result.profile_.toTable());
+  return result;
+} catch (...) {
+  // Or the next profile would have this one's events.
+  recorder_.finish();
+  throw;
+}
+
+void Plan::warmUp() {
+  const auto start = Recorder::Clock::now();
+  const bool wasRecording = std::exchange(recorder_.isOn, false);
+  std::vector<std::function<void()>> restorers{modules_.checkpoint(ports_.front())};
+  for (DeviceArray& array : table_.arrays()) restorers.push_back(array.checkpoint(ports_.front()));
+  for (PlannedGraph& graph : graphs_)
+    restorers.emplace_back([&graph, transfers = graph.toDevice] { graph.toDevice = transfers; });
+
+  std::exception_ptr failure;
+  try {
+    std::vector<Finding> unheard;
+    for (int round = 0; round < settings.warmUpRounds; ++round) {
+      for (PlannedGraph& graph : selected()) run(graph, true, unheard);
+    }
+    settings.warmUpRounds = 0;
+  } catch (...) {
+    failure = std::current_exception();
+  }
+  unplaceArrays();
+  for (const std::function<void()>& restore : restorers) restore();
+  recorder_.isOn = wasRecording;
+  if (failure) std::rethrow_exception(failure);
+  placeArrays();
+  recorder_.leaveOut(Recorder::Clock::now() - start);
+}
+
+void Plan::run(PlannedGraph& graph, bool isWarmUp, std::vector<Finding>& warnings) {
+  for (Transfer& transfer : graph.toDevice) {
+    if (!transfer.isDue()) continue;
+    const ArrayPart& part = transfer.part;
+    part.array->send(part.host, destinationOf(graph, part), ports_.front(), ownerName(graph.firstUser(part), graph));
+    transfer.isDone = true;
+  }
+
+  std::vector<Device> devices;
+  for (const PlannedTask& task : graph.tasks) {
+    if (settings.concurrent && std::ranges::count(devices, task.device()) == 0) devices.push_back(task.device());
+  }
+  std::vector<std::vector<Finding>> found(graph.tasks.size());
+  const auto runOne = [&](std::size_t place, std::size_t thread) {
+    found[place] = runTask(graph.tasks[place], ports_[thread], isWarmUp);
+  };
+  for (PlannedTask& task : graph.tasks) {
+    if (!isWarmUp) describe(task);
+  }
+  if (devices.size() > 1) {
+    while (ports_.size() < devices.size()) ports_.emplace_back(recorder_);
+    runConcurrently(graph.tasks, devices, runOne);
+  } else {
+    for (std::size_t place = 0; place < graph.tasks.size(); ++place) runOne(place, 0);
+  }
+  for (const std::vector<Finding>& some : found) warnings.insert(warnings.end(), some.begin(), some.end());
+
+  for (Transfer& transfer : graph.toHost) {
+    if (isWarmUp || !transfer.isDue()) continue;
+    transfer.part.array->fetch(transfer.part.host, ports_.front(), ownerName(graph.lastWriter(transfer.part), graph));
+    transfer.isDone = true;
+  }
+}
+
+std::vector<Finding> Plan::runTask(PlannedTask& task, Port& port, bool isWarmUp) {
+  task.launch().print = isWarmUp ? [](std::string_view) {} : std::function<void(std::string_view)>();
+  std::vector<Finding> warnings;
+  task.withArrays(port, [&] {
+    const auto batch = batches_.find(&task);
+    warnings = batch == batches_.end()
+                   ? port.launch(task.device(), task.kernel(), task.launch(), task.name())
+                   : batch->second.run(std::ranges::find(chunks_, task.device(), &Chunks::device)->buffers, port);
+  });
+  return warnings;
+}
+
+void Plan::describe(PlannedTask& task) {
+  if (settings.printsKernels && printed_.insert(&task).second) {
+    fmt::print("// task {} on {}\n{}\n", task.name(), task.device().info().id, task.kernel().source());
+  }
+  if (!settings.printsThreadInfo) return;
+  const Range range = task.kernel().resolve(task.launch().range);
+  const Extent& local = range.local.value();
+  const Extent groups{range.global[0] / local[0], range.global[1] / local[1], range.global[2] / local[2]};
+  fmt::print("task {} on {}: global {}, local {}, groups {}, offset {}\n", task.name(), task.device().info().id,
+             spell(range.global, range.rank), spell(local, range.rank), spell(groups, range.rank),
+             spell(range.offset, range.rank));
+}
+
+void Plan::fetch(const std::vector<HostData>& arrays, ExecutionResult& result) {
+  if (result.execution_ != executions_)
+    throw Error("the plan has executed again since this result; fetch through the newest result");
+  std::vector<ArrayPart> parts;
+  for (const HostData& array : arrays) {
+    if (array.readOnly) throw Error("cannot copy back into an array that is const");
+    parts.push_back(
+        std::ranges::max(table_.partsOf(array), {}, [](const ArrayPart& part) { return part.array->stamp(); }));
+    if (!parts.back().array->hasContents())
+      throw Error("no device holds this array: its graph has not run, or its memory was freed");
+  }
+  recorder_.begin();
+  for (const ArrayPart& part : parts) {
+    std::string owner = graphs_.back().name();
+    for (const PlannedGraph& graph : graphs_) {
+      if (const PlannedTask* writer = graph.lastWriter(part)) owner = writer->name();
+    }
+    part.array->fetch(part.host, ports_.front(), owner);
+  }
+  const ProfilerResult added = recorder_.finish();
+  std::vector<ProfilerEvent> events = result.profile_.getEvents();
+  for (const ProfilerEvent& event : added.getEvents())
+    events.emplace_back(event).start += result.profile_.getTotalTime();
+  result.profile_ = {std::move(events), result.profile_.getTotalTime() + added.getTotalTime()};
+}
+
+void Plan::send(const std::vector<HostData>& arrays) {
+  std::vector<ArrayPart> parts;
+  for (const HostData& array : arrays) std::ranges::copy(table_.partsOf(array), std::back_inserter(parts));
+  for (const ArrayPart& part : parts) {
+    const auto user =
+        std::ranges::find_if(graphs_, [&](const PlannedGraph& graph) { return graph.firstUser(part) != nullptr; });
+    const PlannedGraph& graph = user != graphs_.end() ? *user : graphs_.front();
+    part.array->send(part.host, destinationOf(graph, part), ports_.front(), ownerName(graph.firstUser(part), graph));
+  }
+}
+
+void Plan::setDevice(const Device& device, const std::optional<std::string>& name) {
+  if (name && !taskNames_.contains(*name)) refuseUnknownTask(*name, "withDevice names");
+  bool moves = !name && std::exchange(device_, device) != device;
+  for (PlannedGraph& graph : graphs_) {
+    for (PlannedTask& task : graph.tasks) {
+      if ((name && task.name() != *name) || task.device() == device) continue;
+      task.moveTo(device);
+      moves = true;
+    }
+  }
+  if (moves) unplaceArrays();
+}
+
+void Plan::setCompilerFlags(const std::function<void(std::map<std::string, std::string>&)>& edit) {
+  std::map<std::string, std::string> flags = modules_.flags();
+  edit(flags);
+  if (flags == modules_.flags()) return;
+  modules_.setFlags(std::move(flags));
+  for (PlannedGraph& graph : graphs_) std::ranges::for_each(graph.tasks, &PlannedTask::forgetKernel);
+  unplaceArrays();
+}
+
+void Plan::setBatch(std::uint64_t bytes) {
+  if (std::exchange(batchBytes_, bytes) != bytes) unplaceArrays();
+}
+
+void Plan::setMemoryLimit(std::optional<std::uint64_t> bytes) {
+  if (std::exchange(memoryLimit_, bytes) != bytes) arraysArePlaced_ = false;
+}
+
+void Plan::selectGraph(std::optional<int> index) {
+  if (index && (*index < 0 || static_cast<std::size_t>(*index) >= graphs_.size())) {
+    throw Error(fmt::format("there is no graph {}; the plan has {}, counted from 0", *index, graphs_.size()));
+  }
+  if (std::exchange(settings.onlyGraph, index) != settings.onlyGraph) arraysArePlaced_ = false;
+}
+
+void Plan::freeDeviceMemory() {
+  unplaceArrays();
+  std::ranges::for_each(table_.arrays(), &DeviceArray::clear);
+  for (PlannedGraph& graph : graphs_) {
+    for (Transfer& transfer : graph.toDevice) transfer.isDone = false;
+    for (Transfer& transfer : graph.toHost) transfer.isDone = false;
+  }
+}
+
+std::uint64_t Plan::deviceMemoryUsage() {
+  std::uint64_t bytes = 0;
+  for (const DeviceArray& array : table_.arrays()) bytes += array.deviceBytes();
+  for (const Chunks& chunks : chunks_) bytes += chunks.buffers.size() * batchBytes_;
+  return bytes;
+}
+
+}  // namespace heddle::detail

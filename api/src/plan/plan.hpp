@@ -1,0 +1,86 @@
+#pragma once
+
+#include <set>
+
+#include "heddle/execution_plan.hpp"
+#include "plan/batch.hpp"
+#include "plan/planned_graph.hpp"
+
+namespace heddle::detail {
+
+/// The settings that need nothing done when they change.
+struct PlanSettings {
+  GridScheduler scheduler;
+  std::optional<std::size_t> onlyGraph;
+  bool concurrent = false;
+  bool printsProfile = false;
+  bool printsKernels = false;
+  bool printsThreadInfo = false;
+  int warmUpRounds = 0;
+};
+
+/// What an `ExecutionPlan` is a handle to.
+class Plan : public std::enable_shared_from_this<Plan> {
+ public:
+  explicit Plan(const std::vector<ImmutableTaskGraph>& graphs);
+
+  PlanSettings settings;
+
+  ExecutionResult execute();
+  void fetch(const std::vector<HostData>& arrays, ExecutionResult& result);
+  void send(const std::vector<HostData>& arrays);
+
+  /// With no name, every task.
+  void setDevice(const Device& device, const std::optional<std::string>& task);
+  void setCompilerFlags(const std::function<void(std::map<std::string, std::string>&)>& edit);
+  void setBatch(std::uint64_t bytes);
+  void setMemoryLimit(std::optional<std::uint64_t> bytes);
+  void setProfiling(bool isOn) { recorder_.isOn = isOn; }
+  void selectGraph(std::optional<int> index);
+
+  /// Once it has been `asked`, it compiles again after a change of device, grid or flags.
+  void precompile(bool asked);
+  void freeDeviceMemory();
+  [[nodiscard]] std::uint64_t deviceMemoryUsage();
+
+ private:
+  struct Chunks {
+    Device device;
+    std::vector<Buffer> buffers;
+  };
+
+  [[nodiscard]] std::span<PlannedGraph> selected();
+  [[nodiscard]] const WorkerGrid* gridOf(const PlannedTask& task) const;
+  [[noreturn]] void refuseUnknownTask(const std::string& name, std::string_view subject) const;
+  void prepare();
+  void prepareTask(PlannedTask& task);
+  void requireProducers();
+  void placeArrays();
+  [[nodiscard]] std::map<DeviceArray*, std::vector<Device>> homesOfArrays();
+  [[nodiscard]] std::optional<Device> destinationOf(const PlannedGraph& graph, const ArrayPart& part) const;
+  void unplaceArrays();
+  void warmUp();
+  void run(PlannedGraph& graph, bool isWarmUp, std::vector<Finding>& warnings);
+  std::vector<Finding> runTask(PlannedTask& task, Port& port, bool isWarmUp);
+  void describe(PlannedTask& task);
+
+  std::vector<ImmutableTaskGraph> snapshots_;
+  ArrayTable table_;
+  Device device_ = defaultDevice();
+  std::vector<PlannedGraph> graphs_;
+  std::set<std::string> taskNames_;
+  ModuleStore modules_;
+  Recorder recorder_;
+  std::deque<Port> ports_;  // The first is the caller's thread's.
+
+  std::uint64_t batchBytes_ = 0;
+  std::map<const PlannedTask*, Batch> batches_;
+  std::vector<Chunks> chunks_;
+  std::optional<std::uint64_t> memoryLimit_;
+  bool arraysArePlaced_ = false;
+  bool precompiles_ = false;
+  std::set<const PlannedTask*> printed_;
+  std::uint64_t executions_ = 0;
+};
+
+}  // namespace heddle::detail

@@ -1,0 +1,115 @@
+#include "plan/planned_graph.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <future>
+#include <thread>
+
+namespace heddle::detail {
+namespace {
+
+/// The pieces of a part that none of the others has.
+std::vector<ArrayPart> without(const ArrayPart& part, const std::vector<ArrayPart>& others) {
+  std::vector<ArrayPart> pieces{part};
+  for (const ArrayPart& other : others) {
+    for (const ArrayPart& piece : std::exchange(pieces, {})) {
+      if (!piece.overlaps(other)) {
+        pieces.push_back(piece);
+        continue;
+      }
+      const std::size_t end = piece.offset() + piece.host.size();
+      const std::size_t otherEnd = other.offset() + other.host.size();
+      if (piece.offset() < other.offset())
+        pieces.push_back({piece.array, piece.host.first(other.offset() - piece.offset())});
+      if (otherEnd < end) pieces.push_back({piece.array, piece.host.last(end - otherEnd)});
+    }
+  }
+  return pieces;
+}
+
+const ArrayUse* useOf(const PlannedTask& task, const ArrayPart& part, bool onlyWrites) {
+  const auto use = std::ranges::find_if(
+      task.uses(), [&](const ArrayUse& one) { return one.part.overlaps(part) && (one.isWritten || !onlyWrites); });
+  return use != task.uses().end() ? &*use : nullptr;
+}
+
+}  // namespace
+
+PlannedGraph::PlannedGraph(ImmutableTaskGraph graph, std::size_t index, const ArrayTable& arrays, const Device& device)
+    : snapshot(std::move(graph)) {
+  std::vector<ArrayPart> provided;
+  std::vector<ArrayPart> needed;
+  for (const TaskRecord& task : snapshot.record().tasks) {
+    for (const ArrayUse& use : tasks.emplace_back(task, index, arrays, device).uses()) needed.push_back(use.part);
+  }
+  for (const ArrayRecord& record : snapshot.record().arrays) {
+    const ArrayPart part = arrays.partOf(index, record.array);
+    (record.role == ArrayRole::ToHost || record.role == ArrayRole::Persisted ? needed : provided).push_back(part);
+    if (record.role == ArrayRole::ToDevice) toDevice.push_back({part, record.mode});
+    if (record.role == ArrayRole::ToHost) toHost.push_back({part, record.mode});
+    if (record.role == ArrayRole::Consumed) consumed.push_back(part.array);
+    if (record.role == ArrayRole::Persisted) persisted.push_back(part.array);
+  }
+  for (const ArrayPart& part : needed) {
+    for (const ArrayPart& piece : without(part, provided))
+      toDevice.push_back({piece, DataTransferMode::FirstExecution});
+    provided.push_back(part);
+  }
+}
+
+const PlannedTask* PlannedGraph::firstUser(const ArrayPart& part) const {
+  const auto task =
+      std::ranges::find_if(tasks, [&](const PlannedTask& one) { return useOf(one, part, false) != nullptr; });
+  return task != tasks.end() ? &*task : nullptr;
+}
+
+const PlannedTask* PlannedGraph::lastWriter(const ArrayPart& part) const {
+  const auto task = std::find_if(tasks.rbegin(), tasks.rend(),
+                                 [&](const PlannedTask& one) { return useOf(one, part, true) != nullptr; });
+  return task != tasks.rend() ? &*task : firstUser(part);
+}
+
+void PlannedGraph::requireDemandsMet() const {
+  for (const Transfer& transfer : toDevice) {
+    if (transfer.mode != DataTransferMode::UnderDemand || transfer.part.array->hasContents()) continue;
+    const PlannedTask* user = firstUser(transfer.part);
+    if (user == nullptr || useOf(*user, transfer.part, true) != nullptr) continue;
+    throw Error(fmt::format(
+        "task '{}' reads an array that is sent under demand, and has not been; call the plan's transferToDevice first",
+        user->name()));
+  }
+}
+
+void runConcurrently(const std::vector<PlannedTask>& tasks, const std::vector<Device>& devices,
+                     const std::function<void(std::size_t, std::size_t)>& run) {
+  std::vector<std::promise<void>> endings(tasks.size());
+  std::vector<std::shared_future<void>> ended;
+  ended.reserve(tasks.size());
+  for (std::promise<void>& ending : endings) ended.push_back(ending.get_future());
+
+  const auto work = [&](std::size_t thread) {
+    for (std::size_t i = 0; i < tasks.size(); ++i) {
+      if (tasks[i].device() != devices[thread]) continue;
+      try {
+        for (std::size_t earlier = 0; earlier < i; ++earlier) {
+          if (tasks[earlier].device() == devices[thread] || tasks[earlier].conflictsWith(tasks[i]))
+            ended[earlier].get();
+        }
+        run(i, thread);
+        endings[i].set_value();
+      } catch (...) {
+        endings[i].set_exception(std::current_exception());
+      }
+    }
+  };
+  {
+    std::vector<std::jthread> threads;
+    for (std::size_t thread = 1; thread < devices.size(); ++thread) threads.emplace_back(work, thread);
+    work(0);
+  }
+  // The first failure in the graph's order is the one that a serial run would have met.
+  for (const std::shared_future<void>& ending : ended) ending.get();
+}
+
+}  // namespace heddle::detail

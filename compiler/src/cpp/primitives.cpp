@@ -1,0 +1,60 @@
+#include <array>
+
+#include "cpp/passes.hpp"
+#include "ir_tools.hpp"
+
+namespace heddle::compiler {
+namespace {
+
+/// A primitive is its counterpart, called with some of its arguments. Those left over name the place in the source.
+struct Counterpart {
+  llvm::StringLiteral primitive;
+  llvm::StringLiteral name;
+  unsigned first;
+  unsigned dropped;  ///< At the end.
+};
+
+constexpr std::array<Counterpart, 9> counterparts{{
+    {"heddleQuery", "__heddle_query", 0, 0},
+    {"heddleBarrier", "__heddle_barrier", 0, 2},
+    {"heddleFence", "__heddle_fence", 0, 0},
+    {"heddleAtomic", "__heddle_atomic", 0, 2},
+    {"heddleGroupCollective", "__heddle_group_collective", 0, 2},
+    {"heddleSubGroupCollective", "__heddle_sub_group_collective", 0, 2},
+    {"heddleFromHalf", "__heddle_f32_from_half", 0, 0},
+    {"heddlePrintf", "printf", 0, 1},
+    {"__printf_chk", "printf", 1, 0},
+}};
+
+void callByName(llvm::CallInst& call, llvm::StringRef name, llvm::ArrayRef<llvm::Value*> arguments) {
+  const bool variadic = call.getFunctionType()->isVarArg();
+  llvm::SmallVector<llvm::Type*> types;
+  for (const llvm::Value* argument : variadic ? arguments.take_front() : arguments)
+    types.push_back(argument->getType());
+  const auto callee =
+      call.getModule()->getOrInsertFunction(name, llvm::FunctionType::get(call.getType(), types, variadic));
+  replaceAndErase(call, llvm::IRBuilder<>(&call).CreateCall(callee, arguments));
+}
+
+}  // namespace
+
+void lowerPrimitives(llvm::Module& module) {
+  for (const Counterpart& counterpart : counterparts) {
+    for (llvm::CallInst* call : callsTo(module, counterpart.primitive)) {
+      const llvm::SmallVector<llvm::Value*> arguments(call->args());
+      callByName(*call, counterpart.name,
+                 llvm::ArrayRef(arguments).drop_front(counterpart.first).drop_back(counterpart.dropped));
+    }
+  }
+  for (llvm::CallInst* call : callsTo(module, "heddleToHalf")) {
+    callByName(*call, "__heddle_half_from_f64", {call->getArgOperand(0), llvm::IRBuilder<>(call).getInt32(0)});
+  }
+  // An unchecked run does not check a Span's index, any more than a pointer's.
+  for (llvm::CallInst* call : callsTo(module, "heddleCheckIndex")) call->eraseFromParent();
+  if (llvm::Function* note = module.getFunction("heddleNoteLoop")) {
+    note->deleteBody();
+    note->setComdat(nullptr);
+  }
+}
+
+}  // namespace heddle::compiler

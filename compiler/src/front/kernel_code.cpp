@@ -1,0 +1,55 @@
+// The steps to the normal form that every language takes, once its built-ins are lowered.
+
+#include <llvm/IR/DebugInfo.h>
+
+#include "front/clang.hpp"
+#include "front/passes.hpp"
+#include "intrinsics.hpp"
+#include "ir_tools.hpp"
+
+namespace heddle::compiler {
+namespace {
+
+constexpr llvm::StringLiteral assumeName = "heddleAssumeGrid";
+
+}  // namespace
+
+void inlineHeaderFunctions(llvm::Module& module) {
+  const auto recursive = recursiveFunctions(module);
+  const auto isBuiltIn = [&](llvm::Function& function) {
+    return function.getSubprogram() == nullptr && !recursive.contains(&function);
+  };
+  for (llvm::Function& function : module) {
+    if (function.isDeclaration() || isUsersFunction(function)) continue;
+    llvm::stripDebugInfo(function);
+    runPasses(function, "sroa<preserve-cfg>");
+  }
+  for (llvm::Function& function : module) {
+    if (!function.isDeclaration() && !isBuiltIn(function)) inlineCalls(function, isBuiltIn);
+  }
+}
+
+std::uint64_t bytesOf(const llvm::GlobalObject& variable) {
+  return variable.getDataLayout().getTypeAllocSize(variable.getValueType());
+}
+
+void describeCode(llvm::Function& function, protocol::Kernel& kernel) {
+  kernel.symbol = function.getName();
+  const auto reached = reachableFrom(function);
+  for (const llvm::GlobalObject* object : reached) {
+    if (object->getAddressSpace() == AddressSpace::Local && !object->isDeclaration())
+      kernel.staticLocalBytes += bytesOf(*object);
+  }
+  for (llvm::CallInst* call : callsTo(*function.getParent(), assumeName)) {
+    if (!reached.contains(call->getFunction())) continue;
+    std::array<std::uint64_t, 7> sizes{};
+    for (unsigned i = 0; i < sizes.size(); ++i) sizes[i] = std::max(0, static_cast<int>(constantArgument(*call, i)));
+    if (!llvm::is_contained(kernel.assumptions, sizes)) kernel.assumptions.push_back(sizes);
+  }
+}
+
+void dropAssumptions(llvm::Module& module) {
+  for (llvm::CallInst* call : callsTo(module, assumeName)) call->eraseFromParent();
+}
+
+}  // namespace heddle::compiler

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <map>
+#include <mutex>
+#include <optional>
+
+#include "build/compiler_driver.hpp"
+#include "build/native_code.hpp"
+#include "device_model.hpp"
+#include "emulator_core.hpp"
+
+namespace heddle::emulation {
+
+/// A program that the kernel compiler has taken: its signatures, its variables and its compiled variants.
+class CompiledModule : public backend::Module, public std::enable_shared_from_this<CompiledModule> {
+ public:
+  CompiledModule(std::shared_ptr<EmulatorCore> core, const Program& program);
+
+  /// From what `heddle_add_kernels` put into a C++ file's object.
+  CompiledModule(std::shared_ptr<EmulatorCore> core, std::string_view image);
+
+  [[nodiscard]] std::vector<std::string> kernelNames() const override;
+  std::shared_ptr<backend::Kernel> kernel(std::size_t index) override { return kernel(index, nullptr); }
+  [[nodiscard]] std::vector<Parameter> symbols() const override;
+  std::shared_ptr<backend::Memory> symbolMemory(std::size_t index) override { return symbolMemory_.at(index); }
+  [[nodiscard]] std::string log() const override { return form_.description.log; }
+
+  /// `origin` is set for a kernel of an image.
+  std::shared_ptr<backend::Kernel> kernel(std::size_t index, const HostKernel* origin);
+
+  /// Code stays loaded as long as the module, since its variables may hold pointers into it.
+  const NativeCode& codeFor(const protocol::Kernel& kernel, bool wideIds, bool oneTrip);
+
+  [[nodiscard]] EmulatorCore& core() const { return *core_; }
+  [[nodiscard]] const Program* program() const { return program_ ? &*program_ : nullptr; }
+  [[nodiscard]] const DeviceModel& model() const { return model_; }
+  [[nodiscard]] const std::string& bitcode() const { return form_.bitcode; }
+  [[nodiscard]] void* const* symbolAddresses() const { return symbolAddresses_.data(); }
+
+ private:
+  void createSymbols();
+  void requireRunnable(const protocol::Kernel& kernel, const protocol::NativeReply& traits) const;
+
+  std::shared_ptr<EmulatorCore> core_;
+  std::optional<Program> program_;
+  DeviceModel model_;
+  NormalForm form_;
+  std::vector<std::shared_ptr<backend::Memory>> symbolMemory_;
+  std::vector<void*> symbolAddresses_;
+  std::optional<NativeCode> initializer_;
+  std::mutex mutex_;
+  std::map<std::tuple<const protocol::Kernel*, bool, bool>, NativeCode> variants_;
+};
+
+Parameter toParameter(const protocol::Variable& variable);
+
+}  // namespace heddle::emulation

@@ -1,0 +1,108 @@
+// Users' projects: against an installed and moved prefix, and through FetchContent.
+
+#include <sstream>
+
+#include "support/command.hpp"
+#include "support/kernel_run.hpp"
+#include "support/scratch.hpp"
+
+namespace heddle::test {
+namespace {
+
+const std::string sourceFolder = "'" HEDDLE_SOURCE_DIR "'";
+
+void expectSuccess(const std::string& line) {
+  const CommandResult result = shell(line);
+  ASSERT_EQ(result.status, 0) << line << "\n" << result.out << result.err;
+}
+
+/// Installs, moves the prefix, and builds the project in this folder against it.
+void buildAgainstPackage(const std::string& project, const std::string& options = "") {
+  expectSuccess("cmake --install '" HEDDLE_BINARY_DIR "' --prefix first && mv first 'the prefix'");
+  expectSuccess("cmake -S " + project + " -B build -DCMAKE_PREFIX_PATH=\"$PWD/the prefix\" " + options +
+                " && cmake --build build");
+}
+
+TEST(Package, TheConsumerAndTheCommandWorkFromAMovedPrefix) {
+  buildAgainstPackage(sourceFolder + "/tests/consumer");
+  EXPECT_EQ(shell("build/consumer").out, "ok\n");
+  EXPECT_THAT(shell("ldd build/consumer 'the prefix/bin/heddle' | grep libheddle | grep -vc 'the prefix'").out, "0\n");
+  EXPECT_EQ(shell("'the prefix/bin/heddle' run " + sourceFolder +
+                  "/tests/consumer/main.cpp --kernel sum --arg 'int[5]=iota' --arg 'int[1]=0' --dump total")
+                .out,
+            "total = 10\n");
+}
+
+TEST(Package, TheConsumerBuildsThroughFetchContent) {
+  expectSuccess(
+      "mkdir repository && (cd " + sourceFolder +
+      " && tar c CMakeLists.txt LICENSE README.md api backends cli cmake compiler docs emulator) | tar x -C repository"
+      " && cd repository && git init -q -b main && git add . && git -c user.name=test -c "
+      "user.email=test@example.invalid commit -qm tree");
+  writeScratch("CMakeLists.txt",
+               "cmake_minimum_required(VERSION 3.25)\nproject(outer CXX)\ninclude(FetchContent)\n"
+               "FetchContent_Declare(heddle GIT_REPOSITORY file://${CMAKE_SOURCE_DIR}/repository GIT_TAG main "
+               "OVERRIDE_FIND_PACKAGE)\n"
+               "add_subdirectory(\"" HEDDLE_SOURCE_DIR "/tests/consumer\" consumer)\n");
+  expectSuccess("cmake -G Ninja -B build && cmake --build build --target consumer");
+  EXPECT_EQ(shell("build/consumer/consumer").out, "ok\n");
+  expectSuccess("rm -rf build repository");
+}
+
+TEST(Package, KernelsFollowTheirHeadersAndOtherFilesKeepTheirCompiler) {
+  writeScratch("CMakeLists.txt",
+               "cmake_minimum_required(VERSION 3.25)\nproject(mixed CXX)\nfind_package(heddle 0.1 REQUIRED)\n"
+               "add_library(kernels STATIC)\nheddle_add_kernels(kernels \"my "
+               "kernels.cpp\")\ntarget_link_libraries(kernels PUBLIC heddle::heddle)\n"
+               "target_compile_definitions(kernels PRIVATE BASE=40)\ntarget_compile_options(kernels PRIVATE -Werror "
+               "-Wlogical-op -fipa-pta)\n"
+               "add_executable(app main.cpp)\ntarget_link_libraries(app PRIVATE kernels)\n");
+  writeScratch("step.hpp", "inline int step() { return 1; }");
+  writeScratch("my kernels.cpp",
+               "#include <heddle/heddle.hpp>\n#include \"step.hpp\"\nHEDDLE_KERNEL void fill(heddle::Span<int> out) { "
+               "out[0] = BASE + step(); }");
+  writeScratch("main.cpp", R"(#include <heddle/heddle.hpp>
+    #include <cstdio>
+    #ifdef __clang__
+    #error
+    #endif
+    using namespace heddle;
+    void fill(Span<int> out);
+    int main() {
+      IntArray out(1);
+      ExecutionPlan plan(TaskGraph("g").task("t", fill, out).transferToHost(DataTransferMode::EveryExecution, out).snapshot());
+      plan.withDevice(emulator({.engine = Engine::Vector})).execute();
+      std::printf("%d", out[0]);
+    })");
+  buildAgainstPackage(
+      ".", "-G Ninja -DCMAKE_CXX_COMPILER=g++ -DCMAKE_BUILD_TYPE=Release -DCMAKE_INTERPROCEDURAL_OPTIMIZATION=ON");
+  EXPECT_EQ(shell("build/app").out, "41");
+  writeScratch("step.hpp", "inline int step() { return 2; }");
+  EXPECT_EQ(shell("cmake --build build >&2 && build/app").out, "42");
+}
+
+TEST(Package, EachPagesCodeIsAProgramThatSucceeds) {
+  std::string project = "cmake_minimum_required(VERSION 3.25)\nproject(docs CXX)\nfind_package(heddle REQUIRED)\n";
+  std::vector<std::string> programs;
+  for (const std::filesystem::path& page : std::filesystem::directory_iterator(HEDDLE_SOURCE_DIR "/docs")) {
+    std::istringstream text(readFile(page));
+    std::string code;
+    bool inside = false;
+    for (std::string line; std::getline(text, line);) {
+      if (line.starts_with("```")) inside = line == "```cpp";
+      code += inside && !line.starts_with("```") ? line + "\n" : "\n";
+    }
+    if (code.find_first_not_of('\n') == std::string::npos) continue;
+    const std::string& name = programs.emplace_back(page.stem());
+    writeScratch(name + ".cpp", code);
+    project += "add_executable(" + name + ")\nheddle_add_kernels(" + name + " " + name +
+               ".cpp)\ntarget_link_libraries(" + name + " heddle::heddle)\n";
+  }
+  writeScratch("CMakeLists.txt", project);
+  buildAgainstPackage(".", "-G Ninja");
+  EXPECT_GE(programs.size(), 5);
+  for (const std::string& name : programs) expectSuccess("build/" + name);
+}
+
+}  // namespace
+}  // namespace heddle::test
