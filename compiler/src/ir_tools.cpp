@@ -101,7 +101,8 @@ void simplify(llvm::Function& function) {
     query->setWillReturn();
     query->setDoesNotThrow();
   }
-  for (int round = 0; round < 3; ++round) runPasses(function, "sroa<modify-cfg>,sccp,early-cse,instcombine<no-verify-fixpoint>,simplifycfg");
+  for (int round = 0; round < 3; ++round)
+    runPasses(function, "sroa<modify-cfg>,sccp,early-cse,instcombine<no-verify-fixpoint>,simplifycfg");
 }
 
 llvm::SmallVector<llvm::CallInst*> callsTo(llvm::Module& module, llvm::StringRef name) {
