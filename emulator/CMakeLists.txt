@@ -29,8 +29,10 @@ add_library(heddle_emulator OBJECT
   src/run/reports.cpp
   src/run/schedule.cpp
   src/run/stall_detector.cpp
+  src/run/thread_pool.cpp
   src/run/turns.cpp
   src/run/workers.cpp)
+set_source_files_properties(src/run/thread_pool.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON COMPILE_OPTIONS -fno-sanitize=thread)
 target_include_directories(heddle_emulator PUBLIC include PRIVATE src)
 target_include_directories(heddle_emulator SYSTEM PRIVATE ${HEDDLE_XXHASH_INCLUDE_DIR})
 target_link_libraries(heddle_emulator

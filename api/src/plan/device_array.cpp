@@ -78,6 +78,7 @@ void DeviceArray::keepOnlyOn(const std::vector<Device>& devices, Port& port, con
 }
 
 std::span<std::byte> DeviceArray::setAside() {
+  const std::scoped_lock lock(mutex_);
   aside_.resize(host_.size(), std::byte{0xFF});
   stamp_ = nextStamp();
   return aside_;

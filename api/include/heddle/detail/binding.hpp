@@ -128,9 +128,9 @@ std::vector<TaskArgument> bindArguments(std::index_sequence<I...> /*places*/, Gi
 /// Each mistake gives one message, and nothing more is instantiated after it.
 template <class Function, std::size_t ArgumentsGiven>
 constexpr bool isCallableKernel() {
-  static_assert(KernelFunction<Function>,
-                "task: a kernel is a function or a lambda that returns void and has no `auto` parameter");
-  if constexpr (KernelFunction<Function>) {
+  constexpr bool isKernel = KernelFunction<Function>;
+  static_assert(isKernel, "task: a kernel is a function or a lambda that returns void and has no `auto` parameter");
+  if constexpr (isKernel) {
     using Kernel = SignatureOf<Function>;
     constexpr std::size_t parameters = std::tuple_size_v<typename Kernel::Parameters>;
     static_assert(Kernel::isValid,

@@ -1,0 +1,71 @@
+// ThreadSanitizer cannot see the synchronisation inside a TBB that was built without it. So this file, which holds
+// TBB's templates, is never instrumented, and tells it of the fork and the join instead.
+
+#include "run/thread_pool.hpp"
+
+#include <tbb/global_control.h>
+#include <tbb/info.h>
+#include <tbb/parallel_for.h>
+#include <tbb/task_arena.h>
+
+#include <mutex>
+
+// NOLINTBEGIN(bugprone-reserved-identifier,readability-identifier-naming)
+extern "C" [[gnu::weak]] void __tsan_acquire(void* point);
+extern "C" [[gnu::weak]] void __tsan_release(void* point);
+// NOLINTEND(bugprone-reserved-identifier,readability-identifier-naming)
+
+namespace heddle::emulation {
+namespace {
+
+/// TBB starts no more threads than there are cores unless it is told to, and it obeys the lowest live limit.
+void allowThreads(unsigned count) {
+  static std::mutex mutex;
+  static std::unique_ptr<tbb::global_control> control;
+  static unsigned allowed = tbb::info::default_concurrency();
+  const std::scoped_lock lock(mutex);
+  if (count <= allowed) return;
+  control = std::make_unique<tbb::global_control>(tbb::global_control::max_allowed_parallelism, count);
+  allowed = count;
+}
+
+void publish(void* point) {
+  if (__tsan_release != nullptr) __tsan_release(point);
+}
+
+void observe(void* point) {
+  if (__tsan_acquire != nullptr) __tsan_acquire(point);
+}
+
+}  // namespace
+
+struct ThreadPool::Arena {
+  tbb::task_arena threads;
+};
+
+ThreadPool::ThreadPool(unsigned count)
+    : count_(count > 0 ? count : tbb::info::default_concurrency()),
+      arena_(std::make_unique<Arena>(Arena{tbb::task_arena(static_cast<int>(count_))})) {
+  allowThreads(count_);
+}
+
+ThreadPool::~ThreadPool() = default;
+
+void ThreadPool::run(unsigned workers, const std::function<void(unsigned)>& work) {
+  if (workers == 1) {
+    work(0);
+    return;
+  }
+  char fork = 0;
+  char join = 0;
+  const auto annotated = [&](unsigned worker) {
+    observe(&fork);
+    work(worker);
+    publish(&join);
+  };
+  publish(&fork);
+  arena_->threads.execute([&] { tbb::parallel_for(0U, workers, annotated, tbb::simple_partitioner()); });
+  observe(&join);
+}
+
+}  // namespace heddle::emulation
