@@ -20,7 +20,9 @@ function(heddle_add_kernels target)
     cmake_path(ABSOLUTE_PATH file NORMALIZE)
     target_sources(${target} PRIVATE "${file}")
     set(source SOURCE "${file}" TARGET_DIRECTORY ${target})
-    set_property(${source} APPEND PROPERTY COMPILE_DEFINITIONS HEDDLE_WITH_KERNELS)
+    # Another target may have the same file.
+    set_property(${source} APPEND PROPERTY COMPILE_DEFINITIONS
+      $<$<STREQUAL:$<TARGET_PROPERTY:NAME>,${target}>:HEDDLE_WITH_KERNELS>)
     set_property(${source} APPEND PROPERTY OBJECT_DEPENDS "${compiler}")
     set_property(${source} PROPERTY SKIP_PRECOMPILE_HEADERS ON)
     set_property(${source} PROPERTY SKIP_UNITY_BUILD_INCLUSION ON)

@@ -8,4 +8,5 @@
 #include "integer_functions.hpp"
 #include "rounding.hpp"
 #include "special_functions.hpp"
+#include "strings.hpp"
 #include "transcendentals.hpp"

@@ -115,6 +115,51 @@ TEST_F(Transfers, AConsumerUsesWhatAnotherGraphPersisted) {
   EXPECT_THAT(refusalOf([&] { ExecutionPlan(consumer.snapshot()).execute(); }), mentions({"persistOnDevice"}));
 }
 
+TEST_F(Transfers, UnderDemandAllThatATaskUsesMustHaveBeenSent) {
+  ExecutionPlan plan =
+      profiled(graph.transferToDevice(onDemand, out).task("t", addTo, in, out).transferToHost(always, out));
+  EXPECT_THAT(refusalOf([&] { plan.transferToDevice(slice(out, 0, 2)).execute(); }), mentions({"not all of it"}));
+  EXPECT_THAT(refusalOf([&] { plan.withMemoryLimit(4).transferToDevice(slice(out, 2, 1)).execute(); }),
+              mentions({"memory limit"}));
+  EXPECT_EQ(plan.getCurrentDeviceMemoryUsage(), 0);
+  plan.withoutMemoryLimit().execute();
+  EXPECT_THAT(out, ElementsAre(11, 22, 30));
+}
+
+TEST_F(Transfers, OnDemandCopiesReachEveryGraphsPartAndTakeWhatWasWritten) {
+  std::vector<int> seen(3);
+  graph.task("t", addTo, slice(in, 0, 1), slice(out, 1, 1));
+  TaskGraph reader("reader");
+  ExecutionPlan plan(graph.snapshot(), reader.task("t", addTo, out, seen).snapshot());
+  plan.execute().transferToHost(out);
+  EXPECT_THAT(out, ElementsAre(10, 21, 30));
+  in[0] = 100;
+  plan.transferToDevice(in).execute().transferToHost(out);
+  EXPECT_THAT(out, ElementsAre(10, 121, 30));
+}
+
+TEST_F(Transfers, ConsumingLessThanAGraphUsesIsRefused) {
+  graph.task("t", addTo, in, out).persistOnDevice(out);
+  TaskGraph consumer("consumer");
+  consumer.consumeFromDevice(slice(out, 0, 1)).task("t", addTo, in, out);
+  EXPECT_THAT(refusalOf([&] { ExecutionPlan(graph.snapshot(), consumer.snapshot()).execute(); }),
+              mentions({"'consumer'", "consume all of it"}));
+}
+
+TEST_F(Transfers, WarmUpHandsDataOnThroughTheHostAndThenPutsItBack) {
+  graph.transferToDevice(always, out).task("t", addTo, in, out).transferToHost(always, out);
+  TaskGraph next("next");
+  next.transferToDevice(always, out)
+      .task(
+          "t",
+          [](Span<const int> all) {
+            if (all[0] == 10) throw Error("stale");
+          },
+          out);
+  ExecutionPlan(graph.snapshot(), next.snapshot()).withWarmUpIterations(2).execute();
+  EXPECT_THAT(out, ElementsAre(11, 22, 30));
+}
+
 TEST_F(Transfers, ASnapshotIgnoresLaterEditsAndKeepsItsArraysAlive) {
   const ImmutableTaskGraph snapshot =
       graph.task("t", addTo, IntArray::fromElements({1, 1, 1}), out).transferToHost(always, out).snapshot();

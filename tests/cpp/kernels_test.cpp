@@ -341,6 +341,37 @@ TEST(Lambdas, CarryTheirCapturesAndEachWorkItemHasItsOwn) {
   }
 }
 
+struct Filler {
+  int value;
+  void operator()(Span<int> all) const { all[0] = value; }
+};
+struct Derived : Small, Filler {
+  int extra;
+};
+
+TEST(Functors, MayInheritTheirOperator) {
+  std::vector<int> out(1);
+  runTask({}, Derived{{}, {3}, 4}, out);
+  EXPECT_THAT(out, ElementsAre(3));
+}
+
+int squared(int n) { return n * n; }
+
+TEST(Kernels, MayPassAHelperToAnAlgorithmAndCompareArrays) {
+  std::vector<int> out{2, 3, 0};
+  runTask(
+      {},
+      [](Span<int> all) {
+        std::transform(all.begin(), all.end(), all.begin(), squared);
+        all[2] =
+            std::array{all[0], all[1]} == std::array{4, 9} && std::isnan(std::nanf("") + static_cast<float>(all[0]))
+                ? 1
+                : 0;
+      },
+      out);
+  EXPECT_THAT(out, ElementsAre(4, 9, 1));
+}
+
 TEST(Elements, IncludeHalvesAndShortVectors) {
   HalfFloatArray halves = HalfFloatArray::fromElements({1.5, 2049});
   std::vector<Float3> points{{1, 2, 3}, {4, 5, 6}};

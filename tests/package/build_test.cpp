@@ -55,12 +55,14 @@ TEST(Package, KernelsFollowTheirHeadersAndOtherFilesKeepTheirCompiler) {
                "add_library(kernels STATIC)\nheddle_add_kernels(kernels \"my "
                "kernels.cpp\")\ntarget_link_libraries(kernels PUBLIC heddle::heddle)\n"
                "target_compile_definitions(kernels PRIVATE BASE=40)\ntarget_compile_options(kernels PRIVATE -Werror "
-               "-Wlogical-op -fipa-pta)\n"
+               "-Wlogical-op -fipa-pta -D_FORTIFY_SOURCE=2)\n"
+               "add_library(plain OBJECT \"my kernels.cpp\")\ntarget_link_libraries(plain "
+               "heddle::heddle)\ntarget_compile_options(plain PRIVATE -Werror -DBASE=0)\n"
                "add_executable(app main.cpp)\ntarget_link_libraries(app PRIVATE kernels)\n");
   writeScratch("step.hpp", "inline int step() { return 1; }");
-  writeScratch("my kernels.cpp",
-               "#include <heddle/heddle.hpp>\n#include \"step.hpp\"\nHEDDLE_KERNEL void fill(heddle::Span<int> out) { "
-               "out[0] = BASE + step(); }");
+  writeScratch("my kernels.cpp", R"(#include <heddle/heddle.hpp>
+    #include "step.hpp"
+    HEDDLE_KERNEL void fill(heddle::Span<int> out) { int n = BASE + step(); std::memcpy(out.data(), &n, 4 * out.size()); })");
   writeScratch("main.cpp", R"(#include <heddle/heddle.hpp>
     #include <cstdio>
     #ifdef __clang__

@@ -114,7 +114,7 @@ class ExecutionPlan {
     return send({detail::hostData(std::forward<Arrays>(arrays))...});
   }
 
-  /// Drops what the devices hold, so that the next execution is like a first one.
+  /// Drops the arrays that the devices hold, so that the next execution sends them like a first one.
   ExecutionPlan& freeDeviceMemory();
 
   /// The bytes that the plan's arrays now take on all devices.

@@ -37,6 +37,10 @@ namespace detail {
 template <class Lambda>
 inline auto lambdaKey = &Lambda::operator();
 
+/// A functor may inherit its `operator()`.
+template <class Member, class Owner>
+Owner* ownerOf(Member Owner::*);
+
 /// Each file of `heddle_add_kernels` calls these as it is loaded and unloaded.
 extern "C" void heddleRegisterKernels(const char* image, std::size_t size, const void* const* keys, std::size_t count);
 extern "C" void heddleUnregisterKernels(const char* image);
@@ -56,9 +60,10 @@ HostKernel HostKernel::of(std::string name, Function kernel) {
   } else {
     static_assert(std::is_trivially_copyable_v<Function>,
                   "a kernel may capture only plain values; pass its arrays as arguments of the task");
-    const auto* bytes = reinterpret_cast<const std::byte*>(&kernel);
-    erased.captures = std::is_empty_v<Function> ? std::vector<std::byte>(1) : std::vector(bytes, bytes + sizeof kernel);
-    erased.findImage(&detail::lambdaKey<Function>);
+    using Owner = std::remove_pointer_t<decltype(detail::ownerOf(&Function::operator()))>;
+    const auto* bytes = reinterpret_cast<const std::byte*>(&static_cast<const Owner&>(kernel));
+    erased.captures = std::is_empty_v<Owner> ? std::vector<std::byte>(1) : std::vector(bytes, bytes + sizeof(Owner));
+    erased.findImage(&detail::lambdaKey<Owner>);
   }
   return erased;
 }

@@ -90,14 +90,20 @@ std::vector<ArrayPart> ArrayTable::partsOf(const HostData& array) const {
   requireInPlace();
   std::vector<ArrayPart> parts;
   for (const Mention& mention : mentions_) {
-    if (!covers(mention.whole->host(), array) || std::ranges::count(parts, mention.whole, &ArrayPart::array) > 0)
-      continue;
-    parts.push_back({mention.whole, {array.data, array.bytes}});
+    const std::span<std::byte> shared = intersection(mention.whole->host(), {array.data, array.bytes});
+    if (!shared.empty() && std::ranges::count(parts, mention.whole, &ArrayPart::array) == 0)
+      parts.push_back({mention.whole, shared});
   }
-  if (parts.empty())
+  if (parts.empty() && array.bytes > 0)
     throw Error(fmt::format(
         "no graph of the plan has this array of {} bytes; name one that a task takes, or a slice of it", array.bytes));
   return parts;
+}
+
+bool ArrayTable::isUsedBeyond(std::size_t graph, const ArrayPart& part) const {
+  return std::ranges::any_of(mentions_, [&](const Mention& other) {
+    return other.graph != graph && part.overlaps({other.whole, {other.array->data, other.array->bytes}});
+  });
 }
 
 void ArrayTable::requireInPlace() const {

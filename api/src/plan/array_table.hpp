@@ -17,8 +17,10 @@ class ArrayTable {
 
   [[nodiscard]] ArrayPart partOf(std::size_t graph, const HostData& array) const;
 
-  /// The array's part in each graph that has it. Throws `Error` if there is none.
+  /// Whatever each graph has of the array. Throws `Error` if there is none.
   [[nodiscard]] std::vector<ArrayPart> partsOf(const HostData& array) const;
+
+  [[nodiscard]] bool isUsedBeyond(std::size_t graph, const ArrayPart& part) const;
 
   /// Throws `Error` if a container has moved its elements.
   void requireInPlace() const;

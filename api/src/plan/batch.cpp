@@ -88,7 +88,9 @@ std::vector<Finding> Batch::run(std::span<const Buffer> chunks, Port& port) cons
     std::vector<Finding> found = port.launch(device, task_->kernel(), launch, task_->name());
     if (warnings.empty()) warnings = std::move(found);
     for (std::size_t i = 0; i < streams_.size(); ++i) {
-      if (streams_[i].isWritten) port.read(device, chunks[i], pieces[i], task_->name());
+      if (!streams_[i].isWritten) continue;
+      port.read(device, chunks[i], pieces[i], task_->name());
+      streams_[i].part.array->noteWrite(std::nullopt);
     }
   }
   return warnings;

@@ -4,14 +4,23 @@
 #include <atomic>
 
 namespace heddle::detail {
-namespace {
 
-std::uint64_t nextStamp() {
-  static std::atomic<std::uint64_t> stamps = 0;
-  return ++stamps;
+std::span<std::byte> intersection(std::span<std::byte> a, std::span<std::byte> b) {
+  std::byte* begin = std::max(a.data(), b.data());
+  return {begin, std::max(begin, std::min(a.data() + a.size(), b.data() + b.size()))};
 }
 
-}  // namespace
+std::vector<std::span<std::byte>> without(const std::vector<std::span<std::byte>>& pieces, std::span<std::byte> other) {
+  std::vector<std::span<std::byte>> left;
+  for (const std::span<std::byte> piece : pieces) {
+    const std::span<std::byte> shared = intersection(piece, other);
+    const std::size_t before = shared.empty() ? piece.size() : shared.data() - piece.data();
+    for (const std::span<std::byte> rest : {piece.first(before), piece.subspan(before + shared.size())}) {
+      if (!rest.empty()) left.push_back(rest);
+    }
+  }
+  return left;
+}
 
 DeviceArray::Copy& DeviceArray::copyOn(const Device& device) {
   const auto found = std::ranges::find(copies_, device, &Copy::device);
@@ -43,10 +52,16 @@ void DeviceArray::makeCurrentOn(const Device& device, Port& port, const std::str
   aside_ = std::vector<std::byte>();
 }
 
-void DeviceArray::noteWriteOn(const Device& device) {
+void DeviceArray::makeOnlyCurrent(const Device& device) {
   for (Copy& copy : copies_) copy.isCurrent = copy.device == device;
   aside_ = std::vector<std::byte>();
-  stamp_ = nextStamp();
+  hasContents_ = true;
+}
+
+void DeviceArray::noteWrite(const std::optional<Device>& device) {
+  static std::atomic<std::uint64_t> writes = 0;
+  if (device) makeOnlyCurrent(*device);
+  lastWrite_ = ++writes;
 }
 
 void DeviceArray::send(std::span<const std::byte> part, const std::optional<Device>& device, Port& port,
@@ -59,7 +74,7 @@ void DeviceArray::send(std::span<const std::byte> part, const std::optional<Devi
   }
   if (part.size() < host_.size()) makeCurrentOn(*device, port, task);
   port.write(*device, bufferOn(*device).slice(offset, part.size()), part, task);
-  noteWriteOn(*device);
+  makeOnlyCurrent(*device);
 }
 
 void DeviceArray::fetch(std::span<std::byte> part, Port& port, const std::string& task) {
@@ -80,7 +95,7 @@ void DeviceArray::keepOnlyOn(const std::vector<Device>& devices, Port& port, con
 std::span<std::byte> DeviceArray::setAside() {
   const std::scoped_lock lock(mutex_);
   aside_.resize(host_.size(), std::byte{0xFF});
-  stamp_ = nextStamp();
+  hasContents_ = true;
   return aside_;
 }
 
@@ -91,10 +106,11 @@ std::function<void()> DeviceArray::checkpoint(Port& port) {
   for (const Copy& copy : copies_) {
     if (copy.isCurrent) holders.push_back(copy.device);
   }
-  return [this, &port, contents = std::move(contents), holders, stamp = stamp_] {
+  return [this, &port, contents = std::move(contents), holders, had = hasContents_, written = lastWrite_] {
     clear();
     aside_ = contents;
-    stamp_ = stamp;
+    hasContents_ = had;
+    lastWrite_ = written;
     for (const Device& device : holders) makeCurrentOn(device, port, "");
   };
 }
@@ -102,7 +118,8 @@ std::function<void()> DeviceArray::checkpoint(Port& port) {
 void DeviceArray::clear() {
   copies_.clear();
   aside_ = std::vector<std::byte>();
-  stamp_ = 0;
+  hasContents_ = false;
+  lastWrite_ = 0;
 }
 
 }  // namespace heddle::detail

@@ -16,16 +16,18 @@ class DeviceArray {
   DeviceArray(std::span<std::byte> host, std::string label) : host_(host), label_(std::move(label)) {}
 
   [[nodiscard]] std::span<std::byte> host() const { return host_; }
-  [[nodiscard]] bool hasContents() const { return stamp_ > 0; }
+  [[nodiscard]] bool hasContents() const { return hasContents_; }
 
-  /// Of two arrays, the one that was changed later has the greater.
-  [[nodiscard]] std::uint64_t stamp() const { return stamp_; }
+  /// 0 if no task has written it. Of two arrays, the one that a task wrote later has the greater.
+  [[nodiscard]] std::uint64_t lastWrite() const { return lastWrite_; }
   [[nodiscard]] std::uint64_t deviceBytes() const { return copies_.size() * host_.size(); }
 
   /// Allocates if need be. The buffer may not be current.
   Buffer bufferOn(const Device& device);
   void makeCurrentOn(const Device& device, Port& port, const std::string& task);
-  void noteWriteOn(const Device& device);
+
+  /// A task writes it there, or with no device, writes the contents set aside.
+  void noteWrite(const std::optional<Device>& device);
 
   /// Each copies a part of `host()`. With no device, it is sent to the contents set aside.
   void send(std::span<const std::byte> part, const std::optional<Device>& device, Port& port, const std::string& task);
@@ -49,6 +51,7 @@ class DeviceArray {
   };
 
   Copy& copyOn(const Device& device);
+  void makeOnlyCurrent(const Device& device);
   void readInto(std::span<std::byte> to, std::size_t offset, Port& port, const std::string& task);
 
   std::span<std::byte> host_;
@@ -56,7 +59,8 @@ class DeviceArray {
   std::mutex mutex_;  // Tasks on several devices may read it at once.
   std::vector<Copy> copies_;
   std::vector<std::byte> aside_;  // Empty unless it is current.
-  std::uint64_t stamp_ = 0;
+  bool hasContents_ = false;
+  std::uint64_t lastWrite_ = 0;
 };
 
 /// A part of a `DeviceArray`.
@@ -73,5 +77,11 @@ struct ArrayPart {
            other.offset() < offset() + host.size();
   }
 };
+
+/// What is left of these pieces of host memory without the other.
+std::vector<std::span<std::byte>> without(const std::vector<std::span<std::byte>>& pieces, std::span<std::byte> other);
+
+/// Empty if they do not overlap.
+std::span<std::byte> intersection(std::span<std::byte> a, std::span<std::byte> b);
 
 }  // namespace heddle::detail

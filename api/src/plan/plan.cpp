@@ -52,16 +52,25 @@ void Plan::warmUp() {
   const bool wasRecording = std::exchange(recorder_.isOn, false);
   std::vector<std::function<void()>> restorers{modules_.checkpoint(ports_.front())};
   for (DeviceArray& array : table_.arrays()) restorers.push_back(array.checkpoint(ports_.front()));
-  for (PlannedGraph& graph : graphs_)
-    restorers.emplace_back([&graph, transfers = graph.toDevice] { graph.toDevice = transfers; });
+  for (PlannedGraph& graph : selected()) {
+    restorers.emplace_back([&graph, in = graph.toDevice, out = graph.toHost] {
+      std::tie(graph.toDevice, graph.toHost) = std::tie(in, out);
+    });
+    // Graphs may hand data on through the host, so the rounds do copy back.
+    for (const Transfer& transfer : graph.toHost) {
+      const std::span<std::byte> host = transfer.part.host;
+      if (transfer.isDue())
+        restorers.emplace_back(
+            [host, kept = std::vector(host.begin(), host.end())] { std::ranges::copy(kept, host.begin()); });
+    }
+  }
 
   std::exception_ptr failure;
   try {
     std::vector<Finding> unheard;
-    for (int round = 0; round < settings.warmUpRounds; ++round) {
+    for (int left = std::exchange(settings.warmUpRounds, 0); left > 0; --left) {
       for (PlannedGraph& graph : selected()) run(graph, true, unheard);
     }
-    settings.warmUpRounds = 0;
   } catch (...) {
     failure = std::current_exception();
   }
@@ -101,7 +110,7 @@ void Plan::run(PlannedGraph& graph, bool isWarmUp, std::vector<Finding>& warning
   for (const std::vector<Finding>& some : found) warnings.insert(warnings.end(), some.begin(), some.end());
 
   for (Transfer& transfer : graph.toHost) {
-    if (isWarmUp || !transfer.isDue()) continue;
+    if (!transfer.isDue()) continue;
     transfer.part.array->fetch(transfer.part.host, ports_.front(), ownerName(graph.lastWriter(transfer.part), graph));
     transfer.isDone = true;
   }
@@ -138,10 +147,19 @@ void Plan::fetch(const std::vector<HostData>& arrays, ExecutionResult& result) {
   std::vector<ArrayPart> parts;
   for (const HostData& array : arrays) {
     if (array.readOnly) throw Error("cannot copy back into an array that is const");
-    parts.push_back(
-        std::ranges::max(table_.partsOf(array), {}, [](const ArrayPart& part) { return part.array->stamp(); }));
-    if (!parts.back().array->hasContents())
+    // Where several graphs have a copy, the one that a task wrote last counts.
+    std::vector<ArrayPart> copies = table_.partsOf(array);
+    std::ranges::stable_sort(copies, std::greater(), [](const ArrayPart& part) { return part.array->lastWrite(); });
+    if (std::erase_if(copies, [](const ArrayPart& part) { return !part.array->hasContents(); }) > 0 && copies.empty()) {
       throw Error("no device holds this array: its graph has not run, or its memory was freed");
+    }
+    std::vector<std::span<std::byte>> wanted{{array.data, array.bytes}};
+    for (const ArrayPart& copy : copies) {
+      for (const std::span<std::byte> piece : wanted) {
+        if (!intersection(piece, copy.host).empty()) parts.push_back({copy.array, intersection(piece, copy.host)});
+      }
+      wanted = without(wanted, copy.host);
+    }
   }
   recorder_.begin();
   for (const ArrayPart& part : parts) {
@@ -165,7 +183,12 @@ void Plan::send(const std::vector<HostData>& arrays) {
     const auto user =
         std::ranges::find_if(graphs_, [&](const PlannedGraph& graph) { return graph.firstUser(part) != nullptr; });
     const PlannedGraph& graph = user != graphs_.end() ? *user : graphs_.front();
-    part.array->send(part.host, destinationOf(graph, part), ports_.front(), ownerName(graph.firstUser(part), graph));
+    // Until the next execution has counted it against the limit, it takes no room on a device.
+    const std::optional<Device> device = memoryLimit_ && !arraysArePlaced_ ? std::nullopt : destinationOf(graph, part);
+    part.array->send(part.host, device, ports_.front(), ownerName(graph.firstUser(part), graph));
+    for (PlannedGraph& any : graphs_) {
+      for (Transfer& transfer : any.toDevice) transfer.unasked = without(transfer.unasked, part.host);
+    }
   }
 }
 
@@ -196,7 +219,7 @@ void Plan::setBatch(std::uint64_t bytes) {
 }
 
 void Plan::setMemoryLimit(std::optional<std::uint64_t> bytes) {
-  if (std::exchange(memoryLimit_, bytes) != bytes) arraysArePlaced_ = false;
+  if (std::exchange(memoryLimit_, bytes) != bytes) unplaceArrays();
 }
 
 void Plan::selectGraph(std::optional<int> index) {
@@ -210,7 +233,7 @@ void Plan::freeDeviceMemory() {
   unplaceArrays();
   std::ranges::for_each(table_.arrays(), &DeviceArray::clear);
   for (PlannedGraph& graph : graphs_) {
-    for (Transfer& transfer : graph.toDevice) transfer.isDone = false;
+    for (Transfer& transfer : graph.toDevice) transfer = {transfer.part, transfer.mode};
     for (Transfer& transfer : graph.toHost) transfer.isDone = false;
   }
 }

@@ -9,25 +9,6 @@
 namespace heddle::detail {
 namespace {
 
-/// The pieces of a part that none of the others has.
-std::vector<ArrayPart> without(const ArrayPart& part, const std::vector<ArrayPart>& others) {
-  std::vector<ArrayPart> pieces{part};
-  for (const ArrayPart& other : others) {
-    for (const ArrayPart& piece : std::exchange(pieces, {})) {
-      if (!piece.overlaps(other)) {
-        pieces.push_back(piece);
-        continue;
-      }
-      const std::size_t end = piece.offset() + piece.host.size();
-      const std::size_t otherEnd = other.offset() + other.host.size();
-      if (piece.offset() < other.offset())
-        pieces.push_back({piece.array, piece.host.first(other.offset() - piece.offset())});
-      if (otherEnd < end) pieces.push_back({piece.array, piece.host.last(end - otherEnd)});
-    }
-  }
-  return pieces;
-}
-
 const ArrayUse* useOf(const PlannedTask& task, const ArrayPart& part, bool onlyWrites) {
   const auto use = std::ranges::find_if(
       task.uses(), [&](const ArrayUse& one) { return one.part.overlaps(part) && (one.isWritten || !onlyWrites); });
@@ -52,9 +33,18 @@ PlannedGraph::PlannedGraph(ImmutableTaskGraph graph, std::size_t index, const Ar
     if (record.role == ArrayRole::Persisted) persisted.push_back(part.array);
   }
   for (const ArrayPart& part : needed) {
-    for (const ArrayPart& piece : without(part, provided))
-      toDevice.push_back({piece, DataTransferMode::FirstExecution});
+    std::vector<std::span<std::byte>> pieces{part.host};
+    for (const ArrayPart& other : provided) pieces = without(pieces, other.host);
+    for (const std::span<std::byte> piece : pieces)
+      toDevice.push_back({{part.array, piece}, DataTransferMode::FirstExecution});
     provided.push_back(part);
+  }
+  for (const Transfer& transfer : toDevice) {
+    if (std::ranges::count(consumed, transfer.part.array) == 0 || !arrays.isUsedBeyond(index, transfer.part)) continue;
+    throw Error(
+        fmt::format("graph '{}' consumes a part of an array, and would send the rest over another graph's data; "
+                    "persist and consume all of it",
+                    name()));
   }
 }
 
@@ -72,12 +62,15 @@ const PlannedTask* PlannedGraph::lastWriter(const ArrayPart& part) const {
 
 void PlannedGraph::requireDemandsMet() const {
   for (const Transfer& transfer : toDevice) {
-    if (transfer.mode != DataTransferMode::UnderDemand || transfer.part.array->hasContents()) continue;
-    const PlannedTask* user = firstUser(transfer.part);
-    if (user == nullptr || useOf(*user, transfer.part, true) != nullptr) continue;
-    throw Error(fmt::format(
-        "task '{}' reads an array that is sent under demand, and has not been; call the plan's transferToDevice first",
-        user->name()));
+    if (transfer.mode != DataTransferMode::UnderDemand) continue;
+    for (const std::span<std::byte> piece : transfer.unasked) {
+      const PlannedTask* user = firstUser({transfer.part.array, piece});
+      if (user == nullptr) continue;
+      throw Error(
+          fmt::format("task '{}' uses an array that is sent under demand, and not all of it has been; call the plan's "
+                      "transferToDevice first",
+                      user->name()));
+    }
   }
 }
 

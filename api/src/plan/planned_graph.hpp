@@ -9,6 +9,7 @@ struct Transfer {
   ArrayPart part;
   DataTransferMode mode;
   bool isDone = false;
+  std::vector<std::span<std::byte>> unasked{part.host};  ///< Under demand: what has not been asked for yet.
 
   [[nodiscard]] bool isDue() const {
     return mode == DataTransferMode::EveryExecution || (mode == DataTransferMode::FirstExecution && !isDone);
@@ -27,7 +28,7 @@ struct PlannedGraph {
   /// The last task that may write any of it, or else the first to use it.
   [[nodiscard]] const PlannedTask* lastWriter(const ArrayPart& part) const;
 
-  /// Throws `Error` if a task would read an array that waits to be asked for.
+  /// Throws `Error` if a task would use an array that waits to be asked for.
   void requireDemandsMet() const;
 
   ImmutableTaskGraph snapshot;

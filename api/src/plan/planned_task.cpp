@@ -142,7 +142,7 @@ void PlannedTask::withArrays(Port& port, const std::function<void()>& run) {
     if (!isResident_[i]) continue;
     use.part.array->makeCurrentOn(device_, port, name());
     if (use.variable) port.copy(device_, *use.variable, use.part.bufferOn(device_));
-    if (use.isWritten) use.part.array->noteWriteOn(device_);
+    if (use.isWritten) use.part.array->noteWrite(device_);
   }
   try {
     run();

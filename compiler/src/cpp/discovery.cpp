@@ -40,6 +40,8 @@ void keepOnlyKernels(llvm::Module& module, const std::vector<CppSource>& sources
   if (llvm::Function* maker = module.getFunction("heddleMakeContext")) roots.push_back(maker);
   keepOnly(module, roots);
   module.setModuleInlineAsm("");
+  // Or a kernel would seem to have its address taken, and so to be within reach of any call through a pointer.
+  for (const llvm::Function& function : module) function.removeDeadConstantUsers();
 
   llvm::SmallVector<llvm::DIGlobalVariableExpression*> variables;
   for (const llvm::GlobalVariable& variable : module.globals()) variable.getDebugInfo(variables);

@@ -6,7 +6,7 @@
 namespace heddle::compiler {
 namespace {
 
-/// A primitive is its counterpart, called with some of its arguments. Those left over name the place in the source.
+/// A primitive, or one of the C library's functions, is its counterpart called with some of its arguments.
 struct Counterpart {
   llvm::StringLiteral primitive;
   llvm::StringLiteral name;
@@ -14,7 +14,7 @@ struct Counterpart {
   unsigned dropped;  ///< At the end.
 };
 
-constexpr std::array<Counterpart, 9> counterparts{{
+constexpr std::array<Counterpart, 14> counterparts{{
     {"heddleQuery", "__heddle_query", 0, 0},
     {"heddleBarrier", "__heddle_barrier", 0, 2},
     {"heddleFence", "__heddle_fence", 0, 0},
@@ -24,6 +24,11 @@ constexpr std::array<Counterpart, 9> counterparts{{
     {"heddleFromHalf", "__heddle_f32_from_half", 0, 0},
     {"heddlePrintf", "printf", 0, 1},
     {"__printf_chk", "printf", 1, 0},
+    {"bcmp", "__heddle_memcmp", 0, 0},
+    {"memcmp", "__heddle_memcmp", 0, 0},
+    {"strlen", "__heddle_strlen", 0, 0},
+    {"nan", "__heddle_quiet_nan", 0, 1},
+    {"nanf", "__heddle_quiet_nanf", 0, 1},
 }};
 
 void callByName(llvm::CallInst& call, llvm::StringRef name, llvm::ArrayRef<llvm::Value*> arguments) {
@@ -48,6 +53,19 @@ void lowerPrimitives(llvm::Module& module) {
   }
   for (llvm::CallInst* call : callsTo(module, "heddleToHalf")) {
     callByName(*call, "__heddle_half_from_f64", {call->getArgOperand(0), llvm::IRBuilder<>(call).getInt32(0)});
+  }
+  // What _FORTIFY_SOURCE makes of memcpy, memmove and memset.
+  for (const llvm::StringRef name : {"__memcpy_chk", "__memmove_chk", "__memset_chk"}) {
+    for (llvm::CallInst* call : callsTo(module, name)) {
+      llvm::IRBuilder<> builder(call);
+      const llvm::SmallVector<llvm::Value*> operands(call->args());
+      if (name == "__memset_chk") {
+        builder.CreateMemSet(operands[0], builder.CreateTrunc(operands[1], builder.getInt8Ty()), operands[2], {});
+      } else {
+        builder.CreateMemMove(operands[0], {}, operands[1], {}, operands[2]);
+      }
+      replaceAndErase(*call, operands[0]);
+    }
   }
   // An unchecked run does not check a Span's index, any more than a pointer's.
   for (llvm::CallInst* call : callsTo(module, "heddleCheckIndex")) call->eraseFromParent();

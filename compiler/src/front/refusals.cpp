@@ -30,6 +30,9 @@ std::string whyHostOnly(const llvm::GlobalObject& object, const std::string& nam
   if (llvm::Regex("^([cm]alloc|realloc|free|aligned_alloc|operator (new|delete).*)$").match(name)) {
     return "a kernel cannot allocate memory ('" + name + "'); use an array of fixed size, a local array or an argument";
   }
+  if (llvm::Regex("^(__(mul|div)[sd]c3|c(abs|arg|exp|log|pow|sqrt)f?)$").match(name)) {
+    return "a kernel cannot use std::complex's products, quotients or functions; write them out from the parts";
+  }
   if (name == "__cxa_begin_catch") return "a kernel cannot catch an exception";
   if (name.starts_with("heddle")) return "a recursive function cannot have a parallel loop or allocate a local array";
   return "a kernel cannot call '" + name + "', which is defined neither in its file nor in that file's headers";
@@ -136,7 +139,8 @@ std::string findRefusal(llvm::Function& kernel, const RefusalRules& rules) {
     for (const llvm::Instruction& instruction : llvm::instructions(*function)) {
       const std::string reason = objection(instruction, rules, seen);
       if (!reason.empty())
-        return placeOf(instruction) + ": error: " + reason + (reason.ends_with(':') ? "\n" + rules.errorsSetAside : "");
+        return (function->getSubprogram() != nullptr ? placeOf(instruction) : placeOfFunction(kernel)) +
+               ": error: " + reason + (reason.ends_with(':') ? "\n" + rules.errorsSetAside : "");
     }
     if (function != &kernel && usesLocalMemoryThroughPointer(*function)) {
       return placeOfFunction(*function) +
