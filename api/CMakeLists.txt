@@ -1,5 +1,6 @@
 add_library(heddle_api OBJECT
   src/argument_validation.cpp
+  src/checks.cpp
   src/comparison.cpp
   src/data_type.cpp
   src/device.cpp
@@ -17,6 +18,7 @@ add_library(heddle_api OBJECT
   src/plan/planned_task.cpp
   src/plan/port.cpp
   src/plan/preparation.cpp
+  src/plan/transfer_watch.cpp
   src/primitives.cpp
   src/profiler.cpp
   src/program.cpp

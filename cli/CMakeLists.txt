@@ -2,19 +2,25 @@
 add_library(heddle_command STATIC
   src/bench_command.cpp
   src/data_spec.cpp
+  src/debugger.cpp
   src/devices_command.cpp
   src/expectations.cpp
+  src/exploration.cpp
   src/fill.cpp
   src/launch_options.cpp
   src/npy.cpp
   src/report.cpp
   src/run_command.cpp
+  src/sarif.cpp
+  src/saving.cpp
+  src/terminal.cpp
   src/text.cpp
   src/workload.cpp)
 target_include_directories(heddle_command PUBLIC src)
+target_compile_definitions(heddle_command PUBLIC HEDDLE_VERSION="${PROJECT_VERSION}")
 target_link_libraries(heddle_command PUBLIC heddle fmt::fmt PRIVATE nlohmann_json::nlohmann_json)
 
-add_executable(heddle_cli src/debug_command.cpp src/main.cpp)
+add_executable(heddle_cli src/main.cpp)
 target_link_libraries(heddle_cli PRIVATE heddle_command CLI11::CLI11)
-target_compile_definitions(heddle_cli PRIVATE HEDDLE_VERSION="${PROJECT_VERSION}")
+
 set_target_properties(heddle_cli PROPERTIES OUTPUT_NAME heddle)

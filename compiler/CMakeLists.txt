@@ -1,4 +1,17 @@
 add_executable(heddle-compiler
+  src/checks/access_kinds.cpp
+  src/checks/add_checks.cpp
+  src/checks/arithmetic_checks.cpp
+  src/checks/call_checks.cpp
+  src/checks/check_calls.cpp
+  src/checks/check_table.cpp
+  src/checks/direct_calls.cpp
+  src/checks/exposure.cpp
+  src/checks/memory_checks.cpp
+  src/checks/promotion.cpp
+  src/checks/provenance.cpp
+  src/checks/source_marks.cpp
+  src/checks/taints.cpp
   src/cpp/discovery.cpp
   src/cpp/exceptions.cpp
   src/cpp/formula.cpp

@@ -8,12 +8,26 @@ add_library(heddle_emulator OBJECT
   src/build/compiler_driver.cpp
   src/build/kernel_cache.cpp
   src/build/native_code.cpp
+  src/check/access_history.cpp
+  src/check/check_services.cpp
+  src/check/checker.cpp
+  src/check/defect_log.cpp
+  src/check/describe_race.cpp
+  src/check/describer.cpp
+  src/check/knowledge.cpp
+  src/check/objects.cpp
+  src/check/ordering.cpp
+  src/check/origins.cpp
+  src/check/race_detector.cpp
+  src/check/timeline.cpp
+  src/check/unwritten_values.cpp
   src/compiled_kernel.cpp
   src/compiled_module.cpp
   src/device_model.cpp
   src/emulator_device.cpp
   src/formula.cpp
   src/host_built_kernel.cpp
+  src/memory/definedness.cpp
   src/memory/device_memory.cpp
   src/memory/mapping.cpp
   src/run/collectives.cpp

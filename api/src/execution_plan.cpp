@@ -25,6 +25,8 @@ std::uint64_t parseSize(const std::string& text, std::string_view what) {
 
 }  // namespace
 
+const std::vector<Finding>& ExecutionResult::findings() const { return late_ != nullptr ? late_->settle() : findings_; }
+
 ExecutionResult& ExecutionResult::fetch(const std::vector<detail::HostData>& arrays) {
   const std::shared_ptr<detail::Plan> plan = plan_.lock();
   if (!plan)
@@ -141,6 +143,18 @@ ExecutionPlan& ExecutionPlan::withMemoryLimit(std::uint64_t bytes) {
 
 ExecutionPlan& ExecutionPlan::withoutMemoryLimit() {
   plan_->setMemoryLimit(std::nullopt);
+  return *this;
+}
+
+ExecutionPlan& ExecutionPlan::withChecks(const CheckOptions& options) {
+  plan_->settings.checks = options;
+  plan_->precompile(false);
+  return *this;
+}
+
+ExecutionPlan& ExecutionPlan::withoutChecks() {
+  plan_->settings.checks.reset();
+  plan_->precompile(false);
   return *this;
 }
 

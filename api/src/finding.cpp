@@ -2,10 +2,13 @@
 
 #include <fmt/format.h>
 
+#include <unistd.h>
 #include <algorithm>
+#include <set>
 #include <utility>
 
 #include "heddle/error.hpp"
+#include "wording.hpp"
 
 namespace heddle {
 namespace {
@@ -25,10 +28,25 @@ std::string place(const FindingSite& site) {
   return fmt::format("{}:{}{}", site.file, site.line, site.column > 0 ? fmt::format(":{}", site.column) : "");
 }
 
-std::string excerpt(const FindingSite& site, const FindingSite& first) {
+/// Wraps text in a terminal's escape sequences, or leaves it alone.
+struct Painter {
+  bool isOn;
+
+  std::string operator()(std::string_view style, std::string_view text) const {
+    return isOn ? fmt::format("\x1b[{}m{}\x1b[0m", style, text) : std::string(text);
+  }
+};
+
+constexpr std::string_view bold = "1";
+constexpr std::string_view red = "1;31";
+constexpr std::string_view green = "1;32";
+constexpr std::string_view magenta = "1;35";
+constexpr std::string_view cyan = "1;36";
+
+std::string excerpt(const FindingSite& site, const FindingSite& previous, Painter paint) {
   if (site.sourceLine.empty()) return fmt::format("  {}: {}\n", place(site), site.note);
-  return fmt::format("{}{:5} | {}\n      | {}^ {}\n", site.file == first.file ? "" : "  in " + site.file + ":\n",
-                     site.line, site.sourceLine, indentUnder(site), site.note);
+  return fmt::format("{}{:5} | {}\n      | {}{}\n", site.file == previous.file ? "" : "  in " + site.file + ":\n",
+                     site.line, site.sourceLine, indentUnder(site), paint(green, "^ " + site.note));
 }
 
 std::string report(const std::string& subject, const std::vector<Finding>& findings) {
@@ -40,26 +58,48 @@ std::string report(const std::string& subject, const std::vector<Finding>& findi
 }  // namespace
 
 std::string_view toString(FindingKind kind) {
-  switch (kind) {
-    case FindingKind::BarrierDivergence: return "barrier-divergence";
-    case FindingKind::Deadlock: return "deadlock";
-    case FindingKind::SubgroupMisuse: return "subgroup-misuse";
-    case FindingKind::OutOfBounds: return "out-of-bounds";
-    case FindingKind::Assertion: return "assertion";
-    case FindingKind::Fault: break;
+  constexpr std::array<std::string_view, findingKinds.size()> names{
+      "barrier-divergence", "deadlock",   "subgroup-misuse", "out-of-bounds", "assertion", "fault", "race",
+      "uninitialized",      "misaligned", "arithmetic",      "transfer"};
+  return names.at(static_cast<std::size_t>(kind));
+}
+
+FindingKind parseFindingKind(std::string_view name) {
+  std::vector<std::string> names;
+  for (const FindingKind kind : findingKinds) {
+    if (names.emplace_back(toString(kind)) == name) return kind;
   }
-  return "fault";
+  throw Error(fmt::format("'{}' is no kind of finding; the kinds are {}", name, quotedList(names)));
 }
 
 std::string_view toString(Severity severity) { return severity == Severity::Error ? "error" : "warning"; }
 
-std::string toString(const Finding& finding) {
-  std::string text = finding.sites.empty() ? "" : place(finding.sites.front()) + ": ";
-  text += fmt::format("{}: {}", toString(finding.severity), finding.message);
+std::string toString(const Finding& finding, bool inColor) {
+  const Painter paint{inColor};
+  std::string text = finding.sites.empty() ? "" : paint(bold, place(finding.sites.front()) + ":") + " ";
+  text += paint(finding.severity == Severity::Error ? red : magenta, fmt::format("{}:", toString(finding.severity)));
+  text += " " + paint(bold, finding.message);
   text += finding.count > 1 ? fmt::format(" ({} times)\n", finding.count) : "\n";
-  for (const FindingSite& site : finding.sites) text += excerpt(site, finding.sites.front());
-  if (!finding.help.empty()) text += "  help: " + finding.help + "\n";
+  for (std::size_t i = 0; i < finding.sites.size(); ++i)
+    text += excerpt(finding.sites[i], finding.sites[i > 0 ? i - 1 : 0], paint);
+  if (!finding.help.empty()) text += fmt::format("  {} {}\n", paint(cyan, "help:"), finding.help);
   return text;
+}
+
+bool standardErrorTakesColor() {
+  const char* refusal = std::getenv("NO_COLOR");
+  const char* terminal = std::getenv("TERM");
+  return isatty(STDERR_FILENO) != 0 && (refusal == nullptr || *refusal == '\0') &&
+         (terminal == nullptr || std::string_view(terminal) != "dumb");
+}
+
+bool isSameDefect(const Finding& a, const Finding& b) {
+  const auto linesOf = [](const Finding& finding) {
+    std::set<std::pair<std::string, unsigned>> lines;
+    for (const FindingSite& site : finding.sites) lines.emplace(site.file, site.line);
+    return lines;
+  };
+  return a.kind == b.kind && linesOf(a) == linesOf(b) && (!a.sites.empty() || a.message == b.message);
 }
 
 bool hasError(const std::vector<Finding>& findings) {

@@ -50,8 +50,7 @@ Range Kernel::resolve(const Range& range) const { return resolveRange(info(), ra
 Range Kernel::defaultRange(const std::vector<Argument>& arguments) const {
   if (info().needsGrid) throw LaunchError(fmt::format("cannot launch '{}' with no grid; give its size", info().name));
   validateArguments(info(), {.arguments = arguments, .window = GroupWindow{}}, *device_);
-  const bool reduces = std::ranges::count(info().parameters, ParameterKind::Reduce, &Parameter::kind) > 0;
-  const std::optional<Range> ofLoops = reduces ? std::nullopt : kernel_->loopRange(arguments);
+  const std::optional<Range> ofLoops = hasReduce(info()) ? std::nullopt : kernel_->loopRange(arguments);
   return ofLoops ? *ofLoops : rangeForArrays(info(), arguments);
 }
 
@@ -59,11 +58,25 @@ Range Kernel::validate(const Launch& launch) const {
   validateArguments(info(), launch, *device_);
   const Range range = resolve(launch.range);
   validateWindow(info(), range, launch.window);
+  if (launch.checks && device_->info().backend != "emulator") {
+    throw LaunchError(
+        fmt::format("cannot check '{}' on {}: only the emulator has the checks", info().name, device_->info().id));
+  }
   validateLocalMemory(info(), launch, kernel_->computedLocalMemory(range, launch.arguments));
   return range;
 }
 
-void Kernel::prepare(const Launch& launch) const { kernel_->prepare(validate(launch), launch.arguments); }
+std::optional<Launch> checkedByEnvironment(const Launch& launch, const backend::Device& device) {
+  if (launch.checks || !CheckOptions::ofEnvironment() || device.info().backend != "emulator") return std::nullopt;
+  Launch checked = launch;
+  checked.checks = CheckOptions::ofEnvironment();
+  return checked;
+}
+
+void Kernel::prepare(const Launch& launch) const {
+  if (const std::optional<Launch> checked = checkedByEnvironment(launch, *device_)) return prepare(*checked);
+  kernel_->prepare(validate(launch), launch);
+}
 
 std::vector<AccessPattern> Kernel::accessPatterns(const Launch& launch) const {
   return kernel_->accessPatterns(validate(launch), launch.arguments);

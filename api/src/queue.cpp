@@ -6,8 +6,10 @@
 
 #include <utility>
 
+#include "echo.hpp"
 #include "heddle/backend.hpp"
 #include "heddle/error.hpp"
+#include "validation.hpp"
 
 namespace heddle {
 
@@ -47,10 +49,13 @@ Event Queue::launch(const Kernel& kernel, const Launch& launch) {
     throw LaunchError(
         fmt::format("cannot launch '{}': it was built for another device than the queue's", kernel.info().name));
   }
+  if (const std::optional<Launch> checked = checkedByEnvironment(launch, *device_))
+    return Queue::launch(kernel, *checked);
   const Range range = kernel.validate(launch);
-  if (std::ranges::count(kernel.info().parameters, ParameterKind::Reduce, &Parameter::kind) > 0)
-    return launchAndReduce(kernel, range, launch);
-  return Event(queue_->launch(kernel.kernel_, range, launch));
+  Event event = hasReduce(kernel.info()) ? launchAndReduce(kernel, range, launch)
+                                         : Event(queue_->launch(kernel.kernel_, range, launch));
+  if (launch.checks && launch.checks->echo) std::ranges::for_each(event.event_->wait().findings, echoOnce);
+  return event;
 }
 
 void Queue::waitFor(const Event& event) { queue_->waitFor(event.event_); }

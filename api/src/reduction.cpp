@@ -58,7 +58,8 @@ Event Queue::launchAndReduce(const Kernel& kernel, const Range& range, const Lau
     reduced.push_back(i);
   }
   const std::shared_ptr<backend::Event> event = queue_->launch(kernel.kernel_, range, redirected);
-  if (hasError(event->wait().findings)) return Event(event);
+  // A checked run goes on past an error.
+  if (hasError(event->wait().findings) && !launch.checks) return Event(event);
   for (const std::size_t i : reduced) {
     finisherFor(parameters[i].type.scalar)(*this, parameters[i].reduction,
                                            std::get<BufferArgument>(redirected.arguments[i]).buffer,

@@ -2,6 +2,7 @@
 
 // The one place where a launch is judged, so that every device refuses it in the same words.
 
+#include <algorithm>
 #include "heddle/launch.hpp"
 #include "heddle/signature.hpp"
 
@@ -14,5 +15,12 @@ Range resolveRange(const KernelInfo& kernel, const Range& range);
 void validateArguments(const KernelInfo& kernel, const Launch& launch, const backend::Device& device);
 void validateWindow(const KernelInfo& kernel, const Range& range, const std::optional<GroupWindow>& window);
 void validateLocalMemory(const KernelInfo& kernel, const Launch& launch, std::uint64_t computedBytes);
+
+inline bool hasReduce(const KernelInfo& kernel) {
+  return std::ranges::count(kernel.parameters, ParameterKind::Reduce, &Parameter::kind) > 0;
+}
+
+/// A copy of the launch with the checks that HEDDLE_CHECK adds to it; empty if it adds none.
+std::optional<Launch> checkedByEnvironment(const Launch& launch, const backend::Device& device);
 
 }  // namespace heddle

@@ -61,6 +61,7 @@ int benchCommand(const LaunchOptions& options, unsigned runs) {
     const std::function<void()> restore = workload.checkpoint();
     // The warm-up. A kernel that is wrong is not timed.
     report.runAndInspect();
+    report.conclude();
     answer = std::move(report.json());
     failed = report.failed();
     if (failed) break;

@@ -14,11 +14,10 @@ constexpr int foundError = 1;
 constexpr int couldNotRun = 2;
 
 int devicesCommand(bool json);
-int runCommand(const LaunchOptions& options);
-int benchCommand(const LaunchOptions& options, unsigned runs);
 
-/// Becomes gdb, set to run these words under `heddle run --debug`.
-int debugCommand(std::span<char*> words);
+/// `words` are the command line, for --break to give to gdb.
+int runCommand(LaunchOptions options, const std::vector<std::string>& words);
+int benchCommand(const LaunchOptions& options, unsigned runs);
 
 /// Says why the command could not run.
 int refuse(std::string_view cause, bool json);

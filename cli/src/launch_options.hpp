@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <heddle/checks.hpp>
 #include <heddle/device.hpp>
 #include <heddle/emulator.hpp>
 #include <heddle/program.hpp>
@@ -38,6 +39,12 @@ struct LaunchOptions {
   std::vector<std::string> unordered;
   bool exact = false;
   bool json = false;
+  std::string sarif;
+  std::optional<bool> color;  ///< If empty, the terminal decides.
+
+  std::optional<CheckOptions> checks;
+  bool breaks = false;
+  unsigned explore = 0;
 };
 
 /// Empty if no size is given, and the kernel needs none.

@@ -7,6 +7,7 @@
 #include <map>
 
 #include "commands.hpp"
+#include "debugger.hpp"
 #include "text.hpp"
 
 namespace heddle::cli {
@@ -61,7 +62,6 @@ class Section {
     });
   }
 
- private:
   void parsed(const std::string& name, const std::string& shape, const std::string& help,
               const std::function<void(const std::string&)>& parse) {
     const auto named = [name, parse](const std::string& text) {
@@ -74,6 +74,7 @@ class Section {
     verb_.add_option_function<std::string>(name, named, help)->type_name(shape)->group(heading_);
   }
 
+ private:
   CLI::App& verb_;
   std::string heading_;
 };
@@ -98,6 +99,44 @@ void addEmulatorOptions(CLI::App& verb, EmulatorOptions& options) {
   section.flag("--debug", options.debug, "Unoptimised, one thread, fibers: for gdb");
 }
 
+/// What the command line says of the checks, as it was typed.
+struct CheckWords {
+  std::vector<std::string> only;
+  std::vector<std::string> skipped;
+  std::vector<std::string> suppressionFiles;
+  bool nonFinite = false;
+  bool warningsAsErrors = false;
+
+  bool operator==(const CheckWords&) const = default;
+};
+
+void addCheckOptions(CLI::App& verb, CheckWords& words) {
+  Section section(verb, "Checks");
+  section.list("--only", words.only, "KIND,...", "Reports only these kinds, such as race,out-of-bounds");
+  section.list("--skip", words.skipped, "KIND,...", "Does not report these kinds");
+  section.list("--suppressions", words.suppressionFiles, "FILE", "Accepts the findings that its lines name");
+  section.flag("--non-finite", words.nonFinite, "Warns where a NaN or an infinity is first made");
+  section.flag("--warnings-as-errors", words.warningsAsErrors, "A warning fails the run too");
+}
+
+std::set<FindingKind> kindsOf(const std::vector<std::string>& lists) {
+  std::set<FindingKind> kinds;
+  for (const std::string& list : lists)
+    std::ranges::transform(splitList(list), std::inserter(kinds, kinds.end()), parseFindingKind);
+  return kinds;
+}
+
+CheckOptions checksOf(const CheckWords& words) {
+  CheckOptions checks = words.only.empty() ? CheckOptions{} : CheckOptions::only(kindsOf(words.only));
+  checks.skipped.merge(kindsOf(words.skipped));
+  checks.nonFinite = words.nonFinite;
+  checks.warningsAsErrors = words.warningsAsErrors;
+  if (CheckOptions::ofEnvironment()) checks.suppressions = CheckOptions::ofEnvironment()->suppressions;
+  for (const std::string& file : words.suppressionFiles)
+    std::ranges::move(readSuppressions(file), std::back_inserter(checks.suppressions));
+  return checks;
+}
+
 CLI::App& addLaunchVerb(CLI::App& app, const std::string& name, const std::string& help, LaunchOptions& options) {
   CLI::App& verb = *app.add_subcommand(name, help);
   verb.add_option("FILE", options.file, "OpenCL C (.cl), CUDA (.cu), HIP (.hip) or C++ (.cpp)")->required();
@@ -113,7 +152,7 @@ CLI::App& addLaunchVerb(CLI::App& app, const std::string& name, const std::strin
   launch.list("--arg", options.arguments, "SPEC", "One for each parameter, in order");
   launch.list("--symbol", options.symbols, "NAME=SPEC", "Sets a __constant__ or __device__ variable");
   launch.count<std::uint64_t>("--data-seed", options.dataSeed, "For random data");
-  launch.list("--device", options.devices, "ID", "One of `heddle devices`")->allow_extra_args(name != "run");
+  launch.list("--device", options.devices, "ID", "One of `heddle devices`")->allow_extra_args(name == "bench");
 
   Section build(verb, "Build");
   build.list("-D", options.macros, "NAME[=VALUE]", "Defines a macro");
@@ -131,6 +170,9 @@ CLI::App& addLaunchVerb(CLI::App& app, const std::string& name, const std::strin
   results.list("--unordered", options.unordered, "NAME", "Compares this buffer after sorting");
   results.flag("--exact", options.exact, "Demands equal bits");
   results.flag("--json", options.json, "One JSON object on standard output");
+  results.text("--sarif", options.sarif, "FILE", "Also writes the findings as SARIF");
+  results.choice<std::optional<bool>>(
+      "--color", options.color, {{"auto", std::nullopt}, {"always", true}, {"never", false}}, "Colours the findings");
   return verb;
 }
 
@@ -146,10 +188,25 @@ int dispatch(std::span<char*> words) {
   CLI::App& devices = *app.add_subcommand("devices", "List every device and its limits");
   devices.add_flag("--json", options.json, "One JSON object on standard output");
   devices.footer("Example:\n  heddle devices --json");
-  const CLI::App& run = addLaunchVerb(app, "run", "Run a kernel", options);
+  CLI::App& run = addLaunchVerb(app, "run", "Run a kernel", options);
+  CLI::App& check = addLaunchVerb(app, "check", "Run a kernel on the emulator with every check on", options);
+  CheckWords checkWords;
+  addCheckOptions(check, checkWords);
+  Section(check, "Checks").flag("--break", options.breaks, "Stops in gdb at the first finding");
+  for (CLI::App* verb : {&run, &check}) {
+    Section(*verb, "Emulator")
+        .parsed("--explore", "N", "Also runs N schedules, with sub-groups of 32 and of 64",
+                [&](const std::string& text) {
+                  if (parseCount(text) == 0 || parseCount(text) > 1'000'000) throw Error("give 1 to 1000000 schedules");
+                  options.explore = parseCount(text);
+                });
+  }
   const CLI::App& debug = addLaunchVerb(app, "debug", "Run a kernel under gdb", options);
   CLI::App& bench = addLaunchVerb(app, "bench", "Time a kernel", options);
   Section(bench, "Timing").count<unsigned>("--runs", runs, "Timed runs, after one to warm up; by default 10");
+  bool timesChecks = false;
+  Section(bench, "Timing").flag("--check", timesChecks, "Times the emulator with its checks on");
+  addCheckOptions(bench, checkWords);
 
   if (words.size() > 1 && words[1][0] != '-' &&
       app.get_subcommands([&](CLI::App* verb) { return verb->check_name(words[1]); }).empty()) {
@@ -164,8 +221,16 @@ int dispatch(std::span<char*> words) {
   }
   if (runs == 0) throw Error("--runs must be at least 1");
   if (devices) return devicesCommand(options.json);
-  if (run) return runCommand(options);
-  if (debug) return debugCommand(words.subspan(2));
+  if (check || timesChecks || CheckOptions::ofEnvironment()) options.checks = checksOf(checkWords);
+  if (!options.checks && checkWords != CheckWords{}) throw Error("the options of the checks need --check");
+  if (check && options.devices.empty()) options.devices = {"emulator"};
+  std::vector<std::string> typed(words.begin() + 1, words.end());
+  if (run || check) return runCommand(options, typed);
+  if (debug) {
+    typed.front() = "run";
+    typed.insert(typed.begin() + 1, "--debug");
+    becomeDebugger(typed, false);
+  }
   if (bench) return benchCommand(options, runs);
   throw Error("name a verb; `heddle --help` lists them");
 }

@@ -1,7 +1,6 @@
 #include "npy.hpp"
 
 #include <fmt/format.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <array>
@@ -9,6 +8,7 @@
 #include <fstream>
 #include <heddle/error.hpp>
 
+#include "saving.hpp"
 #include "text.hpp"
 
 namespace heddle::cli {
@@ -161,21 +161,7 @@ HostArray readNpy(const fs::path& path) {
 
 void writeNpy(const fs::path& path, const HostArray& array) {
   if (array.type.scalar == BFloat16) return writeNpy(path, asFloats(array));
-  // A pipe or a device must not be replaced by a file, nor a link by what it leads to.
-  std::error_code problem;
-  const bool inPlace = fs::exists(path, problem) && !fs::is_regular_file(path, problem);
-  const fs::path target = inPlace ? path : fs::weakly_canonical(path, problem);
-  const fs::path draft = inPlace ? path : fs::path(target) += fmt::format(".{}.draft", getpid());
-  std::ofstream file(draft, std::ios::binary);
-  file << headerFor(array);
-  file.write(reinterpret_cast<const char*>(array.bytes.data()), static_cast<std::streamsize>(array.bytes.size()));
-  file.close();
-  problem.assign(file ? 0 : errno, std::generic_category());
-  if (!problem && !inPlace) fs::rename(draft, target, problem);
-  if (!problem) return;
-  const std::string cause = problem.message();
-  if (!inPlace) fs::remove(draft, problem);
-  throw Error(fmt::format("cannot save '{}': {}", path.string(), cause));
+  saveFile(path, {headerFor(array), {reinterpret_cast<const char*>(array.bytes.data()), array.bytes.size()}});
 }
 
 }  // namespace heddle::cli

@@ -7,6 +7,7 @@
 
 #include "commands.hpp"
 #include "npy.hpp"
+#include "sarif.hpp"
 #include "text.hpp"
 
 namespace heddle::cli {
@@ -43,11 +44,6 @@ Json toJson(const Elements& elements) {
 
 void printJson(const Json& object) { fmt::print("{}\n", object.dump(-1, ' ', false, Json::error_handler_t::replace)); }
 
-void printToStandardError(std::string_view text) {
-  std::fflush(stdout);
-  fmt::print(stderr, "{}", text);
-}
-
 int refuse(std::string_view cause, bool json) {
   cause = trimmed(cause);
   if (json) printJson({{"error", cause}});
@@ -65,9 +61,23 @@ Report::Report(const LaunchOptions& options, Workload& workload)
   }
 }
 
+Outcome Report::run() {
+  ProgressBar bar;
+  auto& onProgress = workload_.launch().onProgress;
+  if (ProgressBar::isWanted() && !options_.emulator.debug)
+    onProgress = [&](std::uint64_t done, std::uint64_t total) { bar.advance(done, total); };
+  Outcome outcome = workload_.run([&](std::string_view text) {
+    bar.hide();
+    std::fwrite(text.data(), 1, text.size(), options_.json ? stderr : stdout);
+  });
+  onProgress = nullptr;
+  return outcome;
+}
+
 void Report::runAndInspect() {
-  const Outcome outcome = workload_.run(options_.json ? printToStandardError : std::function<void(std::string_view)>());
-  addFindings(outcome.findings);
+  const Outcome outcome = run();
+  json_["findings"] = Json::array();
+  for (const Finding& finding : outcome.findings) add(finding);
   if (!outcome.engine.empty()) json_["engine"] = outcome.engine;
   json_["buffers"] = json_["digests"] = Json::object();
   for (const NamedBuffer& buffer : dumps_) dump(buffer);
@@ -78,13 +88,33 @@ void Report::runAndInspect() {
   for (const auto& [buffer, path] : saves_) writeNpy(path, workload_.fetch(buffer));
 }
 
-void Report::addFindings(const std::vector<Finding>& findings) {
-  failed_ = hasError(findings);
-  json_["findings"] = Json::array();
+void Report::add(const Finding& finding) {
+  failed_ = failed_ || finding.severity == Severity::Error;
+  printToStandardError(toString(finding, options_.color.value_or(standardErrorTakesColor())));
+  json_["findings"].push_back(toJson(finding));
+  findings_.push_back(finding);
+}
+
+void Report::addFurtherFindings(const std::vector<Finding>& findings, const std::string& flags) {
   for (const Finding& finding : findings) {
-    printToStandardError(toString(finding));
-    json_["findings"].push_back(toJson(finding));
+    const auto covers = [&](const Finding& known) {
+      return isSameDefect(known, finding) && known.severity >= finding.severity;
+    };
+    if (std::ranges::any_of(findings_, covers)) continue;
+    add(finding);
+    printToStandardError(fmt::format("  replay with: {}\n", flags));
+    json_["findings"].back()["flags"] = flags;
   }
+}
+
+void Report::conclude() const {
+  if (!options_.sarif.empty()) writeSarif(options_.sarif, findings_, options_.file);
+  if (!options_.checks) return;
+  const auto counted = [&](Severity severity) {
+    const auto count = std::ranges::count(findings_, severity, &Finding::severity);
+    return fmt::format("{} {}{}", count, toString(severity), count == 1 ? "" : "s");
+  };
+  printToStandardError(fmt::format("{}, {}\n", counted(Severity::Error), counted(Severity::Warning)));
 }
 
 void Report::dump(const NamedBuffer& buffer) {

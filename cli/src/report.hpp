@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "expectations.hpp"
+#include "terminal.hpp"
 
 namespace heddle::cli {
 
@@ -24,11 +25,19 @@ class Report {
   /// Runs the launch, and then shows, saves and compares its buffers.
   void runAndInspect();
 
+  /// Adds those of another run that are new, with the flags that replay it.
+  void addFurtherFindings(const std::vector<Finding>& findings, const std::string& flags);
+  void fail() { failed_ = true; }
+
+  /// Sums a checked run up, and writes the SARIF log.
+  void conclude() const;
+
   [[nodiscard]] bool failed() const { return failed_; }
   [[nodiscard]] Json& json() { return json_; }
 
  private:
-  void addFindings(const std::vector<Finding>& findings);
+  Outcome run();
+  void add(const Finding& finding);
   void dump(const NamedBuffer& buffer);
   void compare(const Expectation& expectation);
 
@@ -37,10 +46,9 @@ class Report {
   std::vector<NamedBuffer> dumps_;
   std::vector<std::pair<NamedBuffer, std::string>> saves_;
   std::vector<Expectation> expectations_;
+  std::vector<Finding> findings_;
   Json json_;
   bool failed_ = false;
 };
-
-void printToStandardError(std::string_view text);
 
 }  // namespace heddle::cli

@@ -59,7 +59,7 @@ Workload::Workload(const LaunchOptions& options, const Device& device,
                    const std::function<void(std::string_view)>& warn)
     : device_(device),
       queue_(device.createQueue()),
-      launch_{.sharedBytes = options.sharedBytes},
+      launch_{.sharedBytes = options.sharedBytes, .checks = options.checks},
       program_(programOf(options, device.info())),
       module_(device.build(program_)),
       kernel_(selectKernel(module_, options.kernel, warn)) {

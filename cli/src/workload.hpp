@@ -38,6 +38,7 @@ class Workload {
   std::function<void()> checkpoint();
 
   [[nodiscard]] const std::vector<NamedBuffer>& buffers() const { return buffers_; }
+  [[nodiscard]] Launch& launch() { return launch_; }
   [[nodiscard]] const Device& device() const { return device_; }
   [[nodiscard]] std::chrono::nanoseconds compileTime() const { return compileTime_; }
 

@@ -10,9 +10,10 @@ constexpr llvm::StringLiteral prefix = "__heddle_";
 constexpr llvm::StringLiteral symbolMetadata = "heddle.symbol";
 
 // In the order of Intrinsic.
-constexpr std::array<llvm::StringLiteral, 10> names{
-    "query", "barrier", "fence", "group_collective", "sub_group_collective",
-    "print", "stop",    "lap",   "leave_loop",       "work_item"};
+constexpr std::array<llvm::StringLiteral, 14> names{
+    "query", "barrier", "fence",      "group_collective", "sub_group_collective",
+    "print", "stop",    "begin_copy", "end_copy",         "await_copies",
+    "bound", "lap",     "leave_loop", "work_item"};
 
 std::string nameOf(Intrinsic intrinsic) { return (prefix + names.at(static_cast<std::size_t>(intrinsic))).str(); }
 
@@ -40,7 +41,7 @@ llvm::AtomicRMWInst::BinOp toLlvm(AtomicOperation operation, bool isFloat) {
 
 llvm::CallInst* callIntrinsic(llvm::IRBuilder<>& builder, Intrinsic intrinsic, llvm::ArrayRef<llvm::Value*> arguments) {
   llvm::Type* result = builder.getVoidTy();
-  if (intrinsic == Intrinsic::Query) result = builder.getInt64Ty();
+  if (intrinsic == Intrinsic::Query || intrinsic == Intrinsic::BeginCopy) result = builder.getInt64Ty();
   if (intrinsic == Intrinsic::WorkItem) result = builder.getPtrTy();
   const bool variadic = intrinsic == Intrinsic::Print;
   auto* type = llvm::FunctionType::get(result, typesOf(variadic ? arguments.take_front() : arguments), variadic);
@@ -72,6 +73,14 @@ llvm::Value* emitQuery(llvm::IRBuilder<>& builder, unsigned what, unsigned dimen
 bool isWait(Intrinsic intrinsic) {
   return llvm::is_contained(
       {Intrinsic::Barrier, Intrinsic::GroupCollective, Intrinsic::SubGroupCollective, Intrinsic::Lap}, intrinsic);
+}
+
+void dropCheckHints(llvm::Module& module) {
+  for (llvm::CallInst* call : callsTo(module, Intrinsic::Bound)) replaceAndErase(*call, call->getArgOperand(1));
+  for (llvm::CallInst* call : callsTo(module, Intrinsic::BeginCopy)) replaceAndErase(*call, call->getArgOperand(0));
+  for (const Intrinsic hint : {Intrinsic::EndCopy, Intrinsic::AwaitCopies}) {
+    for (llvm::CallInst* call : callsTo(module, hint)) call->eraseFromParent();
+  }
 }
 
 std::uint64_t constantArgument(const llvm::CallInst& call, unsigned index) {

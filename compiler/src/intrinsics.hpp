@@ -21,6 +21,12 @@ enum class Intrinsic {
   Print,  ///< (format, ...)
   Stop,   ///< (abi::StopReason, text)
 
+  // Only the checks heed these.
+  BeginCopy,
+  EndCopy,
+  AwaitCopies,
+  Bound,  ///< (a Span's data, an index, its size), and gives the index.
+
   // The native stage adds these, and takes them out again.
   Lap,        ///< (whether a loop's last iteration was futile, whether its wait has just ended)
   LeaveLoop,  ///< (whether its last iteration was futile)
@@ -41,6 +47,9 @@ llvm::Value* emitQuery(llvm::IRBuilder<>& builder, unsigned what, unsigned dimen
 
 /// Whether other work-items may run during the call.
 bool isWait(Intrinsic intrinsic);
+
+/// Takes out the intrinsics that only the checks heed.
+void dropCheckHints(llvm::Module& module);
 
 std::uint64_t constantArgument(const llvm::CallInst& call, unsigned index);
 

@@ -1,4 +1,5 @@
 #include "ir_tools.hpp"
+#include "check_abi.hpp"
 
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/Demangle/Demangle.h>
@@ -38,6 +39,7 @@ llvm::SetVector<llvm::GlobalObject*> reachableFrom(llvm::Constant& root) {
 void keepOnly(llvm::Module& module, llvm::ArrayRef<llvm::Constant*> roots) {
   llvm::SetVector<llvm::GlobalObject*> live;
   for (llvm::Constant* root : roots) live.set_union(reachableFrom(*root));
+  if (llvm::GlobalVariable* table = module.getNamedGlobal(abi::checkTableSymbol)) live.set_union(reachableFrom(*table));
   llvm::SmallVector<llvm::GlobalObject*> dead;
   for (llvm::GlobalObject& object : module.global_objects()) {
     if (!live.contains(&object)) dead.push_back(&object);
@@ -123,6 +125,20 @@ std::uint64_t packedBytesOf(const llvm::Argument& parameter) {
 unsigned laneCount(const llvm::Type* type) {
   const auto* vector = llvm::dyn_cast<llvm::FixedVectorType>(type);
   return vector != nullptr ? vector->getNumElements() : 1;
+}
+
+unsigned partCount(const llvm::Type* aggregate) {
+  return aggregate->isStructTy() ? aggregate->getStructNumElements() : aggregate->getArrayNumElements();
+}
+
+const llvm::Value* withoutCasts(const llvm::Value* value) {
+  while (llvm::Instruction::isCast(llvm::Operator::getOpcode(value)))
+    value = llvm::cast<llvm::User>(value)->getOperand(0);
+  return value;
+}
+
+llvm::AllocaInst* addVariable(llvm::Function& function, llvm::Type* type) {
+  return llvm::IRBuilder<>(&function.getEntryBlock(), function.getEntryBlock().begin()).CreateAlloca(type);
 }
 
 llvm::Value* buildLanes(llvm::IRBuilder<>& builder, llvm::Type* type, llvm::function_ref<llvm::Value*(unsigned)> lane) {

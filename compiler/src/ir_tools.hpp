@@ -33,7 +33,7 @@ void replaceAndErase(llvm::Instruction& old, llvm::Value* replacement);
 /// The functions and variables that a constant names, and those that they name in turn, in the order met.
 llvm::SetVector<llvm::GlobalObject*> reachableFrom(llvm::Constant& root);
 
-/// Deletes every function and variable that none of the roots reaches.
+/// Deletes every function and variable that neither the roots nor the checks' table reach.
 void keepOnly(llvm::Module& module, llvm::ArrayRef<llvm::Constant*> roots);
 
 /// The functions that may be entered again before they return.
@@ -58,11 +58,19 @@ std::uint64_t packedBytesOf(const llvm::Argument& parameter);
 /// The lanes of a vector, or 1.
 unsigned laneCount(const llvm::Type* type);
 
+/// The members of a struct, or the elements of an array.
+unsigned partCount(const llvm::Type* aggregate);
+
 /// A value of a scalar or vector type, made one lane at a time.
 llvm::Value* buildLanes(llvm::IRBuilder<>& builder, llvm::Type* type, llvm::function_ref<llvm::Value*(unsigned)> lane);
 
 /// A vector's lane, or the scalar itself.
 llvm::Value* laneOf(llvm::IRBuilder<>& builder, llvm::Value* value, unsigned lane);
+
+const llvm::Value* withoutCasts(const llvm::Value* value);
+
+/// A further private variable.
+llvm::AllocaInst* addVariable(llvm::Function& function, llvm::Type* type);
 
 /// The objects that a pointer may point into: arguments, variables and allocas. Empty if that is not known.
 llvm::SmallVector<const llvm::Value*, 2> originsOf(const llvm::Value* pointer);

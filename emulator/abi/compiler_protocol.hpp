@@ -126,8 +126,11 @@ struct NativeRequest {
   bool wideIds = false;  ///< A global id may not fit in 31 bits.
   bool oneTrip = false;
   unsigned subGroupSize = 0;
+  bool checked = false;
+  bool findsNonFinite = false;
 };
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(NativeRequest, symbol, cpu, debug, fuse, allowLoops, wideIds, oneTrip, subGroupSize)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(NativeRequest, symbol, cpu, debug, fuse, allowLoops, wideIds, oneTrip, subGroupSize,
+                                   checked, findsNonFinite)
 
 struct NativeReply {
   bool runsAsLoops = false;
@@ -137,7 +140,7 @@ struct NativeReply {
   bool readsCurrentWorkItem = false;
   std::uint64_t staticLocalBytes = 0;
   std::uint64_t privateBytes = 0;  ///< All of its frames together.
-  bool needsDeepStack = false;     ///< It recurses, prints or may stop.
+  bool needsDeepStack = false;     ///< It recurses, prints, is checked or may stop.
 };
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(NativeReply, runsAsLoops, needsFibersFor, takesRowsOfGroups, takesTurns,
                                    readsCurrentWorkItem, staticLocalBytes, privateBytes, needsDeepStack)

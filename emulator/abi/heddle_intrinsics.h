@@ -64,6 +64,9 @@ enum {
 // Added to a sub-group operation that waits for the lanes of its mask. Any other takes the lanes that meet at its call.
 enum { __HEDDLE_MASKED = 1 << 24 };
 
+// Added to a group operation that orders all memory, as a barrier does.
+enum { __HEDDLE_FENCED = 1 << 25 };
+
 // Rounding modes.
 enum { __HEDDLE_TO_NEAREST, __HEDDLE_TOWARD_ZERO, __HEDDLE_UPWARD, __HEDDLE_DOWNWARD };
 
@@ -75,6 +78,14 @@ __HEDDLE_INTRINSIC void __heddle_fence(unsigned spaces, int scope);
 __HEDDLE_INTRINSIC unsigned long __heddle_group_collective(int operation, unsigned long value, unsigned long source);
 __HEDDLE_INTRINSIC unsigned long __heddle_sub_group_collective(int operation, unsigned long value, unsigned long source,
                                                                unsigned long mask);
+
+// Only the checker heeds these. What a work-item touches between the first two is its share of an asynchronous copy,
+// which joins the given event, or a new one if that is 0.
+__HEDDLE_INTRINSIC unsigned long __heddle_begin_copy(unsigned long event);
+__HEDDLE_INTRINSIC void __heddle_end_copy(void);
+
+// The next meeting ends the copies of this event or, with 0, all but the last `spared`.
+__HEDDLE_INTRINSIC void __heddle_await_copies(unsigned long event, unsigned long spared);
 #endif
 
 #endif

@@ -41,6 +41,8 @@ struct PrintArgument {
 enum class StopReason : std::uint32_t { Assertion, Trap, StackOverflow };
 
 struct WorkItem;
+struct CheckedGroup;
+struct CheckServices;
 
 struct Services {
   /// Resumes `context`, and returns {a suspended context, the slot to keep it in}. A barrier is this call alone.
@@ -75,6 +77,7 @@ struct Launch {
   const std::byte* arguments;  ///< Packed. A `local` pointer is an offset into the group's local memory.
   void* const* symbols;        ///< The addresses of the module's variables.
   Services services;
+  const CheckServices* checks;  ///< Null in an unchecked launch.
 };
 
 struct Group {
@@ -82,6 +85,7 @@ struct Group {
   Triple id;
   std::byte* localMemory;  ///< Static arrays, then `extern __shared__` memory, then `local` arguments.
   bool hasTurn;
+  CheckedGroup* checked;
 };
 
 struct WorkItem {

@@ -98,6 +98,12 @@ def return_to_kernel() -> None:
     gdb.execute("frame")
 
 
+def is_kernel(frame: gdb.Frame) -> bool:
+    """Each compiled kernel, and nothing else, describes the work-item's ids."""
+    source = frame.find_sal().symtab
+    return source is not None and source.objfile.lookup_static_symbol("global_id") is not None
+
+
 def parse_id(text: str) -> Triple:
     parts = text.split(",")
     if len(parts) > 3 or not all(part.isdecimal() and int(part) < 2**63 for part in parts):
@@ -137,6 +143,22 @@ class ShowGroup(gdb.Command):
             print(f"  {spell(ids[0])}{last}: {stand}")
 
 
+class SelectKernel(gdb.Command):
+    """Select the innermost frame of the kernel, as after a stop at a finding."""
+
+    def __init__(self) -> None:
+        super().__init__("heddle kernel", gdb.COMMAND_STACK)
+
+    def invoke(self, argument: str, from_tty: bool) -> None:
+        view = current_view()
+        frame = gdb.newest_frame()
+        while not is_kernel(frame) and (older := frame.older()) is not None:
+            frame = older
+        frame.select()
+        gdb.execute("frame")
+        print(describe(view))
+
+
 class StopInItem(gdb.Command):
     """Run, at full speed, until the work-item with this global id next runs.
     Usage: heddle stop X[,Y[,Z]] [LOCATION]
@@ -172,3 +194,4 @@ Heddle()
 ShowItem()
 ShowGroup()
 StopInItem()
+SelectKernel()

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <limits>
 
+#include "check/checker.hpp"
 #include "compiled_module.hpp"
 #include "formula.hpp"
 #include "heddle/error.hpp"
@@ -56,12 +57,14 @@ struct ArgumentBlock {
   void addWord(std::uint64_t word) { addBytes(std::as_bytes(std::span(&word, 1))); }
 
   void addLocal(std::uint64_t size) {
+    locals.emplace_back(alignLocal(localBytes), size);
     addWord(alignLocal(localBytes));
     localBytes = alignLocal(localBytes) + size;
   }
 
   std::vector<std::byte> bytes;
   std::uint64_t localBytes = 0;
+  std::vector<std::pair<std::uint64_t, std::uint64_t>> locals;  ///< The offset and the size of each.
 };
 
 class CompiledKernel : public RunnableKernel {
@@ -75,8 +78,8 @@ class CompiledKernel : public RunnableKernel {
 
   [[nodiscard]] const KernelInfo& info() const override { return info_; }
 
-  void prepare(const Range& range, const std::vector<Argument>& arguments) override {
-    codeFor(range, termsFor(range, arguments));
+  void prepare(const Range& range, const Launch& launch) override {
+    codeFor(range, termsFor(range, launch.arguments), launch);
   }
 
   [[nodiscard]] std::uint64_t computedLocalMemory(const Range& range,
@@ -114,11 +117,8 @@ class CompiledKernel : public RunnableKernel {
     const auto accesses = analyseAccesses(
         {.symbol = kernel_.symbol, .oneTrip = oneTrip, .subGroupSize = info_.limits.subGroupSize}, module_->bitcode());
     std::vector<AccessPattern> patterns;
-    std::size_t place = captures_.empty() ? 0 : 1;
-    for (const Parameter& parameter : info_.parameters) {
-      patterns.push_back({accesses[place].bytesPerItem, accesses[place].written});
-      place += parameter.kind == ParameterKind::Span ? 1 + parameter.rank : 1;
-    }
+    for (std::size_t i = 0; i < info_.parameters.size(); ++i)
+      patterns.push_back({accesses[numberInCode(i)].bytesPerItem, accesses[numberInCode(i)].written});
     return patterns_[oneTrip] = patterns;
   }
 
@@ -130,25 +130,34 @@ class CompiledKernel : public RunnableKernel {
 
   Outcome run(const Range& range, const Launch& launch) override {
     const std::vector<std::uint64_t> terms = termsFor(range, launch.arguments);
-    const NativeCode& code = codeFor(range, terms);
+    const NativeCode& code = codeFor(range, terms, launch);
     const protocol::NativeReply& traits = code.description();
     ArgumentBlock block = pack(launch.arguments, alignLocal(traits.staticLocalBytes) + launch.sharedBytes);
     for (const std::uint64_t size : kernel_.localArrays) block.addLocal(terms[size]);
-    return runLaunch(module_->core(), {.kernelName = info_.name,
-                                       .program = module_->program(),
-                                       .model = &module_->model(),
-                                       .range = range,
-                                       .window = launch.window,
-                                       .print = &launch.print,
-                                       .entry = code.entry<abi::Entry>(),
-                                       .arguments = block.bytes,
-                                       .symbols = module_->symbolAddresses(),
-                                       .localBytes = block.localBytes,
-                                       .stackBytes = stackBytesFor(traits),
-                                       .runsAsLoops = traits.runsAsLoops,
-                                       .takesRowsOfGroups = traits.takesRowsOfGroups,
-                                       .takesTurns = traits.takesTurns,
-                                       .readsCurrentWorkItem = traits.readsCurrentWorkItem});
+    LaunchPlan plan{.kernelName = info_.name,
+                    .program = module_->program(),
+                    .model = &module_->model(),
+                    .range = range,
+                    .launch = &launch,
+                    .entry = code.entry<abi::Entry>(),
+                    .arguments = block.bytes,
+                    .symbols = module_->symbolAddresses(),
+                    .localBytes = block.localBytes,
+                    .stackBytes = stackBytesFor(traits),
+                    .runsAsLoops = traits.runsAsLoops,
+                    .takesRowsOfGroups = traits.takesRowsOfGroups,
+                    .takesTurns = traits.takesTurns,
+                    .readsCurrentWorkItem = traits.readsCurrentWorkItem};
+    EmulatorCore& core = module_->core();
+    if (!launch.checks) {
+      assumeResultsWritten(core, info_, launch, !module_->symbolAllocations().empty());
+      return runLaunch(core, plan);
+    }
+    const std::scoped_lock lock(core.memory->definednessMutex);
+    plan.makeObserver = [&](LaunchRun& run) {
+      return std::make_unique<Checker>(run, core, *code.checkTable(), bindingsFor(launch, block), *launch.checks);
+    };
+    return runLaunch(core, plan);
   }
 
  private:
@@ -171,6 +180,47 @@ class CompiledKernel : public RunnableKernel {
       }
     }
     return block;
+  }
+
+  [[nodiscard]] VariableBindings bindingsFor(const Launch& launch, const ArgumentBlock& block) const {
+    VariableBindings bindings{.symbols = module_->symbolAllocations(),
+                              .localBytes = block.localBytes,
+                              .dynamicLocalBytes = launch.sharedBytes};
+    auto local = block.locals.begin();
+    const auto nextLocal = [&](ObjectName name) {
+      name.space = Space::Local;
+      name.bytes = local->second;
+      return PointerArgument{name, local++->first};
+    };
+    for (std::size_t i = 0; i < launch.arguments.size(); ++i) {
+      const Parameter& parameter = info_.parameters[i];
+      PointerArgument& given = bindings.arguments[numberInCode(i)];
+      given.name = {.name = parameter.name.empty() ? fmt::format("arg{}", i + 1) : parameter.name,
+                    .elementBytes = parameter.size};
+      if (const auto* array = std::get_if<BufferArgument>(&launch.arguments[i])) {
+        given = {given.name, array->buffer.address(), &Allocation::of(array->buffer), parameter.readOnly};
+        given.name.bytes = array->buffer.size();
+        given.name.skipped = array->origin;
+        if (parameter.rank < 2) continue;
+        const Extent shape = backend::shapeOf(parameter, *array);
+        given.name.columns = shape[parameter.rank - 1];
+        given.name.rows = parameter.rank == 3 ? shape[1] : 0;
+      } else if (std::holds_alternative<LocalBytes>(launch.arguments[i])) {
+        given = nextLocal(given.name);
+        given.name.isSizedByLaunch = true;
+      }
+    }
+    for (std::size_t i = 0; i < kernel_.localArrays.size(); ++i)
+      bindings.arguments[numberInCode(launch.arguments.size()) + i] = nextLocal({});
+    return bindings;
+  }
+
+  /// The compiled kernel takes a lambda's captures first, and each size of a `Span` apart.
+  [[nodiscard]] std::size_t numberInCode(std::size_t parameter) const {
+    std::size_t number = captures_.empty() ? 0 : 1;
+    for (const Parameter& earlier : std::span(info_.parameters).first(parameter))
+      number += earlier.kind == ParameterKind::Span ? 1 + earlier.rank : 1;
+    return number;
   }
 
   [[nodiscard]] std::vector<std::uint64_t> termsFor(const Range& range, const std::vector<Argument>& arguments) const {
@@ -200,8 +250,8 @@ class CompiledKernel : public RunnableKernel {
     return range;
   }
 
-  const NativeCode& codeFor(const Range& range, const std::vector<std::uint64_t>& terms) {
-    return module_->codeFor(kernel_, hasWideIds(range), makesOneTrip(range, terms));
+  const NativeCode& codeFor(const Range& range, const std::vector<std::uint64_t>& terms, const Launch& launch) {
+    return module_->codeFor(kernel_, hasWideIds(range), makesOneTrip(range, terms), launch.checks);
   }
 
   std::shared_ptr<CompiledModule> module_;

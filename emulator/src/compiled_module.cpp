@@ -76,10 +76,13 @@ std::vector<Parameter> CompiledModule::symbols() const {
   return symbols;
 }
 
-const NativeCode& CompiledModule::codeFor(const protocol::Kernel& kernel, bool wideIds, bool oneTrip) {
+const NativeCode& CompiledModule::codeFor(const protocol::Kernel& kernel, bool wideIds, bool oneTrip,
+                                          const std::optional<CheckOptions>& checks) {
+  const bool findsNonFinite = checks && checks->nonFinite;
+  const std::tuple key{&kernel, wideIds, oneTrip, checks.has_value(), findsNonFinite};
   const EmulatorOptions& options = core_->options;
   const std::scoped_lock lock(mutex_);
-  auto entry = variants_.find({&kernel, wideIds, oneTrip});
+  auto entry = variants_.find(key);
   if (entry == variants_.end()) {
     const protocol::NativeRequest request{
         .symbol = kernel.symbol,
@@ -88,8 +91,10 @@ const NativeCode& CompiledModule::codeFor(const protocol::Kernel& kernel, bool w
         .allowLoops = options.engine != Engine::Fibers && !options.debug && options.schedule == Schedule::InOrder,
         .wideIds = wideIds,
         .oneTrip = oneTrip,
-        .subGroupSize = model_.limits.subGroupSize};
-    entry = variants_.try_emplace({&kernel, wideIds, oneTrip}, request, form_.bitcode).first;
+        .subGroupSize = model_.limits.subGroupSize,
+        .checked = checks.has_value(),
+        .findsNonFinite = findsNonFinite};
+    entry = variants_.try_emplace(key, request, form_.bitcode).first;
   }
   requireRunnable(kernel, entry->second.description());
   return entry->second;
@@ -100,6 +105,7 @@ void CompiledModule::createSymbols() {
     symbolMemory_.push_back(core_->memory->allocate(symbol.size, symbol.name));
     symbolAddresses_.push_back(toPointer(symbolMemory_.back()->address()));
     std::memset(symbolAddresses_.back(), 0, symbol.size);
+    symbolMemory_.back()->assumeWritten();
   }
   if (form_.description.symbolsStartAsZero) return;
   initializer_.emplace(protocol::NativeRequest{.debug = core_->options.debug, .fuse = core_->options.fuse},

@@ -29,13 +29,15 @@ class CompiledModule : public backend::Module, public std::enable_shared_from_th
   std::shared_ptr<backend::Kernel> kernel(std::size_t index, const HostKernel* origin);
 
   /// Code stays loaded as long as the module, since its variables may hold pointers into it.
-  const NativeCode& codeFor(const protocol::Kernel& kernel, bool wideIds, bool oneTrip);
+  const NativeCode& codeFor(const protocol::Kernel& kernel, bool wideIds, bool oneTrip,
+                            const std::optional<CheckOptions>& checks);
 
   [[nodiscard]] EmulatorCore& core() const { return *core_; }
   [[nodiscard]] const Program* program() const { return program_ ? &*program_ : nullptr; }
   [[nodiscard]] const DeviceModel& model() const { return model_; }
   [[nodiscard]] const std::string& bitcode() const { return form_.bitcode; }
   [[nodiscard]] void* const* symbolAddresses() const { return symbolAddresses_.data(); }
+  [[nodiscard]] const std::vector<std::shared_ptr<Allocation>>& symbolAllocations() const { return symbolMemory_; }
 
  private:
   void createSymbols();
@@ -45,11 +47,11 @@ class CompiledModule : public backend::Module, public std::enable_shared_from_th
   std::optional<Program> program_;
   DeviceModel model_;
   NormalForm form_;
-  std::vector<std::shared_ptr<backend::Memory>> symbolMemory_;
+  std::vector<std::shared_ptr<Allocation>> symbolMemory_;
   std::vector<void*> symbolAddresses_;
   std::optional<NativeCode> initializer_;
   std::mutex mutex_;
-  std::map<std::tuple<const protocol::Kernel*, bool, bool>, NativeCode> variants_;
+  std::map<std::tuple<const protocol::Kernel*, bool, bool, bool, bool>, NativeCode> variants_;
 };
 
 Parameter toParameter(const protocol::Variable& variable);

@@ -2,6 +2,7 @@
 
 #include <memory>
 
+#include "check/origins.hpp"
 #include "heddle/backend.hpp"
 #include "heddle/emulator.hpp"
 #include "memory/device_memory.hpp"
@@ -17,6 +18,7 @@ struct EmulatorCore {
   EmulatorOptions options;
   std::shared_ptr<DeviceMemory> memory = std::make_shared<DeviceMemory>();
   Workers workers;
+  Origins origins;  ///< Under `DeviceMemory::definednessMutex`.
 };
 
 /// A kernel of either origin, as the queue sees it.
@@ -25,6 +27,9 @@ class RunnableKernel : public backend::Kernel {
   /// Returns when the launch has ended.
   virtual Outcome run(const Range& range, const Launch& launch) = 0;
 };
+
+/// An unchecked launch is about to run: what it could write is no longer known to be unwritten.
+void assumeResultsWritten(EmulatorCore& core, const KernelInfo& kernel, const Launch& launch, bool hasVariables);
 
 /// Compiles a program's text.
 std::shared_ptr<backend::Module> buildModule(const std::shared_ptr<EmulatorCore>& core, const Program& program);

@@ -32,6 +32,7 @@ class EndedEvent : public backend::Event {
 class ImmediateQueue : public backend::Queue {
  public:
   std::shared_ptr<backend::Event> write(const Buffer& to, std::span<const std::byte> from) override {
+    Allocation::of(to).receive(to.offset(), from.size(), nullptr);
     return move(toPointer(to.address()), from.data(), from.size());
   }
 
@@ -40,6 +41,7 @@ class ImmediateQueue : public backend::Queue {
   }
 
   std::shared_ptr<backend::Event> copy(const Buffer& to, const Buffer& from) override {
+    Allocation::of(to).receive(to.offset(), from.size(), &from);
     return move(toPointer(to.address()), toPointer(from.address()), from.size());
   }
 
@@ -107,6 +109,20 @@ class EmulatorBackend : public backend::Backend {
 };
 
 }  // namespace
+
+void assumeResultsWritten(EmulatorCore& core, const KernelInfo& kernel, const Launch& launch, bool hasVariables) {
+  // Through a pointer that it finds in memory, a kernel can reach any buffer.
+  const auto mayHoldPointers = [](const Parameter& parameter) {
+    return parameter.kind == ParameterKind::Value
+               ? std::ranges::any_of(parameter.fields, &Field::isPointer)
+               : parameter.kind != ParameterKind::Local && parameter.type.scalar == ScalarType::Opaque;
+  };
+  if (hasVariables || std::ranges::any_of(kernel.parameters, mayHoldPointers)) return core.memory->assumeAllWritten();
+  for (std::size_t i = 0; i < launch.arguments.size(); ++i) {
+    const auto* array = std::get_if<BufferArgument>(&launch.arguments[i]);
+    if (array != nullptr && !kernel.parameters[i].readOnly) Allocation::of(array->buffer).assumeWritten();
+  }
+}
 
 std::unique_ptr<backend::Backend> makeBackend() { return std::make_unique<EmulatorBackend>(); }
 

@@ -29,7 +29,12 @@ class HostBuiltKernel : public RunnableKernel {
 
   [[nodiscard]] const KernelInfo& info() const override { return info_; }
 
-  void prepare(const Range& /*range*/, const std::vector<Argument>& /*arguments*/) override {
+  void prepare(const Range& /*range*/, const Launch& launch) override {
+    for (const FindingKind kind :
+         {FindingKind::Race, FindingKind::Uninitialized, FindingKind::Misaligned, FindingKind::Arithmetic}) {
+      if (launch.checks && !launch.checks->skipped.contains(kind))
+        throw LaunchError(fmt::format("cannot check '{}': {}", info_.name, kernelCompilerHint));
+    }
     if (core_->options.engine == Engine::Vector)
       throw LaunchError(fmt::format("the vector engine cannot take '{}': {}", info_.name, kernelCompilerHint));
   }
@@ -49,7 +54,8 @@ class HostBuiltKernel : public RunnableKernel {
   }
 
   Outcome run(const Range& range, const Launch& launch) override {
-    prepare(range, launch.arguments);
+    prepare(range, launch);
+    assumeResultsWritten(*core_, info_, launch, !kernel_.captures.empty());
     HostCall call{kernel_, info_, std::vector<HostCall::Array>(launch.arguments.size())};
     for (std::size_t i = 0; i < launch.arguments.size(); ++i) {
       if (const auto* array = std::get_if<BufferArgument>(&launch.arguments[i])) {
@@ -63,8 +69,7 @@ class HostBuiltKernel : public RunnableKernel {
     return runLaunch(*core_, {.kernelName = info_.name,
                               .model = &model_,
                               .range = range,
-                              .window = launch.window,
-                              .print = &launch.print,
+                              .launch = &launch,
                               .entry = enterHostKernel,
                               .hostCall = &call,
                               .localBytes = model_.limits.localMemory,

@@ -8,6 +8,7 @@
 #include <string>
 #include <type_traits>
 
+#include "heddle/detail/host_watch.hpp"
 #include "heddle/error.hpp"
 #include "heddle/half.hpp"
 
@@ -31,23 +32,37 @@ class Array {
   }
 
   /// Sets every element.
-  void init(const T& value) { std::fill(begin(), end(), value); }
+  void init(const T& value) {
+    watch_->arm({});
+    std::fill(begin(), end(), value);
+  }
 
   /// Sets every element to zero.
   void clear() { init(T{}); }
 
   /// These two throw `Error` for an index past the end; `[]` does not check.
-  [[nodiscard]] T get(std::size_t index) const { return data()[checked(index)]; }
+  [[nodiscard]] T get(std::size_t index) const {
+    watch_->noteUse(true);
+    return data()[checked(index)];
+  }
   void set(std::size_t index, const T& value) { data()[checked(index)] = value; }
 
-  T& operator[](std::size_t index) const { return data()[index]; }
+  T& operator[](std::size_t index) const {
+    watch_->noteUse(false);
+    return data()[index];
+  }
   [[nodiscard]] std::size_t getSize() const { return size_; }
   [[nodiscard]] std::size_t size() const { return size_; }
   [[nodiscard]] T* data() const { return elements_.get(); }
-  [[nodiscard]] T* begin() const { return data(); }
+  [[nodiscard]] T* begin() const {
+    watch_->noteUse(false);
+    return data();
+  }
   [[nodiscard]] T* end() const { return data() + size_; }
 
  private:
+  friend detail::HostWatch* watchOf(const Array& array) { return array.watch_.get(); }
+
   [[nodiscard]] std::size_t checked(std::size_t index) const {
     if (index < size_) return index;
     throw Error("index " + std::to_string(index) + " is past the end of an array of " + std::to_string(size_));
@@ -55,6 +70,7 @@ class Array {
 
   std::shared_ptr<T[]> elements_;
   std::size_t size_;
+  std::shared_ptr<detail::HostWatch> watch_ = std::make_shared<detail::HostWatch>();
 };
 
 using ByteArray = Array<std::int8_t>;

@@ -39,7 +39,7 @@ class Kernel {
   [[nodiscard]] virtual const KernelInfo& info() const = 0;
 
   /// Compiles what a launch over this valid range needs, if that is not done yet.
-  virtual void prepare(const Range& range, const std::vector<Argument>& arguments) = 0;
+  virtual void prepare(const Range& range, const Launch& launch) = 0;
 
   /// The bytes of the local arrays whose sizes the kernel works out from its launch.
   [[nodiscard]] virtual std::uint64_t computedLocalMemory(const Range& /*range*/,

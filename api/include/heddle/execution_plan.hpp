@@ -4,6 +4,7 @@
 #include <memory>
 #include <vector>
 
+#include "heddle/checks.hpp"
 #include "heddle/device.hpp"
 #include "heddle/finding.hpp"
 #include "heddle/profiler.hpp"
@@ -13,14 +14,16 @@
 namespace heddle {
 
 namespace detail {
+class LateFindings;
 class Plan;
-}
+}  // namespace detail
 
 /// What one execution gave. Later executions do not change it.
 class ExecutionResult {
  public:
-  /// The warnings. An error throws `CheckFailure` instead.
-  [[nodiscard]] const std::vector<Finding>& findings() const { return findings_; }
+  /// The warnings. An error throws `CheckFailure` instead, unless the checks only collect. With the checks on, it also
+  /// lists what the host has since read without fetching it, up to the next execution.
+  [[nodiscard]] const std::vector<Finding>& findings() const;
 
   [[nodiscard]] const ProfilerResult& getProfilerResult() const { return profile_; }
 
@@ -37,6 +40,7 @@ class ExecutionResult {
   ExecutionResult& fetch(const std::vector<detail::HostData>& arrays);
 
   std::vector<Finding> findings_;
+  std::shared_ptr<detail::LateFindings> late_;  // If set, it has them.
   ProfilerResult profile_;
   std::weak_ptr<detail::Plan> plan_;
   std::uint64_t execution_ = 0;
@@ -96,6 +100,10 @@ class ExecutionPlan {
   ExecutionPlan& withMemoryLimit(const std::string& size);
   ExecutionPlan& withMemoryLimit(std::uint64_t bytes);
   ExecutionPlan& withoutMemoryLimit();
+
+  /// Turns the emulator's checks on, for every task. HEDDLE_CHECK=1 does the same.
+  ExecutionPlan& withChecks(const CheckOptions& options = {});
+  ExecutionPlan& withoutChecks();
 
   ExecutionPlan& withProfiler(ProfilerMode mode);
   ExecutionPlan& withoutProfiler();

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <string>
 #include <string_view>
@@ -8,7 +9,25 @@
 namespace heddle {
 
 /// The defects that a run can report. docs/findings.md describes each.
-enum class FindingKind { BarrierDivergence, Deadlock, SubgroupMisuse, OutOfBounds, Assertion, Fault };
+enum class FindingKind {
+  BarrierDivergence,
+  Deadlock,
+  SubgroupMisuse,
+  OutOfBounds,
+  Assertion,
+  Fault,
+  Race,
+  Uninitialized,
+  Misaligned,
+  Arithmetic,
+  Transfer
+};
+
+/// All of them, in that order.
+inline constexpr std::array findingKinds{
+    FindingKind::BarrierDivergence, FindingKind::Deadlock,   FindingKind::SubgroupMisuse, FindingKind::OutOfBounds,
+    FindingKind::Assertion,         FindingKind::Fault,      FindingKind::Race,           FindingKind::Uninitialized,
+    FindingKind::Misaligned,        FindingKind::Arithmetic, FindingKind::Transfer};
 
 /// An error fails the run; a warning does not.
 enum class Severity { Warning, Error };
@@ -28,18 +47,28 @@ struct Finding {
   Severity severity = Severity::Error;
   std::string message;
   std::uint64_t count = 1;
-  std::vector<FindingSite> sites;  ///< The first is where the defect is reported. A fault has none.
+  std::vector<FindingSite> sites;  ///< The first is where the defect is reported. A fault or a transfer has none.
   std::string help;
+  std::string task;  ///< "graph.task", if a plan ran its kernel.
 };
 
 /// The name that JSON and the docs use, such as "barrier-divergence".
 std::string_view toString(FindingKind kind);
 
+/// The reverse. Throws `Error`, listing the names, for any other.
+FindingKind parseFindingKind(std::string_view name);
+
 /// "warning" or "error".
 std::string_view toString(Severity severity);
 
 /// The finding in the form of a compiler's diagnostic, ending in a newline.
-std::string toString(const Finding& finding);
+std::string toString(const Finding& finding, bool inColor = false);
+
+/// Whether standard error is a terminal that takes colours, and NO_COLOR does not forbid them.
+bool standardErrorTakesColor();
+
+/// Whether two findings, perhaps of different runs, are of one kind and at the same lines.
+bool isSameDefect(const Finding& a, const Finding& b);
 
 /// Whether any of the findings fails the run.
 bool hasError(const std::vector<Finding>& findings);

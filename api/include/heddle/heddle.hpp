@@ -3,6 +3,7 @@
 // All of Heddle's API but the dispatch interface, which is <heddle/backend.hpp>.
 
 #include "heddle/array.hpp"
+#include "heddle/checks.hpp"
 #include "heddle/comparison.hpp"
 #include "heddle/device.hpp"
 #include "heddle/emulator.hpp"

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "heddle/buffer.hpp"
+#include "heddle/checks.hpp"
 #include "heddle/data_type.hpp"
 #include "heddle/range.hpp"
 
@@ -68,6 +69,16 @@ struct Launch {
 
   /// For a batch: only these groups run, with the ids and sizes of the whole range.
   std::optional<GroupWindow> window;
+
+  /// Turns the emulator's checks on. Any other device refuses the launch.
+  std::optional<CheckOptions> checks;
+
+  /// In a checked launch, is called as each defect first shows, on the guilty work-item's stack if the emulator has
+  /// `debug` set. The outcome may still leave it out, as following from another.
+  std::function<void(const Finding&)> onFinding;
+
+  /// The emulator calls it, on any thread, with the number of groups that it has run and their total.
+  std::function<void(std::uint64_t, std::uint64_t)> onProgress;
 };
 
 }  // namespace heddle

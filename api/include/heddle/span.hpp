@@ -19,8 +19,7 @@ struct Index {
       : value(static_cast<std::int64_t>(value)), site(site) {}
 
   std::int64_t within(const void* data, std::size_t size) const {
-    heddleCheckIndex(data, value, size, site.file, site.line);
-    return value;
+    return heddleCheckIndex(data, value, size, site.file, site.line);
   }
 
   std::int64_t value;

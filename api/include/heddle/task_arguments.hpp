@@ -22,6 +22,7 @@ struct HostData {
 
   /// Says whether the container still has its elements where they were. It keeps an `Array` alive.
   std::function<bool()> isInPlace;
+  HostWatch* watch = nullptr;  ///< An `Array`'s.
 };
 
 }  // namespace detail
@@ -87,6 +88,7 @@ HostData hostData(Data&& data) {
                    dataTypeOf<T>().scalar, sizeof(T), std::is_const_v<T>};
     if constexpr (isArray<Plain>) {
       array.isInPlace = [data] { return true; };
+      array.watch = watchOf(data);
     } else if constexpr (!std::ranges::borrowed_range<Plain>) {
       array.isInPlace = [&data, first, size] {
         return std::ranges::data(data) == first && std::ranges::size(data) == size;

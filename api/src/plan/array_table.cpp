@@ -106,6 +106,14 @@ bool ArrayTable::isUsedBeyond(std::size_t graph, const ArrayPart& part) const {
   });
 }
 
+std::vector<HostWatch*> ArrayTable::watchesOf(const DeviceArray& array) const {
+  std::vector<HostWatch*> watches;
+  for (const Mention& mention : mentions_) {
+    if (mention.whole == &array && mention.array->watch != nullptr) watches.push_back(mention.array->watch);
+  }
+  return watches;
+}
+
 void ArrayTable::requireInPlace() const {
   for (const Mention& mention : mentions_) {
     if (!mention.array->isInPlace || mention.array->isInPlace()) continue;

@@ -22,6 +22,9 @@ class ArrayTable {
 
   [[nodiscard]] bool isUsedBeyond(std::size_t graph, const ArrayPart& part) const;
 
+  /// Those of the `Array`s that it stands for.
+  [[nodiscard]] std::vector<HostWatch*> watchesOf(const DeviceArray& array) const;
+
   /// Throws `Error` if a container has moved its elements.
   void requireInPlace() const;
 

@@ -1,4 +1,5 @@
 #include "plan/batch.hpp"
+#include "validation.hpp"
 
 #include <fmt/format.h>
 
@@ -12,8 +13,7 @@ Batch::Batch(PlannedTask& task, std::uint64_t chunkBytes) : task_(&task) {
   groupsPerChunk_ = groups_ = range.global[0] / groupSize_;
   if (range.global[1] * range.global[2] > 1 || range.offset != Extent{})
     refuse("its grid has an offset or several dimensions");
-  if (std::ranges::count(task.kernel().info().parameters, ParameterKind::Reduce, &Parameter::kind) > 0)
-    refuse("it has a Reduce");
+  if (hasReduce(task.kernel().info())) refuse("it has a Reduce");
 
   std::vector<AccessPattern> patterns;
   try {
@@ -64,7 +64,7 @@ void Batch::refuse(const std::string& cause) const {
 std::vector<Finding> Batch::run(std::span<const Buffer> chunks, Port& port) const {
   const Device& device = task_->device();
   Launch launch = task_->launch();
-  std::vector<Finding> warnings;
+  std::vector<Finding> findings;
   for (std::uint64_t first = 0; first < groups_; first += groupsPerChunk_) {
     const GroupWindow window{first, std::min(groupsPerChunk_, groups_ - first)};
     launch.window = window;
@@ -85,15 +85,18 @@ std::vector<Finding> Batch::run(std::span<const Buffer> chunks, Port& port) cons
       }
       pieces.push_back(piece);
     }
-    std::vector<Finding> found = port.launch(device, task_->kernel(), launch, task_->name());
-    if (warnings.empty()) warnings = std::move(found);
+    for (const Finding& found : port.launch(device, task_->kernel(), launch, task_->name())) {
+      const auto earlier = std::ranges::find_if(findings, [&](const Finding& one) { return isSameDefect(one, found); });
+      if (earlier != findings.end()) earlier->count += found.count;
+      if (earlier == findings.end()) findings.push_back(found);
+    }
     for (std::size_t i = 0; i < streams_.size(); ++i) {
       if (!streams_[i].isWritten) continue;
       port.read(device, chunks[i], pieces[i], task_->name());
       streams_[i].part.array->noteWrite(std::nullopt);
     }
   }
-  return warnings;
+  return findings;
 }
 
 }  // namespace heddle::detail

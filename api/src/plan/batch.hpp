@@ -15,7 +15,7 @@ class Batch {
     return chunkBytes > 0 && use.part.array->host().size() > chunkBytes;
   }
 
-  /// Returns the warnings. Each of the buffers has room for a chunk.
+  /// Returns what `Port::launch` does. Each of the buffers has room for a chunk.
   std::vector<Finding> run(std::span<const Buffer> chunks, Port& port) const;
 
  private:

@@ -81,6 +81,12 @@ void DeviceArray::fetch(std::span<std::byte> part, Port& port, const std::string
   readInto(part, part.data() - host_.data(), port, task);
 }
 
+bool DeviceArray::agreesWithHost(Port& port) {
+  std::vector<std::byte> contents(host_.size());
+  readInto(contents, 0, port, "");
+  return std::ranges::equal(contents, host_);
+}
+
 void DeviceArray::keepOnlyOn(const std::vector<Device>& devices, Port& port, const std::string& task) {
   const auto goes = [&](const Copy& copy) { return std::ranges::count(devices, copy.device) == 0; };
   const bool survives = std::ranges::any_of(copies_, [&](const Copy& copy) { return copy.isCurrent && !goes(copy); });

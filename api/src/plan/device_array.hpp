@@ -33,6 +33,9 @@ class DeviceArray {
   void send(std::span<const std::byte> part, const std::optional<Device>& device, Port& port, const std::string& task);
   void fetch(std::span<std::byte> part, Port& port, const std::string& task);
 
+  /// Whether a fetch would change nothing.
+  bool agreesWithHost(Port& port);
+
   /// Frees the buffers on all other devices, and loses nothing.
   void keepOnlyOn(const std::vector<Device>& devices, Port& port, const std::string& task);
 

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "echo.hpp"
 #include "wording.hpp"
 
 namespace heddle::detail {
@@ -33,9 +34,17 @@ ExecutionResult Plan::execute() try {
   recorder_.begin();
   prepare();
   ++executions_;
+  transferWatch_.endWatch();
   if (settings.warmUpRounds > 0) warmUp();
   ExecutionResult result;
-  for (PlannedGraph& graph : selected()) run(graph, false, result.findings_);
+  const std::optional<CheckOptions>& checks = settings.checks ? settings.checks : CheckOptions::ofEnvironment();
+  if (checks && !checks->skipped.contains(FindingKind::Transfer)) {
+    for (PlannedGraph& graph : selected()) runWatched(graph, *checks, result.findings_);
+    result.late_ = transferWatch_.watch(table_, *checks, std::move(result.findings_));
+  } else {
+    transferWatch_.forget();
+    for (PlannedGraph& graph : selected()) run(graph, false, result.findings_);
+  }
   result.profile_ = recorder_.finish();
   result.plan_ = weak_from_this();
   result.execution_ = executions_;
@@ -82,7 +91,16 @@ void Plan::warmUp() {
   recorder_.leaveOut(Recorder::Clock::now() - start);
 }
 
-void Plan::run(PlannedGraph& graph, bool isWarmUp, std::vector<Finding>& warnings) {
+void Plan::runWatched(PlannedGraph& graph, const CheckOptions& checks, std::vector<Finding>& findings) {
+  const std::vector<Finding> missed = transferWatch_.beforeGraph(graph, checks);
+  if (checks.echo) std::ranges::for_each(missed, echoOnce);
+  if (hasError(missed) && !checks.collectOnly) throw CheckFailure("graph '" + graph.name() + "'", missed);
+  findings.insert(findings.end(), missed.begin(), missed.end());
+  run(graph, false, findings);
+  transferWatch_.afterGraph(graph);
+}
+
+void Plan::run(PlannedGraph& graph, bool isWarmUp, std::vector<Finding>& findings) {
   for (Transfer& transfer : graph.toDevice) {
     if (!transfer.isDue()) continue;
     const ArrayPart& part = transfer.part;
@@ -107,7 +125,7 @@ void Plan::run(PlannedGraph& graph, bool isWarmUp, std::vector<Finding>& warning
   } else {
     for (std::size_t place = 0; place < graph.tasks.size(); ++place) runOne(place, 0);
   }
-  for (const std::vector<Finding>& some : found) warnings.insert(warnings.end(), some.begin(), some.end());
+  for (const std::vector<Finding>& some : found) findings.insert(findings.end(), some.begin(), some.end());
 
   for (Transfer& transfer : graph.toHost) {
     if (!transfer.isDue()) continue;
@@ -118,14 +136,14 @@ void Plan::run(PlannedGraph& graph, bool isWarmUp, std::vector<Finding>& warning
 
 std::vector<Finding> Plan::runTask(PlannedTask& task, Port& port, bool isWarmUp) {
   task.launch().print = isWarmUp ? [](std::string_view) {} : std::function<void(std::string_view)>();
-  std::vector<Finding> warnings;
+  std::vector<Finding> findings;
   task.withArrays(port, [&] {
     const auto batch = batches_.find(&task);
-    warnings = batch == batches_.end()
+    findings = batch == batches_.end()
                    ? port.launch(task.device(), task.kernel(), task.launch(), task.name())
                    : batch->second.run(std::ranges::find(chunks_, task.device(), &Chunks::device)->buffers, port);
   });
-  return warnings;
+  return findings;
 }
 
 void Plan::describe(PlannedTask& task) {
@@ -161,6 +179,7 @@ void Plan::fetch(const std::vector<HostData>& arrays, ExecutionResult& result) {
       wanted = without(wanted, copy.host);
     }
   }
+  transferWatch_.settle();
   recorder_.begin();
   for (const ArrayPart& part : parts) {
     std::string owner = graphs_.back().name();
@@ -168,6 +187,7 @@ void Plan::fetch(const std::vector<HostData>& arrays, ExecutionResult& result) {
       if (const PlannedTask* writer = graph.lastWriter(part)) owner = writer->name();
     }
     part.array->fetch(part.host, ports_.front(), owner);
+    transferWatch_.noteCopy(part.host);
   }
   const ProfilerResult added = recorder_.finish();
   std::vector<ProfilerEvent> events = result.profile_.getEvents();
@@ -186,6 +206,7 @@ void Plan::send(const std::vector<HostData>& arrays) {
     // Until the next execution has counted it against the limit, it takes no room on a device.
     const std::optional<Device> device = memoryLimit_ && !arraysArePlaced_ ? std::nullopt : destinationOf(graph, part);
     part.array->send(part.host, device, ports_.front(), ownerName(graph.firstUser(part), graph));
+    transferWatch_.noteCopy(part.host);
     for (PlannedGraph& any : graphs_) {
       for (Transfer& transfer : any.toDevice) transfer.unasked = without(transfer.unasked, part.host);
     }
@@ -230,6 +251,7 @@ void Plan::selectGraph(std::optional<int> index) {
 }
 
 void Plan::freeDeviceMemory() {
+  transferWatch_.forget();
   unplaceArrays();
   std::ranges::for_each(table_.arrays(), &DeviceArray::clear);
   for (PlannedGraph& graph : graphs_) {

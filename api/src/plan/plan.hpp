@@ -5,6 +5,7 @@
 #include "heddle/execution_plan.hpp"
 #include "plan/batch.hpp"
 #include "plan/planned_graph.hpp"
+#include "plan/transfer_watch.hpp"
 
 namespace heddle::detail {
 
@@ -17,6 +18,7 @@ struct PlanSettings {
   bool printsKernels = false;
   bool printsThreadInfo = false;
   int warmUpRounds = 0;
+  std::optional<CheckOptions> checks;
 };
 
 /// What an `ExecutionPlan` is a handle to.
@@ -60,7 +62,8 @@ class Plan : public std::enable_shared_from_this<Plan> {
   [[nodiscard]] std::optional<Device> destinationOf(const PlannedGraph& graph, const ArrayPart& part) const;
   void unplaceArrays();
   void warmUp();
-  void run(PlannedGraph& graph, bool isWarmUp, std::vector<Finding>& warnings);
+  void run(PlannedGraph& graph, bool isWarmUp, std::vector<Finding>& findings);
+  void runWatched(PlannedGraph& graph, const CheckOptions& checks, std::vector<Finding>& findings);
   std::vector<Finding> runTask(PlannedTask& task, Port& port, bool isWarmUp);
   void describe(PlannedTask& task);
 
@@ -81,6 +84,7 @@ class Plan : public std::enable_shared_from_this<Plan> {
   bool precompiles_ = false;
   std::set<const PlannedTask*> printed_;
   std::uint64_t executions_ = 0;
+  TransferWatch transferWatch_;
 };
 
 }  // namespace heddle::detail

@@ -99,7 +99,8 @@ void PlannedTask::bindSymbol(ArrayUse& use, const SymbolArgument& given, const M
   use.isWritten = !given.array.readOnly;
 }
 
-void PlannedTask::prepare(const WorkerGrid* grid) {
+void PlannedTask::prepare(const WorkerGrid* grid, const std::optional<CheckOptions>& checks) {
+  launch_.checks = checks;
   if (grid == nullptr && kernel().info().needsGrid) {
     throw LaunchError(fmt::format("task '{0}' has no grid; give the plan a GridScheduler(\"{0}\", grid)", name()));
   }

@@ -58,7 +58,7 @@ class PlannedTask {
   void build(ModuleStore& modules);
 
   /// Reads the grid and the values anew, validates the launch, and compiles what it needs. `grid` may be null.
-  void prepare(const WorkerGrid* grid);
+  void prepare(const WorkerGrid* grid, const std::optional<CheckOptions>& checks);
 
   /// Puts the arrays' own buffers into the launch, or stand-ins again so that those can be freed.
   void bind(const std::function<bool(const ArrayUse&)>& isResident);

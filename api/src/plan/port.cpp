@@ -62,7 +62,9 @@ std::vector<Finding> Port::launch(const Device& device, const Kernel& kernel, co
   const auto start = Recorder::Clock::now();
   Outcome outcome = queueOf(device).launch(kernel, launch).outcome();
   recorder_.add(ProfilerEvent::Kind::Kernel, task, device, start, outcome.duration);
-  if (hasError(outcome.findings)) throw CheckFailure("task '" + task + "'", std::move(outcome.findings));
+  for (Finding& finding : outcome.findings) finding.task = task;
+  if (hasError(outcome.findings) && !(launch.checks && launch.checks->collectOnly))
+    throw CheckFailure("task '" + task + "'", std::move(outcome.findings));
   return std::move(outcome.findings);
 }
 

@@ -43,7 +43,7 @@ class Port {
   void read(const Device& device, const Buffer& from, std::span<std::byte> to, const std::string& task);
   void copy(const Device& device, const Buffer& to, const Buffer& from);
 
-  /// Returns the warnings, and throws `CheckFailure` for an error.
+  /// Returns the findings. An error throws `CheckFailure`, unless the launch is only to collect.
   std::vector<Finding> launch(const Device& device, const Kernel& kernel, const Launch& launch,
                               const std::string& task);
 

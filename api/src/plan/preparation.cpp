@@ -46,10 +46,10 @@ void Plan::prepare() {
 }
 
 void Plan::prepareTask(PlannedTask& task) {
-  if (task.isCompiled()) return task.prepare(gridOf(task));
+  if (task.isCompiled()) return task.prepare(gridOf(task), settings.checks);
   const auto start = Recorder::Clock::now();
   task.build(modules_);
-  task.prepare(gridOf(task));
+  task.prepare(gridOf(task), settings.checks);
   recorder_.add(ProfilerEvent::Kind::Compile, task.name(), task.device(), start, Recorder::Clock::now() - start);
 }
 
@@ -60,7 +60,7 @@ void Plan::precompile(bool asked) {
     for (PlannedTask& task : graph.tasks) {
       task.build(modules_);
       try {
-        task.prepare(gridOf(task));
+        task.prepare(gridOf(task), settings.checks);
       } catch (const LaunchError&) {
         // The grid may still be set or changed. If it is not, the execution says so.
         continue;
@@ -140,7 +140,7 @@ void Plan::placeArrays() {
   for (PlannedGraph& graph : selected()) {
     for (PlannedTask& task : graph.tasks)
       task.bind([&](const ArrayUse& use) { return !Batch::isStreamed(use, batchBytes_); });
-    for (PlannedTask& task : graph.tasks) task.prepare(gridOf(task));
+    for (PlannedTask& task : graph.tasks) task.prepare(gridOf(task), settings.checks);
   }
   arraysArePlaced_ = true;
 }

@@ -8,7 +8,9 @@ namespace cooperative_groups {
 
 template <class Group, class T>
 __HEDDLE_DEVICE void memcpy_async(const Group& group, T* to, const T* from, size_t bytes) {
+  __heddle_begin_copy(0);
   for (size_t at = group.thread_rank(); at < bytes; at += group.size()) ((char*)to)[at] = ((const char*)from)[at];
+  __heddle_end_copy();
 }
 
 template <class Group, class T>
@@ -18,10 +20,12 @@ __HEDDLE_DEVICE void memcpy_async(const Group& group, T* to, size_t room, const 
 
 template <class Group>
 __HEDDLE_DEVICE void wait(const Group& group) {
+  __heddle_await_copies(0, 0);
   group.sync();
 }
 template <unsigned Stages, class Group>
 __HEDDLE_DEVICE void wait_prior(const Group& group) {
+  __heddle_await_copies(0, Stages);
   group.sync();
 }
 

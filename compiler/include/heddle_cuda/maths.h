@@ -105,9 +105,9 @@ __HEDDLE_DEVICE float __tanhf(float x) { return tanhf(x); }
 __HEDDLE_DEVICE float __saturatef(float x) { return fminf(fmaxf(x, 0), 1); }
 
 // Where the signs differ, both are taken as unsigned.
-#define __INTEGER_ORDER(Result, A, B)                                                          \
-  __HEDDLE_BOTH Result min(A a, B b) { return Result(b) < Result(a) ? Result(b) : Result(a); } \
-  __HEDDLE_BOTH Result max(A a, B b) { return Result(a) < Result(b) ? Result(b) : Result(a); }
+#define __INTEGER_ORDER(Result, A, B)                                                            \
+  __HEDDLE_BOTH Result min(A a, B b) { return __builtin_elementwise_min(Result(a), Result(b)); } \
+  __HEDDLE_BOTH Result max(A a, B b) { return __builtin_elementwise_max(Result(a), Result(b)); }
 #define __INTEGER_ORDERS(T)                                           \
   __INTEGER_ORDER(__heddle::Same<T>, T, T)                            \
   __INTEGER_ORDER(__heddle::Same<unsigned T>, unsigned T, unsigned T) \

@@ -61,7 +61,8 @@ __HEDDLE_DEVICE unsigned long meet(Mask mask, unsigned long value) {
 #define __syncthreads __heddle_syncthreads
 __HEDDLE_DEVICE void __syncthreads() { __heddle_barrier(__HEDDLE_FENCE_ALL); }
 __HEDDLE_DEVICE int __syncthreads_count(int holds) {
-  return __heddle_group_collective(__HEDDLE_FOLD(__HEDDLE_REDUCE, __HEDDLE_ADD, __HEDDLE_U32), holds != 0, 0);
+  return __heddle_group_collective(__HEDDLE_FOLD(__HEDDLE_REDUCE, __HEDDLE_ADD, __HEDDLE_U32) | __HEDDLE_FENCED,
+                                   holds != 0, 0);
 }
 __HEDDLE_DEVICE int __syncthreads_or(int holds) { return __syncthreads_count(holds) != 0; }
 __HEDDLE_DEVICE int __syncthreads_and(int holds) { return __syncthreads_count(!holds) == 0; }

@@ -118,6 +118,7 @@ void planLaunches(llvm::Module& module, std::vector<CppKernel>& kernels) {
     if (kernel.description.refusal.empty()) gather(kernel, recursive);
   }
   const std::unique_ptr<llvm::Module> copy = llvm::CloneModule(module);
+  dropCheckHints(*copy);
   for (const llvm::StringRef name : {allocateName, noteLoopName}) {
     llvm::Function* marker = copy->getFunction(name);
     if (marker == nullptr) continue;

@@ -40,8 +40,8 @@ std::vector<Slot> slotsOf(llvm::Function& body, bool isLambda) {
 }
 
 llvm::Value* addStorage(llvm::Function& function, std::uint64_t bytes) {
-  llvm::IRBuilder<> builder(&function.getEntryBlock(), function.getEntryBlock().begin());
-  llvm::AllocaInst* storage = builder.CreateAlloca(llvm::ArrayType::get(builder.getInt8Ty(), bytes));
+  llvm::AllocaInst* storage =
+      addVariable(function, llvm::ArrayType::get(llvm::Type::getInt8Ty(function.getContext()), bytes));
   storage->setAlignment(llvm::Align(std::min<std::uint64_t>(llvm::PowerOf2Ceil(bytes), 128)));
   return storage;
 }

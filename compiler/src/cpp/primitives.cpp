@@ -14,7 +14,7 @@ struct Counterpart {
   unsigned dropped;  ///< At the end.
 };
 
-constexpr std::array<Counterpart, 14> counterparts{{
+constexpr std::array<Counterpart, 15> counterparts{{
     {"heddleQuery", "__heddle_query", 0, 0},
     {"heddleBarrier", "__heddle_barrier", 0, 2},
     {"heddleFence", "__heddle_fence", 0, 0},
@@ -22,6 +22,7 @@ constexpr std::array<Counterpart, 14> counterparts{{
     {"heddleGroupCollective", "__heddle_group_collective", 0, 2},
     {"heddleSubGroupCollective", "__heddle_sub_group_collective", 0, 2},
     {"heddleFromHalf", "__heddle_f32_from_half", 0, 0},
+    {"heddleCheckIndex", "__heddle_bound", 0, 2},
     {"heddlePrintf", "printf", 0, 1},
     {"__printf_chk", "printf", 1, 0},
     {"bcmp", "__heddle_memcmp", 0, 0},
@@ -67,8 +68,7 @@ void lowerPrimitives(llvm::Module& module) {
       replaceAndErase(*call, operands[0]);
     }
   }
-  // An unchecked run does not check a Span's index, any more than a pointer's.
-  for (llvm::CallInst* call : callsTo(module, "heddleCheckIndex")) call->eraseFromParent();
+
   if (llvm::Function* note = module.getFunction("heddleNoteLoop")) {
     note->deleteBody();
     note->setComdat(nullptr);

@@ -79,10 +79,10 @@ Emitted emitSelection(OpenClCall& call) {
   }
   if (call.name == "bitselect") {
     llvm::Type* bits = call.result->getWithNewType(builder.getIntNTy(call.result->getScalarSizeInBits()));
-    llvm::Value* first = builder.CreateBitCast(arguments[0], bits);
-    llvm::Value* differing = builder.CreateXor(first, builder.CreateBitCast(arguments[1], bits));
-    llvm::Value* flipped = builder.CreateAnd(differing, builder.CreateBitCast(arguments[2], bits));
-    return builder.CreateBitCast(builder.CreateXor(first, flipped), call.result);
+    llvm::Value* choice = builder.CreateBitCast(arguments[2], bits);
+    llvm::Value* kept = builder.CreateAnd(builder.CreateBitCast(arguments[0], bits), builder.CreateNot(choice));
+    llvm::Value* taken = builder.CreateAnd(builder.CreateBitCast(arguments[1], bits), choice);
+    return builder.CreateBitCast(builder.CreateOr(kept, taken), call.result);
   }
   if (call.name == "any" || call.name == "all") {
     llvm::Value* isSet = builder.CreateIsNeg(arguments[0]);
@@ -102,7 +102,7 @@ Emitted emitGeometric(OpenClCall& call) {
   llvm::IRBuilder<>& builder = call.builder;
   llvm::Type* scalar = call.result->getScalarType();
   auto* four = llvm::FixedVectorType::get(scalar, 4);
-  const unsigned lanes = call.types[0].lanes;
+  const unsigned lanes = name == "cross" ? 3 : call.types[0].lanes;
   llvm::SmallVector<llvm::Value*> arguments{builder.getInt32(lanes)};
   for (llvm::Value* argument : call.arguments) {
     arguments.push_back(buildLanes(builder, four, [&](unsigned lane) {

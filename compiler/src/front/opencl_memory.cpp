@@ -70,40 +70,62 @@ Emitted emitOpenClAtomic(OpenClCall& call) {
                     arguments.size() > 2 ? arguments[1] : nullptr);
 }
 
-/// Each work-item copies its share at once, and waiting for the event is a barrier.
-llvm::Value* emitAsyncCopy(OpenClCall& call) {
-  llvm::IRBuilder<>& builder = call.builder;
-  llvm::Value* first = emitQuery(builder, __HEDDLE_LOCAL_LINEAR_ID, 0);
-  llvm::Value* step = builder.getInt64(1);
-  for (unsigned axis = 0; axis < 3; ++axis)
-    step = builder.CreateMul(step, emitQuery(builder, __HEDDLE_LOCAL_SIZE, axis));
-
+void emitCountedLoop(llvm::IRBuilder<>& builder, llvm::Value* first, llvm::Value* end, llvm::Value* step,
+                     llvm::function_ref<void(llvm::Value*)> emitBody) {
   llvm::BasicBlock* entry = builder.GetInsertBlock();
   const auto addBlock = [&] { return llvm::BasicBlock::Create(builder.getContext(), "", entry->getParent()); };
   llvm::BasicBlock* test = addBlock();
   llvm::BasicBlock* body = addBlock();
   llvm::BasicBlock* done = addBlock();
   builder.CreateBr(test);
+
   builder.SetInsertPoint(test);
-  llvm::PHINode* index = builder.CreatePHI(builder.getInt64Ty(), 2);
-  builder.CreateCondBr(builder.CreateICmpULT(index, call.arguments[2]), body, done);
+  llvm::PHINode* index = builder.CreatePHI(first->getType(), 2);
+  builder.CreateCondBr(builder.CreateICmpULT(index, end), body, done);
 
   builder.SetInsertPoint(body);
-  const OpenClType& type = call.types[0];
-  const unsigned bytes = type.bytes() * (type.lanes == 3 ? 4 : type.lanes);
-  const auto elementOf = [&](llvm::Value* array) {
-    const bool strided =
-        call.arguments.size() == 5 && array->getType()->getPointerAddressSpace() != AddressSpace::Local;
-    return builder.CreateGEP(llvm::ArrayType::get(builder.getInt8Ty(), bytes), array,
-                             strided ? builder.CreateMul(index, call.arguments[3]) : index);
-  };
-  llvm::Value* to = elementOf(call.arguments[0]);
-  builder.CreateMemCpy(to, {}, elementOf(call.arguments[1]), {}, bytes);
+  emitBody(index);
   index->addIncoming(first, entry);
   index->addIncoming(builder.CreateAdd(index, step), body);
   builder.CreateBr(test);
   builder.SetInsertPoint(done);
-  return call.arguments.back();
+}
+
+/// Each work-item copies its share at once.
+llvm::Value* emitAsyncCopy(OpenClCall& call) {
+  llvm::IRBuilder<>& builder = call.builder;
+  llvm::Value* step = builder.getInt64(1);
+  for (unsigned axis = 0; axis < 3; ++axis)
+    step = builder.CreateMul(step, emitQuery(builder, __HEDDLE_LOCAL_SIZE, axis));
+  const OpenClType& type = call.types[0];
+  const unsigned bytes = type.bytes() * (type.lanes == 3 ? 4 : type.lanes);
+
+  llvm::Value* event =
+      callIntrinsic(builder, Intrinsic::BeginCopy, builder.CreatePtrToInt(call.arguments.back(), builder.getInt64Ty()));
+  emitCountedLoop(
+      builder, emitQuery(builder, __HEDDLE_LOCAL_LINEAR_ID, 0), call.arguments[2], step, [&](llvm::Value* index) {
+        const auto elementOf = [&](llvm::Value* array) {
+          const bool strided =
+              call.arguments.size() == 5 && array->getType()->getPointerAddressSpace() != AddressSpace::Local;
+          return builder.CreateGEP(llvm::ArrayType::get(builder.getInt8Ty(), bytes), array,
+                                   strided ? builder.CreateMul(index, call.arguments[3]) : index);
+        };
+        llvm::Value* to = elementOf(call.arguments[0]);
+        builder.CreateMemCpy(to, {}, elementOf(call.arguments[1]), {}, bytes);
+      });
+  callIntrinsic(builder, Intrinsic::EndCopy, {});
+  return builder.CreateIntToPtr(event, call.result);
+}
+
+/// The group meets, since all have a share. That orders the copies, and nothing else.
+llvm::Value* emitWaitForCopies(OpenClCall& call) {
+  llvm::IRBuilder<>& builder = call.builder;
+  llvm::Type* word = builder.getInt64Ty();
+  emitCountedLoop(builder, builder.getInt32(0), call.arguments[0], builder.getInt32(1), [&](llvm::Value* index) {
+    llvm::Value* event = builder.CreateLoad(word, builder.CreateGEP(word, call.arguments[1], index));
+    callIntrinsic(builder, Intrinsic::AwaitCopies, {event, builder.getInt64(0)});
+  });
+  return callIntrinsic(builder, Intrinsic::Barrier, builder.getInt32(0));
 }
 
 }  // namespace
@@ -111,9 +133,7 @@ llvm::Value* emitAsyncCopy(OpenClCall& call) {
 Emitted emitMemoryFunction(OpenClCall& call) {
   if (call.name == "prefetch") return nullptr;
   if (call.name == "async_work_group_copy" || call.name == "async_work_group_strided_copy") return emitAsyncCopy(call);
-  if (call.name == "wait_group_events") {
-    return callIntrinsic(call.builder, Intrinsic::Barrier, call.builder.getInt32(__HEDDLE_FENCE_ALL));
-  }
+  if (call.name == "wait_group_events") return emitWaitForCopies(call);
   const Emitted access = emitVectorAccess(call);
   return access ? access : emitOpenClAtomic(call);
 }

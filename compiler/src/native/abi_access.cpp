@@ -33,11 +33,16 @@ llvm::Value* AbiAccess::loadService(std::size_t offset) {
 }
 
 llvm::CallInst* AbiAccess::callService(std::size_t offset, llvm::Type* result, llvm::ArrayRef<llvm::Value*> arguments) {
+  return callWithItem(loadService(offset), result, arguments);
+}
+
+llvm::CallInst* AbiAccess::callWithItem(llvm::Value* callee, llvm::Type* result,
+                                        llvm::ArrayRef<llvm::Value*> arguments) {
   llvm::SmallVector<llvm::Value*> all{item_};
   all.append(arguments.begin(), arguments.end());
   llvm::SmallVector<llvm::Type*> types;
   for (const llvm::Value* argument : all) types.push_back(argument->getType());
-  return builder_.CreateCall(llvm::FunctionType::get(result, types, false), loadService(offset), all);
+  return builder_.CreateCall(llvm::FunctionType::get(result, types, false), callee, all);
 }
 
 llvm::GlobalVariable& importsOf(llvm::Module& module) {

@@ -24,6 +24,7 @@ class AbiAccess {
 
   /// Calls the member of `abi::Services` at this offset, with the work-item before the arguments.
   llvm::CallInst* callService(std::size_t offset, llvm::Type* result, llvm::ArrayRef<llvm::Value*> arguments);
+  llvm::CallInst* callWithItem(llvm::Value* callee, llvm::Type* result, llvm::ArrayRef<llvm::Value*> arguments);
   llvm::Value* loadService(std::size_t offset);
 
  private:

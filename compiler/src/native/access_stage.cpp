@@ -107,6 +107,7 @@ protocol::Reply runAccessStage(const protocol::NativeRequest& request, const std
   const std::unique_ptr<llvm::Module> module = loadModule(folder / "input", context);
   llvm::Function& kernel = *module->getFunction(request.symbol);
   answerConstantQueries(*module, request);
+  dropCheckHints(*module);
   inlineEverything(kernel);
   runPasses(kernel, "sroa<modify-cfg>,instsimplify");
   recognizeGlobalIds(kernel);

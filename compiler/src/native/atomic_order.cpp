@@ -63,21 +63,21 @@ void makePlain(llvm::Instruction& access) {
 
 }  // namespace
 
-AtomicOrder orderAtomics(llvm::Module& module) {
+AtomicOrder orderAtomics(llvm::Module& module, bool checked) {
   llvm::SmallVector<llvm::Instruction*> global;
   llvm::SmallVector<llvm::Instruction*> local;
   bool mayMeetOtherCode = false;
   for (llvm::Instruction* instruction : instructionsOf(module)) {
     if (const auto* call = llvm::dyn_cast<llvm::CallInst>(instruction)) mayMeetOtherCode |= call->isIndirectCall();
     if (llvm::isa<llvm::FenceInst>(instruction) || (!instruction->isAtomic() && !instruction->isVolatile())) continue;
-    (staysInGroup(*instruction) ? local : global).push_back(instruction);
+    (checked || staysInGroup(*instruction) ? local : global).push_back(instruction);
   }
   // Code that is called through a pointer may have been compiled apart, so neither side knows all of the atomics.
   mayMeetOtherCode |= llvm::any_of(module, [](const llvm::Function& function) { return function.hasAddressTaken(); });
 
   const bool mayWait = !callsTo(module, Intrinsic::Lap).empty();
   const bool prints = !callsTo(module, Intrinsic::Print).empty();
-  const bool isOrdered = mayMeetOtherCode || mayWait || !commute(global);
+  const bool isOrdered = checked || mayMeetOtherCode || mayWait || !commute(global);
   if (isOrdered) llvm::for_each(global, [](llvm::Instruction* access) { awaitTurnBefore(*access); });
   llvm::for_each(local, [](llvm::Instruction* access) { makePlain(*access); });
   return {.takesTurns = isOrdered || prints,

@@ -100,30 +100,46 @@ void saturate(llvm::Instruction& conversion) {
   replaceAndErase(conversion, builder.CreateIntrinsic(saturating, {conversion.getType(), value->getType()}, value));
 }
 
-void fillWithPoison(llvm::AllocaInst& variable, llvm::Instruction& before) {
-  llvm::IRBuilder<> builder(&before);
-  llvm::Type* type = variable.getAllocatedType();
-  if (type->isAggregateType() || laneCount(type) == 3) {
-    builder.CreateMemSet(&variable, builder.getInt8(abi::poison), variable.getDataLayout().getTypeAllocSize(type),
-                         variable.getAlign());
-  } else {
-    builder.CreateStore(poisonOf(type), &variable);
+/// A misaligned vector would fault in some instructions and not in others.
+template <class Access>
+void relaxAlignment(llvm::Instruction& instruction) {
+  auto* access = llvm::dyn_cast<Access>(&instruction);
+  if (access != nullptr && !access->isAtomic()) access->setAlignment(std::min(access->getAlign(), llvm::Align(8)));
+}
+
+void relaxAlignment(llvm::Instruction& instruction) {
+  relaxAlignment<llvm::LoadInst>(instruction);
+  relaxAlignment<llvm::StoreInst>(instruction);
+  if (auto* block = llvm::dyn_cast<llvm::MemIntrinsic>(&instruction)) {
+    for (const unsigned pointer : {0, 1}) block->removeParamAttr(pointer, llvm::Attribute::Alignment);
   }
 }
 
-/// A variable is poison each time its declaration is reached, and before, in case a jump passes it.
-void poisonVariables(llvm::Function& function) {
-  for (llvm::AllocaInst* variable : instructionsOf<llvm::AllocaInst>(function)) {
-    const auto declarations = llvm::findDVRDeclares(variable);
-    llvm::DbgVariableRecord* declaration = declarations.empty() ? nullptr : declarations.front();
-    if (declaration != nullptr && declaration->getVariable()->isParameter()) continue;
-    if (declaration != nullptr) fillWithPoison(*variable, *declaration->getMarker()->MarkedInstr);
-    if (declaration == nullptr || !declaration->getParent()->isEntryBlock())
-      fillWithPoison(*variable, *startOf(function));
+void fillWithPoison(llvm::AllocaInst& variable, llvm::Instruction& before, PoisonMark mark) {
+  llvm::IRBuilder<> builder(&before);
+  const auto marked = [&](llvm::Constant* poison) { return mark ? mark(builder, poison, variable) : poison; };
+  llvm::Type* type = variable.getAllocatedType();
+  if (type->isAggregateType() || laneCount(type) == 3) {
+    builder.CreateMemSet(&variable, marked(builder.getInt8(abi::poison)),
+                         variable.getDataLayout().getTypeAllocSize(type), variable.getAlign());
+  } else {
+    builder.CreateStore(marked(poisonOf(type)), &variable);
   }
 }
 
 }  // namespace
+
+/// A variable is poison each time its declaration is reached, and before, in case a jump passes it.
+void poisonVariables(llvm::Function& function, PoisonMark mark) {
+  for (llvm::AllocaInst* variable : instructionsOf<llvm::AllocaInst>(function)) {
+    const auto declarations = llvm::findDVRDeclares(variable);
+    llvm::DbgVariableRecord* declaration = declarations.empty() ? nullptr : declarations.front();
+    if (declaration != nullptr && declaration->getVariable()->isParameter()) continue;
+    if (declaration != nullptr) fillWithPoison(*variable, *declaration->getMarker()->MarkedInstr, mark);
+    if (declaration == nullptr || !declaration->getParent()->isEntryBlock())
+      fillWithPoison(*variable, *startOf(function), mark);
+  }
+}
 
 void defineResults(llvm::Module& module) {
   for (llvm::GlobalVariable& variable : module.globals()) {
@@ -132,12 +148,12 @@ void defineResults(llvm::Module& module) {
   }
   for (llvm::Instruction* instruction : instructionsOf(module)) {
     defineOperands(*instruction);
+    relaxAlignment(*instruction);
     if (llvm::isa<llvm::FPMathOperator>(instruction)) instruction->copyFastMathFlags(llvm::FastMathFlags());
     if (instruction->isShift()) defineShift(*instruction);
     if (instruction->isIntDivRem()) defineDivision(*instruction);
   }
   saturateConversions(module);
-  for (llvm::Function& function : module) poisonVariables(function);
 }
 
 void saturateConversions(llvm::Module& module) {

@@ -98,11 +98,6 @@ bool isInvariant(const llvm::Loop& loop, const Value* value) {
          llvm::all_of(instruction->operand_values(), [&](const Value* operand) { return isInvariant(loop, operand); });
 }
 
-const Value* withoutCasts(const Value* value) {
-  while (const auto* cast = llvm::dyn_cast<llvm::CastInst>(value)) value = cast->getOperand(0);
-  return value;
-}
-
 /// Whether every iteration steps it, so that the state is never the same twice.
 bool isCounter(const llvm::Loop& loop, const llvm::PHINode& phi) {
   return llvm::all_of(phi.blocks(), [&](const llvm::BasicBlock* from) {

@@ -19,9 +19,7 @@ namespace {
 llvm::Value* mixIn(llvm::IRBuilder<>& builder, llvm::Value* hash, llvm::Value* value) {
   llvm::Type* type = value->getType();
   if (type->isAggregateType() || type->isVectorTy()) {
-    unsigned parts = laneCount(type);
-    if (type->isAggregateType())
-      parts = type->isStructTy() ? type->getStructNumElements() : type->getArrayNumElements();
+    const unsigned parts = type->isAggregateType() ? partCount(type) : laneCount(type);
     for (unsigned i = 0; i < parts; ++i) {
       hash =
           mixIn(builder, hash, type->isVectorTy() ? laneOf(builder, value, i) : builder.CreateExtractValue(value, i));
@@ -55,7 +53,7 @@ class Memory {
  public:
   Memory(llvm::IRBuilder<>& builder, llvm::Type* type) : builder_(builder), type_(type) {
     llvm::Function& function = *builder.GetInsertBlock()->getParent();
-    slot_ = llvm::IRBuilder<>(&function.getEntryBlock(), function.getEntryBlock().begin()).CreateAlloca(type);
+    slot_ = addVariable(function, type);
     llvm::IRBuilder<>(&function.getEntryBlock(), startOf(function))
         .CreateStore(llvm::Constant::getNullValue(type), slot_);
   }
@@ -143,15 +141,14 @@ void instrument(const llvm::Loop& loop, const ExitSlice& slice) {
   }
 }
 
-/// A loop that `goto` enters in the middle is none to LLVM until it has one header.
+}  // namespace
+
 void makeLoopsNatural(llvm::Function& function) {
   const llvm::DominatorTree dominators(function);
   llvm::ReversePostOrderTraversal<const llvm::Function*> order(&function);
   if (llvm::containsIrreducibleCFG<const llvm::BasicBlock*>(order, llvm::LoopInfo(dominators)))
     runPasses(function, "lower-switch,fix-irreducible");
 }
-
-}  // namespace
 
 void instrumentFutileWaits(llvm::Function& function) {
   makeLoopsNatural(function);

@@ -11,8 +11,10 @@
 namespace heddle::compiler {
 namespace {
 
-/// `locate` emits the address at the start of each function that uses the variable.
-void relocate(llvm::GlobalVariable& variable, llvm::function_ref<llvm::Value*(llvm::IRBuilder<>&)> locate) {
+/// `locate` emits the address at the start of each function that uses the variable. The checks' table gets
+/// `place` instead.
+void relocate(llvm::GlobalVariable& variable, std::uint64_t place,
+              llvm::function_ref<llvm::Value*(llvm::IRBuilder<>&)> locate) {
   llvm::convertUsersOfConstantsToInstructions(&variable);
   llvm::DenseMap<llvm::Function*, llvm::Value*> addresses;
   for (llvm::Use& use : llvm::make_early_inc_range(variable.uses())) {
@@ -26,13 +28,14 @@ void relocate(llvm::GlobalVariable& variable, llvm::function_ref<llvm::Value*(ll
     }
     use.set(address);
   }
-  variable.replaceAllUsesWith(llvm::PoisonValue::get(variable.getType()));
+  variable.replaceAllUsesWith(
+      llvm::ConstantExpr::getIntToPtr(llvm::IRBuilder<>(variable.getContext()).getInt64(place), variable.getType()));
   variable.eraseFromParent();
 }
 
 void placeLocal(llvm::GlobalVariable& variable, std::uint64_t offset, bool debug) {
   if (debug) describeLocalToDebugger(variable, offset);
-  relocate(variable, [&](llvm::IRBuilder<>& builder) {
+  relocate(variable, offset, [&](llvm::IRBuilder<>& builder) {
     AbiAccess abi(builder);
     return builder.CreateConstGEP1_64(builder.getInt8Ty(),
                                       abi.loadPointer(abi.group(), offsetof(abi::Group, localMemory)), offset);
@@ -41,7 +44,7 @@ void placeLocal(llvm::GlobalVariable& variable, std::uint64_t offset, bool debug
 
 void placeSymbol(llvm::GlobalVariable& variable, unsigned index, bool debug) {
   if (debug) describeSymbolToDebugger(variable, index);
-  relocate(variable, [&](llvm::IRBuilder<>& builder) {
+  relocate(variable, index, [&](llvm::IRBuilder<>& builder) {
     llvm::Function& function = *builder.GetInsertBlock()->getParent();
     const bool initializes = function.getName() == abi::entrySymbol;
     AbiAccess abi(builder, initializes ? function.getArg(0) : nullptr);

@@ -1,6 +1,7 @@
 #include <llvm/IR/DebugInfo.h>
 #include <llvm/Linker/Linker.h>
 
+#include "checks/passes.hpp"
 #include "intrinsics.hpp"
 #include "ir_tools.hpp"
 #include "native/abi_access.hpp"
@@ -73,26 +74,34 @@ protocol::Reply runNativeStage(const protocol::NativeRequest& request, const std
   const std::unique_ptr<llvm::Module> owner = loadModule(folder / "input", context);
   llvm::Module& module = *owner;
   const std::unique_ptr<llvm::TargetMachine> machine = makeTargetMachine(request);
+  labelPointedFunctions(module);
+  if (request.checked) callCopiesDirectly(*module.getFunction(request.symbol));
   llvm::Function& root = selectRoot(module, request.symbol);
   const bool isKernel = !request.symbol.empty();
 
   retarget(module, *machine);
   answerConstantQueries(module, request);
+  const bool indirect = callsThroughPointers(module);
+  if (request.checked) addChecks(root, request);
+  dropCheckHints(module);
   defineResults(module);
+  for (llvm::Function& function : module) {
+    if (!isChecked(function)) poisonVariables(function);
+  }
   lowerMultiplyAdds(module, request.fuse);
   if (!request.debug) llvm::stripNonLineTableDebugInfo(module);
   inlineCooperatingHelpers(module, root, request.debug);
   for (llvm::Function& function : module) {
-    if (!function.isDeclaration()) instrumentFutileWaits(function);
+    if (!function.isDeclaration() && !isChecked(function)) instrumentFutileWaits(function);
   }
 
-  const bool indirect = callsThroughPointers(module);
   const bool stops = !callsTo(module, Intrinsic::Stop).empty();
-  const AtomicOrder order = orderAtomics(module);
+  const AtomicOrder order = orderAtomics(module, request.checked);
   const bool unboundedCalls = guardRecursion(module) || indirect;
-  protocol::NativeReply reply{.needsFibersFor = reasonForFibers(module, unboundedCalls),
-                              .takesTurns = order.takesTurns,
-                              .needsDeepStack = unboundedCalls || stops || !callsTo(module, Intrinsic::Print).empty()};
+  protocol::NativeReply reply{
+      .needsFibersFor = reasonForFibers(module, unboundedCalls),
+      .takesTurns = order.takesTurns,
+      .needsDeepStack = request.checked || unboundedCalls || stops || !callsTo(module, Intrinsic::Print).empty()};
   reply.runsAsLoops = request.allowLoops && reply.needsFibersFor.empty();
   reply.takesRowsOfGroups = reply.runsAsLoops && !order.takesTurns && !stops && !usesLocalMemory(root);
 

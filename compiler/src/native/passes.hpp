@@ -5,6 +5,7 @@
 #include <llvm/IR/Module.h>
 #include <llvm/Target/TargetMachine.h>
 
+#include <llvm/IR/IRBuilder.h>
 #include <cstdint>
 #include <filesystem>
 #include <memory>
@@ -28,6 +29,10 @@ void recognizeGlobalIds(llvm::Function& kernel);
 /// Gives one answer to everything that LLVM leaves undefined or that CPUs disagree on.
 void defineResults(llvm::Module& module);
 
+/// Fills each variable with poison, or with what `mark` makes of that, wherever its life begins.
+using PoisonMark = llvm::function_ref<llvm::Value*(llvm::IRBuilder<>&, llvm::Constant*, llvm::AllocaInst&)>;
+void poisonVariables(llvm::Function& function, PoisonMark mark = nullptr);
+
 /// The part of that which libclc needs too: it indexes tables by conversions that a GPU would saturate.
 void saturateConversions(llvm::Module& module);
 
@@ -37,6 +42,9 @@ void lowerMultiplyAdds(llvm::Module& module, bool fuse);
 /// Inlines the helpers that later passes must see in place, and puts variables in registers unless gdb needs them.
 void inlineCooperatingHelpers(llvm::Module& module, llvm::Function& kernel, bool debug);
 
+/// A loop that `goto` enters in the middle is none to LLVM until it has one header.
+void makeLoopsNatural(llvm::Function& function);
+
 /// Makes each loop that may wait on another work-item notice when an iteration has changed nothing.
 void instrumentFutileWaits(llvm::Function& function);
 
@@ -45,8 +53,8 @@ struct AtomicOrder {
   bool ordersWorkItems = false;  ///< So may that of the work-items in one.
 };
 
-/// Makes a group wait for its turn before whatever would show the order of groups.
-AtomicOrder orderAtomics(llvm::Module& module);
+/// Makes a group wait for its turn before whatever would show the order of groups. Checked groups run one by one.
+AtomicOrder orderAtomics(llvm::Module& module, bool checked);
 
 /// Stops recursion before it overflows the stack. Returns whether there is any.
 bool guardRecursion(llvm::Module& module);

@@ -24,19 +24,11 @@ llvm::AttributeList withoutPromises(llvm::LLVMContext& context, llvm::AttributeL
   return attributes;
 }
 
-/// A misaligned vector would fault in some instructions and not in others.
-template <class Access>
-void relaxAlignment(llvm::Instruction& instruction) {
-  auto* access = llvm::dyn_cast<Access>(&instruction);
-  if (access != nullptr && !access->isAtomic()) access->setAlignment(std::min(access->getAlign(), llvm::Align(8)));
-}
-
 void retargetInstruction(llvm::Instruction& instruction) {
-  instruction.dropUnknownNonDebugMetadata(llvm::LLVMContext::MD_loop);
-  relaxAlignment<llvm::LoadInst>(instruction);
-  relaxAlignment<llvm::StoreInst>(instruction);
+  instruction.dropUnknownNonDebugMetadata({llvm::LLVMContext::MD_loop, llvm::LLVMContext::MD_nosanitize});
+
   auto* call = llvm::dyn_cast<llvm::CallInst>(&instruction);
-  if (call == nullptr) return;
+  if (call == nullptr || llvm::isa<llvm::MemIntrinsic>(call)) return;
   call->setCallingConv(llvm::CallingConv::C);
   call->setAttributes(withoutPromises(call->getContext(), call->getAttributes(), call->arg_size()));
   // Inlining turns `restrict` into these.

@@ -20,10 +20,6 @@ struct PendingCall {
   llvm::Value* position;
 };
 
-llvm::AllocaInst* addVariable(llvm::Function& function, llvm::Type* type) {
-  return llvm::IRBuilder<>(&function.getEntryBlock(), function.getEntryBlock().begin()).CreateAlloca(type);
-}
-
 class CallLowering {
  public:
   CallLowering(const PendingCall& pending, bool debug)

@@ -1,4 +1,5 @@
 #include "native/sites.hpp"
+#include "ir_tools.hpp"
 
 #include <llvm/ADT/PostOrderIterator.h>
 #include <llvm/ADT/StringExtras.h>
@@ -15,12 +16,6 @@ llvm::Constant* constantOf(llvm::Module& module, llvm::Constant* value, const ll
   return new llvm::GlobalVariable(module, value->getType(), true, llvm::GlobalValue::PrivateLinkage, value, name);
 }
 
-llvm::Constant* fileNameOf(llvm::Module& module, llvm::StringRef path) {
-  const std::string name = "heddle.file." + llvm::toHex(path);
-  if (llvm::GlobalVariable* known = module.getNamedGlobal(name)) return known;
-  return constantOf(module, llvm::ConstantDataArray::getString(module.getContext(), path), name);
-}
-
 llvm::Constant* siteAt(llvm::Module& module, const llvm::DILocation* place, const llvm::DILocation* read,
                        bool required) {
   llvm::IRBuilder<> types(module.getContext());
@@ -28,13 +23,19 @@ llvm::Constant* siteAt(llvm::Module& module, const llvm::DILocation* place, cons
   const bool known = place != nullptr;
   // The members of abi::Site.
   llvm::Constant* site = llvm::ConstantStruct::getAnon(
-      {fileNameOf(module, known ? place->getFilename() : "<built-in>"), types.getInt32(known ? place->getLine() : 0),
+      {internText(module, known ? place->getFilename() : "<built-in>"), types.getInt32(known ? place->getLine() : 0),
        types.getInt32(known ? place->getColumn() : 0),
        siteAt(module, known ? place->getInlinedAt() : nullptr, nullptr, false), siteAt(module, read, nullptr, false)});
   return constantOf(module, site, "heddle.site");
 }
 
 }  // namespace
+
+llvm::Constant* internText(llvm::Module& module, llvm::StringRef text) {
+  const std::string name = "heddle.text." + llvm::toHex(text);
+  if (llvm::GlobalVariable* known = module.getNamedGlobal(name)) return known;
+  return constantOf(module, llvm::ConstantDataArray::getString(module.getContext(), text), name);
+}
 
 llvm::Constant* makeSite(llvm::Instruction& instruction) {
   const llvm::DILocation* place = instruction.getDebugLoc();
@@ -105,9 +106,7 @@ llvm::Value* IterationCounts::positionAt(llvm::Instruction& instruction) {
   llvm::IRBuilder<> builder(&instruction);
   if (positionWords_ == nullptr) {
     const std::size_t depth = loops_.getLoopsInPreorder().size();
-    llvm::BasicBlock& entry = instruction.getFunction()->getEntryBlock();
-    positionWords_ = llvm::IRBuilder<>(&entry, entry.begin())
-                         .CreateAlloca(llvm::ArrayType::get(builder.getInt64Ty(), 2 * depth + 2));
+    positionWords_ = addVariable(*instruction.getFunction(), llvm::ArrayType::get(builder.getInt64Ty(), 2 * depth + 2));
   }
   llvm::SmallVector<llvm::Value*> words;
   for (const llvm::Loop* loop : loopsAround(instruction))

@@ -8,6 +8,9 @@
 
 namespace heddle::compiler {
 
+/// The module's one C string with this text.
+llvm::Constant* internText(llvm::Module& module, llvm::StringRef text);
+
 /// A new `abi::Site` for the instruction's place in the source.
 llvm::Constant* makeSite(llvm::Instruction& instruction);
 

@@ -20,6 +20,7 @@ NativeCode::NativeCode(const protocol::NativeRequest& request, const std::string
     library_.reset(handle, dlclose);
   });
   entry_ = dlsym(library_.get(), abi::entrySymbol);
+  if (request.checked) checkTable_ = static_cast<const abi::CheckTable*>(dlsym(library_.get(), abi::checkTableSymbol));
 
   // Another device may have loaded the same file, and be running it now.
   static std::mutex importing;

@@ -3,6 +3,7 @@
 #include <memory>
 #include <string>
 
+#include "check_abi.hpp"
 #include "compiler_protocol.hpp"
 
 namespace heddle::emulation {
@@ -20,9 +21,13 @@ class NativeCode {
     return reinterpret_cast<Function>(entry_);
   }
 
+  /// Null unless it was compiled with checks.
+  [[nodiscard]] const abi::CheckTable* checkTable() const { return checkTable_; }
+
  private:
   std::shared_ptr<void> library_;
   void* entry_ = nullptr;
+  const abi::CheckTable* checkTable_ = nullptr;
   protocol::NativeReply description_;
 };
 

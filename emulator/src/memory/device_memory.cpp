@@ -21,46 +21,47 @@ std::size_t leadFor(std::uint64_t serial) { return (serial * 5 % 16 + 1) * align
 
 }  // namespace
 
-class DeviceMemory::Allocation : public backend::Memory {
- public:
-  Allocation(std::shared_ptr<DeviceMemory> owner, std::size_t bytes, std::string label, std::uint64_t serial,
-             bool guarded)
-      : owner_(std::move(owner)),
-        mapping_(leadFor(serial) + bytes + alignment, guarded ? guardBytes : 0),
-        data_(mapping_.data() + leadFor(serial)),
-        size_(bytes),
-        label_(std::move(label)),
-        serial_(serial) {
-    if (bytes >= hugePageBytes) mapping_.preferHugePages();
-    // The margins too, so that a read just outside gives no helpful zero.
-    std::memset(mapping_.data(), abi::poison, leadFor(serial) + bytes + alignment);
-    const std::scoped_lock lock(owner_->mutex_);
-    owner_->live_.insert(this);
-  }
+Allocation::Allocation(std::shared_ptr<DeviceMemory> owner, std::size_t bytes, std::string label, std::uint64_t serial,
+                       bool guarded)
+    : owner_(std::move(owner)),
+      mapping_(leadFor(serial) + bytes + alignment, guarded ? guardBytes : 0),
+      data_(mapping_.data() + leadFor(serial)),
+      size_(bytes),
+      label_(std::move(label)),
+      serial_(serial),
+      written_(bytes, bytes == 0) {
+  if (bytes >= hugePageBytes) mapping_.preferHugePages();
+  // The margins too, so that a read just outside gives no helpful zero.
+  std::memset(mapping_.data(), abi::poison, leadFor(serial) + bytes + alignment);
+  const std::scoped_lock lock(owner_->mutex_);
+  owner_->live_[data_] = this;
+  owner_->mayHaveUnwritten_ = true;
+}
 
-  ~Allocation() override {
-    const std::scoped_lock lock(owner_->mutex_);
-    owner_->live_.erase(this);
-  }
+Allocation::~Allocation() {
+  const std::scoped_lock lock(owner_->mutex_);
+  owner_->live_.erase(data_);
+}
 
-  [[nodiscard]] std::size_t size() const override { return size_; }
-  [[nodiscard]] std::uint64_t address() const override { return reinterpret_cast<std::uintptr_t>(data_); }
+std::optional<Whereabouts> Allocation::locate(const void* pointer) const {
+  if (!mapping_.surrounds(pointer)) return std::nullopt;
+  return Whereabouts{label_, serial_, static_cast<const std::byte*>(pointer) - data_, size_};
+}
 
-  [[nodiscard]] std::optional<Whereabouts> locate(const void* pointer) const {
-    if (!mapping_.surrounds(pointer)) return std::nullopt;
-    return Whereabouts{label_, serial_, static_cast<const std::byte*>(pointer) - data_, size_};
-  }
+Definedness& Allocation::written() {
+  mayHaveUnwritten_ = owner_->mayHaveUnwritten_ = true;
+  return written_;
+}
 
- private:
-  std::shared_ptr<DeviceMemory> owner_;
-  Mapping mapping_;
-  std::byte* data_;
-  std::size_t size_;
-  std::string label_;
-  std::uint64_t serial_;
-};
+void Allocation::receive(std::uint64_t at, std::uint64_t bytes, const Buffer* source) {
+  if (!mayHaveUnwritten_ && (source == nullptr || !of(*source).mayHaveUnwritten_)) return;
+  const std::scoped_lock lock(owner_->definednessMutex);
+  written().receive(at, bytes, source != nullptr ? &of(*source).written_ : nullptr,
+                    source != nullptr ? source->offset() : 0);
+  mayHaveUnwritten_ = !written_.isAllWritten();
+}
 
-std::shared_ptr<backend::Memory> DeviceMemory::allocate(std::size_t bytes, const std::string& label) {
+std::shared_ptr<Allocation> DeviceMemory::allocate(std::size_t bytes, const std::string& label) {
   std::unique_lock lock(mutex_);
   const std::uint64_t serial = ++allocationsMade_;
   const bool guarded = live_.size() < maxGuardedAllocations;
@@ -70,10 +71,26 @@ std::shared_ptr<backend::Memory> DeviceMemory::allocate(std::size_t bytes, const
 
 std::optional<Whereabouts> DeviceMemory::locate(const void* address) const {
   const std::scoped_lock lock(mutex_);
-  for (const Allocation* allocation : live_) {
+  for (const auto& [begin, allocation] : live_) {
     if (auto found = allocation->locate(address)) return found;
   }
   return std::nullopt;
+}
+
+Allocation* DeviceMemory::find(const void* address) const {
+  const std::scoped_lock lock(mutex_);
+  const auto below = live_.lower_bound(address);
+  return below != live_.end() && address < below->second->data() + below->second->size() ? below->second : nullptr;
+}
+
+void DeviceMemory::assumeAllWritten() {
+  if (!mayHaveUnwritten_) return;
+  const std::scoped_lock lock(definednessMutex, mutex_);
+  mayHaveUnwritten_ = false;
+  for (const auto& [begin, allocation] : live_) {
+    allocation->written_.reset(true);
+    allocation->mayHaveUnwritten_ = false;
+  }
 }
 
 }  // namespace heddle::emulation

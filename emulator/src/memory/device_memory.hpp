@@ -1,14 +1,17 @@
 #pragma once
 
+#include <atomic>
 #include <cstddef>
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <mutex>
 #include <optional>
-#include <set>
 #include <string>
 
 #include "heddle/backend.hpp"
+#include "memory/definedness.hpp"
+#include "memory/mapping.hpp"
 
 namespace heddle::emulation {
 
@@ -20,19 +23,67 @@ struct Whereabouts {
   std::size_t size;
 };
 
+class DeviceMemory;
+
+class Allocation : public backend::Memory {
+ public:
+  Allocation(std::shared_ptr<DeviceMemory> owner, std::size_t bytes, std::string label, std::uint64_t serial,
+             bool guarded);
+  ~Allocation() override;
+
+  static Allocation& of(const Buffer& buffer) { return static_cast<Allocation&>(buffer.memory()); }
+
+  [[nodiscard]] std::size_t size() const override { return size_; }
+  [[nodiscard]] std::uint64_t address() const override { return reinterpret_cast<std::uintptr_t>(data_); }
+  [[nodiscard]] std::byte* data() const { return data_; }
+  [[nodiscard]] const std::string& label() const { return label_; }
+  [[nodiscard]] std::optional<Whereabouts> locate(const void* pointer) const;
+
+  /// For the holder of `DeviceMemory::definednessMutex`.
+  [[nodiscard]] Definedness& written();
+
+  /// Notes a transfer into it: from the host if `source` is null.
+  void receive(std::uint64_t at, std::uint64_t bytes, const Buffer* source);
+
+  /// An unchecked kernel may have written any of it.
+  void assumeWritten() { receive(0, size_, nullptr); }
+
+ private:
+  friend class DeviceMemory;
+
+  std::shared_ptr<DeviceMemory> owner_;
+  Mapping mapping_;
+  std::byte* data_;
+  std::size_t size_;
+  std::string label_;
+  std::uint64_t serial_;
+  Definedness written_;
+  std::atomic<bool> mayHaveUnwritten_ = true;  // Lets unchecked work pass the mutex by.
+};
+
 /// The global memory of one emulator. Its allocations keep it alive.
 class DeviceMemory : public std::enable_shared_from_this<DeviceMemory> {
  public:
   /// The bytes start as poison.
-  std::shared_ptr<backend::Memory> allocate(std::size_t bytes, const std::string& label);
+  std::shared_ptr<Allocation> allocate(std::size_t bytes, const std::string& label);
 
   [[nodiscard]] std::optional<Whereabouts> locate(const void* address) const;
 
+  /// The one that holds the address, or null.
+  [[nodiscard]] Allocation* find(const void* address) const;
+
+  /// An unchecked kernel may have written anything.
+  void assumeAllWritten();
+
+  /// Guards what is known to be unwritten. A checked launch holds it throughout.
+  std::mutex definednessMutex;
+
  private:
-  class Allocation;
+  friend class Allocation;
 
   mutable std::mutex mutex_;
-  std::set<const Allocation*> live_;
+  std::map<const void*, Allocation*, std::greater<>> live_;  // By first byte.
+  std::atomic<bool> mayHaveUnwritten_ = false;
   std::uint64_t allocationsMade_ = 0;
 };
 

@@ -1,5 +1,6 @@
 #include "run/collectives.hpp"
 #include "heddle/reduce.hpp"
+#include "run/launch_run.hpp"
 
 #include <algorithm>
 #include <array>
@@ -15,7 +16,6 @@ namespace {
 constexpr std::uint64_t poisonWord = ~0ULL;
 constexpr std::size_t maxLanes = 64;
 
-unsigned kindOf(std::uint32_t operation) { return operation & 0xFF; }
 unsigned operatorOf(std::uint32_t operation) { return operation >> 8 & 0xFF; }
 unsigned typeOf(std::uint32_t operation) { return operation >> 16 & 0xFF; }
 
@@ -116,6 +116,7 @@ void vote(std::span<WorkItem> lanes, unsigned kind, std::uint64_t members) {
 void complete(std::span<WorkItem> lanes, std::uint64_t members) {
   const auto takesPart = [members](std::size_t lane) { return (members >> lane & 1) != 0; };
   const std::uint32_t operation = lanes[std::countr_zero(members)].operation;
+  if (Observer* observer = FiberGroup::of(lanes.front()).run().observer()) observer->lanesMeet(lanes, members);
   switch (kindOf(operation)) {
     case __HEDDLE_SYNC: break;
     case __HEDDLE_SHUFFLE: shuffle(lanes, takesPart); break;

@@ -20,6 +20,7 @@ void completeGroupOperation(std::span<WorkItem> group);
 /// for nobody.
 void completeSubGroupOperations(std::span<WorkItem> lanes, bool force);
 
+inline unsigned kindOf(std::uint32_t operation) { return operation & 0xFF; }
 inline bool isMasked(const WorkItem& lane) { return (lane.operation & __HEDDLE_MASKED) != 0; }
 
 /// The lowest lane that keeps this lane's masked operation from completing, or null.

@@ -114,6 +114,7 @@ Progress FiberGroup::resume() {
     // The usual case: the same work-items run again, in the same order.
     if (otherWaits_ == 0 && pass_.size() == live_ && run_->options().schedule != Schedule::Random &&
         allMetAtOneBarrier()) {
+      if (run_->observer() != nullptr) run_->observer()->groupMeets(items_);
       continue;
     }
     if (!releaseNextPass()) {
@@ -198,6 +199,7 @@ bool FiberGroup::releaseBarrier() {
     if (!allowed) return false;
     warnedOfEarlyReturn_ = true;
   }
+  if (run_->observer() != nullptr) run_->observer()->groupMeets(items_);
   if (first.stand == Stand::AtGroupOperation) completeGroupOperation(items_);
   for (WorkItem& item : items_) item.released = isLive(item);
   return true;
@@ -261,6 +263,8 @@ void FiberGroup::wait(WorkItem& item, Stand stand) {
     item.loop = item.site;
     ++item.laps;
   }
+  const bool pauses = stand == Stand::WaitingFutilely || stand == Stand::AtSubGroupOperation;
+  if (pauses && run_->observer() != nullptr) run_->observer()->itemPauses();
   switchAway(item);
 }
 
@@ -270,7 +274,22 @@ void FiberGroup::switchAway(WorkItem& item) {
     if (run_->plan().hostCall != nullptr) checkStack(item);
   }
   switchToNext(item);
-  if (watchesSwitches_ && run_->options().debug) DebuggerView::resume(item);
+  if (!watchesSwitches_ || !run_->options().debug) return;
+  for (DebuggerView::resume(item); visitor_ != nullptr; DebuggerView::resume(item)) {
+    (*visitor_)();
+    switchToNext(item);
+  }
+}
+
+void FiberGroup::visit(const WorkItem& item, const std::function<void()>& action) {
+  if (inPass_ || !run_->options().debug) return action();
+  abi::WorkItem* const first = std::exchange(host_.next, &items_[item.linearId]);
+  abi::WorkItem* const following = std::exchange(host_.next->next, &host_);
+  visitor_ = &action;
+  switchToNext(host_);
+  visitor_ = nullptr;
+  host_.next->next = following;
+  host_.next = first;
 }
 
 void FiberGroup::checkStack(const WorkItem& item) const {

@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <deque>
+#include <functional>
 #include <span>
 #include <vector>
 
@@ -50,6 +51,9 @@ class FiberGroup : public abi::Group {
   /// Ends the group where it stands.
   void abandon();
   void abandonForLongJump();
+
+  /// Calls `action`: in a debug launch, on the work-item's own stack, even if that is waiting.
+  void visit(const WorkItem& item, const std::function<void()>& action);
 
   // What a running work-item calls.
   void waitAtBarrier(WorkItem& item);
@@ -108,6 +112,7 @@ class FiberGroup : public abi::Group {
   bool warnedOfEarlyReturn_ = false;
   bool unwinding_ = false;
   bool watchesSwitches_ = false;
+  const std::function<void()>* visitor_ = nullptr;
   StallDetector stall_;
 
   std::deque<abi::Site> hostSites_;

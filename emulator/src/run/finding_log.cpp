@@ -21,7 +21,11 @@ std::string sourceLineAt(const FindingSite& site, const Program* program) {
 
 }  // namespace
 
-void FindingLog::add(FindingKind kind, Severity severity, const std::vector<const abi::Site*>& places, Moment moment,
+void addSourceLines(Finding& finding, const Program* program) {
+  for (FindingSite& site : finding.sites) site.sourceLine = sourceLineAt(site, program);
+}
+
+bool FindingLog::add(FindingKind kind, Severity severity, const std::vector<const abi::Site*>& places, Moment moment,
                      const std::function<void(Finding&)>& describe, std::uint64_t count) {
   Key key{kind, severity, {}};
   for (const abi::Site* site : places) {
@@ -30,13 +34,14 @@ void FindingLog::add(FindingKind kind, Severity severity, const std::vector<cons
   std::ranges::sort(std::get<2>(key));
 
   const std::scoped_lock lock(mutex_);
-  const auto [entry, isNew] = entries_.try_emplace(std::move(key), Entry{moment, {.count = 0}});
+  const auto [entry, isNew] = entries_.try_emplace(std::move(key), DatedFinding{moment, {.count = 0}});
   auto& [first, finding] = entry->second;
   finding.count += count;
-  if (!isNew && first <= moment) return;
+  if (!isNew && first <= moment) return false;
   first = moment;
   finding = {.kind = kind, .severity = severity, .count = finding.count};
   describe(finding);
+  return isNew;
 }
 
 bool FindingLog::hasError() const {
@@ -45,18 +50,11 @@ bool FindingLog::hasError() const {
                              [](const auto& entry) { return entry.second.finding.severity == Severity::Error; });
 }
 
-std::vector<Finding> FindingLog::finish(const Program* program) {
-  std::vector<Entry*> ordered;
-  ordered.reserve(entries_.size());
-  for (auto& [key, entry] : entries_) ordered.push_back(&entry);
-  std::ranges::stable_sort(ordered, {}, &Entry::first);
-
-  std::vector<Finding> findings;
-  for (Entry* entry : ordered) {
-    for (FindingSite& site : entry->finding.sites) site.sourceLine = sourceLineAt(site, program);
-    findings.push_back(std::move(entry->finding));
-  }
-  return findings;
+std::vector<DatedFinding> FindingLog::finish(const Program* program) {
+  std::vector<DatedFinding> ordered;
+  for (auto& [key, entry] : entries_) addSourceLines(ordered.emplace_back(std::move(entry)).finding, program);
+  std::ranges::stable_sort(ordered, {}, &DatedFinding::first);
+  return ordered;
 }
 
 }  // namespace heddle::emulation

@@ -17,28 +17,32 @@ namespace heddle::emulation {
 /// When a defect showed itself, by the schedule and not by the clock: its group's place, then its work-item.
 using Moment = std::pair<std::uint64_t, std::uint64_t>;
 
+struct DatedFinding {
+  Moment first;
+  Finding finding;
+};
+
+/// Takes each from the program, or from a file that it includes.
+void addSourceLines(Finding& finding, const Program* program);
+
 /// Gathers a launch's findings from all threads, so that the result does not depend on which came first.
 class FindingLog {
  public:
   /// Occurrences with the same kind, severity and `places` are one defect. `describe` is called only for the earliest.
-  void add(FindingKind kind, Severity severity, const std::vector<const abi::Site*>& places, Moment moment,
+  /// Returns whether the defect is new.
+  bool add(FindingKind kind, Severity severity, const std::vector<const abi::Site*>& places, Moment moment,
            const std::function<void(Finding&)>& describe, std::uint64_t count = 1);
 
   [[nodiscard]] bool hasError() const;
 
-  /// In the order of their first moments, with source lines from the program or from its includes.
-  [[nodiscard]] std::vector<Finding> finish(const Program* program);
+  /// In the order of their first moments, with their source lines.
+  [[nodiscard]] std::vector<DatedFinding> finish(const Program* program);
 
  private:
   using Key = std::tuple<FindingKind, Severity, std::vector<std::tuple<std::string, unsigned, unsigned>>>;
 
-  struct Entry {
-    Moment first;
-    Finding finding;
-  };
-
   mutable std::mutex mutex_;
-  std::map<Key, Entry> entries_;
+  std::map<Key, DatedFinding> entries_;
 };
 
 }  // namespace heddle::emulation

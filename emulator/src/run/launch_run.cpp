@@ -30,7 +30,7 @@ abi::Launch toAbi(const LaunchPlan& plan, bool debug) {
 }  // namespace
 
 Outcome runLaunch(EmulatorCore& core, const LaunchPlan& plan) {
-  if (plan.window && plan.window->count == 0) return {};
+  if (plan.launch->window && plan.launch->window->count == 0) return {};
   std::unique_lock<std::mutex> debugging;
   if (core.options.debug) debugging = DebuggerView::beginLaunch();
   const auto start = std::chrono::steady_clock::now();
@@ -42,11 +42,16 @@ LaunchRun::LaunchRun(EmulatorCore& core, const LaunchPlan& plan)
     : core_(core),
       plan_(plan),
       abi_(toAbi(plan, core.options.debug)),
-      firstGroup_(plan.window ? plan.window->first : 0),
-      groupCount_(plan.window ? plan.window->count : abi_.groupCount[0] * abi_.groupCount[1] * abi_.groupCount[2]),
-      workerCount_(std::min<std::uint64_t>(core.workers.count(), groupCount_)),
+      firstGroup_(plan.launch->window ? plan.launch->window->first : 0),
+      groupCount_(plan.launch->window ? plan.launch->window->count
+                                      : abi_.groupCount[0] * abi_.groupCount[1] * abi_.groupCount[2]),
+      workerCount_(plan.makeObserver ? 1 : std::min<std::uint64_t>(core.workers.count(), groupCount_)),
       order_(core.options.schedule, core.options.seed, groupCount_),
-      turns_(groupCount_, workerCount_, plan.takesTurns) {}
+      turns_(groupCount_, workerCount_, plan.takesTurns) {
+  if (!plan.makeObserver) return;
+  observer_ = plan.makeObserver(*this);
+  abi_.checks = &observer_->services();
+}
 
 LaunchRun::~LaunchRun() = default;
 
@@ -62,7 +67,11 @@ std::vector<Finding> LaunchRun::run() {
     guard(bench, [&] { makeRoom(bench, 0); });
   }
   if (failure_) std::rethrow_exception(failure_);
-  return findings_.finish(plan_.program);
+  std::vector<DatedFinding> dated = findings_.finish(plan_.program);
+  if (observer_) return observer_->conclude(std::move(dated));
+  std::vector<Finding> findings;
+  std::ranges::transform(dated, std::back_inserter(findings), &DatedFinding::finding);
+  return findings;
 }
 
 void LaunchRun::guard(Bench& bench, const std::function<void()>& work) {
@@ -83,11 +92,11 @@ void LaunchRun::work(Bench& bench) {
   while (const std::optional<Share> share = turns_.claim(bench.worker)) {
     if (plan_.runsAsLoops) {
       runAsLoops(bench, *share);
-      continue;
+    } else {
+      for (std::uint64_t place = share->begin; place < share->end && !turns_.isCancelled(place); ++place)
+        runOnFibers(bench, place);
     }
-    for (std::uint64_t place = share->begin; place < share->end && !turns_.isCancelled(place); ++place) {
-      runOnFibers(bench, place);
-    }
+    if (plan_.launch->onProgress) plan_.launch->onProgress(groupsRun_ += share->end - share->begin, groupCount_);
   }
 }
 
@@ -98,7 +107,9 @@ void LaunchRun::runAsLoops(Bench& bench, Share share) {
     bench.own->assign(*this, bench.worker, place, firstGroup_ + place);
     const std::uint64_t groups =
         plan_.takesRowsOfGroups ? std::min(share.end - place, abi_.groupCount[0] - bench.own->id[0]) : 1;
+    if (observer_) observer_->groupStarts(*bench.own);
     bench.own->runAsLoops(groups);
+    if (observer_) observer_->groupStops(true);
     place += groups;
   }
 }
@@ -109,7 +120,8 @@ void LaunchRun::runOnFibers(Bench& bench, std::uint64_t place) {
   bench.running = &group;
   group.assign(*this, bench.worker, place, firstGroup_ + order_.groupAt(place));
   group.startFibers();
-  const bool stalled = group.resume() != Progress::Ended;
+  if (observer_) observer_->groupStarts(group);
+  const bool stalled = resume(group) != Progress::Ended;
   if (stalled && !group.hasTurn) {
     // What it waits for may be an earlier group's doing, and only a group with the turn may park.
     awaitTurn(group);
@@ -118,12 +130,19 @@ void LaunchRun::runOnFibers(Bench& bench, std::uint64_t place) {
   if (group.hasTurn && !parked_.empty()) makeRoom(bench, plan_.model->residentGroups - 1);
 }
 
+Progress LaunchRun::resume(FiberGroup& group) {
+  const Progress progress = group.resume();
+  if (observer_) observer_->groupStops(progress == Progress::Ended);
+  return progress;
+}
+
 /// Gives each parked group a run, oldest first, and goes round again whenever one has ended. Says whether any moved.
 bool LaunchRun::retryParked(Bench& bench) {
   bool moved = false;
   for (std::size_t next = 0; next < parked_.size();) {
     bench.running = parked_[next].get();
-    const Progress progress = bench.running->resume();
+    if (observer_) observer_->groupResumes(*bench.running);
+    const Progress progress = resume(*bench.running);
     moved = moved || progress != Progress::None;
     if (progress != Progress::Ended) {
       ++next;
@@ -160,8 +179,12 @@ void LaunchRun::awaitTurn(FiberGroup& group) {
 }
 
 void LaunchRun::print(std::string_view text) const {
-  if (*plan_.print) return (*plan_.print)(text);
+  if (plan_.launch->print) return plan_.launch->print(text);
   std::fwrite(text.data(), 1, text.size(), stdout);
+}
+
+void LaunchRun::announce(const Finding& finding) const {
+  if (plan_.launch->onFinding) plan_.launch->onFinding(finding);
 }
 
 void LaunchRun::failWithCurrentException() {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <cstddef>
 #include <cstdint>
 #include <exception>
@@ -12,12 +13,15 @@
 #include "device_model.hpp"
 #include "emulator_core.hpp"
 #include "kernel_abi.hpp"
+#include "run/fiber_group.hpp"
 #include "run/finding_log.hpp"
+#include "run/observer.hpp"
 #include "run/schedule.hpp"
 #include "run/turns.hpp"
 
 namespace heddle::emulation {
 
+class LaunchRun;
 struct HostCall;
 
 /// A valid launch, in the engines' terms. What it points to outlives the run.
@@ -26,8 +30,7 @@ struct LaunchPlan {
   const Program* program = nullptr;
   const DeviceModel* model = nullptr;
   Range range;
-  std::optional<GroupWindow> window;
-  const std::function<void(std::string_view)>* print = nullptr;
+  const Launch* launch = nullptr;
 
   abi::Entry entry = nullptr;
   std::span<const std::byte> arguments;
@@ -41,6 +44,8 @@ struct LaunchPlan {
   bool takesRowsOfGroups = false;
   bool takesTurns = false;
   bool readsCurrentWorkItem = false;
+
+  std::function<std::unique_ptr<Observer>(LaunchRun&)> makeObserver;  ///< Empty unless the launch is checked.
 };
 
 /// Runs every group, and returns when the last has ended.
@@ -59,6 +64,14 @@ class LaunchRun {
   [[nodiscard]] const DeviceMemory& memory() const { return *core_.memory; }
   [[nodiscard]] const abi::Launch& abiLaunch() const { return abi_; }
   [[nodiscard]] FindingLog& findings() { return findings_; }
+  [[nodiscard]] Observer* observer() const { return observer_.get(); }
+  [[nodiscard]] std::uint64_t groupCount() const { return groupCount_; }
+  [[nodiscard]] abi::Triple groupIdAt(std::uint64_t place) const {
+    return unflatten(firstGroup_ + order_.groupAt(place), abi_.groupCount);
+  }
+
+  /// Tells the launch's owner of a new finding.
+  void announce(const Finding& finding) const;
 
   /// Blocks until the group has the turn. If the launch has been cancelled by then, it leaves the guarded work.
   void awaitTurn(FiberGroup& group);
@@ -81,6 +94,7 @@ class LaunchRun {
   void work(Bench& bench);
   void runAsLoops(Bench& bench, Share share);
   void runOnFibers(Bench& bench, std::uint64_t place);
+  Progress resume(FiberGroup& group);
   bool retryParked(Bench& bench);
   void makeRoom(Bench& bench, std::size_t mostParked);
 
@@ -93,6 +107,8 @@ class LaunchRun {
   GroupOrder order_;
   Turns turns_;
   FindingLog findings_;
+  std::unique_ptr<Observer> observer_;
+  std::atomic<std::uint64_t> groupsRun_ = 0;
   std::vector<std::unique_ptr<FiberGroup>> parked_;  // Only the worker with the turn touches it.
   std::mutex failureMutex_;
   std::exception_ptr failure_;

@@ -10,17 +10,27 @@
 #include "run/launch_run.hpp"
 
 namespace heddle::emulation {
-namespace {
 
 std::string spell(const abi::Triple& id, std::uint64_t rank) {
   return fmt::format("({})", fmt::join(id.begin(), id.begin() + rank, ", "));
 }
 
-std::string who(const WorkItem& item) {
-  const std::uint64_t rank = item.group->launch->rank;
-  return fmt::format("work-item {} of group {}, global id {}", spell(item.localId, rank), spell(item.group->id, rank),
-                     spell(globalIdOf(item), rank));
+std::string who(const abi::Launch& launch, const abi::Triple& group, std::uint64_t linearId) {
+  const abi::Triple local = unflatten(linearId, launch.localSize);
+  return fmt::format("work-item {} of group {}, global id {}", spell(local, launch.rank), spell(group, launch.rank),
+                     spell(globalIdOf(launch, group, local), launch.rank));
 }
+
+void addSite(Finding& finding, const abi::Site* site, const std::string& note) {
+  if (site == nullptr) finding.message += "; " + note;
+  for (const abi::Site* call = site; call != nullptr; call = call->caller) {
+    finding.sites.push_back({call->file, call->line, call->column, "", call == site ? note : "called from here"});
+  }
+}
+
+namespace {
+
+std::string who(const WorkItem& item) { return emulation::who(*item.group->launch, item.group->id, item.linearId); }
 
 bool atSamePlace(const abi::Site* left, const abi::Site* right) {
   return left != nullptr && right != nullptr && left->line == right->line && left->column == right->column &&
@@ -36,14 +46,6 @@ std::string whoAndCompany(const WorkItem& item) {
   return others == 0 ? who(item) : fmt::format("{}, and {} more", who(item), others);
 }
 
-/// Adds the site, and the calls that led to it. With no site, the note goes into the message.
-void addSite(Finding& finding, const abi::Site* site, const std::string& note) {
-  if (site == nullptr) finding.message += "; " + note;
-  for (const abi::Site* call = site; call != nullptr; call = call->caller) {
-    finding.sites.push_back({call->file, call->line, call->column, "", call == site ? note : "called from here"});
-  }
-}
-
 const char* doing(const WorkItem& item) {
   switch (item.stand) {
     case Stand::AtSubGroupOperation: return "waiting for its sub-group";
@@ -57,9 +59,20 @@ void addStand(Finding& finding, const WorkItem& item) {
   addSite(finding, item.site, fmt::format("{}: {}", doing(item), whoAndCompany(item)));
 }
 
-Moment momentOf(const WorkItem& item) { return {FiberGroup::of(item).place(), item.linearId}; }
-
-FindingLog& logOf(const WorkItem& item) { return FiberGroup::of(item).run().findings(); }
+/// `guilty` dates the finding, and is the work-item in which a debugger is shown it.
+void addFinding(const WorkItem& guilty, FindingKind kind, Severity severity,
+                const std::vector<const abi::Site*>& places, const std::function<void(Finding&)>& describe) {
+  FiberGroup& group = FiberGroup::of(guilty);
+  LaunchRun& run = group.run();
+  const bool isNew = run.findings().add(kind, severity, places, {group.place(), guilty.linearId}, describe);
+  if (run.observer() == nullptr) return;
+  if (severity == Severity::Error) run.observer()->engineFails(kind);
+  if (!isNew) return;
+  Finding finding{.kind = kind, .severity = severity};
+  describe(finding);
+  addSourceLines(finding, run.plan().program);
+  group.visit(guilty, [&] { run.announce(finding); });
+}
 
 std::string describeAddress(const FiberGroup& group, const void* address) {
   if (const std::optional<Whereabouts> near = group.run().memory().locate(address)) {
@@ -95,7 +108,7 @@ void reportDivergence(const WorkItem& waiting, const WorkItem& other, Severity s
     addStand(finding, waiting);
     addStand(finding, other);
   };
-  logOf(waiting).add(FindingKind::BarrierDivergence, severity, {waiting.site, other.site}, momentOf(waiting), describe);
+  addFinding(waiting, FindingKind::BarrierDivergence, severity, {waiting.site, other.site}, describe);
 }
 
 void reportMissingLane(const WorkItem& waiting, const WorkItem& missing) {
@@ -111,8 +124,7 @@ void reportMissingLane(const WorkItem& waiting, const WorkItem& missing) {
     addStand(finding, waiting);
     addStand(finding, missing);
   };
-  logOf(waiting).add(FindingKind::SubgroupMisuse, Severity::Error, {waiting.site, missing.site}, momentOf(waiting),
-                     describe);
+  addFinding(waiting, FindingKind::SubgroupMisuse, Severity::Error, {waiting.site, missing.site}, describe);
 }
 
 void reportDeadlock(std::span<const std::unique_ptr<FiberGroup>> groups, bool deviceIsFull) {
@@ -142,12 +154,12 @@ void reportDeadlock(std::span<const std::unique_ptr<FiberGroup>> groups, bool de
         addSite(finding, item->loop->read, "re-read here, and never changed");
     }
   };
-  logOf(*examples.front()).add(FindingKind::Deadlock, Severity::Error, {}, momentOf(*examples.front()), describe);
+  addFinding(*examples.front(), FindingKind::Deadlock, Severity::Error, {}, describe);
 }
 
 void reportFailure(const WorkItem& item, FindingKind kind, const std::string& message, const std::string& help) {
   FiberGroup::of(item).noteFailure();
-  logOf(item).add(kind, Severity::Error, {item.site}, momentOf(item), [&](Finding& finding) {
+  addFinding(item, kind, Severity::Error, {item.site}, [&](Finding& finding) {
     finding.message = message;
     finding.help = help;
     addSite(finding, item.site, "in " + who(item));

@@ -14,6 +14,15 @@ namespace heddle::emulation {
 
 class FiberGroup;
 
+/// Such as "(3, 1)".
+std::string spell(const abi::Triple& id, std::uint64_t rank);
+
+/// Names a work-item by its local, group and global id.
+std::string who(const abi::Launch& launch, const abi::Triple& group, std::uint64_t linearId);
+
+/// Adds the site, and the calls that led to it. With no site, the note goes into the message.
+void addSite(Finding& finding, const abi::Site* site, const std::string& note);
+
 /// `waiting` is at a barrier that `other` does not come to.
 void reportDivergence(const WorkItem& waiting, const WorkItem& other, Severity severity);
 

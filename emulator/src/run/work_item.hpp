@@ -44,13 +44,16 @@ struct alignas(64) WorkItem : abi::WorkItem {
   FiberStack stack;
 };
 
-inline abi::Triple globalIdOf(const abi::WorkItem& item) {
-  const abi::Launch& launch = *item.group->launch;
+inline abi::Triple globalIdOf(const abi::Launch& launch, const abi::Triple& group, const abi::Triple& local) {
   abi::Triple id{};
   for (std::size_t axis = 0; axis < 3; ++axis) {
-    id[axis] = launch.offset[axis] + item.group->id[axis] * launch.localSize[axis] + item.localId[axis];
+    id[axis] = launch.offset[axis] + group[axis] * launch.localSize[axis] + local[axis];
   }
   return id;
+}
+
+inline abi::Triple globalIdOf(const abi::WorkItem& item) {
+  return globalIdOf(*item.group->launch, item.group->id, item.localId);
 }
 
 /// The place in three dimensions of a linear index, with x fastest.

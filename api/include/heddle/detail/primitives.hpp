@@ -100,8 +100,10 @@ bool* heddleInsideLoop() noexcept;
 inline void heddleNoteLoop(bool /*nested*/, int /*rank*/, std::int64_t /*x*/, std::int64_t /*y*/,
                            std::int64_t /*z*/) noexcept {}
 
-inline void heddleCheckIndex(const void* data, std::int64_t index, std::size_t size, const char* file, unsigned line) {
+inline std::int64_t heddleCheckIndex(const void* data, std::int64_t index, std::size_t size, const char* file,
+                                     unsigned line) {
   if (static_cast<std::size_t>(index) >= size) throw IndexOutOfBounds{{file, line}, data, index, size};
+  return index;
 }
 }
 

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "heddle/finding.hpp"
+
+namespace heddle {
+
+/// Accepts the findings of one kind that name a place.
+struct Suppression {
+  FindingKind kind = FindingKind::Race;
+  std::string file = "*";  ///< A shell pattern for the path, or for its end after any slash.
+  unsigned line = 0;       ///< 0 for any.
+};
+
+/// Reads lines of "KIND FILE" or "KIND FILE:LINE". Throws `Error`, naming the line, for one that is neither.
+std::vector<Suppression> readSuppressions(const std::filesystem::path& path);
+
+/// What the emulator's checks look for, and what becomes of their findings. docs/checking.md explains each.
+struct CheckOptions {
+  /// Not reported. Errors that cut a run short, such as a deadlock, are reported all the same.
+  std::set<FindingKind> skipped;
+  bool nonFinite = false;  ///< Warns where a NaN or an infinity is made from finite values.
+  bool warningsAsErrors = false;
+  bool collectOnly = false;  ///< A plan returns errors among its findings, and does not throw.
+  bool echo = false;         ///< Also prints each different finding once, to standard error.
+  std::vector<Suppression> suppressions;
+
+  /// Skips every other kind.
+  static CheckOptions only(const std::set<FindingKind>& kinds);
+
+  /// What HEDDLE_CHECK and HEDDLE_SUPPRESSIONS ask of every launch on the emulator that has no options of its own.
+  static const std::optional<CheckOptions>& ofEnvironment();
+
+  /// False if its kind is skipped, or if a suppression or a `heddle: allow(KIND)` comment accepts any of its lines.
+  [[nodiscard]] bool reports(const Finding& finding) const;
+};
+
+}  // namespace heddle

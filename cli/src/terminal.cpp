@@ -1,0 +1,36 @@
+#include "terminal.hpp"
+
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <utility>
+
+namespace heddle::cli {
+
+void printToStandardError(std::string_view text) {
+  std::fflush(stdout);
+  fmt::print(stderr, "{}", text);
+}
+
+bool ProgressBar::isWanted() { return isatty(STDERR_FILENO) != 0; }
+
+void ProgressBar::advance(std::uint64_t done, std::uint64_t total) {
+  constexpr int width = 30;
+  const std::scoped_lock lock(mutex_);
+  const Clock::time_point now = Clock::now();
+  if (now < nextShowing_) return;
+  nextShowing_ = now + std::chrono::milliseconds(100);
+  isShown_ = true;
+  const double share = static_cast<double>(done) / static_cast<double>(total);
+  const double secondsLeft = std::chrono::duration<double>(now - start_).count() * (1 - share) / share;
+  printToStandardError(fmt::format("\r[{:<{}}] {:3.0f}% of {} groups, {:.0f} s left\x1b[K",
+                                   std::string(static_cast<std::size_t>(share * width), '='), width, 100 * share, total,
+                                   secondsLeft));
+}
+
+void ProgressBar::hide() {
+  const std::scoped_lock lock(mutex_);
+  if (std::exchange(isShown_, false)) printToStandardError("\r\x1b[K");
+}
+
+}  // namespace heddle::cli

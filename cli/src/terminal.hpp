@@ -1,0 +1,39 @@
+#pragma once
+
+// Standard error, which the findings, a kernel's output under --json and the progress bar share.
+
+#include <chrono>
+#include <cstdint>
+#include <mutex>
+#include <string_view>
+
+namespace heddle::cli {
+
+void printToStandardError(std::string_view text);
+
+/// Shows how far a launch has come, once it has taken a second. Any thread may use it.
+class ProgressBar {
+ public:
+  ProgressBar() = default;
+  ProgressBar(const ProgressBar&) = delete;
+  ProgressBar& operator=(const ProgressBar&) = delete;
+  ~ProgressBar() { hide(); }
+
+  /// Whether anybody would see it.
+  static bool isWanted();
+
+  void advance(std::uint64_t done, std::uint64_t total);
+
+  /// Makes room for other output.
+  void hide();
+
+ private:
+  using Clock = std::chrono::steady_clock;
+
+  std::mutex mutex_;
+  Clock::time_point start_ = Clock::now();
+  Clock::time_point nextShowing_ = start_ + std::chrono::seconds(1);
+  bool isShown_ = false;
+};
+
+}  // namespace heddle::cli

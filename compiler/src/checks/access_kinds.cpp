@@ -1,0 +1,119 @@
+// Whether a race is an error depends on what its accesses are for, which only the code around them shows.
+
+#include <llvm/IR/Dominators.h>
+
+#include "checks/passes.hpp"
+#include "ir_tools.hpp"
+#include "native/exit_slice.hpp"
+#include "native/passes.hpp"
+#include "stages.hpp"
+
+namespace heddle::compiler {
+namespace {
+
+using abi::AccessKind;
+
+/// Whether `holds` is true of any use of the value, or of the values that the users which `follows` accepts make of it.
+bool anyUse(const llvm::Value& value, llvm::function_ref<bool(const llvm::Instruction&)> follows,
+            llvm::function_ref<bool(const llvm::Instruction&, unsigned operand)> holds) {
+  llvm::SetVector<const llvm::Value*> values;
+  values.insert(&value);
+  for (std::size_t next = 0; next < values.size(); ++next) {
+    for (const llvm::Use& use : values[next]->uses()) {
+      const auto& user = *llvm::cast<llvm::Instruction>(use.getUser());
+      if (holds(user, use.getOperandNo())) return true;
+      if (follows(user)) values.insert(&user);
+    }
+  }
+  return false;
+}
+
+bool isLookedAt(const llvm::Instruction& atomic) {
+  return anyUse(
+      atomic, [](const llvm::Instruction&) { return true; },
+      [](const llvm::Instruction& user, unsigned) { return user.isTerminator() || user.mayReadOrWriteMemory(); });
+}
+
+bool onlySeedsALoop(const llvm::LoadInst& load, const llvm::LoopInfo& loops) {
+  const auto carries = [](const llvm::Instruction& user) {
+    return llvm::isa<llvm::PHINode, llvm::CastInst, llvm::FreezeInst, llvm::SelectInst>(user) ||
+           user.isBitwiseLogicOp();
+  };
+  const auto isExpected = [&](const llvm::Instruction& user, unsigned operand) {
+    return llvm::isa<llvm::AtomicCmpXchgInst>(user) && operand == 1 && loops.getLoopFor(user.getParent()) != nullptr &&
+           originsOf(user.getOperand(0)) == originsOf(load.getPointerOperand());
+  };
+  // Past a phi it may be what the swap returned, and inside the loop only the value that succeeded gets out.
+  const auto staysItself = [](const llvm::Instruction& user) {
+    return !llvm::isa<llvm::PHINode, llvm::AtomicCmpXchgInst>(user);
+  };
+  const auto isKept = [&](const llvm::Instruction& user, unsigned) {
+    const llvm::Loop* loop = loops.getLoopFor(load.getParent());
+    return llvm::isa<llvm::StoreInst>(user) && (loop == nullptr || loop->contains(&user));
+  };
+  return anyUse(load, carries, isExpected) && !anyUse(load, staysItself, isKept);
+}
+
+bool hasGroupScope(const llvm::Instruction& atomic) {
+  return llvm::getAtomicSyncScopeID(&atomic) == atomic.getContext().getOrInsertSyncScopeID("workgroup");
+}
+
+bool replaces(const llvm::Instruction& atomic) {
+  const auto* update = llvm::dyn_cast<llvm::AtomicRMWInst>(&atomic);
+  if (update == nullptr) return llvm::isa<llvm::StoreInst>(atomic);
+  const auto* operand = llvm::dyn_cast<llvm::Constant>(update->getValOperand());
+  return update->getOperation() == llvm::AtomicRMWInst::Xchg ||
+         (update->getOperation() == llvm::AtomicRMWInst::And && operand != nullptr && operand->isNullValue());
+}
+
+llvm::Align alignmentOf(llvm::Instruction& access) {
+  if (const auto* update = llvm::dyn_cast<llvm::AtomicRMWInst>(&access)) return update->getAlign();
+  if (const auto* exchange = llvm::dyn_cast<llvm::AtomicCmpXchgInst>(&access)) return exchange->getAlign();
+  return llvm::getLoadStoreAlignment(&access);
+}
+
+AccessKind kindOf(const llvm::Instruction& access, bool isPolled, const llvm::LoopInfo& loops) {
+  const auto* load = llvm::dyn_cast<llvm::LoadInst>(&access);
+  if (access.isAtomic()) {
+    if (load != nullptr) return AccessKind::AtomicRead;
+    return hasGroupScope(access) ? AccessKind::GroupAtomic : AccessKind::Atomic;
+  }
+  if (load == nullptr) return access.isVolatile() ? AccessKind::Signal : AccessKind::Write;
+  if (onlySeedsALoop(*load, loops)) return AccessKind::Seed;
+  return isPolled && access.isVolatile() ? AccessKind::Poll : AccessKind::Read;
+}
+
+}  // namespace
+
+Accesses classifyAccesses(llvm::Function& function) {
+  makeLoopsNatural(function);
+  const llvm::DominatorTree dominators(function);
+  const llvm::LoopInfo loops(dominators);
+  llvm::SmallPtrSet<const llvm::Instruction*, 8> polled;
+  for (const llvm::Loop* loop : loops.getLoopsInPreorder()) {
+    if (const auto slice = sliceIfItMayWait(*loop))
+      polled.insert(slice->observations.begin(), slice->observations.end());
+  }
+
+  Accesses accesses;
+  for (llvm::Instruction& access : llvm::instructions(function)) {
+    if (!llvm::isa<llvm::LoadInst, llvm::StoreInst, llvm::AtomicRMWInst, llvm::AtomicCmpXchgInst>(access) ||
+        access.hasMetadata(llvm::LLVMContext::MD_nosanitize)) {
+      continue;
+    }
+    const std::uint64_t bytes = function.getDataLayout().getTypeStoreSize(access.getAccessType());
+    if (bytes > abi::maxAccessBytes) throw Refusal("the checks cannot take a vector of more than 128 bytes");
+    // A swap that expects what it last saw is an update, and no wait.
+    const bool isPolled = polled.contains(&access) && (!llvm::isa<llvm::AtomicCmpXchgInst>(access) ||
+                                                       llvm::isa<llvm::Constant>(access.getOperand(1)));
+    accesses[&access] = {{.kind = kindOf(access, isPolled, loops),
+                          .bytes = static_cast<std::uint8_t>(bytes),
+                          .alignmentMask = abi::alignmentMaskFor(alignmentOf(access).value()),
+                          .isLookedAt = access.isAtomic() && isLookedAt(access),
+                          .replaces = access.isAtomic() && replaces(access)},
+                         isPolled};
+  }
+  return accesses;
+}
+
+}  // namespace heddle::compiler

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <llvm/IR/IRBuilder.h>
+
+#include <map>
+
+#include "check_abi.hpp"
+
+namespace heddle::compiler {
+
+/// One function's way to the checker. What is the same throughout the function is fetched once, at its start.
+class CheckCalls {
+ public:
+  explicit CheckCalls(llvm::Function& function);
+
+  /// Calls the member of `abi::CheckServices` at this offset, with the work-item before the arguments.
+  llvm::CallInst* call(llvm::IRBuilder<>& builder, std::size_t service, llvm::Type* result,
+                       llvm::ArrayRef<llvm::Value*> arguments);
+
+  /// One of `abi::CheckedGroup::objects`.
+  llvm::Value* object(unsigned slot);
+
+  /// The address of the member of `abi::CheckedGroup` at this offset.
+  llvm::Value* member(std::size_t offset);
+
+  /// Builds before all of the function's own code.
+  llvm::IRBuilder<>& prologue();
+
+ private:
+  llvm::IRBuilder<> prologue_;
+  llvm::Value* item_;
+  llvm::Value* services_;
+  llvm::Value* group_;
+  llvm::Value* objects_;
+  std::map<unsigned, llvm::Value*> slots_;
+};
+
+/// Makes the builder go on after the instruction, or after all phis if it is one, at the instruction's place.
+void continueAfter(llvm::IRBuilder<>& builder, llvm::Instruction& instruction);
+
+}  // namespace heddle::compiler

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <llvm/ADT/MapVector.h>
+#include <llvm/IR/Instruction.h>
+
+#include <vector>
+
+#include "check_abi.hpp"
+
+namespace heddle::compiler {
+
+/// Gathers a kernel's `abi::CheckTable`.
+class CheckTableBuilder {
+ public:
+  explicit CheckTableBuilder(llvm::Function& kernel) : kernel_(kernel) {}
+
+  [[nodiscard]] llvm::Function& kernel() const { return kernel_; }
+
+  /// Each returns a number in the table.
+  unsigned addProbe(llvm::Instruction& place, llvm::StringRef name = "", bool isPolled = false);
+  unsigned numberOf(llvm::Value& variable);
+
+  /// Numbers the kernel's arguments and the module's variables. Call it while the debug information has their names.
+  void addSharedVariables();
+  void noteWrite(const llvm::Value* pointer);
+  void emit();
+
+  bool hasFences = false;
+  bool hasSubGroupBarriers = false;
+
+ private:
+  struct Variable {
+    std::string name;
+    bool mayBeWritten = false;
+  };
+
+  llvm::Constant* text(llvm::StringRef value);
+  llvm::Constant* describe(llvm::Value& value, const Variable& variable);
+
+  llvm::Function& kernel_;
+  std::vector<llvm::Constant*> probes_;
+  llvm::MapVector<llvm::Value*, Variable> variables_;
+  bool writesThroughUnknownPointers_ = false;
+};
+
+}  // namespace heddle::compiler

@@ -1,0 +1,98 @@
+// Some accesses of the normal form are wider than the source's, and some hide in a call or a calling convention.
+
+#include <llvm/ADT/SmallBitVector.h>
+#include <llvm/Transforms/Utils/Local.h>
+
+#include "checks/passes.hpp"
+#include "intrinsics.hpp"
+#include "ir_tools.hpp"
+#include "native/abi_access.hpp"
+
+namespace heddle::compiler {
+namespace {
+
+/// The lanes that the load's users take; all of them if any user may take more.
+llvm::SmallBitVector lanesTaken(const llvm::LoadInst& load) {
+  const unsigned lanes = laneCount(load.getType());
+  llvm::SmallBitVector taken(lanes);
+  for (const llvm::User* user : load.users()) {
+    const auto* shuffle = llvm::dyn_cast<llvm::ShuffleVectorInst>(user);
+    const auto* index =
+        llvm::isa<llvm::ExtractElementInst>(user) ? llvm::dyn_cast<llvm::ConstantInt>(user->getOperand(1)) : nullptr;
+    if (index != nullptr && index->getZExtValue() < lanes) {
+      taken.set(index->getZExtValue());
+    } else if (shuffle != nullptr && shuffle->getOperand(1) != &load) {
+      for (const int lane : shuffle->getShuffleMask()) {
+        if (static_cast<unsigned>(lane) < lanes) taken.set(lane);
+      }
+    } else {
+      return taken.set();
+    }
+  }
+  return taken;
+}
+
+/// Clang reads `p[i].x` by loading the whole vector, while another work-item may be writing `p[i].y`.
+void narrowToLanes(llvm::LoadInst& load) {
+  const llvm::SmallBitVector taken = lanesTaken(load);
+  if (taken.all() || taken.none()) return;
+  llvm::IRBuilder<> builder(&load);
+  llvm::Type* scalar = load.getType()->getScalarType();
+  replaceAndErase(load, buildLanes(builder, load.getType(), [&](unsigned lane) -> llvm::Value* {
+                    if (!taken[lane]) return llvm::Constant::getNullValue(scalar);
+                    return builder.CreateAlignedLoad(
+                        scalar, builder.CreateConstGEP1_64(scalar, load.getPointerOperand(), lane),
+                        llvm::commonAlignment(load.getAlign(), lane * scalar->getScalarSizeInBits() / 8),
+                        load.isVolatile());
+                  }));
+}
+
+/// The maths functions with a second result, such as sincos, store it through their last argument.
+void exposeSecondResult(llvm::CallInst& call) {
+  const llvm::StringRef name = call.getCalledFunction()->getName();
+  const bool isInteger = name.contains("frexp") || name.contains("remquo") || name.contains("lgamma_r");
+  llvm::IRBuilder<> builder(call.getNextNode());
+  builder.SetCurrentDebugLocation(call.getDebugLoc());
+  llvm::Type* type = isInteger ? builder.getInt32Ty() : call.getType();
+  llvm::Use& pointer = call.getArgOperandUse(call.arg_size() - 1);
+  llvm::Value* result = addVariable(*call.getFunction(), type);
+  llvm::LoadInst* value = builder.CreateLoad(type, result);
+  value->setNoSanitizeMetadata();
+  // Both ways give the value, which so depends on the argument as the first result does.
+  llvm::Value* always = builder.CreateFCmpOEQ(call.getArgOperand(0), call.getArgOperand(0));
+  builder.CreateStore(builder.Insert(llvm::SelectInst::Create(always, value, value)), pointer);
+  pointer.set(result);
+}
+
+/// A struct that is passed by value becomes a variable like any other.
+void copyToVariable(llvm::Argument& parameter) {
+  llvm::Function& function = *parameter.getParent();
+  llvm::AllocaInst* variable = addVariable(function, parameter.getParamByValType());
+  variable->setAlignment(std::max(variable->getAlign(), parameter.getParamAlign().valueOrOne()));
+  parameter.replaceAllUsesWith(variable);
+  llvm::IRBuilder<>(&function.getEntryBlock(), startOf(function))
+      .CreateMemCpy(variable, {}, &parameter, {},
+                    function.getDataLayout().getTypeAllocSize(variable->getAllocatedType()));
+}
+
+}  // namespace
+
+void exposeAccesses(llvm::Function& function) {
+  llvm::removeUnreachableBlocks(function);
+  for (llvm::Instruction* instruction : instructionsOf(function)) {
+    auto* load = llvm::dyn_cast<llvm::LoadInst>(instruction);
+    if (load != nullptr && load->getType()->isVectorTy() && !llvm::isa<llvm::AllocaInst>(load->getPointerOperand())) {
+      narrowToLanes(*load);
+    } else if (auto* call = llvm::dyn_cast<llvm::CallInst>(instruction);
+               call != nullptr && call->getCalledFunction() != nullptr && isHeddles(*call->getCalledFunction()) &&
+               call->getType()->isFloatingPointTy() && call->arg_size() > 1 &&
+               call->getArgOperand(call->arg_size() - 1)->getType()->isPointerTy()) {
+      exposeSecondResult(*call);
+    }
+  }
+  for (llvm::Argument& parameter : function.args()) {
+    if (parameter.hasByValAttr()) copyToVariable(parameter);
+  }
+}
+
+}  // namespace heddle::compiler

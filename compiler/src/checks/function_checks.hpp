@@ -1,0 +1,45 @@
+#pragma once
+
+#include <llvm/IR/IntrinsicInst.h>
+
+#include "checks/check_calls.hpp"
+#include "checks/passes.hpp"
+#include "checks/provenance.hpp"
+#include "checks/taints.hpp"
+
+namespace heddle::compiler {
+
+/// What the checks of one function's instructions share.
+struct FunctionChecks {
+  CheckTableBuilder& table;
+  CheckCalls& calls;
+  Provenance& provenance;
+  Taints& taints;
+
+  /// Reports it if the value has an unwritten bit. Returns whether it has.
+  llvm::Value* requireWritten(llvm::IRBuilder<>& builder, llvm::Value* value, abi::Use use);
+};
+
+// Each checks the instruction at which the builder stands.
+
+// memory_checks.cpp
+void checkAccess(FunctionChecks& checks, llvm::IRBuilder<>& builder, llvm::Instruction& instruction,
+                 ClassifiedAccess classified);
+void checkBlockAccess(FunctionChecks& checks, llvm::IRBuilder<>& builder, llvm::MemIntrinsic& block);
+void checkSpanIndex(FunctionChecks& checks, llvm::IRBuilder<>& builder, llvm::CallInst& bound);
+
+// arithmetic_checks.cpp
+bool mayDivideByZero(const llvm::Instruction& instruction);
+void checkIntegerArithmetic(FunctionChecks& checks, llvm::IRBuilder<>& builder, llvm::BinaryOperator& operation);
+void checkFiniteness(FunctionChecks& checks, llvm::IRBuilder<>& builder, llvm::Instruction& operation);
+
+// call_checks.cpp
+void checkIntrinsic(FunctionChecks& checks, llvm::IRBuilder<>& builder, llvm::CallInst& call);
+void noteFence(FunctionChecks& checks, llvm::IRBuilder<>& builder, llvm::Value* spaces, llvm::Value* scope);
+void handOver(FunctionChecks& checks, llvm::IRBuilder<>& builder, llvm::CallInst& call);
+
+/// For a function that is called: takes its arguments' taints. Returns where `handBack` is to put its result's.
+llvm::Value* takeOver(FunctionChecks& checks, llvm::Function& function);
+void handBack(FunctionChecks& checks, llvm::IRBuilder<>& builder, llvm::ReturnInst& leave, llvm::Value* record);
+
+}  // namespace heddle::compiler

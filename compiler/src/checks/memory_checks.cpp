@@ -1,0 +1,140 @@
+// Before each access the checker is asked, and the access goes to the address that it answers: a harmless one if the
+// access must not be made.
+
+#include <bit>
+
+#include "checks/function_checks.hpp"
+#include "ir_tools.hpp"
+#include "native/abi_access.hpp"
+
+namespace heddle::compiler {
+namespace {
+
+using abi::CheckedGroup;
+using abi::CheckServices;
+
+llvm::Value* wordOf(llvm::IRBuilder<>& builder, const abi::Access& access) {
+  return builder.getInt64(std::bit_cast<std::uint64_t>(access));
+}
+
+/// An access through a pointer with unwritten bits goes nowhere.
+llvm::Value* targetOf(FunctionChecks& checks, llvm::IRBuilder<>& builder, llvm::Value* pointer) {
+  llvm::Value* object = checks.provenance.objectOf(pointer);
+  if (!checks.taints.mayBeTainted(pointer)) return object;
+  return builder.CreateSelect(checks.requireWritten(builder, pointer, abi::Use::Address),
+                              checks.calls.object(abi::Nowhere), object);
+}
+
+/// Calls a service that returns an `abi::Reading`, redirects the access, and returns the taint of what it will find.
+Taint redirectReading(FunctionChecks& checks, llvm::IRBuilder<>& builder, std::size_t service, llvm::Use& pointer,
+                      llvm::Type* type, llvm::ArrayRef<llvm::Value*> arguments) {
+  llvm::Value* reading =
+      checks.calls.call(builder, service, llvm::StructType::get(builder.getPtrTy(), builder.getInt64Ty()), arguments);
+  pointer.set(builder.CreateExtractValue(reading, 0));
+  llvm::Value* origin = builder.CreateExtractValue(reading, 1);
+  llvm::Value* mask = builder.CreateLoad(maskTypeOf(type), checks.calls.member(offsetof(CheckedGroup, mask)));
+  return {builder.CreateSelect(builder.CreateIsNull(origin), llvm::Constant::getNullValue(mask->getType()), mask),
+          origin};
+}
+
+llvm::AtomicOrdering orderingOf(const llvm::Instruction& atomic) {
+  if (const auto* load = llvm::dyn_cast<llvm::LoadInst>(&atomic)) return load->getOrdering();
+  if (const auto* store = llvm::dyn_cast<llvm::StoreInst>(&atomic)) return store->getOrdering();
+  if (const auto* update = llvm::dyn_cast<llvm::AtomicRMWInst>(&atomic)) return update->getOrdering();
+  return llvm::cast<llvm::AtomicCmpXchgInst>(atomic).getMergedOrdering();
+}
+
+void checkAtomic(FunctionChecks& checks, llvm::IRBuilder<>& builder, llvm::Instruction& atomic, llvm::Use& pointer,
+                 llvm::SmallVector<llvm::Value*> arguments) {
+  // The built-ins of the GPU languages order nothing, but those of C++ may.
+  const llvm::AtomicOrdering ordering = orderingOf(atomic);
+  const auto fence = [&] {
+    noteFence(checks, builder, builder.getInt32(__HEDDLE_FENCE_ALL), builder.getInt32(__HEDDLE_SCOPE_DEVICE));
+  };
+  if (llvm::isReleaseOrStronger(ordering)) fence();
+
+  llvm::Value* origin = builder.getInt64(0);
+  for (llvm::Use& operand : atomic.operands()) {
+    if (&operand == &pointer) continue;
+    llvm::Value* own = checks.taints.originIfAny(builder, operand);
+    origin = builder.CreateSelect(builder.CreateIsNull(own), origin, own);
+  }
+  arguments.push_back(origin);
+  Taint found =
+      redirectReading(checks, builder, offsetof(CheckServices, update), pointer, atomic.getAccessType(), arguments);
+  if (llvm::isa<llvm::AtomicCmpXchgInst>(atomic)) {
+    const Taint none = checks.taints.of(&atomic);
+    found = {
+        builder.CreateInsertValue(builder.CreateInsertValue(none.mask, found.mask, 0), anyOf(builder, found.mask), 1),
+        builder.CreateInsertValue(builder.CreateInsertValue(none.origin, found.origin, 0), found.origin, 1)};
+  }
+  if (!atomic.getType()->isVoidTy()) checks.taints.set(&atomic, found);
+  if (llvm::isAcquireOrStronger(ordering)) fence();
+}
+
+void checkStore(FunctionChecks& checks, llvm::IRBuilder<>& builder, llvm::Value* value, llvm::Use& pointer,
+                llvm::SmallVector<llvm::Value*> arguments) {
+  checks.provenance.letGo(builder, value);
+  builder.CreateStore(value, checks.calls.member(offsetof(CheckedGroup, value)));
+  if (checks.taints.mayBeTainted(value))
+    builder.CreateStore(checks.taints.of(value).mask, checks.calls.member(offsetof(CheckedGroup, mask)));
+  arguments.push_back(checks.taints.originIfAny(builder, value));
+  pointer.set(checks.calls.call(builder, offsetof(CheckServices, write), builder.getPtrTy(), arguments));
+}
+
+}  // namespace
+
+void checkAccess(FunctionChecks& checks, llvm::IRBuilder<>& builder, llvm::Instruction& instruction,
+                 ClassifiedAccess classified) {
+  llvm::Use& pointer = instruction.getOperandUse(llvm::isa<llvm::StoreInst>(instruction) ? 1 : 0);
+  classified.access.probe = checks.table.addProbe(instruction, "", classified.isPolled);
+  const llvm::SmallVector<llvm::Value*> arguments{targetOf(checks, builder, pointer), pointer,
+                                                  wordOf(builder, classified.access)};
+  if (instruction.isAtomic()) return checkAtomic(checks, builder, instruction, pointer, arguments);
+  if (llvm::isa<llvm::StoreInst>(instruction))
+    return checkStore(checks, builder, instruction.getOperand(0), pointer, arguments);
+  checks.taints.set(&instruction, redirectReading(checks, builder, offsetof(CheckServices, read), pointer,
+                                                  instruction.getType(), arguments));
+}
+
+void checkBlockAccess(FunctionChecks& checks, llvm::IRBuilder<>& builder, llvm::MemIntrinsic& block) {
+  const auto accessOf = [&](abi::AccessKind kind, llvm::MaybeAlign alignment) {
+    return wordOf(builder, {.probe = checks.table.addProbe(block),
+                            .kind = kind,
+                            .alignmentMask = abi::alignmentMaskFor(alignment.valueOrOne().value())});
+  };
+  llvm::Value* bytes = builder.CreateZExt(block.getLength(), builder.getInt64Ty());
+  bytes = builder.CreateSelect(checks.requireWritten(builder, block.getLength(), abi::Use::Address),
+                               builder.getInt64(0), bytes);
+  llvm::SmallVector<llvm::Value*> arguments{targetOf(checks, builder, block.getRawDest()), block.getRawDest(),
+                                            accessOf(abi::AccessKind::Write, block.getDestAlign())};
+  if (const auto* copy = llvm::dyn_cast<llvm::MemTransferInst>(&block)) {
+    arguments.append({targetOf(checks, builder, copy->getRawSource()), copy->getRawSource(),
+                      accessOf(abi::AccessKind::Read, copy->getSourceAlign()), bytes});
+    checks.calls.call(builder, offsetof(CheckServices, copy), builder.getVoidTy(), arguments);
+  } else {
+    llvm::Value* value = llvm::cast<llvm::MemSetInst>(block).getValue();
+    arguments.append(
+        {bytes, builder.CreateZExt(value, builder.getInt32Ty()), checks.taints.originIfAny(builder, value)});
+    checks.calls.call(builder, offsetof(CheckServices, fill), builder.getVoidTy(), arguments);
+  }
+  block.eraseFromParent();
+}
+
+void checkSpanIndex(FunctionChecks& checks, llvm::IRBuilder<>& builder, llvm::CallInst& bound) {
+  llvm::Value* index = bound.getArgOperand(1);
+  const Taint taint = checks.taints.of(index);
+  llvm::Value* isOutside = builder.CreateICmpUGE(index, bound.getArgOperand(2));
+  isOutside = builder.CreateAnd(isOutside, builder.CreateNot(anyOf(builder, taint.mask)));
+  // A row of a view that was itself outside has been reported.
+  llvm::Value* isNews = builder.CreateNot(anyOf(builder, checks.taints.of(bound.getArgOperand(0)).mask));
+  llvm::Value* object = checks.provenance.objectOf(bound.getArgOperand(0));
+  emitRarely(builder, builder.CreateAnd(isOutside, isNews), [&] {
+    checks.calls.call(builder, offsetof(CheckServices, leaveSpan), builder.getVoidTy(),
+                      {builder.getInt32(checks.table.addProbe(bound)), object, index, bound.getArgOperand(2)});
+  });
+  checks.taints.set(&bound, taint);
+  checks.taints.spoilIf(builder, isOutside, &bound);
+}
+
+}  // namespace heddle::compiler

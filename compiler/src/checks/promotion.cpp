@@ -1,0 +1,157 @@
+// SROA deletes an access that is outside its variable, and hoists loads out of their guards. So it is shown only the
+// variables on which it can do neither. Promoting those brings pointers to others to light, so it goes in rounds.
+
+#include <llvm/Analysis/InstructionSimplify.h>
+#include <llvm/IR/DIBuilder.h>
+#include <llvm/IR/IntrinsicInst.h>
+
+#include <map>
+
+#include "checks/passes.hpp"
+#include "ir_tools.hpp"
+#include "native/abi_access.hpp"
+
+namespace heddle::compiler {
+namespace {
+
+/// Whether each use of a pointer this far into a variable of this size is an aligned access inside it.
+bool isUsedSoundly(const llvm::Value& pointer, std::int64_t offset, std::uint64_t size) {
+  return llvm::all_of(pointer.uses(), [&](const llvm::Use& use) {
+    const auto* user = llvm::cast<llvm::Instruction>(use.getUser());
+    const llvm::DataLayout& layout = user->getDataLayout();
+    const auto fits = [&](std::uint64_t bytes, llvm::Align alignment) {
+      return offset >= 0 && bytes <= size && offset + bytes <= size && llvm::isAligned(alignment, offset);
+    };
+    if (llvm::isa<llvm::AddrSpaceCastInst>(user)) return isUsedSoundly(*user, offset, size);
+    if (const auto* step = llvm::dyn_cast<llvm::GetElementPtrInst>(user)) {
+      llvm::APInt further(64, offset, true);
+      return step->accumulateConstantOffset(layout, further) && isUsedSoundly(*user, further.getSExtValue(), size);
+    }
+    if (const auto* block = llvm::dyn_cast<llvm::MemIntrinsic>(user)) {
+      const auto* length = llvm::dyn_cast<llvm::ConstantInt>(block->getLength());
+      return length != nullptr && fits(length->getZExtValue(), block->getParamAlign(use.getOperandNo()).valueOrOne());
+    }
+    return llvm::isa<llvm::LoadInst, llvm::StoreInst>(user) &&
+           use.getOperandNo() == (llvm::isa<llvm::StoreInst>(user) ? 1U : 0U) &&
+           fits(layout.getTypeStoreSize(user->getAccessType()),
+                llvm::getLoadStoreAlignment(const_cast<llvm::Instruction*>(user)));
+  });
+}
+
+/// Undoes the packing of pointers into integers and aggregates, in which SROA leaves them. Says whether it found any.
+bool unpackValues(llvm::Function& function) {
+  bool found = false;
+  for (llvm::Instruction* step : instructionsOf(function)) {
+    if (!llvm::isa<llvm::IntToPtrInst, llvm::ExtractValueInst>(step)) continue;
+    llvm::Value* simpler = llvm::simplifyInstruction(step, function.getDataLayout());
+    if (simpler == nullptr || llvm::isa<llvm::UndefValue>(simpler)) continue;
+    replaceAndErase(*step, simpler);
+    found = true;
+  }
+  const auto instructions = instructionsOf(function);
+  for (llvm::Instruction* step : llvm::reverse(instructions)) {
+    if (llvm::isa<llvm::PtrToIntInst, llvm::InsertValueInst>(step) && step->use_empty()) step->eraseFromParent();
+  }
+  return found;
+}
+
+/// Says whether another round may promote more.
+bool promoteOnce(llvm::Function& function) {
+  llvm::IRBuilder<> builder(&function.getEntryBlock(), startOf(function));
+  llvm::FunctionCallee pin =
+      function.getParent()->getOrInsertFunction("heddle.pin", builder.getVoidTy(), builder.getPtrTy());
+  llvm::SmallVector<llvm::Instruction*> pins;
+  for (llvm::AllocaInst* variable : instructionsOf<llvm::AllocaInst>(function)) {
+    if (!isUsedSoundly(*variable, 0, *variable->getAllocationSize(function.getDataLayout())))
+      pins.push_back(builder.CreateCall(pin, variable));
+  }
+  const unsigned before = function.getInstructionCount();
+  runPasses(function, "sroa<preserve-cfg>");
+  const bool changed = function.getInstructionCount() != before;
+  llvm::for_each(pins, [](llvm::Instruction* call) { call->eraseFromParent(); });
+  return (unpackValues(function) || changed) && !pins.empty();
+}
+
+/// Only a read that a variable's first value may reach has anything to note.
+void dropNeedlessMarks(llvm::Function& function) {
+  llvm::SetVector<llvm::Value*> unread;
+  for (llvm::FreezeInst* mark : instructionsOf<llvm::FreezeInst>(function)) {
+    if (mark->hasMetadata(unwrittenMark)) unread.insert(mark);
+  }
+  for (std::size_t next = 0; next < unread.size(); ++next) {
+    if (llvm::cast<llvm::Instruction>(unread[next])->hasMetadata(takenMark)) continue;
+    for (llvm::User* user : unread[next]->users()) {
+      if (!llvm::isa<llvm::LoadInst>(user)) unread.insert(user);
+    }
+  }
+  for (llvm::FreezeInst* mark : instructionsOf<llvm::FreezeInst>(function)) {
+    if (mark->hasMetadata(takenMark) && !unread.contains(mark)) replaceAndErase(*mark, mark->getOperand(0));
+  }
+}
+
+/// Calls `part` for each member of an aggregate in memory.
+void forEachPart(llvm::IRBuilder<>& builder, llvm::Instruction& access,
+                 llvm::function_ref<void(unsigned, llvm::Type*, llvm::Value*, llvm::Align)> part) {
+  llvm::Type* type = access.getAccessType();
+  for (unsigned i = 0; i < partCount(type); ++i) {
+    const std::int64_t offset =
+        access.getDataLayout().getIndexedOffsetInType(type, {builder.getInt32(0), builder.getInt32(i)});
+    part(i, llvm::ExtractValueInst::getIndexedType(type, i),
+         builder.CreateConstGEP1_64(builder.getInt8Ty(), llvm::getLoadStorePointerOperand(&access), offset),
+         llvm::commonAlignment(llvm::getLoadStoreAlignment(&access), offset));
+  }
+}
+
+void splitIfAggregate(llvm::Instruction& access) {
+  if (!access.getAccessType()->isAggregateType()) return;
+  llvm::IRBuilder<> builder(&access);
+  llvm::Value* whole = llvm::Constant::getNullValue(access.getAccessType());
+  llvm::SmallVector<llvm::Instruction*> parts;
+  forEachPart(builder, access, [&](unsigned index, llvm::Type* type, llvm::Value* address, llvm::Align alignment) {
+    if (llvm::isa<llvm::LoadInst>(access)) {
+      parts.push_back(builder.CreateAlignedLoad(type, address, alignment, access.isVolatile()));
+      whole = builder.CreateInsertValue(whole, parts.back(), index);
+    } else {
+      llvm::Value* value = builder.CreateExtractValue(access.getOperand(0), index);
+      parts.push_back(builder.CreateAlignedStore(value, address, alignment, access.isVolatile()));
+    }
+  });
+  replaceAndErase(access, whole);
+  for (llvm::Instruction* part : parts) splitIfAggregate(*part);
+}
+
+}  // namespace
+
+void promoteSoundVariables(llvm::Function& function) {
+  while (promoteOnce(function)) {
+  }
+  for (llvm::Instruction* instruction : instructionsOf(function)) {
+    if (llvm::isa<llvm::LoadInst, llvm::StoreInst>(instruction)) splitIfAggregate(*instruction);
+  }
+  unpackValues(function);
+  dropNeedlessMarks(function);
+}
+
+void mirrorVariables(llvm::Function& function) {
+  std::map<llvm::DebugVariable, llvm::AllocaInst*> mirrors;
+  for (llvm::Instruction* next : instructionsOf(function)) {
+    for (llvm::DbgVariableRecord& record : llvm::make_early_inc_range(llvm::filterDbgVars(next->getDbgRecordRange()))) {
+      if (!record.isDbgValue()) continue;
+      if (!record.isKillLocation() && !record.hasArgList() && !record.getExpression()->isComplex()) {
+        llvm::Value* value = record.getValue();
+        llvm::AllocaInst*& mirror = mirrors[llvm::DebugVariable(&record)];
+        if (mirror == nullptr) {
+          mirror = addVariable(function, value->getType());
+          llvm::DIBuilder(*function.getParent())
+              .insertDeclare(mirror, record.getVariable(), record.getExpression(), record.getDebugLoc(),
+                             mirror->getNextNode());
+        }
+        llvm::IRBuilder<> builder(next);
+        if (value->getType() == mirror->getAllocatedType()) builder.CreateStore(value, mirror);
+      }
+      record.eraseFromParent();
+    }
+  }
+}
+
+}  // namespace heddle::compiler

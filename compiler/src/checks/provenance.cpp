@@ -1,0 +1,110 @@
+// An access is judged by the object that its pointer came from, and not by where it lands, which may be inside another.
+
+#include "checks/provenance.hpp"
+
+#include <llvm/IR/IntrinsicInst.h>
+
+#include "ir_tools.hpp"
+
+namespace heddle::compiler {
+namespace {
+
+using abi::CheckServices;
+using llvm::Instruction;
+
+/// The operands whose object a pointer, or an integer that holds one, may have.
+llvm::SmallVector<llvm::Value*, 2> carriersOf(const llvm::Value& value) {
+  const auto* user = llvm::dyn_cast<llvm::User>(&value);
+  switch (llvm::Operator::getOpcode(&value)) {
+    case Instruction::GetElementPtr:
+    case Instruction::AddrSpaceCast:
+    case Instruction::BitCast:
+    case Instruction::Freeze:
+    case Instruction::PtrToInt:
+    case Instruction::IntToPtr:
+    case Instruction::Sub: return {user->getOperand(0)};
+    case Instruction::Add:
+    case Instruction::And:
+    case Instruction::Or:
+    case Instruction::PHI: return llvm::to_vector<2>(const_cast<llvm::User*>(user)->operand_values());
+    case Instruction::Select: return {user->getOperand(1), user->getOperand(2)};
+    default: return {};
+  }
+}
+
+/// The distance between two pointers holds neither.
+bool holdsPointer(const llvm::Value& value, llvm::SmallPtrSetImpl<const llvm::Value*>& seen) {
+  if (value.getType()->isPointerTy()) return true;
+  if (!seen.insert(&value).second) return false;
+  if (llvm::Operator::getOpcode(&value) == Instruction::Sub) {
+    llvm::SmallPtrSet<const llvm::Value*, 8> apart(seen.begin(), seen.end());
+    if (holdsPointer(*llvm::cast<llvm::User>(value).getOperand(1), apart)) return false;
+  }
+  return llvm::any_of(carriersOf(value), [&](const llvm::Value* carrier) { return holdsPointer(*carrier, seen); });
+}
+
+bool holdsPointer(const llvm::Value* value) {
+  llvm::SmallPtrSet<const llvm::Value*, 8> seen;
+  return holdsPointer(*value, seen);
+}
+
+}  // namespace
+
+void Provenance::declare(llvm::AllocaInst& variable) {
+  // So that the offset alone decides whether an access is aligned.
+  variable.setAlignment(std::max(variable.getAlign(), llvm::Align(16)));
+  llvm::IRBuilder<>& builder = calls_.prologue();
+  objects_[&variable] = calls_.call(builder, offsetof(CheckServices, declare), builder.getPtrTy(),
+                                    {&variable, builder.getInt32(table_.numberOf(variable))});
+}
+
+llvm::Value* Provenance::objectOf(llvm::Value* pointer) {
+  if (llvm::Value* known = objects_.lookup(pointer)) return known;
+  llvm::Value* object = derive(*pointer);
+  return objects_[pointer] = object;
+}
+
+void Provenance::letGo(llvm::IRBuilder<>& builder, llvm::Value* value) {
+  if (!value->getType()->isPointerTy() || llvm::isa<llvm::ConstantData, llvm::Function>(value)) return;
+  calls_.call(builder, offsetof(CheckServices, letGo), builder.getVoidTy(), {objectOf(value), value});
+}
+
+llvm::Value* Provenance::identify(llvm::IRBuilder<>& builder, llvm::Value& pointer) {
+  return calls_.call(builder, offsetof(CheckServices, identify), builder.getPtrTy(), &pointer);
+}
+
+llvm::Value* Provenance::derive(llvm::Value& pointer) {
+  if (llvm::isa<llvm::GlobalVariable>(pointer)) return calls_.object(abi::SpecialObjects + table_.numberOf(pointer));
+  if (const auto* parameter = llvm::dyn_cast<llvm::Argument>(&pointer);
+      parameter != nullptr && holdsPointer(parameter)) {
+    if (parameter->getParent() != &table_.kernel()) return identify(calls_.prologue(), pointer);
+    return calls_.object(parameter->hasByValAttr() ? abi::Trusted : abi::SpecialObjects + table_.numberOf(pointer));
+  }
+
+  const auto carriers = carriersOf(pointer);
+  const auto* const carrier = llvm::find_if(carriers, [](const llvm::Value* one) { return holdsPointer(one); });
+  auto* instruction = llvm::dyn_cast<Instruction>(&pointer);
+  if (carrier == carriers.end() && (instruction == nullptr || !pointer.getType()->isPointerTy()))
+    return calls_.object(abi::Anywhere);
+  if (carrier != carriers.end() && !llvm::isa<llvm::PHINode, llvm::SelectInst>(pointer)) return objectOf(*carrier);
+
+  llvm::IRBuilder<> builder(instruction);
+  if (auto* phi = llvm::dyn_cast<llvm::PHINode>(instruction)) {
+    llvm::PHINode* object = builder.CreatePHI(builder.getPtrTy(), phi->getNumIncomingValues());
+    objects_[phi] = object;
+    for (llvm::Use& way : phi->incoming_values()) object->addIncoming(objectOf(way), phi->getIncomingBlock(way));
+    return object;
+  }
+  if (llvm::isa<llvm::SelectInst>(instruction)) {
+    // It stands first, since in a loop its arms may lead back to it.
+    llvm::Value* unknown = calls_.object(abi::Anywhere);
+    Instruction* object = builder.Insert(llvm::SelectInst::Create(instruction->getOperand(0), unknown, unknown));
+    objects_[instruction] = object;
+    for (const unsigned arm : {1, 2}) object->setOperand(arm, objectOf(instruction->getOperand(arm)));
+    return object;
+  }
+  continueAfter(builder, *instruction);
+  return identify(builder, pointer);
+}
+
+}  // namespace heddle::compiler

@@ -1,0 +1,31 @@
+#pragma once
+
+#include "checks/check_calls.hpp"
+#include "checks/check_table.hpp"
+
+namespace heddle::compiler {
+
+/// Gives each pointer of a function the `abi::Object` that it came from, as a value beside it.
+class Provenance {
+ public:
+  Provenance(CheckCalls& calls, CheckTableBuilder& table) : calls_(calls), table_(table) {}
+
+  /// Tells the checker of a variable that stays in memory.
+  void declare(llvm::AllocaInst& variable);
+
+  /// Also takes an integer that was made from a pointer.
+  llvm::Value* objectOf(llvm::Value* pointer);
+
+  /// If the value is a pointer, tells the checker that its object is left behind here.
+  void letGo(llvm::IRBuilder<>& builder, llvm::Value* value);
+
+ private:
+  llvm::Value* derive(llvm::Value& pointer);
+  llvm::Value* identify(llvm::IRBuilder<>& builder, llvm::Value& pointer);
+
+  CheckCalls& calls_;
+  CheckTableBuilder& table_;
+  llvm::DenseMap<llvm::Value*, llvm::Value*> objects_;
+};
+
+}  // namespace heddle::compiler

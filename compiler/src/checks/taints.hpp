@@ -1,0 +1,57 @@
+#pragma once
+
+#include <llvm/ADT/DenseSet.h>
+#include <llvm/IR/IRBuilder.h>
+
+#include "checks/check_table.hpp"
+
+namespace heddle::compiler {
+
+/// A value's unwritten bits, and their `abi::Origin`. An aggregate has one of each for every member.
+struct Taint {
+  llvm::Value* mask;
+  llvm::Value* origin;
+};
+
+llvm::Type* maskTypeOf(llvm::Type* type);
+llvm::Type* originTypeOf(llvm::Type* type);
+
+/// Whether any bit of a mask is set.
+llvm::Value* anyOf(llvm::IRBuilder<>& builder, llvm::Value* mask);
+
+/// Follows unwritten bits through one function's registers.
+class Taints {
+ public:
+  /// `sources` are the values whose taints come from outside, through `set`.
+  Taints(CheckTableBuilder& table, llvm::ArrayRef<llvm::Value*> sources);
+
+  [[nodiscard]] bool mayBeTainted(llvm::Value* value) const { return suspects_.contains(value); }
+  [[nodiscard]] Taint of(llvm::Value* value) const;
+  void set(llvm::Value* value, Taint taint) { taints_[value] = taint; }
+
+  /// For a scalar or a vector: its origin, or 0 if it has no unwritten bit.
+  llvm::Value* originIfAny(llvm::IRBuilder<>& builder, llvm::Value* value) const;
+
+  /// Works out an instruction's taint from its operands', which must have theirs unless it is a phi.
+  void propagate(llvm::Instruction& instruction);
+
+  /// If the condition holds, all of the value is `abi::spoilt`.
+  void spoilIf(llvm::IRBuilder<>& builder, llvm::Value* condition, llvm::Value* value);
+
+  /// Call it last.
+  void completePhis();
+
+ private:
+  Taint ofMark(llvm::IRBuilder<>& builder, llvm::Instruction& mark);
+  Taint ofSelect(llvm::IRBuilder<>& builder, llvm::SelectInst& choice) const;
+  Taint ofOperation(llvm::IRBuilder<>& builder, llvm::Instruction& operation) const;
+  llvm::Value* exactMask(llvm::IRBuilder<>& builder, llvm::Instruction& operation) const;
+  llvm::Value* smearedMask(llvm::IRBuilder<>& builder, llvm::Type* type, llvm::ArrayRef<llvm::Value*> operands) const;
+
+  CheckTableBuilder& table_;
+  llvm::DenseSet<llvm::Value*> suspects_;
+  llvm::DenseMap<llvm::Value*, Taint> taints_;
+  llvm::SmallVector<llvm::PHINode*> phis_;
+};
+
+}  // namespace heddle::compiler

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <unordered_map>
+#include <vector>
+
+#include "check/record.hpp"
+
+namespace heddle::emulation {
+
+/// The shadow of some memory: for each granule, the accesses that a later one could race with, oldest first.
+///
+/// A granule is as large as the accesses near it allow, from 1 to 16 bytes. Most have one record, which for a word is 2
+/// bytes for each of its own. Room for a second is made by the chunk, and any more go into a table.
+class AccessHistory {
+ public:
+  static constexpr std::uint64_t chunkBytes = 4096;
+
+  struct Chunk {
+    std::unique_ptr<Record[]> first;
+    std::unique_ptr<Record[]> second;
+    std::uint32_t granule = 0;  ///< 0 until it is touched.
+    std::uint32_t shift = 0;
+
+    [[nodiscard]] std::uint64_t indexOf(std::uint64_t at) const { return at % chunkBytes >> shift; }
+    [[nodiscard]] bool hasSeveral(std::uint64_t index) const { return second != nullptr && second[index] != 0; }
+  };
+
+  explicit AccessHistory(std::uint64_t bytes) : chunks_(bytes / chunkBytes + 1) {}
+
+  /// The chunk of the first byte, with granules that neither end of the access divides.
+  Chunk& chunkFor(std::uint64_t at, std::uint64_t bytes) {
+    Chunk& chunk = chunks_[at / chunkBytes];
+    if (((at | bytes) & (chunk.granule - 1ULL)) != 0) refine(at, bytes);
+    return chunk;
+  }
+
+  /// For the granule that starts here.
+  void load(std::uint64_t at, std::vector<Record>& records) const;
+  void store(std::uint64_t at, const std::vector<Record>& records);
+
+  /// If second records have come to take much room, has `prune` shorten each granule's list, and frees what it can.
+  void sweep(const std::function<void(std::vector<Record>&)>& prune);
+
+ private:
+  void refine(std::uint64_t at, std::uint64_t bytes);
+
+  std::vector<Chunk> chunks_;
+  std::unordered_map<std::uint64_t, std::vector<Record>> crowds_;  // All but the first, where there are more than two.
+  std::vector<std::uint64_t> doubled_;                             // The chunks that have second records.
+  std::size_t keptBySweep_ = 0;
+};
+
+}  // namespace heddle::emulation

@@ -1,0 +1,260 @@
+// What compiled code calls. The usual read and write come first and stay short, since they are most of a checked run.
+
+#include <dlfcn.h>
+
+#include <cstring>
+
+#include "check/checker.hpp"
+#include "run/fault_guard.hpp"
+#include "run/fiber_group.hpp"
+
+namespace heddle::emulation {
+namespace checking {
+
+using abi::Access;
+using abi::AccessKind;
+using abi::Object;
+using abi::Origin;
+using Item = abi::WorkItem;
+
+Checker& checkerOf(const Item* item) { return CheckedGroup::of(*item).checker; }
+
+Record recordOf(const Checker& checker, const Item* item, Access access) {
+  return checker.ordering.stamp() | item->linearId << record::itemShift |
+         static_cast<Record>(access.kind) << record::kindShift | access.probe;
+}
+
+bool isAligned(const std::byte* address, Access access) {
+  return (reinterpret_cast<std::uintptr_t>(address) & access.alignmentMask) == 0;
+}
+
+/// The constants of the module's other kernels, such as their tables of virtual functions, are in no object of this
+/// one.
+bool isInLoadedCode(const std::byte* address) {
+  Dl_info file{};
+  return dladdr(address, &file) != 0;
+}
+
+/// Reports what is wrong with an access. Returns the object to make it in, or null if it must not be made.
+const Object* admit(Item* item, const Object* object, const std::byte* address, std::uint64_t bytes, Access access) {
+  CheckedGroup& group = CheckedGroup::of(*item);
+  const bool modifies = record::modifies(recordOf(group.checker, item, access));
+  if (object == group.objects[abi::Nowhere]) return nullptr;
+  if (object == group.objects[abi::Anywhere]) {
+    if (const Object* found = group.own.find(address)) {
+      object = found;
+    } else if (!modifies && isInLoadedCode(address)) {
+      object = group.objects[abi::Trusted];
+    }
+  }
+  const auto report = [&](BadAccess::Flaw flaw) {
+    const DefectLog::Key key{static_cast<unsigned>(FindingKind::OutOfBounds) | static_cast<unsigned>(flaw) << 8,
+                             access.probe, reinterpret_cast<std::uintptr_t>(object->name)};
+    group.checker.log.add(
+        key, 0, [&] { return group.checker.describer.badAccess(*item, {flaw, *object, address, bytes, access}); });
+  };
+  if (!object->holds(address, bytes) || (modifies && object->isReadOnly)) {
+    report(object->holds(address, bytes) ? BadAccess::Flaw::ReadOnly : BadAccess::Flaw::Outside);
+    return nullptr;
+  }
+  if (!isAligned(address, access) && object->name != nullptr) report(BadAccess::Flaw::Misaligned);
+  return object;
+}
+
+abi::Reading readNothing(Item* item, Access access) {
+  CheckedGroup& group = CheckedGroup::of(*item);
+  std::memset(group.mask.data(), 0xFF, access.bytes);
+  std::memset(group.checker.sink.data(), abi::poison, access.bytes);
+  return {group.checker.sink.data(), abi::spoilt};
+}
+
+/// Notes an access for the race detector, and what it hears and publishes if it is one that communicates.
+void observe(Item* item, const Object& object, std::byte* address, std::uint64_t bytes, Access access,
+             const std::byte* value) {
+  if (object.history == nullptr) return;
+  Checker& checker = checkerOf(item);
+  const Record made = recordOf(checker, item, access);
+  if (record::isPlainWrite(made)) {
+    checker.races.note<true>(object, address, bytes, made, value);
+  } else {
+    checker.races.note<false>(object, address, bytes, made, nullptr);
+  }
+  if (!checker.hasFences || !record::communicates(made)) return;
+  const bool isDeviceWide = object.space == Space::Global && access.kind != AccessKind::GroupAtomic;
+  if (access.isLookedAt != 0 || access.kind == AccessKind::Poll)
+    checker.ordering.hear(item->linearId, address, isDeviceWide);
+  if (record::modifies(made)) checker.ordering.post(item->linearId, address, isDeviceWide);
+}
+
+[[gnu::noinline]] abi::Reading readWithCare(Item* item, const Object* object, std::byte* address, Access access) {
+  object = admit(item, object, address, access.bytes, access);
+  if (object == nullptr) return readNothing(item, access);
+  observe(item, *object, address, access.bytes, access, nullptr);
+  CheckedGroup& group = CheckedGroup::of(*item);
+  return {address, group.checker.unwritten.load({*object, address, access.bytes, access.probe}, group.mask.data())};
+}
+
+abi::Reading read(Item* item, const Object* object, std::byte* address, Access access) {
+  if (!object->holds(address, access.bytes) || !isAligned(address, access) || access.kind == AccessKind::Poll ||
+      !object->written->isWritten(address - object->shadowed, access.bytes)) [[unlikely]] {
+    return readWithCare(item, object, address, access);
+  }
+  if (object->history != nullptr) {
+    Checker& checker = checkerOf(item);
+    checker.races.note<false>(*object, address, access.bytes, recordOf(checker, item, access), nullptr);
+  }
+  return {address, 0};
+}
+
+[[gnu::noinline]] std::byte* writeWithCare(Item* item, const Object* object, std::byte* address, Access access,
+                                           Origin origin) {
+  CheckedGroup& group = CheckedGroup::of(*item);
+  object = admit(item, object, address, access.bytes, access);
+  if (object == nullptr) return group.checker.sink.data();
+  observe(item, *object, address, access.bytes, access, group.value.data());
+  if (origin != 0) {
+    group.checker.unwritten.store(*item, {*object, address, access.bytes, access.probe}, group.mask.data(), origin);
+  } else {
+    object->written->markWritten(address - object->shadowed, access.bytes);
+  }
+  return address;
+}
+
+std::byte* write(Item* item, const Object* object, std::byte* address, Access access, Origin origin) {
+  if (!object->holds(address, access.bytes) || !isAligned(address, access) || access.kind == AccessKind::Signal ||
+      object->isReadOnly || origin != 0) [[unlikely]] {
+    return writeWithCare(item, object, address, access, origin);
+  }
+  object->written->markWritten(address - object->shadowed, access.bytes);
+  if (object->history != nullptr) {
+    CheckedGroup& group = CheckedGroup::of(*item);
+    group.checker.races.note<true>(*object, address, access.bytes, recordOf(group.checker, item, access),
+                                   group.value.data());
+  }
+  return address;
+}
+
+abi::Reading update(Item* item, const Object* object, std::byte* address, Access access, Origin operand) {
+  if (access.kind == AccessKind::AtomicRead) return readWithCare(item, object, address, access);
+  if (!object->holds(address, access.bytes) || !isAligned(address, access) || object->isReadOnly) [[unlikely]]
+    object = admit(item, object, address, access.bytes, access);
+  if (object == nullptr) return readNothing(item, access);
+  observe(item, *object, address, access.bytes, access, nullptr);
+  const UnwrittenValues::Place place{*object, address, access.bytes, access.probe};
+  if (operand == 0 && object->written->isWritten(place.at(), access.bytes)) return {address, 0};
+
+  CheckedGroup& group = CheckedGroup::of(*item);
+  const Origin found = group.checker.unwritten.load(place, group.mask.data());
+  const Origin stored = access.replaces != 0 ? operand : (found != 0 ? found : operand) | abi::computedBit;
+  if (stored != 0) {
+    group.checker.unwritten.store(*item, place, nullptr, stored);
+  } else {
+    object->written->markWritten(place.at(), access.bytes);
+  }
+  return {address, found};
+}
+
+void fill(Item* item, const Object* object, std::byte* to, Access access, std::uint64_t bytes, std::uint32_t value,
+          Origin origin) {
+  object = bytes > 0 ? admit(item, object, to, bytes, access) : nullptr;
+  if (object == nullptr) return;
+  if (object->history != nullptr)
+    observe(item, *object, to, bytes, access, std::vector(bytes, static_cast<std::byte>(value)).data());
+  std::memset(to, static_cast<int>(value), bytes);
+  if (origin == 0) return object->written->markWritten(to - object->shadowed, bytes);
+  checkerOf(item).unwritten.store(*item, {*object, to, bytes, access.probe}, nullptr, origin);
+}
+
+void copy(Item* item, const Object* target, std::byte* to, Access write, const Object* source, std::byte* from,
+          Access read, std::uint64_t bytes) {
+  if (bytes == 0) return;
+  source = admit(item, source, from, bytes, read);
+  if (source == nullptr) return fill(item, target, to, write, bytes, abi::poison, abi::spoilt);
+  observe(item, *source, from, bytes, read, nullptr);
+  target = admit(item, target, to, bytes, write);
+  if (target == nullptr) return;
+  observe(item, *target, to, bytes, write, from);
+  std::memmove(to, from, bytes);
+  checkerOf(item).unwritten.copy(*item, {*target, to, bytes, write.probe}, {*source, from, bytes, read.probe});
+}
+
+const Object* declare(Item* item, std::byte* address, std::uint32_t variable) {
+  return CheckedGroup::of(*item).own.declare(address, variable);
+}
+
+void letGo(Item* item, const Object* object, std::byte* pointer) {
+  CheckedGroup::of(*item).own.letGo(*object, pointer);
+}
+const Object* identify(Item* item, std::byte* pointer) { return CheckedGroup::of(*item).own.identify(pointer); }
+
+void useUnwritten(Item* item, std::uint32_t probe, abi::Use use, Origin origin) {
+  checkerOf(item).unwritten.use(*item, probe, static_cast<Misuse>(use), origin);
+}
+
+void miscalculate(Item* item, std::uint32_t probe, abi::Mishap mishap, std::int64_t left, std::int64_t right,
+                  std::uint32_t bits) {
+  Checker& checker = checkerOf(item);
+  checker.log.add({static_cast<unsigned>(FindingKind::Arithmetic), probe, static_cast<unsigned>(mishap)}, 0,
+                  [&] { return checker.describer.mishap(*item, probe, mishap, left, right, bits); });
+}
+
+void leaveSpan(Item* item, std::uint32_t probe, const Object* object, std::int64_t index, std::uint64_t size) {
+  Checker& checker = checkerOf(item);
+  checker.log.add(
+      {static_cast<unsigned>(FindingKind::OutOfBounds), probe, reinterpret_cast<std::uintptr_t>(object->name)}, 0,
+      [&] { return checker.describer.spanIndex(*item, probe, *object, index, size); });
+}
+
+void fence(Item* item, std::uint32_t spaces, std::uint32_t scope) {
+  checkerOf(item).ordering.fence(item->linearId, spaces, scope != __HEDDLE_SCOPE_GROUP);
+}
+
+void reachBarrier(Item* item, std::uint32_t spaces) {
+  CheckedGroup& group = CheckedGroup::of(*item);
+  group.barrierSpaces = spaces;
+  group.checker.ordering.pause(~spaces);
+}
+
+void offer(Item* item, std::uint32_t probe, std::uint64_t mask, Origin origin) {
+  CheckedGroup::of(*item).offers[item->linearId] = {{mask, origin}, probe};
+}
+
+abi::Taint receive(Item* item) { return CheckedGroup::of(*item).offers[item->linearId].taint; }
+
+std::uint64_t beginCopy(Item* item, std::uint64_t event) {
+  return checkerOf(item).ordering.beginCopy(item->linearId, event);
+}
+void endCopy(Item* item) { checkerOf(item).ordering.endCopy(); }
+
+void awaitCopies(Item* item, std::uint64_t event, std::uint64_t spared) {
+  checkerOf(item).ordering.awaitCopies(item->linearId, event, spared);
+}
+
+/// No exception may pass through the kernel's frames, so one ends the launch from here.
+template <auto Service>
+struct Guarded;
+template <class Result, class... Arguments, Result (*Service)(Item*, Arguments...)>
+struct Guarded<Service> {
+  static Result call(Item* item, Arguments... arguments) {
+    try {
+      return Service(item, arguments...);
+    } catch (...) {
+      FiberGroup::of(*item).run().failWithCurrentException();
+    }
+    escapeGuard();
+  }
+};
+
+template <auto... Services>
+constexpr abi::CheckServices guarded{Guarded<Services>::call...};
+
+}  // namespace checking
+
+const abi::CheckServices& Checker::services() const {
+  using namespace checking;
+  return guarded<checking::read, checking::write, update, checking::copy, checking::fill, declare, letGo, identify,
+                 useUnwritten, miscalculate, leaveSpan, fence, reachBarrier, offer, receive, beginCopy, endCopy,
+                 awaitCopies>;
+}
+
+}  // namespace heddle::emulation

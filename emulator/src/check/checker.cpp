@@ -1,0 +1,83 @@
+#include "check/checker.hpp"
+
+#include <bit>
+
+#include "run/collectives.hpp"
+#include "run/fiber_group.hpp"
+
+namespace heddle::emulation {
+namespace {
+
+unsigned groupSizeOf(const LaunchRun& run) {
+  const abi::Triple& size = run.abiLaunch().localSize;
+  return size[0] * size[1] * size[2];
+}
+
+}  // namespace
+
+Checker::Checker(LaunchRun& run, EmulatorCore& core, const abi::CheckTable& table, const VariableBindings& bindings,
+                 const CheckOptions& options)
+    : hasFences(table.hasFences != 0),
+      ordering(run.groupCount(), groupSizeOf(run), run.plan().model->limits.subGroupSize),
+      races(ordering, table, run.plan().model->limits.subGroupSize, [this](const Race& race) { report(race); }),
+      describer(run, table, ordering),
+      log(options, [&run](const Finding& finding) { run.announce(finding); }),
+      unwritten(core.origins, table, describer, log),
+      objects_(table, bindings, *core.memory, !options.skipped.contains(FindingKind::Race)),
+      groupSize_(groupSizeOf(run)) {}
+
+void Checker::report(const Race& race) {
+  using record::probeOf;
+  const DefectLog::Key key{static_cast<unsigned>(FindingKind::Race) | static_cast<unsigned>(race.nature) << 8,
+                           std::uint64_t{probeOf(race.earlier)} << 32 | probeOf(race.later),
+                           reinterpret_cast<std::uintptr_t>(race.object.name)};
+  log.add(key, race.event, [&] { return describer.race(race); });
+}
+
+void Checker::groupStarts(FiberGroup& group) {
+  CheckedGroup& checked =
+      residents_.try_emplace(group.localMemory, *this, objects_, group.localMemory, groupSize_).first->second;
+  group.checked = &checked;
+  checked.own.reset();
+  ordering.start(checked.clock, group.place());
+  log.setPlace(group.place());
+}
+
+void Checker::groupResumes(FiberGroup& group) {
+  ordering.resume(static_cast<CheckedGroup*>(group.checked)->clock);
+  log.setPlace(group.place());
+}
+
+void Checker::groupStops(bool hasEnded) {
+  ordering.leave(hasEnded);
+  log.settle();
+  if (hasEnded) objects_.forEachHistory([&](AccessHistory& history) { races.forgetEndedGroups(history); });
+}
+
+void Checker::groupMeets(std::span<const WorkItem> items) {
+  CheckedGroup& group = CheckedGroup::of(items.front());
+  ordering.meetAtBarrier(group.barrierSpaces);
+  log.settle();
+  const auto isLive = [](const WorkItem& item) { return item.stand != Stand::Returned; };
+  const WorkItem& first = *std::ranges::find_if(items, isLive);
+  if (first.stand == Stand::AtGroupOperation)
+    unwritten.exchange(items, group.offers, first.operation, [&](std::size_t i) { return isLive(items[i]); });
+}
+
+void Checker::lanesMeet(std::span<const WorkItem> lanes, std::uint64_t members) {
+  const WorkItem& first = lanes[std::countr_zero(members)];
+  const unsigned firstItem = lanes.front().linearId;
+  const bool isBarrier = kindOf(first.operation) == __HEDDLE_SYNC;
+  ordering.meetInSubGroup(firstItem, members, isMasked(first) ? first.mask : members, isBarrier ? first.value : 0);
+  if (isBarrier) return;
+  unwritten.exchange(lanes, std::span(CheckedGroup::of(first).offers).subspan(firstItem, lanes.size()), first.operation,
+                     [members](std::size_t lane) { return (members >> lane & 1) != 0; });
+}
+
+std::vector<Finding> Checker::conclude(std::vector<DatedFinding> ofEngine) {
+  std::vector<Finding> findings = log.conclude(std::move(ofEngine));
+  if (hasError(findings)) objects_.excuseUnwrittenResults();
+  return findings;
+}
+
+}  // namespace heddle::emulation

@@ -1,0 +1,80 @@
+#include "check/defect_log.hpp"
+
+#include <algorithm>
+
+namespace heddle::emulation {
+
+DefectLog::Entry& DefectLog::enter(Defect defect) {
+  Entry*& entry = byLines_[{defect.finding.kind, defect.finding.severity, defect.lines, defect.object}];
+  if (entry != nullptr) {
+    entry->defect.loses = entry->defect.loses || defect.loses;
+    return *entry;
+  }
+  const bool isReported = options_.reports(defect.finding);
+  entry = &entries_.emplace_back(Entry{std::move(defect), place_, isReported});
+  if (isReported) announce_(entry->defect.finding);
+  return *entry;
+}
+
+void DefectLog::settle() {
+  for (Entry* entry : unsettled_) entry->settledCount = entry->count;
+  unsettled_.clear();
+}
+
+void DefectLog::noteDerailment() { lastDerailed_ = place_; }
+
+void DefectLog::noteFailure(FindingKind kind) {
+  if (lastDerailed_ == place_) {
+    failedWhenDerailed_.insert(place_);
+  } else if (kind == FindingKind::BarrierDivergence) {
+    // Those that missed the barrier ran on, into what it was there to order.
+    for (Entry* entry : unsettled_) {
+      const FindingKind found = entry->defect.finding.kind;
+      if (found == FindingKind::Race || found == FindingKind::Uninitialized) entry->count = entry->settledCount;
+    }
+    settle();
+  }
+}
+
+bool DefectLog::follows(const Entry& entry) const {
+  const Defect& effect = entry.defect;
+  return std::ranges::any_of(entries_, [&](const Entry& other) {
+    const Defect& cause = other.defect;
+    if (!other.isReported || other.count == 0 || cause.finding.severity != Severity::Error ||
+        cause.object != effect.object)
+      return false;
+    // The write came too late, or went astray.
+    if (effect.finding.kind == FindingKind::Uninitialized)
+      return cause.finding.kind == FindingKind::Race || cause.loses;
+    // The values were the same by chance.
+    return effect.finding.severity == Severity::Warning && cause.finding.kind == effect.finding.kind &&
+           effect.finding.kind == FindingKind::Race;
+  });
+}
+
+std::vector<Finding> DefectLog::conclude(std::vector<DatedFinding> ofEngine) {
+  std::vector<DatedFinding> all;
+  for (const Entry& entry : entries_) {
+    if (!entry.isReported || entry.count == 0 || follows(entry)) continue;
+    all.emplace_back(DatedFinding{{entry.place, 0}, entry.defect.finding}).finding.count = entry.count;
+  }
+  const bool hasCause =
+      std::ranges::any_of(all, [](const DatedFinding& one) { return one.finding.severity == Severity::Error; });
+  for (DatedFinding& one : ofEngine) {
+    const bool isAstray = one.finding.kind == FindingKind::Deadlock ? lastDerailed_.has_value()
+                                                                    : failedWhenDerailed_.contains(one.first.first);
+    // The engine's errors cut the run short, so they cannot be waved through.
+    const bool isReported = one.finding.severity == Severity::Error || options_.reports(one.finding);
+    if (isReported && !(isAstray && hasCause)) all.push_back(std::move(one));
+  }
+  std::ranges::stable_sort(all, {}, &DatedFinding::first);
+
+  std::vector<Finding> findings;
+  for (DatedFinding& one : all) {
+    if (options_.warningsAsErrors) one.finding.severity = Severity::Error;
+    findings.push_back(std::move(one.finding));
+  }
+  return findings;
+}
+
+}  // namespace heddle::emulation

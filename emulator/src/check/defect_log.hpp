@@ -1,0 +1,89 @@
+#pragma once
+
+#include <array>
+#include <boost/container_hash/hash.hpp>
+#include <deque>
+#include <functional>
+#include <map>
+#include <set>
+#include <unordered_map>
+
+#include "check/object.hpp"
+#include "heddle/checks.hpp"
+#include "run/finding_log.hpp"
+
+namespace heddle::emulation {
+
+/// A finding of the checks, with what tells it from the others and relates it to them.
+struct Defect {
+  Finding finding;
+  std::string lines;   ///< Those that make it what it is.
+  ObjectName object;   ///< Without a name if it has none.
+  bool loses = false;  ///< A write was not made.
+};
+
+/// Counts the repeats of each defect in bounded memory, and leaves out the defects that follow from another.
+class DefectLog {
+ public:
+  /// Equal for repeats, and quick to make. Several may lead to one defect.
+  using Key = std::array<std::uint64_t, 3>;
+
+  /// `announce` gets each new finding that is to be reported.
+  DefectLog(const CheckOptions& options, std::function<void(const Finding&)> announce)
+      : options_(options), announce_(std::move(announce)) {}
+
+  /// `describe` is called once for each key. Occurrences with the same `event`, if that is not 0, count as one.
+  template <class Describe>
+  void add(const Key& key, std::uint64_t event, Describe describe) {
+    if (last_ == nullptr || key != lastKey_) {
+      const auto known = byKey_.find(key);
+      last_ = known != byKey_.end() ? known->second : byKey_[key] = &enter(describe());
+      lastKey_ = key;
+    }
+    if (event != 0 && std::exchange(last_->lastEvent, event) == event) return;
+    if (last_->count++ == last_->settledCount) unsettled_.push_back(last_);
+  }
+
+  /// The group at this place runs from now on.
+  void setPlace(std::uint64_t place) { place_ = place; }
+
+  /// The running group has met or stopped, so what it has done so far stands.
+  void settle();
+
+  /// It has taken a branch on a value that is wrong.
+  void noteDerailment();
+
+  /// The engine has found an error in it.
+  void noteFailure(FindingKind kind);
+
+  /// The findings to report, with the engine's own.
+  [[nodiscard]] std::vector<Finding> conclude(std::vector<DatedFinding> ofEngine);
+
+ private:
+  struct Entry {
+    Defect defect;
+    std::uint64_t place;
+    bool isReported;
+    std::uint64_t count = 0;
+    std::uint64_t settledCount = 0;
+    std::uint64_t lastEvent = 0;
+  };
+
+  Entry& enter(Defect defect);
+  [[nodiscard]] bool follows(const Entry& entry) const;
+
+  const CheckOptions& options_;
+  std::function<void(const Finding&)> announce_;
+  std::deque<Entry> entries_;
+  std::unordered_map<Key, Entry*, boost::hash<Key>> byKey_;
+  std::map<std::tuple<FindingKind, Severity, std::string, ObjectName>, Entry*> byLines_;
+  Key lastKey_{};
+  Entry* last_ = nullptr;
+  std::vector<Entry*> unsettled_;
+
+  std::uint64_t place_ = 0;
+  std::optional<std::uint64_t> lastDerailed_;
+  std::set<std::uint64_t> failedWhenDerailed_;
+};
+
+}  // namespace heddle::emulation

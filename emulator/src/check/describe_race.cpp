@@ -1,0 +1,89 @@
+#include <fmt/format.h>
+
+#include "check/describer.hpp"
+#include "run/reports.hpp"
+
+namespace heddle::emulation {
+
+std::string Describer::deedOf(Record access) const {
+  const char* deed = record::modifies(access) ? "written" : "read";
+  const char* how = record::isAtomic(access) ? " atomically" : "";
+  const abi::Triple group = run_.groupIdAt(ordering_.placeOf(access));
+  if (record::isCopy(access))
+    return fmt::format("{} by an asynchronous copy of group {}", deed, spell(group, run_.abiLaunch().rank));
+  return fmt::format("{}{} by {}", deed, how, who(run_.abiLaunch(), group, record::itemOf(access)));
+}
+
+std::string Describer::remedyFor(const Race& race) const {
+  using enum Race::Nature;
+  const bool isLocal = race.object.space == Space::Local;
+  const std::string fence = isLocal
+                                ? inLanguage("mem_fence(CLK_LOCAL_MEM_FENCE)", "__threadfence_block()", "groupFence()")
+                                : inLanguage("mem_fence(CLK_GLOBAL_MEM_FENCE)", "__threadfence()", "deviceFence()");
+  switch (race.nature) {
+    case NarrowScope: return "use the device-wide atomic wherever several groups meet";
+    case SameValue: return "it is harmless on GPUs; to be exact, let one work-item store it";
+    case Seed: return "it is harmless, since the swap checks the value; to be exact, read it with an atomic";
+    case OneSidedFence: return fmt::format("put {} after the atomic that this side waits on, too", fence);
+    case VolatileFlag: return "volatile is not atomic, though GPUs treat it so; use atomics on both sides";
+    case Unordered: break;
+  }
+  if (!ordering_.isOwn(race.earlier)) {
+    return fmt::format(
+        "no barrier orders two groups: give each its own elements, use atomics, split the launch, or put {} on both "
+        "sides of an atomic flag",
+        fence);
+  }
+  const std::string barrier = isLocal
+                                  ? inLanguage("barrier(CLK_LOCAL_MEM_FENCE)", "__syncthreads()", "localBarrier()")
+                                  : inLanguage("barrier(CLK_GLOBAL_MEM_FENCE)", "__syncthreads()", "globalBarrier()");
+  if (record::isCopy(race.earlier))
+    return fmt::format("wait for the copy first, with {}", inLanguage("wait_group_events", "wait()", ""));
+  if (record::isCopy(race.later)) return fmt::format("put {} before the copy", barrier);
+  if (ordering_.hasMetSince(race.earlier))
+    return fmt::format("the group meets in between, but that does not order {} memory; use {}",
+                       isLocal ? "local" : "global", barrier);
+
+  const abi::Site& first = *table_.probes[record::probeOf(race.earlier)].site;
+  const abi::Site& second = *table_.probes[record::probeOf(race.later)].site;
+  if (first.line != second.line && first.caller == nullptr && second.caller == nullptr) {
+    return fmt::format("put {} between lines {} and {}", barrier, std::min(first.line, second.line),
+                       std::max(first.line, second.line));
+  }
+  const unsigned lanes = run_.plan().model->limits.subGroupSize;
+  const bool isInOneWarp = record::itemOf(race.earlier) / lanes == record::itemOf(race.later) / lanes;
+  return fmt::format("put {} between the two{}, or use an atomic", barrier,
+                     isInOneWarp ? inLanguage("", " (inside a warp, __syncwarp() will do)", "") : "");
+}
+
+Defect Describer::race(const Race& race) const {
+  constexpr std::array reasons{", with nothing to order them",
+                               ", and one of them is atomic only within its group",
+                               ", with the same value",
+                               ", and the read only seeds a compare-and-swap loop",
+                               ", with a fence on the earlier side alone",
+                               ", as a volatile flag"};
+  Record first = race.later;
+  Record second = race.earlier;
+  if (record::modifies(first) && !record::modifies(second)) std::swap(first, second);
+  const bool isError = race.nature <= Race::Nature::NarrowScope;
+  const bool hidesMore = (second & record::hidesMoreBit) != 0 && record::isPlainWrite(first);
+
+  Defect defect{{.kind = FindingKind::Race, .severity = isError ? Severity::Error : Severity::Warning}};
+  defect.object = *race.object.name;
+  Finding& finding = defect.finding;
+  finding.message = "data race on " + spellElement(defect.object, race.object.offsetOf(race.address), race.bytes);
+  finding.help = remedyFor(race);
+  finding.sites = sitesOf(record::probeOf(first), deedOf(first));
+  const std::vector<FindingSite> others =
+      sitesOf(record::probeOf(second),
+              (hidesMore ? "used and then " : "") + deedOf(second) + reasons[static_cast<unsigned>(race.nature)]);
+  const std::string own = linesOf(finding.sites);
+  const std::string theirs = linesOf(others);
+  defect.lines =
+      fmt::format("{}&{}{}", std::min(own, theirs), std::max(own, theirs), static_cast<unsigned>(race.nature));
+  finding.sites.insert(finding.sites.end(), others.begin(), others.end());
+  return defect;
+}
+
+}  // namespace heddle::emulation

@@ -1,0 +1,194 @@
+// All but races, which describe_race.cpp has.
+
+#include "check/describer.hpp"
+
+#include <fmt/format.h>
+
+#include "run/reports.hpp"
+
+namespace heddle::emulation {
+namespace {
+
+constexpr std::array spaceNames{"local", "global", "private", "constant"};
+
+const char* spaceOf(const ObjectName& object) { return spaceNames[static_cast<unsigned>(object.space)]; }
+
+std::string counted(std::uint64_t count, std::string_view thing) {
+  return fmt::format("{} {}{}", count, thing, count == 1 ? "" : "s");
+}
+
+std::string spellIndex(const ObjectName& object, std::int64_t index) {
+  const auto flat = static_cast<std::uint64_t>(index);
+  if (object.columns == 0 || index < 0) return fmt::format("[{}]", index);
+  const std::uint64_t row = flat / object.columns;
+  return object.rows == 0 ? fmt::format("[{}][{}]", row, flat % object.columns)
+                          : fmt::format("[{}][{}][{}]", row / object.rows, row % object.rows, flat % object.columns);
+}
+
+std::string spellSize(const ObjectName& object, std::uint64_t elementBytes) {
+  const std::uint64_t count = (object.skipped + object.bytes) / elementBytes;
+  if (object.bytes % elementBytes != 0) return counted(object.skipped + object.bytes, "byte");
+  if (object.columns == 0) return counted(count, "element");
+  const std::uint64_t rows = count / object.columns;
+  return object.rows == 0 ? fmt::format("{} x {} elements", rows, object.columns)
+                          : fmt::format("{} x {} x {} elements", rows / object.rows, object.rows, object.columns);
+}
+
+std::string remedyForOutside(const ObjectName& object) {
+  if (object.isSizedByLaunch) return "guard the access, or give the launch more local memory: its size is in bytes";
+  if (object.space == Space::Global) return "guard the access, or check the sizes of the buffer and of the launch";
+  return "guard the access, or make the array larger";
+}
+
+}  // namespace
+
+std::string linesOf(const std::vector<FindingSite>& sites) {
+  std::string lines;
+  for (const FindingSite& site : sites) lines += fmt::format("{}:{}\n", site.file, site.line);
+  return lines;
+}
+
+std::string spellElement(const ObjectName& object, std::int64_t offset, std::uint64_t accessBytes) {
+  const std::uint64_t elementBytes =
+      object.elementBytes != 0 ? object.elementBytes : std::max<std::uint64_t>(accessBytes, 1);
+  const auto stride = static_cast<std::int64_t>(elementBytes);
+  const auto whole = static_cast<std::int64_t>(static_cast<std::uint64_t>(offset) + object.skipped);
+  const std::int64_t within = (whole % stride + stride) % stride;
+  const std::int64_t index = whole / stride - (whole % stride < 0 ? 1 : 0);
+  if (object.name.empty())
+    return fmt::format("byte {} of {} memory of {}", whole, spaceOf(object),
+                       counted(object.skipped + object.bytes, "byte"));
+  const std::string part = within != 0 ? fmt::format("byte {} of ", within) : "";
+  if (index == 0 && object.bytes == elementBytes && object.space != Space::Global)
+    return fmt::format("{}{} '{}'", part, spaceOf(object), object.name);
+  return fmt::format("{}{} '{}{}', of {}", part, spaceOf(object), object.name, spellIndex(object, index),
+                     spellSize(object, elementBytes));
+}
+
+std::vector<FindingSite> Describer::sitesOf(unsigned probe, const std::string& note) const {
+  Finding holder;
+  addSite(holder, table_.probes[probe].site, note);
+  addSourceLines(holder, run_.plan().program);
+  return holder.sites;
+}
+
+std::string Describer::inLanguage(const char* openCl, const char* cuda, const char* cpp) const {
+  const Language language = run_.plan().program != nullptr ? run_.plan().program->language() : Language::Cpp;
+  if (language == Language::OpenCL) return openCl;
+  return language == Language::Cpp ? cpp : cuda;
+}
+
+Defect Describer::defectAt(FindingKind kind, const abi::WorkItem& item, unsigned probe, std::string_view deed) const {
+  Defect defect{{.kind = kind}};
+  defect.finding.sites =
+      sitesOf(probe, fmt::format("{} {}", deed, who(run_.abiLaunch(), item.group->id, item.linearId)));
+  defect.lines = linesOf(defect.finding.sites);
+  return defect;
+}
+
+Defect Describer::badAccess(const abi::WorkItem& item, const BadAccess& bad) const {
+  using enum BadAccess::Flaw;
+  const Record access = static_cast<Record>(bad.access.kind) << record::kindShift;
+  const char* deed = record::modifies(access) ? "write" : "read";
+  Defect defect = defectAt(bad.flaw == Misaligned ? FindingKind::Misaligned : FindingKind::OutOfBounds, item,
+                           bad.access.probe, fmt::format("a {} of {} by", deed, counted(bad.bytes, "byte")));
+  Finding& finding = defect.finding;
+  const bool isNearNull = reinterpret_cast<std::uintptr_t>(bad.address) < Mapping::granule;
+  if (bad.object.name == nullptr || bad.object.begin == nullptr) {
+    const bool isNull = bad.object.name != nullptr || isNearNull;
+    const std::string which = bad.object.name != nullptr ? fmt::format("'{}', ", bad.object.name->name) : "";
+    finding.message = fmt::format("out-of-bounds {} through {}{}", deed, which,
+                                  isNull ? "a null pointer" : "a pointer into no live buffer or array");
+    finding.help = isNull ? "give the pointer a buffer, or test it first"
+                          : "a kernel can use only device addresses, of buffers that have not been freed";
+    return defect;
+  }
+
+  defect.object = *bad.object.name;
+  const std::int64_t offset = bad.object.offsetOf(bad.address);
+  const std::string element = spellElement(defect.object, offset, bad.bytes);
+  if (bad.flaw == Misaligned) {
+    finding.message = fmt::format("misaligned {} of {}: its type needs an address that is a multiple of {}", deed,
+                                  element, bad.access.alignmentMask + 1);
+    finding.help =
+        inLanguage("use vloadn and vstoren, which take any element, or align the offset",
+                   "access the elements one by one, or align the offset", "use std::memcpy, or align the offset");
+  } else if (bad.flaw == ReadOnly) {
+    finding.message = fmt::format("write to read-only {}", element);
+    finding.help = "declare it as writable, and do not cast its qualifier away";
+  } else {
+    finding.message = bad.object.holds(bad.address)
+                          ? fmt::format("out-of-bounds {} of {} from {}", deed, counted(bad.bytes, "byte"), element)
+                          : fmt::format("out-of-bounds {} of {}", deed, element);
+    finding.help = remedyForOutside(defect.object);
+    defect.loses = record::modifies(access);
+  }
+  return defect;
+}
+
+Defect Describer::spanIndex(const abi::WorkItem& item, unsigned probe, const abi::Object& object, std::int64_t index,
+                            std::uint64_t size) const {
+  Defect defect = defectAt(FindingKind::OutOfBounds, item, probe, "indexed by");
+  if (object.name != nullptr) defect.object = *object.name;
+  const std::string name =
+      defect.object.name.empty() ? "an array" : fmt::format("{} '{}'", spaceOf(defect.object), defect.object.name);
+  defect.finding.message = fmt::format("out-of-bounds index {} into {}, in a dimension of {}", index, name, size);
+  defect.finding.help = remedyForOutside(defect.object);
+  defect.loses = true;
+  return defect;
+}
+
+Defect Describer::misuse(const abi::WorkItem& item, unsigned probe, Misuse misuse, const Source& source,
+                         std::uint64_t offset) const {
+  constexpr std::array deeds{"it decides this branch in", "it decides this address in", "it picks the lanes here in",
+                             "a result of it is stored to global memory here by"};
+  const bool isShuffle = source.kind == Source::Kind::Shuffle;
+  Defect defect = defectAt(isShuffle ? FindingKind::SubgroupMisuse : FindingKind::Uninitialized, item, probe,
+                           deeds[static_cast<unsigned>(misuse)]);
+  Finding& finding = defect.finding;
+  defect.object = source.object;
+  if (source.sites.front().line != 0) {
+    finding.sites.insert(finding.sites.begin(), source.sites.begin(), source.sites.end());
+    defect.lines = linesOf(source.sites);
+  }
+  if (isShuffle) {
+    finding.message = fmt::format("sub-group misuse: a value is used that was shuffled from {}, which takes no part",
+                                  offset < 1024 ? fmt::format("lane {}", offset) : "a lane out of range");
+    finding.help = "let that lane take part, with a neutral value if it has none; or leave the result unused";
+    return defect;
+  }
+  const bool isVariable = source.object.bytes == 0;
+  const std::string variable =
+      source.object.name.empty() ? "a temporary" : fmt::format("private '{}'", source.object.name);
+  finding.message = fmt::format(
+      "use of an unwritten value from {}",
+      isVariable ? variable : spellElement(source.object, static_cast<std::int64_t>(offset), source.accessBytes));
+  constexpr std::array remedies{"have the group write it first, and put a barrier after that",
+                                "write it first, or give the buffer its contents before the launch",
+                                "give it a value on every path to this read"};
+  finding.help = remedies.at(static_cast<unsigned>(source.object.space));
+  return defect;
+}
+
+Defect Describer::mishap(const abi::WorkItem& item, unsigned probe, abi::Mishap mishap, std::int64_t left,
+                         std::int64_t right, unsigned bits) const {
+  using enum abi::Mishap;
+  Defect defect = defectAt(FindingKind::Arithmetic, item, probe, "in");
+  Finding& finding = defect.finding;
+  finding.severity = mishap == DivisionByZero ? Severity::Error : Severity::Warning;
+  if (mishap == DivisionByZero) {
+    finding.message = "integer division by zero";
+    finding.help = "test the divisor first";
+  } else if (mishap == NotANumber || mishap == Infinity) {
+    finding.message = fmt::format("{} is made from finite values", mishap == Infinity ? "an infinity" : "a NaN");
+    finding.help = "keep the operands inside the operation's domain and range";
+    defect.lines += "not finite";
+  } else {
+    finding.message = fmt::format("signed overflow: {} {} {} does not fit in {} bits", left,
+                                  " +-*/"[static_cast<unsigned>(mishap)], right, bits);
+    finding.help = "use a wider type, or an unsigned one if it is meant to wrap";
+  }
+  return defect;
+}
+
+}  // namespace heddle::emulation

@@ -1,0 +1,62 @@
+#pragma once
+
+#include <string>
+
+#include "check/defect_log.hpp"
+#include "check/origins.hpp"
+#include "check/race_detector.hpp"
+#include "run/launch_run.hpp"
+
+namespace heddle::emulation {
+
+/// What was done with undefined bits. The first are those of `abi::Use`.
+enum class Misuse { Branch, Address, Lane, Result };
+
+/// An access that is refused, or that is made though it should not be.
+struct BadAccess {
+  enum class Flaw { Outside, ReadOnly, Misaligned };
+
+  Flaw flaw;
+  const abi::Object& object;
+  const std::byte* address;
+  std::uint64_t bytes;
+  abi::Access access;
+};
+
+/// Puts what the checks noticed into words. Each is about a work-item of the running group.
+class Describer {
+ public:
+  Describer(const LaunchRun& run, const abi::CheckTable& table, const Ordering& ordering)
+      : run_(run), table_(table), ordering_(ordering) {}
+
+  [[nodiscard]] Defect race(const Race& race) const;
+  [[nodiscard]] Defect badAccess(const abi::WorkItem& item, const BadAccess& bad) const;
+  [[nodiscard]] Defect spanIndex(const abi::WorkItem& item, unsigned probe, const abi::Object& object,
+                                 std::int64_t index, std::uint64_t size) const;
+  [[nodiscard]] Defect misuse(const abi::WorkItem& item, unsigned probe, Misuse misuse, const Source& source,
+                              std::uint64_t offset) const;
+  [[nodiscard]] Defect mishap(const abi::WorkItem& item, unsigned probe, abi::Mishap mishap, std::int64_t left,
+                              std::int64_t right, unsigned bits) const;
+
+  /// The probe's place with this note, and then the calls that led to it.
+  [[nodiscard]] std::vector<FindingSite> sitesOf(unsigned probe, const std::string& note) const;
+
+ private:
+  [[nodiscard]] Defect defectAt(FindingKind kind, const abi::WorkItem& item, unsigned probe,
+                                std::string_view deed) const;
+  [[nodiscard]] std::string deedOf(Record access) const;
+  [[nodiscard]] std::string remedyFor(const Race& race) const;
+  [[nodiscard]] std::string inLanguage(const char* openCl, const char* cuda, const char* cpp) const;
+
+  const LaunchRun& run_;
+  const abi::CheckTable& table_;
+  const Ordering& ordering_;
+};
+
+/// The files and lines of these sites.
+std::string linesOf(const std::vector<FindingSite>& sites);
+
+/// Such as "local 'tile[2][3]', of 16 x 16 elements". `accessBytes` is the element's size if the object has none.
+std::string spellElement(const ObjectName& object, std::int64_t offset, std::uint64_t accessBytes);
+
+}  // namespace heddle::emulation

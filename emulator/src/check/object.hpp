@@ -1,0 +1,48 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+
+#include "check/access_history.hpp"
+#include "memory/definedness.hpp"
+
+namespace heddle::emulation {
+
+/// What a finding says of a buffer, an array or a variable.
+struct ObjectName {
+  std::string name;
+  Space space = Space::Global;
+  std::uint64_t bytes = 0;
+  std::uint64_t elementBytes = 0;  ///< 0 if only an access can tell.
+  std::uint64_t columns = 0;       ///< As in `abi::Variable`.
+  std::uint64_t rows = 0;
+  std::uint64_t skipped = 0;  ///< In a batch: the bytes of the array before those that are here.
+  bool isSizedByLaunch = false;
+
+  auto operator<=>(const ObjectName&) const = default;
+};
+
+}  // namespace heddle::emulation
+
+/// The bytes that a pointer may reach, and the shadows of the memory that they are a part of.
+struct heddle::abi::Object {
+  std::byte* begin = nullptr;
+  std::uint64_t bytes = 0;
+  std::byte* shadowed = nullptr;  ///< The shadows' first byte.
+  emulation::Definedness* written = nullptr;
+  emulation::AccessHistory* history = nullptr;  ///< Null where no race can be.
+  emulation::Space space = emulation::Space::Constant;
+  bool isReadOnly = false;
+  const emulation::ObjectName* name = nullptr;
+
+  [[nodiscard]] bool holds(const std::byte* address, std::uint64_t count = 1) const {
+    const std::uint64_t offset = reinterpret_cast<std::uintptr_t>(address) - reinterpret_cast<std::uintptr_t>(begin);
+    return offset < bytes && count <= bytes - offset;
+  }
+
+  [[nodiscard]] std::int64_t offsetOf(const std::byte* address) const {
+    return static_cast<std::int64_t>(reinterpret_cast<std::uintptr_t>(address) -
+                                     reinterpret_cast<std::uintptr_t>(begin));
+  }
+};

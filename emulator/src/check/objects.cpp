@@ -1,0 +1,178 @@
+#include "check/objects.hpp"
+
+#include <algorithm>
+
+namespace heddle::emulation {
+
+using abi::Storage;
+
+LaunchObjects::LaunchObjects(const abi::CheckTable& table, const VariableBindings& bindings, DeviceMemory& memory,
+                             bool findsRaces)
+    : table_(table),
+      memory_(memory),
+      localBytes_(bindings.localBytes),
+      findsRaces_(findsRaces),
+      slots_(abi::SpecialObjects) {
+  slots_[abi::Trusted] = {.bytes = ~0ULL, .written = &allWritten_};
+  for (const abi::Variable& variable : std::span(table.variables, table.variableCount))
+    slots_.push_back(objectFor(variable, bindings));
+  // Only now is it known whether any of the arguments that share an allocation writes it.
+  for (abi::Object& object : slots_) {
+    if (object.space == Space::Global && object.shadowed != nullptr)
+      object.history = globals_.at(object.shadowed).history.get();
+  }
+}
+
+LaunchObjects::Global& LaunchObjects::globalFor(Allocation& allocation, bool mayBeWritten) {
+  const auto [entry, isNew] = globals_.try_emplace(allocation.data());
+  Global& global = entry->second;
+  if (isNew) {
+    allocation.written().prepare();
+    global.whole = {.begin = allocation.data(),
+                    .bytes = allocation.size(),
+                    .shadowed = allocation.data(),
+                    .written = &allocation.written(),
+                    .space = Space::Global,
+                    .name = &names_.emplace_back(ObjectName{allocation.label(), Space::Global, allocation.size()})};
+  }
+  global.mayBeWritten = global.mayBeWritten || mayBeWritten || table_.writesThroughUnknownPointers != 0;
+  if (global.mayBeWritten && findsRaces_ && global.history == nullptr) {
+    global.history = std::make_unique<AccessHistory>(allocation.size());
+    global.whole.history = global.history.get();
+  }
+  return global;
+}
+
+abi::Object LaunchObjects::objectFor(const abi::Variable& variable, const VariableBindings& bindings) {
+  PointerArgument given{
+      {variable.name, Space::Local, variable.bytes, variable.elementBytes, variable.columns, variable.rows},
+      variable.place};
+  switch (variable.storage) {
+    case Storage::Argument:
+      given = bindings.arguments.at(variable.place);
+      if (given.name.name.empty()) given.name.name = variable.name;
+      break;
+    case Storage::Symbol:
+    case Storage::ConstantSymbol:
+      given.name.space = Space::Global;
+      given.allocation = bindings.symbols[variable.place].get();
+      given.place = given.allocation->address();
+      given.isReadOnly = variable.storage == Storage::ConstantSymbol;
+      break;
+    case Storage::DynamicLocal:
+      given.name.bytes = bindings.dynamicLocalBytes;
+      given.name.isSizedByLaunch = true;
+      break;
+    case Storage::Constant:
+      given.name.space = Space::Constant;
+      given.isReadOnly = true;
+      break;
+    case Storage::Private: given.name.space = Space::Private; break;
+    case Storage::Local: break;
+  }
+  abi::Object object{.written = &allWritten_};
+  if (given.allocation != nullptr) {
+    Global& global = globalFor(*given.allocation, variable.mayBeWritten != 0 && !given.isReadOnly);
+    object = global.whole;
+  }
+  object.begin = toPointer(given.place);
+  object.bytes = given.name.bytes;
+  object.space = given.name.space;
+  object.isReadOnly = given.isReadOnly;
+  object.name = &names_.emplace_back(given.name);
+  if (given.allocation != nullptr && given.allocation->size() == object.bytes)
+    globals_.at(object.begin).whole.name = object.name;
+  return object;
+}
+
+const abi::Object* LaunchObjects::find(const std::byte* address) {
+  if (const auto below = globals_.lower_bound(address); below != globals_.end() && below->second.whole.holds(address))
+    return &below->second.whole;
+  for (const abi::Object& object : slots_) {
+    if (object.name != nullptr && object.space == Space::Constant && object.holds(address)) return &object;
+  }
+  Allocation* allocation = memory_.find(address);
+  return allocation != nullptr ? &globalFor(*allocation, false).whole : nullptr;
+}
+
+void LaunchObjects::forEachHistory(const std::function<void(AccessHistory&)>& visit) {
+  for (auto& [begin, global] : globals_) {
+    if (global.history != nullptr) visit(*global.history);
+  }
+}
+
+void LaunchObjects::excuseUnwrittenResults() {
+  for (auto& [begin, global] : globals_) {
+    if (global.mayBeWritten) global.whole.written->reset(true);
+  }
+}
+
+GroupObjects::GroupObjects(LaunchObjects& shared, std::byte* localMemory)
+    : shared_(shared), localWritten_(shared.localBytes(), false), localHistory_(shared.localBytes()) {
+  for (const abi::Object& object : shared.slots()) {
+    slots_.push_back(&object);
+    if (object.space != Space::Local) continue;
+    abi::Object& own = locals_.emplace_back(object);
+    own.begin = localMemory + reinterpret_cast<std::uintptr_t>(object.begin);
+    own.shadowed = localMemory;
+    own.written = &localWritten_;
+    own.history = shared.findsRaces() ? &localHistory_ : nullptr;
+    slots_.back() = &own;
+  }
+}
+
+void GroupObjects::reset() {
+  localWritten_.reset(false);
+  localWritten_.prepare();
+  if (!strays_.empty()) strays_.clear();
+}
+
+const abi::Object* GroupObjects::declare(std::byte* address, unsigned variable) {
+  const abi::Object& model = shared_.slots()[abi::SpecialObjects + variable];
+  auto entry = privates_.find({address, variable});
+  if (entry == privates_.end()) {
+    entry = privates_.try_emplace({address, variable}, Private{model, {model.bytes, true}}).first;
+    entry->second.object.begin = entry->second.object.shadowed = address;
+    entry->second.object.written = &entry->second.written;
+    largestPrivate_ = std::max(largestPrivate_, model.bytes);
+  }
+  entry->second.written.reset(true);
+  entry->second.serial = ++declarations_;
+  return &entry->second.object;
+}
+
+/// Frames that have returned may overlap a live one, which was declared later.
+const abi::Object* GroupObjects::findPrivate(const std::byte* address) const {
+  const Private* newest = nullptr;
+  for (auto entry = privates_.lower_bound({address, ~0U}); entry != privates_.end(); ++entry) {
+    const Private& one = entry->second;
+    if (static_cast<std::uint64_t>(one.object.offsetOf(address)) >= largestPrivate_) break;
+    if (one.object.holds(address) && (newest == nullptr || one.serial > newest->serial)) newest = &one;
+  }
+  return newest != nullptr ? &newest->object : nullptr;
+}
+
+const abi::Object* GroupObjects::find(const std::byte* address) {
+  const auto local = std::ranges::find_if(locals_, [&](const abi::Object& object) { return object.holds(address); });
+  if (local != locals_.end()) return &*local;
+  const abi::Object* own = findPrivate(address);
+  return own != nullptr ? own : shared_.find(address);
+}
+
+void GroupObjects::letGo(const abi::Object& object, const std::byte* pointer) {
+  if (object.name == nullptr || object.holds(pointer)) {
+    if (!strays_.empty()) strays_.erase(pointer);
+    return;
+  }
+  // Just past one object may be the start of the next, and a pointer to either may be meant.
+  const bool isAmbiguous = pointer == object.begin + object.bytes && find(pointer) != nullptr;
+  strays_[pointer] = isAmbiguous ? slots_[abi::Anywhere] : &object;
+}
+
+const abi::Object* GroupObjects::identify(const std::byte* pointer) {
+  if (const auto stray = strays_.find(pointer); stray != strays_.end()) return stray->second;
+  const abi::Object* object = pointer != nullptr ? find(pointer) : nullptr;
+  return object != nullptr ? object : slots_[abi::Anywhere];
+}
+
+}  // namespace heddle::emulation

@@ -1,0 +1,113 @@
+#pragma once
+
+// The objects of one checked launch, and the way back from an address to one.
+
+#include <deque>
+#include <map>
+#include <memory>
+#include <span>
+#include <unordered_map>
+#include <vector>
+
+#include "check/object.hpp"
+#include "memory/device_memory.hpp"
+
+namespace heddle::emulation {
+
+/// What a pointer parameter of the compiled kernel was given.
+struct PointerArgument {
+  ObjectName name;
+  std::uint64_t place = 0;  ///< Of its first byte: an address, or an offset into local memory.
+  Allocation* allocation = nullptr;
+  bool isReadOnly = false;
+};
+
+/// What a launch gives a kernel's variables.
+struct VariableBindings {
+  std::map<std::uint64_t, PointerArgument> arguments;  ///< By their number in the compiled kernel.
+  std::span<const std::shared_ptr<Allocation>> symbols;
+  std::uint64_t localBytes = 0;
+  std::uint64_t dynamicLocalBytes = 0;
+};
+
+/// Those that all groups share.
+class LaunchObjects {
+ public:
+  LaunchObjects(const abi::CheckTable& table, const VariableBindings& bindings, DeviceMemory& memory, bool findsRaces);
+
+  /// One for each slot of `abi::CheckedGroup::objects`. A local one begins at its offset, and a private one nowhere.
+  [[nodiscard]] const std::vector<abi::Object>& slots() const { return slots_; }
+  [[nodiscard]] std::uint64_t localBytes() const { return localBytes_; }
+  [[nodiscard]] bool findsRaces() const { return findsRaces_; }
+
+  /// The allocation or constant that holds the address, or null.
+  const abi::Object* find(const std::byte* address);
+
+  void forEachHistory(const std::function<void(AccessHistory&)>& visit);
+
+  /// After an error, what is missing from the results is no news.
+  void excuseUnwrittenResults();
+
+ private:
+  struct Global {
+    abi::Object whole;
+    std::unique_ptr<AccessHistory> history;
+    bool mayBeWritten = false;
+  };
+
+  Global& globalFor(Allocation& allocation, bool mayBeWritten);
+  abi::Object objectFor(const abi::Variable& variable, const VariableBindings& bindings);
+
+  const abi::CheckTable& table_;
+  DeviceMemory& memory_;
+  std::uint64_t localBytes_;
+  bool findsRaces_;
+  Definedness allWritten_{0, true};
+  std::deque<ObjectName> names_;
+  std::vector<abi::Object> slots_;
+  std::map<const std::byte*, Global, std::greater<>> globals_;  // By first byte.
+};
+
+/// Those of one resident group.
+class GroupObjects {
+ public:
+  GroupObjects(LaunchObjects& shared, std::byte* localMemory);
+
+  [[nodiscard]] const abi::Object* const* slots() const { return slots_.data(); }
+
+  /// For the next group.
+  void reset();
+
+  // As in abi::CheckServices.
+  const abi::Object* declare(std::byte* address, unsigned variable);
+  void letGo(const abi::Object& object, const std::byte* pointer);
+  const abi::Object* identify(const std::byte* pointer);
+
+  /// The object that holds the address, or null.
+  const abi::Object* find(const std::byte* address);
+
+ private:
+  struct Private {
+    abi::Object object;
+    Definedness written;
+    std::uint64_t serial;
+  };
+
+  [[nodiscard]] const abi::Object* findPrivate(const std::byte* address) const;
+
+  LaunchObjects& shared_;
+  Definedness localWritten_;
+  AccessHistory localHistory_;
+  std::deque<abi::Object> locals_;
+  std::vector<const abi::Object*> slots_;
+
+  // None is ever erased, since code may still hold a pointer to a dead one.
+  std::map<std::pair<const std::byte*, unsigned>, Private, std::greater<>> privates_;
+  std::uint64_t declarations_ = 0;
+  std::uint64_t largestPrivate_ = 0;
+
+  // Pointers that were outside their objects when those were left behind.
+  std::unordered_map<const std::byte*, const abi::Object*> strays_;
+};
+
+}  // namespace heddle::emulation

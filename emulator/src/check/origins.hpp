@@ -1,0 +1,44 @@
+#pragma once
+
+#include <deque>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "check/object.hpp"
+#include "heddle/finding.hpp"
+
+namespace heddle::emulation {
+
+/// Where undefined bits entered a computation.
+struct Source {
+  enum class Kind { Read, Declaration, Shuffle };
+
+  Kind kind;
+  std::vector<FindingSite> sites;  ///< The place, and the calls that led to it.
+  ObjectName object;
+  std::uint64_t accessBytes = 0;
+};
+
+/// The sources that the `abi::Origin`s in one device's memory refer to. They outlive the kernels that made them.
+class Origins {
+ public:
+  /// The origin of the source's first byte, or of lane 0.
+  abi::Origin add(Source source);
+
+  static abi::Origin withOffset(abi::Origin origin, std::uint64_t offset) { return origin | offset << offsetShift; }
+  static std::uint64_t offsetOf(abi::Origin origin) { return origin >> offsetShift; }
+  static std::uint64_t numberOf(abi::Origin origin) { return origin % (1ULL << offsetShift) / abi::spoilt; }
+  static bool isSpoilt(abi::Origin origin) { return (origin & ~abi::computedBit) == abi::spoilt; }
+
+  [[nodiscard]] const Source& sourceOf(abi::Origin origin) const { return sources_[numberOf(origin) - firstNumber]; }
+
+ private:
+  static constexpr unsigned offsetShift = 24;
+  static constexpr std::uint64_t firstNumber = 2;  // The numbers before it make 0 and abi::spoilt.
+
+  std::deque<Source> sources_;
+  std::map<std::tuple<Source::Kind, std::string, ObjectName>, abi::Origin> known_;
+};
+
+}  // namespace heddle::emulation

@@ -1,0 +1,149 @@
+#include "check/race_detector.hpp"
+
+#include <algorithm>
+
+namespace heddle::emulation {
+namespace {
+
+// Only a kernel with fences gets this far. docs/checks/race.md states the limit.
+constexpr std::size_t mostRecords = 160;
+
+bool isSameKind(Record a, Record b) { return ((a ^ b) & (record::kindBits | record::copyBit)) == 0; }
+
+}  // namespace
+
+RaceDetector::RaceDetector(const Ordering& ordering, const abi::CheckTable& table, unsigned subGroupSize,
+                           std::function<void(const Race&)> report)
+    : ordering_(ordering),
+      table_(table),
+      cliqueSize_(table.hasSubGroupBarriers != 0 ? subGroupSize : 1),
+      report_(std::move(report)) {}
+
+void RaceDetector::noteEachGranule(const abi::Object& object, const std::byte* address, std::uint64_t bytes,
+                                   Record access, const std::byte* value) {
+  const Horizon& horizon = ordering_.horizon(object.space);
+  const bool writes = record::isPlainWrite(access);
+  const std::uint64_t begin = address - object.shadowed;
+  ++events_;
+  for (std::uint64_t at = begin; at < begin + bytes;) {
+    AccessHistory::Chunk& chunk = object.history->chunkFor(at, begin + bytes - at);
+    const std::uint64_t index = chunk.indexOf(at);
+    Record& only = chunk.first[index];
+    if (chunk.hasSeveral(index) ||
+        !(writes ? settle<true>(only, access, horizon) : settle<false>(only, access, horizon))) {
+      const bool keepsValue = writes && std::memcmp(object.shadowed + at, value + (at - begin), chunk.granule) == 0;
+      object.history->load(at, records_);
+      compare({.later = access, .object = object, .address = object.shadowed + at, .bytes = bytes, .event = events_},
+              keepsValue);
+      object.history->store(at, records_);
+    }
+    at += chunk.granule;
+  }
+}
+
+/// Reports the access's races with `records_`, and makes those the history after it.
+void RaceDetector::compare(Race race, bool keepsValue) {
+  using namespace record;
+  const Space space = race.object.space;
+  Record access = race.later;
+  const bool writes = isPlainWrite(access);
+  // An older write is there only because this one stored the same value, so a read cannot tell them apart.
+  const auto newest = std::find_if(records_.rbegin(), records_.rend(), isPlainWrite);
+  const Record newestWrite = newest != records_.rend() ? *newest : 0;
+
+  bool keepsAWrite = false;
+  std::erase_if(records_, [&](Record earlier) {
+    if (earlier < ordering_.horizon(space).deadBelow) return true;
+    const bool conflicts = conflict(earlier, access) && (writes || !isPlainWrite(earlier) || earlier == newestWrite);
+    if (!conflicts && !isSameKind(earlier, access)) return false;
+    const Order order = ordering_.orderOf(earlier, itemOf(access), space, race.address);
+    if (conflicts && order != Order::Full) {
+      race.earlier = earlier;
+      race.nature = natureOf(earlier, access, order, keepsValue);
+      report_(race);
+    }
+    if (!writes) return order == Order::Full && isSameKind(earlier, access);
+
+    const bool isSameValue = keepsValue && isPlainWrite(earlier) && (earlier & hidesMoreBit) == 0;
+    if (((earlier ^ access) & (copyBit | timeBits | itemBits)) == 0 && !isSameValue) access |= hidesMoreBit;
+    return order != Order::None || !isSameValue || std::exchange(keepsAWrite, true);
+  });
+  if (writes || !isNeedless(access, space)) records_.push_back(access);
+  if (records_.size() > mostRecords) thinOut();
+}
+
+bool RaceDetector::conflict(Record earlier, Record later) const {
+  using namespace record;
+  if (!modifies(earlier) && !modifies(later)) return false;
+  if (!isAtomic(earlier) || !isAtomic(later)) return true;
+  const bool isNarrow =
+      kindOf(earlier) == abi::AccessKind::GroupAtomic || kindOf(later) == abi::AccessKind::GroupAtomic;
+  return isNarrow && !ordering_.isOwn(earlier);
+}
+
+Race::Nature RaceDetector::natureOf(Record earlier, Record later, Order order, bool keepsValue) const {
+  using namespace record;
+  using enum Race::Nature;
+  const auto seeds = [](Record read, Record update) {
+    return kindOf(read) == abi::AccessKind::Seed && isAtomic(update);
+  };
+  const auto isPolled = [&](Record access) { return table_.probes[probeOf(access)].isPolled != 0; };
+  if (seeds(earlier, later) || seeds(later, earlier)) return Seed;
+  if (isAtomic(earlier) && isAtomic(later) && order == Order::None) return NarrowScope;
+  if (communicates(earlier) && communicates(later) && !(isAtomic(earlier) && isAtomic(later)) &&
+      (isPolled(earlier) || isPolled(later))) {
+    return VolatileFlag;
+  }
+  if (order == Order::OneSided) return OneSidedFence;
+  return keepsValue && isPlainWrite(earlier) && (earlier & hidesMoreBit) == 0 ? SameValue : Unordered;
+}
+
+/// Whether `records_` would show every race that this access would. Those of its kind there are all unordered with it.
+bool RaceDetector::isNeedless(Record access, Space space) const {
+  using namespace record;
+  const Horizon& horizon = ordering_.horizon(space);
+  unsigned clique = ~0U;
+  for (const Record earlier : records_) {
+    if (!isSameKind(earlier, access)) continue;
+    if (ordering_.isSealed(earlier)) return true;
+    if (isCopy(earlier) || !ordering_.isOwn(earlier)) continue;
+    if (!horizon.isInterleaved) return true;
+    // Before the next barrier, a work-item can follow at most one of two cliques.
+    if (table_.hasFences == 0 && clique != ~0U && clique != itemOf(earlier) / cliqueSize_) return true;
+    clique = itemOf(earlier) / cliqueSize_;
+  }
+  return false;
+}
+
+/// Drops the record that is most like those on both sides of it, which are the likeliest to be ordered when it is.
+void RaceDetector::thinOut() {
+  const auto actorOf = [&](std::size_t i) {
+    return ordering_.placeOf(records_[i]) << 10 | record::itemOf(records_[i]);
+  };
+  std::size_t likest = records_.size() / 2;
+  std::uint64_t least = ~0ULL;
+  for (std::size_t i = 1; i + 1 < records_.size() && least > 3; ++i) {
+    if (!isSameKind(records_[i], records_[i - 1])) continue;
+    const std::uint64_t distance = (actorOf(i - 1) ^ actorOf(i)) | (actorOf(i) ^ actorOf(i + 1));
+    if (distance < least) std::tie(likest, least) = std::pair(i, distance);
+  }
+  records_.erase(records_.begin() + static_cast<std::ptrdiff_t>(likest));
+}
+
+void RaceDetector::forgetEndedGroups(AccessHistory& history) const {
+  history.sweep([&](std::vector<Record>& records) {
+    // Whatever comes will race with a sealed write, and with one sealed access as it would with any of its kind.
+    const auto write = std::find_if(records.rbegin(), records.rend(), record::isPlainWrite);
+    if (write != records.rend() && ordering_.isSealed(*write)) return records.assign(1, Record{*write});
+    unsigned sealedKinds = 0;
+    std::erase_if(records, [&](Record access) {
+      const unsigned kind = 1U << static_cast<unsigned>(record::kindOf(access));
+      if (record::isPlainWrite(access)) return false;
+      if ((sealedKinds & kind) != 0) return true;
+      if (ordering_.isSealed(access)) sealedKinds |= kind;
+      return false;
+    });
+  });
+}
+
+}  // namespace heddle::emulation

@@ -1,0 +1,97 @@
+#pragma once
+
+#include <cstring>
+#include <functional>
+#include <vector>
+
+#include "check/object.hpp"
+#include "check/ordering.hpp"
+
+namespace heddle::emulation {
+
+/// Two accesses that conflict, and that nothing orders in full.
+struct Race {
+  /// The first two are errors.
+  enum class Nature { Unordered, NarrowScope, SameValue, Seed, OneSidedFence, VolatileFlag };
+
+  Nature nature;
+  Record earlier;
+  Record later;
+  const abi::Object& object;
+  const std::byte* address;
+  std::uint64_t bytes;  ///< Of the later access.
+  std::uint64_t event;  ///< The same for all races of one access.
+};
+
+/// Compares each access with the history of its bytes.
+///
+/// A history keeps a record only while it could be the one to show a race. It goes when a later access that follows it
+/// would show every race that it would; and none is added while an earlier one would.
+class RaceDetector {
+ public:
+  RaceDetector(const Ordering& ordering, const abi::CheckTable& table, unsigned subGroupSize,
+               std::function<void(const Race&)> report);
+
+  /// `value` has the bytes that a plain write is about to store.
+  template <bool IsPlainWrite>
+  void note(const abi::Object& object, const std::byte* address, std::uint64_t bytes, Record access,
+            const std::byte* value) {
+    const std::uint64_t at = address - object.shadowed;
+    AccessHistory::Chunk& chunk = object.history->chunkFor(at, bytes);
+    const std::uint64_t index = chunk.indexOf(at);
+    if (bytes != chunk.granule || chunk.hasSeveral(index) ||
+        !settle<IsPlainWrite>(chunk.first[index], access, ordering_.horizon(object.space))) [[unlikely]] {
+      noteEachGranule(object, address, bytes, access, value);
+    }
+  }
+
+  /// Call it when a group has ended, for each history of global memory.
+  void forgetEndedGroups(AccessHistory& history) const;
+
+ private:
+  /// Deals with an access to a granule of one record, where the horizon is enough for that. Says whether it has.
+  template <bool IsPlainWrite>
+  static bool settle(Record& only, Record access, const Horizon& horizon) {
+    using namespace record;
+    const Record differences = only ^ access;
+    const bool isAlike = (differences & (kindBits | copyBit)) == 0;
+    if (only < horizon.deadBelow) {
+      only = access;
+      return true;
+    }
+    if (only < horizon.ownFrom) return !IsPlainWrite && isAlike && only >= horizon.sealedFrom;
+    if (only < horizon.recentFrom) {
+      if (IsPlainWrite || isAlike) only = access;
+      return IsPlainWrite || isAlike;
+    }
+    if (isCopy(only | access)) return false;
+    if ((differences & itemBits) != 0) return !IsPlainWrite && isAlike && !horizon.isInterleaved;
+
+    const bool isAtOnce = (differences & timeBits) == 0;
+    if constexpr (IsPlainWrite) {
+      // Whether one write hides another depends on their values.
+      if (isAtOnce && isPlainWrite(only) && (only & hidesMoreBit) == 0) return false;
+      only = isAtOnce ? access | hidesMoreBit : access;
+      return true;
+    }
+    if (isAlike) only = access;
+    return isAlike || (isAtOnce && isPlainWrite(only) && !modifies(access));
+  }
+
+  void noteEachGranule(const abi::Object& object, const std::byte* address, std::uint64_t bytes, Record access,
+                       const std::byte* value);
+  void compare(Race race, bool keepsValue);
+  [[nodiscard]] bool conflict(Record earlier, Record later) const;
+  [[nodiscard]] Race::Nature natureOf(Record earlier, Record later, Order order, bool keepsValue) const;
+  [[nodiscard]] bool isNeedless(Record access, Space space) const;
+  void thinOut();
+
+  const Ordering& ordering_;
+  const abi::CheckTable& table_;
+  unsigned cliqueSize_;  // Of the work-items that can order each other short of a barrier, if there are no fences.
+  std::function<void(const Race&)> report_;
+  std::uint64_t events_ = 0;
+  std::vector<Record> records_;
+};
+
+}  // namespace heddle::emulation

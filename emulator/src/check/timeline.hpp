@@ -1,0 +1,28 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "check/record.hpp"
+
+namespace heddle::emulation {
+
+/// Which group ran at each time. Groups that follow each other and take equally long share one entry.
+class Timeline {
+ public:
+  /// The group at this place ran from `begin` up to `end`, where the next stretch begins.
+  void add(std::uint64_t place, Time begin, Time end);
+
+  [[nodiscard]] std::uint64_t placeAt(Time time) const;
+
+ private:
+  struct Stretch {
+    Time begin;
+    Time length;  ///< Of each group.
+    std::uint64_t firstPlace;
+  };
+
+  std::vector<Stretch> stretches_;
+};
+
+}  // namespace heddle::emulation

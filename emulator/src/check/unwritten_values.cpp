@@ -1,0 +1,120 @@
+#include "check/unwritten_values.hpp"
+
+#include <cstring>
+
+#include "run/collectives.hpp"
+
+namespace heddle::emulation {
+
+template <class Make>
+abi::Origin UnwrittenValues::originFor(unsigned probe, std::uint64_t detail, Make make) {
+  abi::Origin& origin = known_[{probe, detail}];
+  if (origin == 0) origin = origins_.add(make());
+  return origin;
+}
+
+/// Bytes that have been unwritten from the start are blamed on their first read.
+abi::Origin UnwrittenValues::originOf(const Place& read, const Definedness::Run& run) {
+  if (run.origin != 0) return run.origin;
+  const abi::Origin first = originFor(read.probe, reinterpret_cast<std::uintptr_t>(read.object.name), [&] {
+    Source source{Source::Kind::Read, describer_.sitesOf(read.probe, "read here, before anything was written to it"),
+                  *read.object.name};
+    source.accessBytes = read.bytes;
+    return source;
+  });
+  return Origins::withOffset(first, read.object.offsetOf(read.object.shadowed + run.at));
+}
+
+/// An origin that the code made holds only in this kernel.
+abi::Origin UnwrittenValues::lasting(abi::Origin origin) {
+  if ((origin & abi::inCodeBit) == 0) return origin;
+  const unsigned declaration = static_cast<std::uint32_t>(origin) >> abi::declarationShift;
+  const bool isRead = (origin & abi::unreadBit) == 0;
+  const unsigned probe = isRead ? origin >> abi::readShift : declaration;
+  return (origin & abi::computedBit) | originFor(probe, declaration, [&] {
+           return Source{isRead ? Source::Kind::Read : Source::Kind::Declaration,
+                         describer_.sitesOf(probe, isRead ? "read here, before anything was written to it"
+                                                          : "declared here, and not given a value"),
+                         {table_.probes[declaration].name, Space::Private}};
+         });
+}
+
+abi::Origin UnwrittenValues::load(const Place& from, std::byte* mask) {
+  from.object.written->findUnwritten(from.at(), from.bytes, runs_);
+  if (runs_.empty()) return 0;
+  std::memset(mask, 0, from.bytes);
+  for (const Definedness::Run& run : runs_) std::memset(mask + (run.at - from.at()), 0xFF, run.bytes);
+  return originOf(from, runs_.front());
+}
+
+/// Returns the origin that the memory is to keep.
+abi::Origin UnwrittenValues::arrive(const abi::WorkItem& item, const Place& to, abi::Origin origin) {
+  const bool isComputed = (origin & abi::computedBit) != 0;
+  if (isComputed && to.object.space == Space::Global) {
+    use(item, to.probe, Misuse::Result, origin);
+    return abi::spoilt;
+  }
+  return (origin & abi::unreadBit) != 0 && !isComputed ? 0 : lasting(origin);
+}
+
+void UnwrittenValues::store(const abi::WorkItem& item, const Place& to, const std::byte* mask, abi::Origin origin) {
+  const bool isComputed = (origin & abi::computedBit) != 0;
+  const abi::Origin kept = arrive(item, to, origin);
+  if (mask == nullptr) return to.object.written->markUnwritten({to.at(), to.bytes, kept});
+  to.object.written->markWritten(to.at(), to.bytes);
+  for (std::uint64_t i = 0; i < to.bytes; ++i) {
+    // Memory is followed by the byte, and one that holds a written bit-field must be taken as written.
+    if (isComputed ? mask[i] != std::byte{0} : mask[i] == std::byte{0xFF})
+      to.object.written->markUnwritten({to.at() + i, 1, kept});
+  }
+}
+
+void UnwrittenValues::copy(const abi::WorkItem& item, const Place& to, const Place& from) {
+  from.object.written->findUnwritten(from.at(), from.bytes, runs_);
+  to.object.written->markWritten(to.at(), to.bytes);
+  for (const Definedness::Run& run : runs_)
+    to.object.written->markUnwritten({run.at - from.at() + to.at(), run.bytes, arrive(item, to, originOf(from, run))});
+}
+
+void UnwrittenValues::use(const abi::WorkItem& item, unsigned probe, Misuse misuse, abi::Origin origin) {
+  if (misuse == Misuse::Branch || misuse == Misuse::Lane) log_.noteDerailment();
+  if (Origins::isSpoilt(origin)) return;
+  origin = lasting(origin);
+  log_.add({static_cast<unsigned>(FindingKind::Uninitialized), Origins::numberOf(origin)}, 0, [&] {
+    return describer_.misuse(item, probe, misuse, origins_.sourceOf(origin), Origins::offsetOf(origin));
+  });
+}
+
+void UnwrittenValues::exchange(std::span<const WorkItem> items, std::span<Offer> offers, std::uint32_t operation,
+                               const std::function<bool(std::size_t)>& takesPart) {
+  const unsigned kind = kindOf(operation);
+  results_.assign(items.size(), {});
+  abi::Taint pooled{};
+  for (std::size_t i = 0; i < items.size(); ++i) {
+    if (!takesPart(i)) continue;
+    if (const std::uint64_t source = items[i].source; kind == __HEDDLE_SHUFFLE) {
+      if (source < items.size() && takesPart(source)) {
+        results_[i] = offers[source].taint;
+        continue;
+      }
+      const abi::Origin first = originFor(offers[i].probe, 0, [&] {
+        return Source{Source::Kind::Shuffle, describer_.sitesOf(offers[i].probe, "shuffled here")};
+      });
+      // Any use of it is a misuse, and so is a plain store.
+      results_[i] = {~0ULL, Origins::withOffset(first, std::min<std::uint64_t>(source, 1024)) | abi::computedBit};
+      continue;
+    }
+    if (kind == __HEDDLE_EXCLUSIVE_SCAN) results_[i] = pooled;
+    if (offers[i].taint.origin != 0) {
+      pooled.mask |= kind == __HEDDLE_BALLOT ? 1ULL << i : ~0ULL;
+      if (pooled.origin == 0) pooled.origin = offers[i].taint.origin | abi::computedBit;
+    }
+    if (kind == __HEDDLE_INCLUSIVE_SCAN) results_[i] = pooled;
+  }
+  const bool isOwn = kind == __HEDDLE_SHUFFLE || kind == __HEDDLE_EXCLUSIVE_SCAN || kind == __HEDDLE_INCLUSIVE_SCAN;
+  for (std::size_t i = 0; i < items.size(); ++i) {
+    if (takesPart(i)) offers[i].taint = isOwn ? results_[i] : pooled;
+  }
+}
+
+}  // namespace heddle::emulation

@@ -1,0 +1,65 @@
+#pragma once
+
+#include <functional>
+#include <span>
+#include <unordered_map>
+#include <vector>
+
+#include "check/describer.hpp"
+
+namespace heddle::emulation {
+
+/// A work-item's operand to a collective, and afterwards its result.
+struct Offer {
+  abi::Taint taint;
+  unsigned probe;
+};
+
+/// Follows undefined bits where compiled code cannot: through memory, and from one work-item to another.
+class UnwrittenValues {
+ public:
+  /// Bytes that an access touches.
+  struct Place {
+    const abi::Object& object;
+    const std::byte* address;
+    std::uint64_t bytes;
+    unsigned probe;
+
+    [[nodiscard]] std::uint64_t at() const { return address - object.shadowed; }
+  };
+
+  UnwrittenValues(Origins& origins, const abi::CheckTable& table, const Describer& describer, DefectLog& log)
+      : origins_(origins), table_(table), describer_(describer), log_(log) {}
+
+  /// Fills in the mask of what is read, and returns its origin or 0.
+  abi::Origin load(const Place& from, std::byte* mask);
+
+  /// With no mask, every bit is unwritten.
+  void store(const abi::WorkItem& item, const Place& to, const std::byte* mask, abi::Origin origin);
+  void copy(const abi::WorkItem& item, const Place& to, const Place& from);
+
+  /// Reports it, unless it follows from what has been reported.
+  void use(const abi::WorkItem& item, unsigned probe, Misuse misuse, abi::Origin origin);
+
+  /// Replaces the offers of a collective's members by their results'.
+  void exchange(std::span<const WorkItem> items, std::span<Offer> offers, std::uint32_t operation,
+                const std::function<bool(std::size_t)>& takesPart);
+
+ private:
+  template <class Make>
+  abi::Origin originFor(unsigned probe, std::uint64_t detail, Make make);
+  abi::Origin originOf(const Place& read, const Definedness::Run& run);
+  abi::Origin lasting(abi::Origin origin);
+  abi::Origin arrive(const abi::WorkItem& item, const Place& to, abi::Origin origin);
+
+  Origins& origins_;
+  const abi::CheckTable& table_;
+  const Describer& describer_;
+  DefectLog& log_;
+  std::unordered_map<std::pair<unsigned, std::uint64_t>, abi::Origin, boost::hash<std::pair<unsigned, std::uint64_t>>>
+      known_;
+  std::vector<Definedness::Run> runs_;
+  std::vector<abi::Taint> results_;
+};
+
+}  // namespace heddle::emulation

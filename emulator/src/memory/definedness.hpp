@@ -1,0 +1,66 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <cstdlib>
+#include <memory>
+#include <vector>
+
+#include "check_abi.hpp"
+
+namespace heddle::emulation {
+
+/// Which bytes of some memory are unwritten. It takes no room while all are alike, and else a bit for each; and two
+/// more bytes for each once an unwritten value has been copied in.
+class Definedness {
+ public:
+  /// Unwritten bytes. Their origin is 0 if they have been so from the start.
+  struct Run {
+    std::uint64_t at;
+    std::uint64_t bytes;
+    abi::Origin origin;
+  };
+
+  Definedness(std::uint64_t size, bool isWritten) : size_(size), isBlank_(!isWritten) {}
+
+  [[nodiscard]] bool isAllWritten() const { return !isBlank_ && bits_.empty(); }
+
+  /// Makes the two members after it valid, which are quick for that reason.
+  void prepare();
+
+  [[nodiscard]] bool isWritten(std::uint64_t at, std::uint64_t bytes) const {
+    if (bits_.empty()) return true;
+    return at % 64 + bytes < 64 ? (bits_[at / 64] & maskOf(at, bytes)) == 0 : areWritten(at, bytes);
+  }
+
+  void markWritten(std::uint64_t at, std::uint64_t bytes) {
+    if (bits_.empty()) return;
+    if (at % 64 + bytes >= 64) return set(at, bytes, false);
+    bits_[at / 64] &= ~maskOf(at, bytes);
+  }
+
+  void markUnwritten(const Run& run);
+  void reset(bool isWritten);
+
+  /// Replaces `runs` by those among these bytes.
+  void findUnwritten(std::uint64_t at, std::uint64_t bytes, std::vector<Run>& runs) const;
+
+  /// What a transfer does: from the host if `source` is null.
+  void receive(std::uint64_t at, std::uint64_t bytes, const Definedness* source, std::uint64_t from);
+
+ private:
+  static constexpr std::uint64_t bytesPerOrigin = 4;
+
+  static std::uint64_t maskOf(std::uint64_t at, std::uint64_t bytes) { return ((1ULL << bytes) - 1) << at % 64; }
+  [[nodiscard]] bool areWritten(std::uint64_t at, std::uint64_t bytes) const;
+  void set(std::uint64_t at, std::uint64_t bytes, bool isUnwritten);
+
+  std::vector<std::uint64_t> bits_;  // Set for an unwritten byte.
+  std::uint64_t size_;
+  bool isBlank_;  // Nothing is written, and there are no bits yet.
+
+  // From calloc, whose pages cost nothing until they are written.
+  std::unique_ptr<abi::Origin[], decltype(&std::free)> origins_{nullptr, std::free};
+};
+
+}  // namespace heddle::emulation

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "run/finding_log.hpp"
+#include "run/work_item.hpp"
+
+namespace heddle::emulation {
+
+class FiberGroup;
+
+/// All that the engines know of the checks. With one, a launch's groups run one at a time.
+class Observer {
+ public:
+  virtual ~Observer() = default;
+
+  /// What the kernel's own code calls.
+  [[nodiscard]] virtual const abi::CheckServices& services() const = 0;
+
+  /// The group that the events after them are about.
+  virtual void groupStarts(FiberGroup& group) = 0;
+  virtual void groupResumes(FiberGroup& group) = 0;
+  virtual void groupStops(bool hasEnded) = 0;
+
+  /// A work-item lets others run, without having come to a barrier or to its end.
+  virtual void itemPauses() = 0;
+
+  /// Each comes before the operands are replaced by the results.
+  virtual void groupMeets(std::span<const WorkItem> items) = 0;
+  virtual void lanesMeet(std::span<const WorkItem> lanes, std::uint64_t members) = 0;
+
+  /// The engine has found an error, new or not.
+  virtual void engineFails(FindingKind kind) = 0;
+
+  /// All that the launch is to report.
+  virtual std::vector<Finding> conclude(std::vector<DatedFinding> ofEngine) = 0;
+};
+
+}  // namespace heddle::emulation
