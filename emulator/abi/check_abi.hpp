@@ -4,6 +4,7 @@
 // services.
 
 #include <array>
+#include <bit>
 #include <cstddef>
 #include <cstdint>
 
@@ -40,6 +41,8 @@ enum class AccessKind : std::uint8_t {
   AtomicRead,
 };
 
+constexpr bool modifies(AccessKind kind) { return kind >= AccessKind::Write && kind != AccessKind::AtomicRead; }
+
 /// The largest vector.
 constexpr std::size_t maxAccessBytes = 128;
 constexpr unsigned probeBits = 17;
@@ -55,6 +58,15 @@ struct Access {
 };
 
 constexpr std::uint8_t alignmentMaskFor(std::uint64_t alignment) { return (alignment - 1) % maxAccessBytes; }
+
+/// Most accesses have a size of 2^(shape - 1) bytes, are aligned to it and are not volatile. The others have shape 0.
+constexpr std::size_t shapes = 6;
+constexpr unsigned shapeOf(Access access) {
+  const bool isUsual =
+      access.bytes == access.alignmentMask + 1 && access.kind != AccessKind::Poll && access.kind != AccessKind::Signal;
+  const unsigned shape = std::bit_width(access.bytes);
+  return isUsual && shape < shapes ? shape : 0;
+}
 
 /// A place that is checked.
 struct Probe {
@@ -99,6 +111,8 @@ enum SpecialObject : unsigned {
   SpecialObjects
 };
 
+constexpr std::uint32_t noBarrier = 1U << 31;
+
 struct CheckedGroup {
   /// What a write is about to store.
   alignas(maxAccessBytes) std::array<std::byte, maxAccessBytes> value;
@@ -109,6 +123,9 @@ struct CheckedGroup {
 
   /// Where a call that was not inlined has the masks and origins of its arguments, and wants those of its result.
   void* handover;
+
+  /// The flags of the barrier that a work-item waits at, or `noBarrier`. The next to come need not say them again.
+  std::uint32_t barrierSpaces;
 };
 
 /// Where to make an access, and 0 or the origin of the bits in `CheckedGroup::mask`.
@@ -127,9 +144,10 @@ enum class Mishap : std::uint32_t { DivisionByZero, Sum, Difference, Product, Qu
 
 /// Each origin that they take is 0 for a value with no unwritten bit.
 struct CheckServices {
-  Reading (*read)(WorkItem*, const Object*, std::byte* address, Access);
-  std::byte* (*write)(WorkItem*, const Object*, std::byte* address, Access, Origin);
-  Reading (*update)(WorkItem*, const Object*, std::byte* address, Access, Origin operand);
+  // Each by `shapeOf` the access.
+  std::array<Reading (*)(WorkItem*, const Object*, std::byte* address, Access), shapes> read;
+  std::array<std::byte* (*)(WorkItem*, const Object*, std::byte* address, Access, Origin), shapes> write;
+  std::array<Reading (*)(WorkItem*, const Object*, std::byte* address, Access, Origin operand), shapes> update;
 
   /// These two make the access themselves.
   void (*copy)(WorkItem*, const Object* target, std::byte* to, Access write, const Object* source, std::byte* from,

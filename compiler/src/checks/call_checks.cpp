@@ -10,12 +10,19 @@ namespace {
 
 using abi::CheckServices;
 
+void noteBarrier(FunctionChecks& checks, llvm::IRBuilder<>& builder, llvm::Value* spaces) {
+  llvm::Value* known =
+      builder.CreateLoad(spaces->getType(), checks.calls.member(offsetof(abi::CheckedGroup, barrierSpaces)));
+  emitRarely(builder, builder.CreateICmpNE(known, spaces),
+             [&] { checks.calls.call(builder, offsetof(CheckServices, reachBarrier), builder.getVoidTy(), spaces); });
+}
+
 void checkCollective(FunctionChecks& checks, llvm::IRBuilder<>& builder, llvm::CallInst& call) {
   llvm::Value* operation = call.getArgOperand(0);
   if (intrinsicOf(call) == Intrinsic::GroupCollective) {
     llvm::Value* spaces = builder.CreateSelect(builder.CreateIsNull(builder.CreateAnd(operation, __HEDDLE_FENCED)),
                                                builder.getInt32(0), builder.getInt32(__HEDDLE_FENCE_ALL));
-    checks.calls.call(builder, offsetof(CheckServices, reachBarrier), builder.getVoidTy(), spaces);
+    noteBarrier(checks, builder, spaces);
   } else if (builder.CreateIsNull(builder.CreateAnd(operation, 0xFF)) != builder.getFalse()) {
     checks.table.hasSubGroupBarriers = true;
   }
@@ -75,7 +82,7 @@ void checkIntrinsic(FunctionChecks& checks, llvm::IRBuilder<>& builder, llvm::Ca
     return checks.calls.call(builder, service, call.getType(), arguments);
   };
   switch (*intrinsicOf(call)) {
-    case Intrinsic::Barrier: forward(offsetof(CheckServices, reachBarrier)); break;
+    case Intrinsic::Barrier: noteBarrier(checks, builder, arguments[0]); break;
     case Intrinsic::Fence: noteFence(checks, builder, arguments[0], arguments[1]); break;
     case Intrinsic::GroupCollective:
     case Intrinsic::SubGroupCollective: checkCollective(checks, builder, call); break;

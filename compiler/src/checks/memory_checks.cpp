@@ -45,7 +45,7 @@ llvm::AtomicOrdering orderingOf(const llvm::Instruction& atomic) {
 }
 
 void checkAtomic(FunctionChecks& checks, llvm::IRBuilder<>& builder, llvm::Instruction& atomic, llvm::Use& pointer,
-                 llvm::SmallVector<llvm::Value*> arguments) {
+                 std::size_t variant, llvm::SmallVector<llvm::Value*> arguments) {
   // The built-ins of the GPU languages order nothing, but those of C++ may.
   const llvm::AtomicOrdering ordering = orderingOf(atomic);
   const auto fence = [&] {
@@ -60,8 +60,8 @@ void checkAtomic(FunctionChecks& checks, llvm::IRBuilder<>& builder, llvm::Instr
     origin = builder.CreateSelect(builder.CreateIsNull(own), origin, own);
   }
   arguments.push_back(origin);
-  Taint found =
-      redirectReading(checks, builder, offsetof(CheckServices, update), pointer, atomic.getAccessType(), arguments);
+  Taint found = redirectReading(checks, builder, offsetof(CheckServices, update) + variant, pointer,
+                                atomic.getAccessType(), arguments);
   if (llvm::isa<llvm::AtomicCmpXchgInst>(atomic)) {
     const Taint none = checks.taints.of(&atomic);
     found = {
@@ -73,13 +73,13 @@ void checkAtomic(FunctionChecks& checks, llvm::IRBuilder<>& builder, llvm::Instr
 }
 
 void checkStore(FunctionChecks& checks, llvm::IRBuilder<>& builder, llvm::Value* value, llvm::Use& pointer,
-                llvm::SmallVector<llvm::Value*> arguments) {
+                std::size_t variant, llvm::SmallVector<llvm::Value*> arguments) {
   checks.provenance.letGo(builder, value);
   builder.CreateStore(value, checks.calls.member(offsetof(CheckedGroup, value)));
   if (checks.taints.mayBeTainted(value))
     builder.CreateStore(checks.taints.of(value).mask, checks.calls.member(offsetof(CheckedGroup, mask)));
   arguments.push_back(checks.taints.originIfAny(builder, value));
-  pointer.set(checks.calls.call(builder, offsetof(CheckServices, write), builder.getPtrTy(), arguments));
+  pointer.set(checks.calls.call(builder, offsetof(CheckServices, write) + variant, builder.getPtrTy(), arguments));
 }
 
 }  // namespace
@@ -90,10 +90,11 @@ void checkAccess(FunctionChecks& checks, llvm::IRBuilder<>& builder, llvm::Instr
   classified.access.probe = checks.table.addProbe(instruction, "", classified.isPolled);
   const llvm::SmallVector<llvm::Value*> arguments{targetOf(checks, builder, pointer), pointer,
                                                   wordOf(builder, classified.access)};
-  if (instruction.isAtomic()) return checkAtomic(checks, builder, instruction, pointer, arguments);
+  const std::size_t variant = abi::shapeOf(classified.access) * sizeof(void*);
+  if (instruction.isAtomic()) return checkAtomic(checks, builder, instruction, pointer, variant, arguments);
   if (llvm::isa<llvm::StoreInst>(instruction))
-    return checkStore(checks, builder, instruction.getOperand(0), pointer, arguments);
-  checks.taints.set(&instruction, redirectReading(checks, builder, offsetof(CheckServices, read), pointer,
+    return checkStore(checks, builder, instruction.getOperand(0), pointer, variant, arguments);
+  checks.taints.set(&instruction, redirectReading(checks, builder, offsetof(CheckServices, read) + variant, pointer,
                                                   instruction.getType(), arguments));
 }
 

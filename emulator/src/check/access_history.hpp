@@ -30,6 +30,8 @@ class AccessHistory {
 
   explicit AccessHistory(std::uint64_t bytes) : chunks_(bytes / chunkBytes + 1) {}
 
+  [[nodiscard]] Chunk& chunkAt(std::uint64_t at) { return chunks_[at / chunkBytes]; }
+
   /// The chunk of the first byte, with granules that neither end of the access divides.
   Chunk& chunkFor(std::uint64_t at, std::uint64_t bytes) {
     Chunk& chunk = chunks_[at / chunkBytes];

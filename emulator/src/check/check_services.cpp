@@ -1,4 +1,4 @@
-// What compiled code calls. The usual read and write come first and stay short, since they are most of a checked run.
+// What compiled code calls.
 
 #include <dlfcn.h>
 
@@ -19,8 +19,8 @@ using Item = abi::WorkItem;
 
 Checker& checkerOf(const Item* item) { return CheckedGroup::of(*item).checker; }
 
-Record recordOf(const Checker& checker, const Item* item, Access access) {
-  return checker.ordering.stamp() | item->linearId << record::itemShift |
+Record recordOf(const Object& object, const Item* item, Access access) {
+  return object.horizon->stamp | item->linearId << record::itemShift |
          static_cast<Record>(access.kind) << record::kindShift | access.probe;
 }
 
@@ -38,7 +38,7 @@ bool isInLoadedCode(const std::byte* address) {
 /// Reports what is wrong with an access. Returns the object to make it in, or null if it must not be made.
 const Object* admit(Item* item, const Object* object, const std::byte* address, std::uint64_t bytes, Access access) {
   CheckedGroup& group = CheckedGroup::of(*item);
-  const bool modifies = record::modifies(recordOf(group.checker, item, access));
+  const bool modifies = abi::modifies(access.kind);
   if (object == group.objects[abi::Nowhere]) return nullptr;
   if (object == group.objects[abi::Anywhere]) {
     if (const Object* found = group.own.find(address)) {
@@ -73,12 +73,8 @@ void observe(Item* item, const Object& object, std::byte* address, std::uint64_t
              const std::byte* value) {
   if (object.history == nullptr) return;
   Checker& checker = checkerOf(item);
-  const Record made = recordOf(checker, item, access);
-  if (record::isPlainWrite(made)) {
-    checker.races.note<true>(object, address, bytes, made, value);
-  } else {
-    checker.races.note<false>(object, address, bytes, made, nullptr);
-  }
+  const Record made = recordOf(object, item, access);
+  checker.races.note(object, address, bytes, made, value);
   if (!checker.hasFences || !record::communicates(made)) return;
   const bool isDeviceWide = object.space == Space::Global && access.kind != AccessKind::GroupAtomic;
   if (access.isLookedAt != 0 || access.kind == AccessKind::Poll)
@@ -86,7 +82,7 @@ void observe(Item* item, const Object& object, std::byte* address, std::uint64_t
   if (record::modifies(made)) checker.ordering.post(item->linearId, address, isDeviceWide);
 }
 
-[[gnu::noinline]] abi::Reading readWithCare(Item* item, const Object* object, std::byte* address, Access access) {
+abi::Reading read(Item* item, const Object* object, std::byte* address, Access access) {
   object = admit(item, object, address, access.bytes, access);
   if (object == nullptr) return readNothing(item, access);
   observe(item, *object, address, access.bytes, access, nullptr);
@@ -94,20 +90,7 @@ void observe(Item* item, const Object& object, std::byte* address, std::uint64_t
   return {address, group.checker.unwritten.load({*object, address, access.bytes, access.probe}, group.mask.data())};
 }
 
-abi::Reading read(Item* item, const Object* object, std::byte* address, Access access) {
-  if (!object->holds(address, access.bytes) || !isAligned(address, access) || access.kind == AccessKind::Poll ||
-      !object->written->isWritten(address - object->shadowed, access.bytes)) [[unlikely]] {
-    return readWithCare(item, object, address, access);
-  }
-  if (object->history != nullptr) {
-    Checker& checker = checkerOf(item);
-    checker.races.note<false>(*object, address, access.bytes, recordOf(checker, item, access), nullptr);
-  }
-  return {address, 0};
-}
-
-[[gnu::noinline]] std::byte* writeWithCare(Item* item, const Object* object, std::byte* address, Access access,
-                                           Origin origin) {
+std::byte* write(Item* item, const Object* object, std::byte* address, Access access, Origin origin) {
   CheckedGroup& group = CheckedGroup::of(*item);
   object = admit(item, object, address, access.bytes, access);
   if (object == nullptr) return group.checker.sink.data();
@@ -115,29 +98,14 @@ abi::Reading read(Item* item, const Object* object, std::byte* address, Access a
   if (origin != 0) {
     group.checker.unwritten.store(*item, {*object, address, access.bytes, access.probe}, group.mask.data(), origin);
   } else {
-    object->written->markWritten(address - object->shadowed, access.bytes);
-  }
-  return address;
-}
-
-std::byte* write(Item* item, const Object* object, std::byte* address, Access access, Origin origin) {
-  if (!object->holds(address, access.bytes) || !isAligned(address, access) || access.kind == AccessKind::Signal ||
-      object->isReadOnly || origin != 0) [[unlikely]] {
-    return writeWithCare(item, object, address, access, origin);
-  }
-  object->written->markWritten(address - object->shadowed, access.bytes);
-  if (object->history != nullptr) {
-    CheckedGroup& group = CheckedGroup::of(*item);
-    group.checker.races.note<true>(*object, address, access.bytes, recordOf(group.checker, item, access),
-                                   group.value.data());
+    object->written->markWritten(object->shadowOf(address), access.bytes);
   }
   return address;
 }
 
 abi::Reading update(Item* item, const Object* object, std::byte* address, Access access, Origin operand) {
-  if (access.kind == AccessKind::AtomicRead) return readWithCare(item, object, address, access);
-  if (!object->holds(address, access.bytes) || !isAligned(address, access) || object->isReadOnly) [[unlikely]]
-    object = admit(item, object, address, access.bytes, access);
+  if (access.kind == AccessKind::AtomicRead) return read(item, object, address, access);
+  object = admit(item, object, address, access.bytes, access);
   if (object == nullptr) return readNothing(item, access);
   observe(item, *object, address, access.bytes, access, nullptr);
   const UnwrittenValues::Place place{*object, address, access.bytes, access.probe};
@@ -161,7 +129,7 @@ void fill(Item* item, const Object* object, std::byte* to, Access access, std::u
   if (object->history != nullptr)
     observe(item, *object, to, bytes, access, std::vector(bytes, static_cast<std::byte>(value)).data());
   std::memset(to, static_cast<int>(value), bytes);
-  if (origin == 0) return object->written->markWritten(to - object->shadowed, bytes);
+  if (origin == 0) return object->written->markWritten(object->shadowOf(to), bytes);
   checkerOf(item).unwritten.store(*item, {*object, to, bytes, access.probe}, nullptr, origin);
 }
 
@@ -235,7 +203,7 @@ template <auto Service>
 struct Guarded;
 template <class Result, class... Arguments, Result (*Service)(Item*, Arguments...)>
 struct Guarded<Service> {
-  static Result call(Item* item, Arguments... arguments) {
+  [[gnu::noinline]] static Result call(Item* item, Arguments... arguments) {
     try {
       return Service(item, arguments...);
     } catch (...) {
@@ -245,16 +213,74 @@ struct Guarded<Service> {
   }
 };
 
-template <auto... Services>
-constexpr abi::CheckServices guarded{Guarded<Services>::call...};
+/// The usual accesses are most of a checked run, so these make no call but to hand an access to the functions above.
+template <std::uint64_t Bytes>
+struct Usual {
+  /// The shadows of a constant begin at the address 0, and all others at an aligned one.
+  [[gnu::always_inline]] static bool fits(const Object& object, const std::byte* address) {
+    return object.holds(address, Bytes) && reinterpret_cast<std::uintptr_t>(address) % Bytes == 0;
+  }
+
+  template <bool IsPlainWrite>
+  [[gnu::always_inline]] static bool note(const Item* item, const Object& object, std::uint64_t at, Access access) {
+    return object.history == nullptr ||
+           RaceDetector::noteQuickly<IsPlainWrite>(object, at, Bytes, recordOf(object, item, access));
+  }
+
+  static abi::Reading read(Item* item, const Object* object, std::byte* address, Access access) {
+    const std::uint64_t at = object->shadowOf(address);
+    if (fits(*object, address) && object->written->isAlignedWritten(at, Bytes) &&
+        note<false>(item, *object, at, access)) [[likely]] {
+      return {address, 0};
+    }
+    return Guarded<checking::read>::call(item, object, address, access);
+  }
+
+  static std::byte* write(Item* item, const Object* object, std::byte* address, Access access, Origin origin) {
+    const std::uint64_t at = object->shadowOf(address);
+    if (fits(*object, address) && !object->isReadOnly && origin == 0 && note<true>(item, *object, at, access))
+        [[likely]] {
+      object->written->markAlignedWritten(at, Bytes);
+      return address;
+    }
+    return Guarded<checking::write>::call(item, object, address, access, origin);
+  }
+
+  static abi::Reading update(Item* item, const Object* object, std::byte* address, Access access, Origin operand) {
+    const std::uint64_t at = object->shadowOf(address);
+    if (fits(*object, address) && !object->isReadOnly && operand == 0 && !checkerOf(item).hasFences &&
+        object->written->isAlignedWritten(at, Bytes) && note<false>(item, *object, at, access)) [[likely]] {
+      return {address, 0};
+    }
+    return Guarded<checking::update>::call(item, object, address, access, operand);
+  }
+};
+
+template <class... Shapes>
+constexpr abi::CheckServices servicesFor{{Guarded<read>::call, Shapes::read...},
+                                         {Guarded<write>::call, Shapes::write...},
+                                         {Guarded<update>::call, Shapes::update...},
+                                         Guarded<copy>::call,
+                                         Guarded<fill>::call,
+                                         Guarded<declare>::call,
+                                         Guarded<letGo>::call,
+                                         Guarded<identify>::call,
+                                         Guarded<useUnwritten>::call,
+                                         Guarded<miscalculate>::call,
+                                         Guarded<leaveSpan>::call,
+                                         Guarded<fence>::call,
+                                         reachBarrier,
+                                         offer,
+                                         receive,
+                                         Guarded<beginCopy>::call,
+                                         endCopy,
+                                         awaitCopies};
 
 }  // namespace checking
 
 const abi::CheckServices& Checker::services() const {
-  using namespace checking;
-  return guarded<checking::read, checking::write, update, checking::copy, checking::fill, declare, letGo, identify,
-                 useUnwritten, miscalculate, leaveSpan, fence, reachBarrier, offer, receive, beginCopy, endCopy,
-                 awaitCopies>;
+  using checking::Usual;
+  return checking::servicesFor<Usual<1>, Usual<2>, Usual<4>, Usual<8>, Usual<16>>;
 }
 
 }  // namespace heddle::emulation

@@ -23,7 +23,7 @@ Checker::Checker(LaunchRun& run, EmulatorCore& core, const abi::CheckTable& tabl
       describer(run, table, ordering),
       log(options, [&run](const Finding& finding) { run.announce(finding); }),
       unwritten(core.origins, table, describer, log),
-      objects_(table, bindings, *core.memory, !options.skipped.contains(FindingKind::Race)),
+      objects_(table, bindings, *core.memory, ordering, !options.skipped.contains(FindingKind::Race)),
       groupSize_(groupSizeOf(run)) {}
 
 void Checker::report(const Race& race) {
@@ -39,6 +39,7 @@ void Checker::groupStarts(FiberGroup& group) {
       residents_.try_emplace(group.localMemory, *this, objects_, group.localMemory, groupSize_).first->second;
   group.checked = &checked;
   checked.own.reset();
+  checked.barrierSpaces = abi::noBarrier;
   ordering.start(checked.clock, group.place());
   log.setPlace(group.place());
 }
@@ -56,7 +57,7 @@ void Checker::groupStops(bool hasEnded) {
 
 void Checker::groupMeets(std::span<const WorkItem> items) {
   CheckedGroup& group = CheckedGroup::of(items.front());
-  ordering.meetAtBarrier(group.barrierSpaces);
+  ordering.meetAtBarrier(std::exchange(group.barrierSpaces, abi::noBarrier));
   log.settle();
   const auto isLive = [](const WorkItem& item) { return item.stand != Stand::Returned; };
   const WorkItem& first = *std::ranges::find_if(items, isLive);

@@ -28,7 +28,6 @@ struct CheckedGroup : abi::CheckedGroup {
   GroupObjects own;
   GroupClock clock;
   std::vector<Offer> offers;
-  unsigned barrierSpaces = 0;
 };
 
 /// What compiled code tells it is in check_services.cpp, and what the engine tells it is in checker.cpp.

@@ -88,8 +88,8 @@ Defect Describer::defectAt(FindingKind kind, const abi::WorkItem& item, unsigned
 
 Defect Describer::badAccess(const abi::WorkItem& item, const BadAccess& bad) const {
   using enum BadAccess::Flaw;
-  const Record access = static_cast<Record>(bad.access.kind) << record::kindShift;
-  const char* deed = record::modifies(access) ? "write" : "read";
+
+  const char* deed = abi::modifies(bad.access.kind) ? "write" : "read";
   Defect defect = defectAt(bad.flaw == Misaligned ? FindingKind::Misaligned : FindingKind::OutOfBounds, item,
                            bad.access.probe, fmt::format("a {} of {} by", deed, counted(bad.bytes, "byte")));
   Finding& finding = defect.finding;
@@ -121,7 +121,7 @@ Defect Describer::badAccess(const abi::WorkItem& item, const BadAccess& bad) con
                           ? fmt::format("out-of-bounds {} of {} from {}", deed, counted(bad.bytes, "byte"), element)
                           : fmt::format("out-of-bounds {} of {}", deed, element);
     finding.help = remedyForOutside(defect.object);
-    defect.loses = record::modifies(access);
+    defect.loses = abi::modifies(bad.access.kind);
   }
   return defect;
 }

@@ -32,6 +32,7 @@ struct heddle::abi::Object {
   std::byte* shadowed = nullptr;  ///< The shadows' first byte.
   emulation::Definedness* written = nullptr;
   emulation::AccessHistory* history = nullptr;  ///< Null where no race can be.
+  const emulation::Horizon* horizon = nullptr;  ///< For its space, if that is a shared one.
   emulation::Space space = emulation::Space::Constant;
   bool isReadOnly = false;
   const emulation::ObjectName* name = nullptr;
@@ -39,6 +40,11 @@ struct heddle::abi::Object {
   [[nodiscard]] bool holds(const std::byte* address, std::uint64_t count = 1) const {
     const std::uint64_t offset = reinterpret_cast<std::uintptr_t>(address) - reinterpret_cast<std::uintptr_t>(begin);
     return offset < bytes && count <= bytes - offset;
+  }
+
+  /// The byte's place in the shadows.
+  [[nodiscard]] std::uint64_t shadowOf(const std::byte* address) const {
+    return reinterpret_cast<std::uintptr_t>(address) - reinterpret_cast<std::uintptr_t>(shadowed);
   }
 
   [[nodiscard]] std::int64_t offsetOf(const std::byte* address) const {

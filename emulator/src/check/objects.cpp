@@ -7,9 +7,10 @@ namespace heddle::emulation {
 using abi::Storage;
 
 LaunchObjects::LaunchObjects(const abi::CheckTable& table, const VariableBindings& bindings, DeviceMemory& memory,
-                             bool findsRaces)
+                             const Ordering& ordering, bool findsRaces)
     : table_(table),
       memory_(memory),
+      ordering_(ordering),
       localBytes_(bindings.localBytes),
       findsRaces_(findsRaces),
       slots_(abi::SpecialObjects) {
@@ -32,6 +33,7 @@ LaunchObjects::Global& LaunchObjects::globalFor(Allocation& allocation, bool may
                     .bytes = allocation.size(),
                     .shadowed = allocation.data(),
                     .written = &allocation.written(),
+                    .horizon = &ordering_.horizon(Space::Global),
                     .space = Space::Global,
                     .name = &names_.emplace_back(ObjectName{allocation.label(), Space::Global, allocation.size()})};
   }
@@ -70,7 +72,7 @@ abi::Object LaunchObjects::objectFor(const abi::Variable& variable, const Variab
     case Storage::Private: given.name.space = Space::Private; break;
     case Storage::Local: break;
   }
-  abi::Object object{.written = &allWritten_};
+  abi::Object object{.written = &allWritten_, .horizon = &ordering_.horizon(Space::Local)};
   if (given.allocation != nullptr) {
     Global& global = globalFor(*given.allocation, variable.mayBeWritten != 0 && !given.isReadOnly);
     object = global.whole;

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "check/object.hpp"
+#include "check/ordering.hpp"
 #include "memory/device_memory.hpp"
 
 namespace heddle::emulation {
@@ -33,7 +34,8 @@ struct VariableBindings {
 /// Those that all groups share.
 class LaunchObjects {
  public:
-  LaunchObjects(const abi::CheckTable& table, const VariableBindings& bindings, DeviceMemory& memory, bool findsRaces);
+  LaunchObjects(const abi::CheckTable& table, const VariableBindings& bindings, DeviceMemory& memory,
+                const Ordering& ordering, bool findsRaces);
 
   /// One for each slot of `abi::CheckedGroup::objects`. A local one begins at its offset, and a private one nowhere.
   [[nodiscard]] const std::vector<abi::Object>& slots() const { return slots_; }
@@ -60,6 +62,7 @@ class LaunchObjects {
 
   const abi::CheckTable& table_;
   DeviceMemory& memory_;
+  const Ordering& ordering_;
   std::uint64_t localBytes_;
   bool findsRaces_;
   Definedness allWritten_{0, true};

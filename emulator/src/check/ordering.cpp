@@ -33,7 +33,12 @@ Ordering::Ordering(std::uint64_t groups, unsigned groupSize, unsigned subGroupSi
 void Ordering::tick() {
   if (now_ == record::lastTime)
     throw Error("the launch has more than 2^32 groups, barriers and fences, which is more than the checks can follow");
-  stamp_ = stampOf(++now_);
+  ++now_;
+  setStamp(0);
+}
+
+void Ordering::setStamp(Record flags) {
+  for (Horizon& horizon : horizons_) horizon.stamp = stampOf(now_) | flags;
 }
 
 void Ordering::start(GroupClock& group, std::uint64_t place) {
@@ -73,7 +78,8 @@ void Ordering::setHorizons(unsigned spaces) {
     if (!isAmong(space, spaces)) continue;
     const Time barrier = group_->lastBarrier_[space];
     const bool othersMayCome = space == globalSpace && !hasOneGroup_;
-    horizons_[space] = {.deadBelow = stampOf(othersMayCome ? 1 : barrier),
+    horizons_[space] = {.stamp = stampOf(now_),
+                        .deadBelow = stampOf(othersMayCome ? 1 : barrier),
                         .sealedFrom = stampOf(space == globalSpace ? sealedFrom_ : runningSince_),
                         .ownFrom = stampOf(runningSince_),
                         .recentFrom = stampOf(std::max(barrier, runningSince_))};
@@ -222,7 +228,7 @@ std::uint64_t Ordering::beginCopy(unsigned item, std::uint64_t event) {
   const std::uint64_t number = ++group.copiesBegun_[item];
   tick();
   pause();
-  stamp_ |= record::copyBit;
+  setStamp(record::copyBit);
   return group.copiesInFlight_.emplace_back(GroupClock::Copy{item, event != 0 ? event : number, now_, false}).event;
 }
 
@@ -258,12 +264,12 @@ Order Ordering::orderOf(Record earlier, unsigned item, Space space, const void* 
   if (place == group.place_) {
     if (record::isCopy(earlier)) {
       // One copy does not race with itself.
-      if (record::isCopy(stamp_) && time == now_) return Order::Full;
+      if (record::isCopy(horizon(space).stamp) && time == now_) return Order::Full;
       return std::ranges::binary_search(group.copiesInFlight_, time, {}, &GroupClock::Copy::time) ? Order::None
                                                                                                   : Order::Full;
     }
     // Which work-item copies what is the device's choice, so a copy does not follow even this one's own accesses.
-    const bool isSameItem = other == item && (!record::isCopy(stamp_) || groupSize_ == 1);
+    const bool isSameItem = other == item && (!record::isCopy(horizon(space).stamp) || groupSize_ == 1);
     if (isSameItem || time < group.lastBarrier_[index]) return Order::Full;
   }
 

@@ -26,18 +26,6 @@ enum class Order {
   Full
 };
 
-/// Records to compare with, which settle most accesses of the running group to one space at a glance.
-struct Horizon {
-  Record deadBelow = 0;   ///< Those below are ordered before everything still to come.
-  Record sealedFrom = 0;  ///< Those from here up to `ownFrom` are of ended groups, and will never be ordered.
-  Record ownFrom = 0;     ///< Those from here are the running group's.
-  Record recentFrom = 0;  ///< Those from here came after its last barrier.
-
-  /// A work-item has paused since then, or has ordered something. Otherwise each that has run stays silent, and its
-  /// accesses unordered, until the next barrier.
-  bool isInterleaved = false;
-};
-
 /// What one resident group knows.
 class GroupClock {
   friend class Ordering;
@@ -94,11 +82,9 @@ class Ordering {
 
   /// As in heddle_intrinsics.h.
   std::uint64_t beginCopy(unsigned item, std::uint64_t event);
-  void endCopy() { stamp_ &= ~record::copyBit; }
+  void endCopy() { setStamp(0); }
   void awaitCopies(unsigned item, std::uint64_t event, std::uint64_t spared);
 
-  /// The top bits of a record that is made now.
-  [[nodiscard]] Record stamp() const { return stamp_; }
   [[nodiscard]] const Horizon& horizon(Space space) const { return horizons_[static_cast<unsigned>(space)]; }
 
   /// For an access that this work-item of the running group makes now.
@@ -118,6 +104,7 @@ class Ordering {
   using Outlooks = GroupClock::Outlooks;
 
   void tick();
+  void setStamp(Record flags);
   void noteRelease();
   void setHorizons(unsigned spaces);
   void endAwaitedCopies();
@@ -129,7 +116,7 @@ class Ordering {
   unsigned subGroupSize_;
 
   Time now_ = 0;
-  Record stamp_ = 0;
+
   std::array<Horizon, 2> horizons_;
   GroupClock* group_ = nullptr;
   Time runningSince_ = 0;

@@ -19,11 +19,11 @@ RaceDetector::RaceDetector(const Ordering& ordering, const abi::CheckTable& tabl
       cliqueSize_(table.hasSubGroupBarriers != 0 ? subGroupSize : 1),
       report_(std::move(report)) {}
 
-void RaceDetector::noteEachGranule(const abi::Object& object, const std::byte* address, std::uint64_t bytes,
-                                   Record access, const std::byte* value) {
+void RaceDetector::note(const abi::Object& object, const std::byte* address, std::uint64_t bytes, Record access,
+                        const std::byte* value) {
   const Horizon& horizon = ordering_.horizon(object.space);
   const bool writes = record::isPlainWrite(access);
-  const std::uint64_t begin = address - object.shadowed;
+  const std::uint64_t begin = object.shadowOf(address);
   ++events_;
   for (std::uint64_t at = begin; at < begin + bytes;) {
     AccessHistory::Chunk& chunk = object.history->chunkFor(at, begin + bytes - at);

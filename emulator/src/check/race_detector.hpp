@@ -33,16 +33,25 @@ class RaceDetector {
                std::function<void(const Race&)> report);
 
   /// `value` has the bytes that a plain write is about to store.
-  template <bool IsPlainWrite>
   void note(const abi::Object& object, const std::byte* address, std::uint64_t bytes, Record access,
-            const std::byte* value) {
-    const std::uint64_t at = address - object.shadowed;
-    AccessHistory::Chunk& chunk = object.history->chunkFor(at, bytes);
-    const std::uint64_t index = chunk.indexOf(at);
-    if (bytes != chunk.granule || chunk.hasSeveral(index) ||
-        !settle<IsPlainWrite>(chunk.first[index], access, ordering_.horizon(object.space))) [[unlikely]] {
-      noteEachGranule(object, address, bytes, access, value);
+            const std::byte* value);
+
+  /// Does the same, with no call, for most accesses that are aligned to their size. If it returns false, `note` must
+  /// follow.
+  template <bool IsPlainWrite>
+  [[gnu::always_inline]] static bool noteQuickly(const abi::Object& object, std::uint64_t at, std::uint64_t bytes,
+                                                 Record access) {
+    AccessHistory::Chunk& chunk = object.history->chunkAt(at);
+    if (bytes == chunk.granule) [[likely]] {
+      const std::uint64_t index = at % AccessHistory::chunkBytes / bytes;
+      return !chunk.hasSeveral(index) && settle<IsPlainWrite>(chunk.first[index], access, *object.horizon);
     }
+    // A read may be noted twice, but a write would be taken for a second one.
+    if (IsPlainWrite || chunk.granule == 0 || chunk.granule > bytes) return false;
+    for (std::uint64_t index = chunk.indexOf(at); index <= chunk.indexOf(at + bytes - 1); ++index) {
+      if (chunk.hasSeveral(index) || !settle<false>(chunk.first[index], access, *object.horizon)) return false;
+    }
+    return true;
   }
 
   /// Call it when a group has ended, for each history of global memory.
@@ -51,7 +60,7 @@ class RaceDetector {
  private:
   /// Deals with an access to a granule of one record, where the horizon is enough for that. Says whether it has.
   template <bool IsPlainWrite>
-  static bool settle(Record& only, Record access, const Horizon& horizon) {
+  [[gnu::always_inline]] static bool settle(Record& only, Record access, const Horizon& horizon) {
     using namespace record;
     const Record differences = only ^ access;
     const bool isAlike = (differences & (kindBits | copyBit)) == 0;
@@ -78,8 +87,6 @@ class RaceDetector {
     return isAlike || (isAtOnce && isPlainWrite(only) && !modifies(access));
   }
 
-  void noteEachGranule(const abi::Object& object, const std::byte* address, std::uint64_t bytes, Record access,
-                       const std::byte* value);
   void compare(Race race, bool keepsValue);
   [[nodiscard]] bool conflict(Record earlier, Record later) const;
   [[nodiscard]] Race::Nature natureOf(Record earlier, Record later, Order order, bool keepsValue) const;

@@ -17,6 +17,19 @@ using Time = std::uint64_t;
 /// The memory whose accesses can race, in the order of the bits of a fence's flags, and the rest.
 enum class Space : std::uint8_t { Local, Global, Private, Constant };
 
+/// Records to compare with, which settle most accesses of the running group to one space at a glance.
+struct Horizon {
+  Record stamp = 0;       ///< The top bits of a record that is made now.
+  Record deadBelow = 0;   ///< Those below are ordered before everything still to come.
+  Record sealedFrom = 0;  ///< Those from here up to `ownFrom` are of ended groups, and will never be ordered.
+  Record ownFrom = 0;     ///< Those from here are the running group's.
+  Record recentFrom = 0;  ///< Those from here came after its last barrier.
+
+  /// A work-item has paused since then, or has ordered something. Otherwise each that has run stays silent, and its
+  /// accesses unordered, until the next barrier.
+  bool isInterleaved = false;
+};
+
 namespace record {
 
 constexpr unsigned kindShift = abi::probeBits + 1;
@@ -44,9 +57,7 @@ constexpr bool isPlainWrite(Record record) {
   return kindOf(record) == abi::AccessKind::Write || kindOf(record) == abi::AccessKind::Signal;
 }
 constexpr bool isAtomic(Record record) { return kindOf(record) >= abi::AccessKind::Atomic; }
-constexpr bool modifies(Record record) {
-  return kindOf(record) >= abi::AccessKind::Write && kindOf(record) != abi::AccessKind::AtomicRead;
-}
+constexpr bool modifies(Record record) { return abi::modifies(kindOf(record)); }
 
 /// Atomics, and the volatile accesses that are used in their place.
 constexpr bool communicates(Record record) {

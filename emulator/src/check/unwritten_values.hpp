@@ -25,7 +25,7 @@ class UnwrittenValues {
     std::uint64_t bytes;
     unsigned probe;
 
-    [[nodiscard]] std::uint64_t at() const { return address - object.shadowed; }
+    [[nodiscard]] std::uint64_t at() const { return object.shadowOf(address); }
   };
 
   UnwrittenValues(Origins& origins, const abi::CheckTable& table, const Describer& describer, DefectLog& log)

@@ -11,7 +11,7 @@ template <class Visit>
 bool forEachWord(std::uint64_t at, std::uint64_t bytes, Visit visit) {
   for (const std::uint64_t end = at + bytes; at < end;) {
     const std::uint64_t count = std::min(end - at, 64 - at % 64);
-    if (!visit(at / 64, ~0ULL >> (64 - count) << at % 64)) return false;
+    if (!visit(at / 64, Definedness::maskOf(at, count))) return false;
     at += count;
   }
   return true;
@@ -24,8 +24,9 @@ void Definedness::prepare() {
   isBlank_ = false;
 }
 
-bool Definedness::areWritten(std::uint64_t at, std::uint64_t bytes) const {
-  return forEachWord(at, bytes, [&](std::uint64_t word, std::uint64_t mask) { return (bits_[word] & mask) == 0; });
+bool Definedness::isWritten(std::uint64_t at, std::uint64_t bytes) const {
+  return bits_.empty() ||
+         forEachWord(at, bytes, [&](std::uint64_t word, std::uint64_t mask) { return (bits_[word] & mask) == 0; });
 }
 
 void Definedness::set(std::uint64_t at, std::uint64_t bytes, bool isUnwritten) {
@@ -33,6 +34,10 @@ void Definedness::set(std::uint64_t at, std::uint64_t bytes, bool isUnwritten) {
     bits_[word] = isUnwritten ? bits_[word] | mask : bits_[word] & ~mask;
     return true;
   });
+}
+
+void Definedness::markWritten(std::uint64_t at, std::uint64_t bytes) {
+  if (!bits_.empty()) set(at, bytes, false);
 }
 
 void Definedness::markUnwritten(const Run& run) {

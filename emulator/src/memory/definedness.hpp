@@ -25,19 +25,22 @@ class Definedness {
 
   [[nodiscard]] bool isAllWritten() const { return !isBlank_ && bits_.empty(); }
 
-  /// Makes the two members after it valid, which are quick for that reason.
+  /// Call it before asking whether bytes are written, or marking them so.
   void prepare();
 
-  [[nodiscard]] bool isWritten(std::uint64_t at, std::uint64_t bytes) const {
-    if (bits_.empty()) return true;
-    return at % 64 + bytes < 64 ? (bits_[at / 64] & maskOf(at, bytes)) == 0 : areWritten(at, bytes);
+  [[nodiscard]] bool isWritten(std::uint64_t at, std::uint64_t bytes) const;
+  void markWritten(std::uint64_t at, std::uint64_t bytes);
+
+  /// The same for up to 64 bytes that are aligned to their size.
+
+  [[nodiscard]] bool isAlignedWritten(std::uint64_t at, std::uint64_t bytes) const {
+    return bits_.empty() || (bits_[at / 64] & maskOf(at, bytes)) == 0;
+  }
+  void markAlignedWritten(std::uint64_t at, std::uint64_t bytes) {
+    if (!bits_.empty()) bits_[at / 64] &= ~maskOf(at, bytes);
   }
 
-  void markWritten(std::uint64_t at, std::uint64_t bytes) {
-    if (bits_.empty()) return;
-    if (at % 64 + bytes >= 64) return set(at, bytes, false);
-    bits_[at / 64] &= ~maskOf(at, bytes);
-  }
+  static std::uint64_t maskOf(std::uint64_t at, std::uint64_t bytes) { return ~0ULL >> (64 - bytes) << at % 64; }
 
   void markUnwritten(const Run& run);
   void reset(bool isWritten);
@@ -51,8 +54,6 @@ class Definedness {
  private:
   static constexpr std::uint64_t bytesPerOrigin = 4;
 
-  static std::uint64_t maskOf(std::uint64_t at, std::uint64_t bytes) { return ((1ULL << bytes) - 1) << at % 64; }
-  [[nodiscard]] bool areWritten(std::uint64_t at, std::uint64_t bytes) const;
   void set(std::uint64_t at, std::uint64_t bytes, bool isUnwritten);
 
   std::vector<std::uint64_t> bits_;  // Set for an unwritten byte.
