@@ -31,6 +31,7 @@ function(heddle_add_test_folder folder)
 endfunction()
 
 heddle_add_test_folder(api)
+heddle_add_test_folder(checks)
 heddle_add_test_folder(command)
 heddle_add_test_folder(cpp)
 heddle_add_test_folder(emulator)

@@ -38,5 +38,12 @@ TEST(HostBuiltKernel, AskingForMoreNamesTheCMakeLine) {
       mentions({"heddle_add_kernels("}));
 }
 
+TEST(HostBuilt, IsRefusedByTheChecksWithTheLineToAdd) {
+  std::vector<int> data(1);
+  ExecutionPlan plan(TaskGraph("g").task("t", [](Span<int> out) { out[0] = 1; }, data).snapshot());
+  EXPECT_THAT(refusalOf([&] { plan.withChecks().execute(); }), mentions({"cannot check", "heddle_add_kernels"}));
+  EXPECT_THAT(plan.withChecks(CheckOptions::only({FindingKind::OutOfBounds})).execute().findings(), testing::IsEmpty());
+}
+
 }  // namespace
 }  // namespace heddle::test

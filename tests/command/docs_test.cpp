@@ -35,7 +35,9 @@ void collectTranscripts(const fs::path& page, std::vector<Transcript>& found) {
 TEST(Docs, CommandsPrintWhatIsShown) {
   std::vector<Transcript> transcripts;
   collectTranscripts(HEDDLE_SOURCE_DIR "/README.md", transcripts);
-  for (const fs::path& page : fs::directory_iterator(HEDDLE_SOURCE_DIR "/docs")) collectTranscripts(page, transcripts);
+  for (const fs::path& page : fs::recursive_directory_iterator(HEDDLE_SOURCE_DIR "/docs")) {
+    if (page.extension() == ".md") collectTranscripts(page, transcripts);
+  }
   ASSERT_FALSE(transcripts.empty());
   for (const char* folder : {"bench", "examples", "tests"})
     fs::create_symlink(fs::path(HEDDLE_SOURCE_DIR) / folder, scratchFolder() / folder);

@@ -7,10 +7,10 @@
 namespace heddle::test {
 namespace {
 
-std::string debug(const std::string& launch, const std::string& commands) {
+std::string debug(const std::string& launch, const std::string& commands, const std::string& verb = "debug") {
   writeScratch("commands", commands + "\n");
   // LeakSanitizer cannot work under a debugger.
-  const CommandResult result = shell("ASAN_OPTIONS=detect_leaks=0 heddle debug " + launch + " <commands 2>&1");
+  const CommandResult result = shell("ASAN_OPTIONS=detect_leaks=0 heddle " + verb + " " + launch + " <commands 2>&1");
   return result.out;
 }
 
@@ -45,6 +45,22 @@ TEST(Gdb, KnowsCudasNamesAndHelpers) {
       "k.cu --shared-bytes 8 --blocks 2 --local 4 --arg 'int[4]=0'",
       "break k.cu:3 if threadIdx.x == 2 && blockIdx.x == 1\nrun\nprint n\nup\nprint tile\nprint bias\nprint rest[1]");
   EXPECT_THAT(output, mentions({"$1 = 10", "k.cu:8", "$2 = {8, 9, 10, -1}", "$3 = {7, 8}", "$4 = 2.5"}));
+}
+
+TEST(Gdb, BreakStopsInsideTheGuiltyWorkItem) {
+  const std::string mirror = HEDDLE_SOURCE_DIR
+      "/tests/cases/missing_barrier_raw.cl --global 16 --local 8 --arg 'int[16]=iota' --arg 'int[16]=uninit'";
+  EXPECT_THAT(debug(mirror, "print l\nprint stage[3]\nprint in[9]", "check --break"),
+              mentions({"error: data race", "missing_barrier_raw.cl:8\n", "work-item (4, 0, 0) of group (0, 0, 0)",
+                        "$1 = 4", "$2 = 3", "$3 = 9"}));
+}
+
+TEST(Gdb, BreakGoesBackToAWorkItemThatWaits) {
+  const std::string early = HEDDLE_SOURCE_DIR
+      "/tests/cases/barrier_after_return.cl --global 16 --local 8 --arg 'int[13]=iota' --arg 'int[13]=uninit'";
+  EXPECT_THAT(debug(early + " --arg int=13", "print g\ncontinue", "check --break"),
+              mentions({"barrier_after_return.cl:10\n", "$1 = 8", "1 error, 0 warnings", "exited with code 01"}));
+  EXPECT_EQ(debug(early + " --arg int=8", "", "check --break"), "0 errors, 0 warnings\n");
 }
 
 }  // namespace

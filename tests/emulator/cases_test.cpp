@@ -51,5 +51,33 @@ TEST_P(CaseThatWouldHang, IsReportedAtItsLine) {
 INSTANTIATE_TEST_SUITE_P(Each, CaseThatWouldHang, testing::ValuesIn(casesExpecting({"barrier-divergence", "deadlock"})),
                          nameOf);
 
+class CheckedCase : public testing::TestWithParam<AnnotatedKernel> {};
+
+TEST_P(CheckedCase, HasItsErrorAndNoOtherOnAnyNumberOfThreads) {
+  cli::LaunchOptions options = GetParam().smallLaunch();
+  const cli::LaunchOptions unchecked = options;
+  options.checks.emplace();
+  options.emulator.threads = 1;
+  const KernelRun result = run(options);
+  const auto isMarked = testing::Field(&FindingSite::line, testing::AnyOfArray(GetParam().defectLines()));
+  for (const Finding& finding : result.findings) {
+    if (finding.severity != Severity::Error) continue;
+    EXPECT_EQ(toString(finding.kind), GetParam().field("expect"));
+    EXPECT_THAT(finding.sites, testing::Contains(isMarked)) << toString(finding);
+  }
+  ASSERT_EQ(hasError(result.findings), GetParam().field("expect") != "clean") << result.report();
+  if (!hasError(result.findings)) {
+    EXPECT_EQ(result.digests(), run(unchecked).digests());
+  }
+
+  for (const unsigned threads : {2, 8}) {
+    options.emulator.threads = threads;
+    EXPECT_EQ(run(options).report(), result.report()) << threads;
+  }
+}
+
+INSTANTIATE_TEST_SUITE_P(Each, CheckedCase, testing::ValuesIn(AnnotatedKernel::allIn("tests/cases")), nameOf);
+INSTANTIATE_TEST_SUITE_P(Benchmark, CheckedCase, testing::ValuesIn(AnnotatedKernel::allIn("bench/kernels")), nameOf);
+
 }  // namespace
 }  // namespace heddle::test

@@ -3,6 +3,7 @@
 #include <gmock/gmock.h>
 
 #include <cstring>
+#include <heddle/gtest.hpp>
 #include <heddle/heddle.hpp>
 #include <map>
 #include <string>
@@ -10,13 +11,6 @@
 
 #include "host_array.hpp"
 #include "launch_options.hpp"
-
-namespace heddle {
-
-// NOLINTNEXTLINE(readability-identifier-naming): GoogleTest looks for this name.
-inline void PrintTo(const Finding& finding, std::ostream* stream) { *stream << toString(finding); }
-
-}  // namespace heddle
 
 namespace heddle::test {
 

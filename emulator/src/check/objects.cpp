@@ -163,7 +163,8 @@ const abi::Object* GroupObjects::find(const std::byte* address) {
 
 void GroupObjects::letGo(const abi::Object& object, const std::byte* pointer) {
   if (object.name == nullptr || object.holds(pointer)) {
-    if (!strays_.empty()) strays_.erase(pointer);
+    const auto stray = strays_.find(pointer);
+    if (stray != strays_.end() && stray->second != slots_[abi::Anywhere]) strays_.erase(stray);
     return;
   }
   // Just past one object may be the start of the next, and a pointer to either may be meant.

@@ -10,6 +10,9 @@ constexpr std::size_t mostRecords = 160;
 
 bool isSameKind(Record a, Record b) { return ((a ^ b) & (record::kindBits | record::copyBit)) == 0; }
 
+/// Whether one work-item made both, and ordered nothing in between.
+bool isAtOnce(Record a, Record b) { return ((a ^ b) & (record::copyBit | record::timeBits | record::itemBits)) == 0; }
+
 }  // namespace
 
 RaceDetector::RaceDetector(const Ordering& ordering, const abi::CheckTable& table, unsigned subGroupSize,
@@ -65,7 +68,7 @@ void RaceDetector::compare(Race race, bool keepsValue) {
     if (!writes) return order == Order::Full && isSameKind(earlier, access);
 
     const bool isSameValue = keepsValue && isPlainWrite(earlier) && (earlier & hidesMoreBit) == 0;
-    if (((earlier ^ access) & (copyBit | timeBits | itemBits)) == 0 && !isSameValue) access |= hidesMoreBit;
+    if (isAtOnce(earlier, access) && !isSameValue) access |= hidesMoreBit;
     return order != Order::None || !isSameValue || std::exchange(keepsAWrite, true);
   });
   if (writes || !isNeedless(access, space)) records_.push_back(access);
@@ -104,6 +107,7 @@ bool RaceDetector::isNeedless(Record access, Space space) const {
   const Horizon& horizon = ordering_.horizon(space);
   unsigned clique = ~0U;
   for (const Record earlier : records_) {
+    if (isPlainWrite(earlier) && !modifies(access) && isAtOnce(earlier, access)) return true;
     if (!isSameKind(earlier, access)) continue;
     if (ordering_.isSealed(earlier)) return true;
     if (isCopy(earlier) || !ordering_.isOwn(earlier)) continue;

@@ -68,7 +68,8 @@ class RaceDetector {
       only = access;
       return true;
     }
-    if (only < horizon.ownFrom) return !IsPlainWrite && isAlike && only >= horizon.sealedFrom;
+    if (only < horizon.ownFrom)
+      return !IsPlainWrite && isAlike && only >= horizon.sealedFrom && kindOf(access) != abi::AccessKind::GroupAtomic;
     if (only < horizon.recentFrom) {
       if (IsPlainWrite || isAlike) only = access;
       return IsPlainWrite || isAlike;

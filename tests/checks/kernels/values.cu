@@ -1,0 +1,148 @@
+#include <cuda_fp16.h>
+
+#include "common.h"
+
+KERNEL(shuffled_from_outside_the_mask) {
+  if (L >= 16) return;
+  out[G] = __shfl_down_sync(0xFFFF, L, 8);  // error: subgroup-misuse
+}
+
+KERNEL(sum_over_lanes_that_left) {
+  if (L >= 20) return;
+  int sum = in[G];
+  for (int step = 16; step > 0; step /= 2) sum += __shfl_down_sync(~0u, sum, step);  // error: subgroup-misuse
+  if (L == 0) out[B] = sum;
+}
+
+KERNEL(lanes_that_left_go_unused) {
+  if (L >= 16) return;
+  int most = in[G];
+  for (int step = 8; step > 0; step /= 2) most = max(most, __shfl_down_sync(~0u, most, step));
+  if (L == 0) out[B] = most;
+}
+
+KERNEL(one_warp_on_its_own) {
+  if (L >= 32) out[G] = __shfl_sync(~0u, in[G], 3);
+}
+
+KERNEL(lane_that_never_arrives) {
+  if (L != 5) out[G] = __ballot_sync(~0u, L);  // error: subgroup-misuse
+  __syncthreads();
+}
+
+KERNEL(broadcast_of_the_one_written_value) {
+  int ticket;
+  if (L % 32 == 0) ticket = atomicAdd(out, 32);
+  blank[G] = __shfl_sync(~0u, ticket, 0) + L % 32;
+}
+
+KERNEL(unwritten_value_through_a_shuffle) {
+  int value = L == 3 ? blank[G] : 1;  // error: uninitialized
+  out[G] = __shfl_xor_sync(~0u, value, 1) + 1;
+}
+
+KERNEL(vote_on_an_unwritten_value) {
+  out[G] = __any_sync(~0u, blank[G] > 0);  // error: uninitialized
+}
+
+struct Flags {
+  unsigned low : 3, middle : 9, high : 4;
+};
+
+KERNEL(bit_fields) {
+  Flags mine;
+  mine.middle = L;
+  Flags& shared = ((Flags*)blank)[G];
+  shared.low = 1;
+  shared.high = mine.middle;
+  out[G] = shared.low + shared.high;
+}
+
+KERNEL(bit_field_never_set) {
+  Flags mine;
+  mine.low = 1;
+  out[G] = mine.middle + 1;  // error: uninitialized
+}
+
+KERNEL(vector_structs) {
+  float4 v;
+  v.x = v.y = v.z = L;
+  if (L < 32) ((float4*)blank)[B * 32 + L] = v;
+  out[G] = __half2float(__float2half(v.y));
+}
+
+KERNEL(misaligned_vector) {
+  float4 v = *(const float4*)(in + 2);  // error: misaligned
+  out[G] = v.x + v.w;
+}
+
+KERNEL(misaligned_atomic) {
+  atomicAdd((unsigned long long*)(out + 1), 1);  // error: misaligned
+}
+
+KERNEL(block_operations) {
+  int mine[8];
+  memset(mine, 0, 4 * (L % 8 + 1));
+  memcpy(out + G, mine + L % 8, 4 + zero);
+  blank[G] = out[G] + 1;
+}
+
+KERNEL(copy_past_the_end) {
+  int mine[4];
+  memcpy(mine, in, 4 * L);  // error: out-of-bounds
+}
+
+__constant__ int weights[4];
+
+KERNEL(constant_variable) {
+  out[G] = weights[L % 5];  // error: out-of-bounds
+  if (G == 0) weights[0] = 1;  // error: out-of-bounds
+}
+
+__device__ int sumOf(const int* values, int count) {
+  if (count == 0) return 0;
+  int pair[2] = {values[0], 0};  // error: out-of-bounds
+  return pair[count & 0] + sumOf(values + 1, count - 1);
+}
+
+KERNEL(recursion_past_the_end) {
+  int mine[3] = {1, 2, 3};
+  out[G] = sumOf(mine, 4);
+}
+
+struct Pair {
+  int written, spare;
+};
+
+__device__ Pair deepen(Pair pair, int depth) { return depth == 0 ? pair : deepen({pair.written + 1, pair.spare}, depth - 1); }
+
+KERNEL(recursion_carries_what_is_unwritten) {
+  Pair deep = deepen({1, blank[G]}, 3);  // error: uninitialized
+  out[G] = deep.written + 1;
+  out[128 + G] = deep.spare + 1;
+}
+
+__device__ void storeAt(int* to, int index) { to[index] = 1; }  // error: out-of-bounds
+__device__ void storeNothing(int*, int) {}
+__device__ void (*stores[2])(int*, int) = {storeNothing, storeAt};
+
+KERNEL(call_through_a_table) { stores[B](out, 3 * G); }
+
+struct Shape {
+  virtual __device__ void put(int* to) const { *to = 1; }
+};
+struct Square : Shape {
+  __device__ void put(int* to) const override { *to = 4; }
+};
+
+KERNEL(virtual_call) {
+  const Shape plain;
+  const Square square;
+  (L % 2 ? plain : static_cast<const Shape&>(square)).put(blank + G);
+  out[G] = blank[G] + 1;
+}
+
+KERNEL(returns_early_on_nvidia) {
+  if (L > 60) return;
+  __syncthreads();  // warning: barrier-divergence
+}
