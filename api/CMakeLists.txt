@@ -4,6 +4,8 @@ add_library(heddle_api OBJECT
   src/comparison.cpp
   src/data_type.cpp
   src/device.cpp
+  src/diagnosis.cpp
+  src/differential.cpp
   src/elements.cpp
   src/execution_plan.cpp
   src/finding.cpp
@@ -13,6 +15,7 @@ add_library(heddle_api OBJECT
   src/plan/array_table.cpp
   src/plan/batch.cpp
   src/plan/device_array.cpp
+  src/plan/observation.cpp
   src/plan/plan.cpp
   src/plan/planned_graph.cpp
   src/plan/planned_task.cpp

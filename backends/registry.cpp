@@ -10,6 +10,8 @@
 #include "emulator_backend.hpp"
 #include "heddle/backend.hpp"
 #include "heddle/error.hpp"
+#include "hip/hip_backend.hpp"
+#include "opencl/opencl_backend.hpp"
 
 namespace heddle {
 namespace {
@@ -54,7 +56,11 @@ class Registry {
     std::optional<Discovery> discovery;
   };
 
-  Registry() { add(emulation::makeBackend()); }
+  Registry() {
+    add(emulation::makeBackend());
+    add(gpu::makeOpenClBackend());
+    add(gpu::makeHipBackend());
+  }
 
   static Discovery ask(backend::Backend& backend) {
     Discovery discovery{backend.name()};

@@ -1,24 +1,32 @@
 # All but main, so that tests and benchmarks can describe a launch in the command's own terms.
 add_library(heddle_command STATIC
   src/bench_command.cpp
+  src/bench_page.cpp
+  src/bench_results.cpp
   src/data_spec.cpp
   src/debugger.cpp
   src/devices_command.cpp
+  src/diff_command.cpp
+  src/diff_page.cpp
   src/expectations.cpp
+  src/experiment.cpp
   src/exploration.cpp
   src/fill.cpp
+  src/html.cpp
   src/launch_options.cpp
   src/npy.cpp
   src/report.cpp
   src/run_command.cpp
   src/sarif.cpp
   src/saving.cpp
+  src/sweep.cpp
   src/terminal.cpp
   src/text.cpp
+  src/timing.cpp
   src/workload.cpp)
 target_include_directories(heddle_command PUBLIC src)
 target_compile_definitions(heddle_command PUBLIC HEDDLE_VERSION="${PROJECT_VERSION}")
-target_link_libraries(heddle_command PUBLIC heddle fmt::fmt PRIVATE nlohmann_json::nlohmann_json)
+target_link_libraries(heddle_command PUBLIC heddle fmt::fmt PRIVATE Boost::headers nlohmann_json::nlohmann_json)
 
 add_executable(heddle_cli src/main.cpp)
 target_link_libraries(heddle_cli PRIVATE heddle_command CLI11::CLI11)

@@ -50,7 +50,18 @@ add_executable(heddle-compiler
   src/native/retarget.cpp
   src/native/service_calls.cpp
   src/native/sites.cpp
-  src/toolchain.cpp)
+  src/native/work_counts.cpp
+  src/toolchain.cpp
+  src/translate/c_accesses.cpp
+  src/translate/c_arithmetic.cpp
+  src/translate/c_calls.cpp
+  src/translate/c_intrinsics.cpp
+  src/translate/c_kernel.cpp
+  src/translate/c_values.cpp
+  src/translate/c_wide_integers.cpp
+  src/translate/flattening.cpp
+  src/translate/memories.cpp
+  src/translate/translate_stage.cpp)
 # A unity build for each folder, so that the cores share the work.
 set_target_properties(heddle-compiler PROPERTIES UNITY_BUILD_MODE GROUP)
 get_target_property(sources heddle-compiler SOURCES)
@@ -61,7 +72,7 @@ foreach(source IN LISTS sources)
 endforeach()
 target_include_directories(heddle-compiler PRIVATE src)
 target_include_directories(heddle-compiler SYSTEM PRIVATE ${LLVM_INCLUDE_DIRS})
-target_link_libraries(heddle-compiler PRIVATE heddle_abi LLVM)
+target_link_libraries(heddle-compiler PRIVATE heddle_abi fmt::fmt-header-only LLVM)
 target_compile_definitions(heddle-compiler PRIVATE HEDDLE_CLANG="${HEDDLE_CLANG}")
 # GCC 12 takes the operands that LLVM keeps before each instruction for a bad delete.
 target_compile_options(heddle-compiler PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-mismatched-new-delete>)
@@ -80,6 +91,8 @@ add_custom_command(
   DEPENDS ${library_files} ${HEDDLE_INTRINSICS}
   VERBATIM)
 add_custom_target(heddle_device_files DEPENDS ${HEDDLE_RESOURCE_DIR}/builtins.bc)
+
+configure_file(portable/prelude.in ${HEDDLE_RESOURCE_DIR}/prelude.in COPYONLY)
 
 # The headers that kernels see. They lie in Heddle's own folder, where they can hide no vendor's.
 file(GLOB_RECURSE kernel_headers CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} include/*)

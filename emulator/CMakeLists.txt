@@ -23,6 +23,7 @@ add_library(heddle_emulator OBJECT
   src/check/unwritten_values.cpp
   src/compiled_kernel.cpp
   src/compiled_module.cpp
+  src/described_kernel.cpp
   src/device_model.cpp
   src/emulator_device.cpp
   src/formula.cpp
@@ -30,6 +31,7 @@ add_library(heddle_emulator OBJECT
   src/memory/definedness.cpp
   src/memory/device_memory.cpp
   src/memory/mapping.cpp
+  src/normal_form.cpp
   src/run/collectives.cpp
   src/run/debugger_view.cpp
   src/run/fault_guard.cpp

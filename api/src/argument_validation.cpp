@@ -101,7 +101,7 @@ void validateLocalMemory(const KernelInfo& kernel, const Launch& launch, std::ui
   if (kernel.staticLocalMemory + dynamic <= kernel.limits.localMemory) return;
   throw LaunchError(fmt::format(
       "cannot launch '{}': a group needs {} bytes of local memory ({} static, {} dynamic), and the device's limit is "
-      "{}; use less, or ask the emulator for more with --local-memory",
+      "{}; use less, or on the emulator ask for more with --local-memory",
       kernel.name, kernel.staticLocalMemory + dynamic, kernel.staticLocalMemory, dynamic, kernel.limits.localMemory));
 }
 

@@ -84,25 +84,31 @@ std::optional<long double> disagreement(const Elements& expected, const Elements
   return distance;
 }
 
-std::optional<Mismatch> compareInOrder(const Elements& expected, const Elements& actual, const Rule& rule) {
+/// `visit` gets the two arrays as they are compared, an index, and the distance there.
+template <class Visit>
+void visitDifferences(Elements expected, Elements actual, const Rule& rule, Visit visit) {
+  if (!isInterchangeable(expected.type, actual.type) || expected.size() != actual.size()) {
+    throw Error(fmt::format("cannot compare {}[{}] with the expected {}[{}]; give the same type and size",
+                            toString(DataType{actual.type}), actual.size(), toString(DataType{expected.type}),
+                            expected.size()));
+  }
+  if (rule.ignored || expected.bytes.empty() ||
+      std::memcmp(expected.bytes.data(), actual.bytes.data(), expected.bytes.size()) == 0)
+    return;
+  actual.type = expected.type;
+  std::array<std::vector<std::byte>, 2> sides;
+  if (rule.unordered) {
+    sides = {sorted(expected), sorted(actual)};
+    expected.bytes = sides[0];
+    actual.bytes = sides[1];
+  }
   std::optional<Tolerance> tolerance;
   if (isFloatingPoint(expected.type) && !rule.exact)
     tolerance = rule.tolerance ? rule.tolerance : defaultTolerance(expected);
-  Mismatch mismatch{.size = expected.size()};
-  long double farthest = -1;
-  for (std::size_t i = 0; i < mismatch.size; ++i) {
-    const std::optional<long double> distance = disagreement(expected, actual, i, tolerance);
-    if (!distance) continue;
-    if (mismatch.count++ == 0) mismatch.first.index = i;
-    if (*distance <= farthest) continue;
-    farthest = *distance;
-    mismatch.worst.index = i;
+  for (std::size_t i = 0, size = expected.size(); i < size; ++i) {
+    if (const std::optional<long double> distance = disagreement(expected, actual, i, tolerance))
+      visit(expected, actual, i, *distance);
   }
-  if (mismatch.count == 0) return std::nullopt;
-  for (Difference* shown : {&mismatch.first, &mismatch.worst}) {
-    *shown = {shown->index, expected.text(shown->index), actual.text(shown->index)};
-  }
-  return mismatch;
 }
 
 std::string toString(const Difference& difference) {
@@ -112,15 +118,24 @@ std::string toString(const Difference& difference) {
 }  // namespace
 
 std::optional<Mismatch> findMismatch(const Elements& expected, const Elements& actual, const Rule& rule) {
-  if (!isInterchangeable(expected.type, actual.type) || expected.size() != actual.size()) {
-    throw Error(fmt::format("cannot compare {}[{}] with the expected {}[{}]; give the same type and size",
-                            toString(DataType{actual.type}), actual.size(), toString(DataType{expected.type}),
-                            expected.size()));
-  }
-  if (rule.ignored) return std::nullopt;
-  const Elements alike{expected.type, actual.bytes};
-  if (!rule.unordered) return compareInOrder(expected, alike, rule);
-  return compareInOrder({expected.type, sorted(expected)}, {expected.type, sorted(alike)}, rule);
+  Mismatch mismatch{.size = expected.size()};
+  long double farthest = -1;
+  visitDifferences(expected, actual, rule,
+                   [&](const Elements& wanted, const Elements& got, std::size_t i, long double distance) {
+                     ++mismatch.count;
+                     if (distance <= farthest) return;
+                     farthest = distance;
+                     mismatch.worst = {i, wanted.text(i), got.text(i)};
+                     if (mismatch.count == 1) mismatch.first = mismatch.worst;
+                   });
+  return mismatch.count > 0 ? std::optional(mismatch) : std::nullopt;
+}
+
+void forEachDifference(const Elements& expected, const Elements& actual, const Rule& rule,
+                       const std::function<void(std::size_t, long double, long double)>& visit) {
+  visitDifferences(
+      expected, actual, rule,
+      [&](const Elements& wanted, const Elements& got, std::size_t i, long double) { visit(i, wanted[i], got[i]); });
 }
 
 std::string toString(const Mismatch& mismatch) {

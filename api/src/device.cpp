@@ -35,6 +35,13 @@ Buffer Device::allocate(std::size_t bytes, const std::string& label) const {
   return {device_, device_->allocate(bytes, label)};
 }
 
+std::shared_ptr<std::byte[]> Device::allocatePinned(std::size_t bytes) const { return device_->allocatePinned(bytes); }
+
+Device Device::exact() const {
+  std::shared_ptr<backend::Device> twin = device_->exactTwin();
+  return twin != nullptr ? Device(std::move(twin)) : *this;
+}
+
 Queue Device::createQueue() const { return {device_, device_->createQueue()}; }
 
 Module Device::build(const Program& program) const { return {device_, device_->build(program), program.name()}; }

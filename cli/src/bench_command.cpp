@@ -1,79 +1,117 @@
 #include <fmt/format.h>
 
-#include <algorithm>
-
-#include "commands.hpp"
-#include "report.hpp"
+#include "bench_results.hpp"
+#include "experiment.hpp"
+#include "pages.hpp"
+#include "saving.hpp"
+#include "sweep.hpp"
+#include "timing.hpp"
 
 namespace heddle::cli {
 namespace {
 
-using Milliseconds = std::chrono::duration<double, std::milli>;
-
-double median(std::vector<double> values) {
-  std::ranges::sort(values);
-  return (values[(values.size() - 1) / 2] + values[values.size() / 2]) / 2;
+Observation countedReference(LaunchOptions options) {
+  const auto ignore = [](std::string_view) {};
+  options.checks.reset();
+  Workload workload(options, emulator(options.emulator), ignore);
+  workload.launch().countsWork = true;
+  return observe(options, workload, workload.run(ignore));
 }
 
-Json measure(Workload& workload, const std::function<void()>& restore, unsigned runs) {
-  std::vector<double> kernel;
-  std::vector<double> wall;
-  std::string engine;
-  for (unsigned run = 0; run < runs; ++run) {
-    restore();
-    const auto start = std::chrono::steady_clock::now();
-    const Outcome outcome = workload.run([](std::string_view) {});
-    wall.push_back(Milliseconds(std::chrono::steady_clock::now() - start).count());
-    kernel.push_back(Milliseconds(outcome.duration).count());
-    engine = outcome.engine;
-    if (hasError(outcome.findings)) throw CheckFailure("a timed run", outcome.findings);
+class Bench {
+ public:
+  explicit Bench(const BenchOptions& options) : bench_(options) {}
+
+  Json answer{{"findings", Json::array()}};
+  Json results = Json::array();
+  Json comparisons = Json::array();
+  Json refusals = Json::array();
+  bool failed = false;
+
+  void time(const Configuration& configuration, const std::vector<Device>& devices) {
+    reference_.reset();
+    for (const Device& device : devices) {
+      // A sweep is there to find what a device takes best, and it may not take everything.
+      try {
+        time(configuration, device);
+      } catch (const DeviceFailure&) {
+        throw;
+      } catch (const Error& refusal) {
+        if (configuration.label.empty()) throw;
+        refusals.push_back(
+            {{"device", device.info().id}, {"configuration", configuration.label}, {"error", refusal.what()}});
+      }
+    }
   }
-  return {{"device", workload.device().info().id},
-          {"engine", engine},
-          {"kernel_ms", median(kernel)},
-          {"wall_ms", median(wall)},
-          {"min_ms", std::ranges::min(kernel)},
-          {"max_ms", std::ranges::max(kernel)},
-          {"compile_ms", Milliseconds(workload.compileTime()).count()},
-          {"runs", runs}};
-}
 
-void printTable(const Json& results) {
-  fmt::print("{:<12} {:<7} {:>10} {:>10} {:>10} {:>10} {:>11} {:>5}\n", "device", "engine", "kernel ms", "min", "max",
-             "wall ms", "compile ms", "runs");
-  for (const Json& row : results) {
-    const auto number = [&](const char* key) { return row[key].get<double>(); };
-    fmt::print("{:<12} {:<7} {:>10.3f} {:>10.3f} {:>10.3f} {:>10.3f} {:>11.1f} {:>5}\n",
-               row["device"].get<std::string>(), row["engine"].get<std::string>(), number("kernel_ms"),
-               number("min_ms"), number("max_ms"), number("wall_ms"), number("compile_ms"), number("runs"));
+ private:
+  /// A kernel that is wrong is not timed.
+  void time(const Configuration& configuration, const Device& device) {
+    const LaunchOptions& options = configuration.options;
+    // It comes first, so that its compile finds nothing of the reference's in the cache.
+    Workload workload(options, device, printToStandardError);
+    if (options.printsKernel) workload.printKernel();
+    Report report(options, workload);
+    if (bench_.verifies && !reference_) reference_ = countedReference(options);
+    if (reference_ && device.info().backend != "emulator" && !agrees(configuration, *reference_, device)) return;
+
+    const std::function<void()> restore = workload.checkpoint();
+    report.runAndInspect();
+    report.conclude();
+    if (!failed) answer = std::move(report.json());
+    failed = failed || report.failed();
+    if (report.failed()) return;
+    Json row{{"device", device.info().id},
+             {"device_name", device.info().name},
+             {"kernel", workload.kernelName()},
+             {"configuration", configuration.label},
+             {"verified", bench_.verifies}};
+    row.update(measure(workload, restore, bench_, reference_ ? std::optional(reference_->outcome.work) : std::nullopt));
+    results.push_back(row);
   }
-}
+
+  bool agrees(const Configuration& configuration, const Observation& reference, const Device& device) {
+    const DeviceComparison comparison = compareWithEmulator(configuration.options, reference, device);
+    comparisons.emplace_back(toJson(comparison))["configuration"] = configuration.label;
+    if (comparison.agrees()) return true;
+    failed = true;
+    printToStandardError(
+        fmt::format("{}{}  so it is not timed; --no-verify times it all the same\n",
+                    configuration.label.empty() ? "" : "with " + configuration.label + ", ",
+                    toString(comparison, configuration.options.color.value_or(standardErrorTakesColor()))));
+    return false;
+  }
+
+  const BenchOptions& bench_;
+  std::optional<Observation> reference_;
+};
 
 }  // namespace
 
-int benchCommand(const LaunchOptions& options, unsigned runs) {
-  Json answer;
-  Json results = Json::array();
-  bool failed = false;
-  for (const Device& device : devicesOf(options)) {
-    Workload workload(options, device, printToStandardError);
-    Report report(options, workload);
-    const std::function<void()> restore = workload.checkpoint();
-    // The warm-up. A kernel that is wrong is not timed.
-    report.runAndInspect();
-    report.conclude();
-    answer = std::move(report.json());
-    failed = report.failed();
-    if (failed) break;
-    results.push_back(measure(workload, restore, runs));
+int benchCommand(const LaunchOptions& options, const BenchOptions& benchOptions) {
+  const Json baseline = benchOptions.baseline.empty() ? Json::array() : readBaseline(benchOptions.baseline);
+  const std::vector<Device> devices = devicesOf(options);
+  Bench bench(benchOptions);
+  for (const Configuration& configuration : configurationsOf(options, benchOptions.sweeps))
+    bench.time(configuration, devices);
+  if (bench.results.empty() && !bench.failed) throw Error(bench.refusals.front()["error"].get<std::string>());
+  for (const Json& refusal : bench.refusals) {
+    printToStandardError(fmt::format("note: {} does not take {}: {}\n", refusal["device"].get<std::string>(),
+                                     refusal["configuration"].get<std::string>(), refusal["error"].get<std::string>()));
   }
-  answer["results"] = results;
-  if (options.json) {
-    printJson(answer);
-  } else if (!results.empty()) {
-    printTable(results);
-  }
-  return failed ? foundError : allIsWell;
+
+  markBest(bench.results);
+  if (!benchOptions.baseline.empty()) addBaseline(bench.results, baseline);
+  Json& answer = bench.answer;
+  answer.update({{"format", benchFormat},
+                 {"results", bench.results},
+                 {"comparisons", bench.comparisons},
+                 {"refusals", bench.refusals}});
+  if (!options.json && !bench.results.empty()) fmt::print("{}", toText(tableOf(bench.results)));
+  if (!benchOptions.csv.empty()) saveFile(benchOptions.csv, {toCsv(bench.results)});
+  if (!benchOptions.html.empty()) writeBenchPage(benchOptions.html, options, answer);
+  if (options.json) printJson(answer);
+  return bench.failed ? foundError : allIsWell;
 }
 
 }  // namespace heddle::cli

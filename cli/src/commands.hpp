@@ -17,7 +17,23 @@ int devicesCommand(bool json);
 
 /// `words` are the command line, for --break to give to gdb.
 int runCommand(LaunchOptions options, const std::vector<std::string>& words);
-int benchCommand(const LaunchOptions& options, unsigned runs);
+
+struct DiffOptions {
+  unsigned trials = 1;
+  std::string html;
+};
+int diffCommand(LaunchOptions options, const DiffOptions& diff);
+
+struct BenchOptions {
+  std::optional<unsigned> runs;  ///< If empty, until the median is stable.
+  bool verifies = true;
+  bool coldCache = false;
+  std::vector<std::string> sweeps;
+  std::string baseline;
+  std::string csv;
+  std::string html;
+};
+int benchCommand(const LaunchOptions& options, const BenchOptions& benchOptions);
 
 /// Says why the command could not run.
 int refuse(std::string_view cause, bool json);

@@ -6,7 +6,7 @@
 namespace heddle::cli {
 namespace {
 
-Json toJson(const DeviceInfo& device) {
+Json describeDevice(const DeviceInfo& device) {
   const Limits& limits = device.limits;
   return {{"id", device.id},
           {"backend", device.backend},
@@ -35,7 +35,7 @@ void print(const DeviceInfo& device) {
 int devicesCommand(bool json) {
   Json answer{{"devices", Json::array()}, {"unavailable", Json::array()}};
   for (const Device& device : devices()) {
-    answer["devices"].push_back(toJson(device.info()));
+    answer["devices"].push_back(describeDevice(device.info()));
     if (!json) print(device.info());
   }
   for (const auto& [backend, reason] : unavailableBackends()) {

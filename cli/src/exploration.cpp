@@ -46,7 +46,7 @@ class Explorer {
       rule.exact = true;
       const std::optional<Mismatch> mismatch = findMismatch(expected.elements(), actual, rule);
       if (!mismatch || told_.contains({cause, name, true}) || !told_.insert({cause, name, matters}).second) continue;
-      if (matters) report_.fail();
+      report_.count(matters ? Severity::Error : Severity::Warning);
       printToStandardError(fmt::format(
           "{}: '{}' depends on the {}{}: {}\n  expected with: {}\n  replay with:   {}\n", matters ? "error" : "warning",
           name, cause, matters ? "" : ", within its tolerance", toString(*mismatch), reference.flags, trial.flags));

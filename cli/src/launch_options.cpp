@@ -55,17 +55,19 @@ Program programOf(const LaunchOptions& options, const DeviceInfo& device) {
   for (const std::string& text : options.buildOptions) {
     const bool namesDevice = !text.empty() && std::isalpha(static_cast<unsigned char>(text.front())) != 0;
     const auto [owner, words] = namesDevice ? splitNamed(text, "--build-options") : std::pair(device.id, text);
-    if (owner == device.id || owner == device.backend) program.withBuildOptions(words);
+    if (owner == device.id || owner == device.backend)
+      program.withBuildOptions(words, namesDevice ? device.backend : "");
   }
   return program.kernel(options.kernel).program;
 }
 
-std::vector<Device> devicesOf(const LaunchOptions& options) {
+std::vector<Device> devicesOf(const LaunchOptions& options, const std::function<std::vector<Device>()>& byDefault) {
   std::vector<Device> found;
   std::ranges::transform(options.devices, std::back_inserter(found), findDevice);
-  if (found.empty()) found.push_back(defaultDevice());
+  if (found.empty()) found = byDefault();
   for (Device& device : found) {
     if (device.info().backend == "emulator") device = emulator(options.emulator);
+    if (options.exact) device = device.exact();
   }
   return found;
 }

@@ -27,6 +27,7 @@ struct LaunchOptions {
   std::vector<std::string> macros;
   std::vector<std::string> includeFolders;
   std::vector<std::string> buildOptions;
+  bool printsKernel = false;
 
   std::vector<std::string> devices;
   EmulatorOptions emulator;
@@ -53,7 +54,10 @@ std::optional<Range> rangeOf(const LaunchOptions& options, bool needsGrid);
 /// With the build options that are meant for this device.
 Program programOf(const LaunchOptions& options, const DeviceInfo& device);
 
-/// Those named, or else the default one. The emulator has the options' settings.
-std::vector<Device> devicesOf(const LaunchOptions& options);
+/// Those named, or else the default ones. The emulator has the options' settings, and with --exact the others are
+/// exact.
+std::vector<Device> devicesOf(
+    const LaunchOptions& options,
+    const std::function<std::vector<Device>()>& byDefault = [] { return std::vector{defaultDevice()}; });
 
 }  // namespace heddle::cli

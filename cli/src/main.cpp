@@ -8,6 +8,7 @@
 
 #include "commands.hpp"
 #include "debugger.hpp"
+#include "terminal.hpp"
 #include "text.hpp"
 
 namespace heddle::cli {
@@ -152,12 +153,14 @@ CLI::App& addLaunchVerb(CLI::App& app, const std::string& name, const std::strin
   launch.list("--arg", options.arguments, "SPEC", "One for each parameter, in order");
   launch.list("--symbol", options.symbols, "NAME=SPEC", "Sets a __constant__ or __device__ variable");
   launch.count<std::uint64_t>("--data-seed", options.dataSeed, "For random data");
-  launch.list("--device", options.devices, "ID", "One of `heddle devices`")->allow_extra_args(name == "bench");
+  launch.list("--device", options.devices, "ID", "One of `heddle devices`")
+      ->allow_extra_args(name == "bench" || name == "diff");
 
   Section build(verb, "Build");
   build.list("-D", options.macros, "NAME[=VALUE]", "Defines a macro");
   build.list("-I", options.includeFolders, "FOLDER", "Looks for headers there");
   build.list("--build-options", options.buildOptions, "[DEVICE=]TEXT", "Options for the device's compiler");
+  build.flag("--print-kernel", options.printsKernel, "Prints the source that the device's compiler gets");
 
   addEmulatorOptions(verb, options.emulator);
 
@@ -168,7 +171,7 @@ CLI::App& addLaunchVerb(CLI::App& app, const std::string& name, const std::strin
   results.list("--tolerance", options.tolerances, "[NAME=]BOUNDS", "A number, or any of abs:1e-6,rel:1e-4,ulp:4");
   results.list("--ignore", options.ignored, "NAME", "Does not compare this buffer");
   results.list("--unordered", options.unordered, "NAME", "Compares this buffer after sorting");
-  results.flag("--exact", options.exact, "Demands equal bits");
+  results.flag("--exact", options.exact, "Demands equal bits, and has a GPU fuse and approximate nothing");
   results.flag("--json", options.json, "One JSON object on standard output");
   results.text("--sarif", options.sarif, "FILE", "Also writes the findings as SARIF");
   results.choice<std::optional<bool>>(
@@ -176,15 +179,34 @@ CLI::App& addLaunchVerb(CLI::App& app, const std::string& name, const std::strin
   return verb;
 }
 
+void addDiffOptions(CLI::App& verb, DiffOptions& options) {
+  Section section(verb, "Comparison");
+  section.count<unsigned>("--trials", options.trials, "Repeats with fresh random inputs, until one fails");
+  section.text("--html", options.html, "FILE", "Also writes a page with a map and a histogram of the errors");
+}
+
+void addBenchOptions(CLI::App& verb, BenchOptions& options, bool& timesChecks) {
+  Section section(verb, "Timing");
+  section.count<unsigned>("--runs", options.runs, "Timed runs; by default, until the median is stable");
+  section.flag("--check", timesChecks, "Times the emulator with its checks on");
+  section.flag("!--no-verify", options.verifies, "Does not run the emulator to verify results and count work");
+  section.flag("--cold-cache", options.coldCache, "Empties the device's caches before each run");
+  section.list("--sweep", options.sweeps, "NAME=A,B,...",
+               "Times each value of a macro, or with local=8x8,16x16 each local size");
+  section.text("--baseline", options.baseline, "FILE", "Compares with a run that --json saved");
+  section.text("--csv", options.csv, "FILE", "Also writes the results as CSV");
+  section.text("--html", options.html, "FILE", "Also writes a page with charts");
+}
+
 int dispatch(std::span<char*> words) {
   CLI::App app("Runs GPU kernels on a CPU, exactly and deterministically.", "heddle");
   app.set_version_flag("--version", "heddle " HEDDLE_VERSION);
-  app.footer("Exit status: 0 all is well; 1 an error was found; 2 it could not run.");
+  app.footer("Exit status: 0 all is well; 1 an error was found, or devices differ; 2 it could not run.");
   app.get_formatter()->column_width(36);
   app.require_subcommand(0, 1);
 
   LaunchOptions options;
-  unsigned runs = 10;
+
   CLI::App& devices = *app.add_subcommand("devices", "List every device and its limits");
   devices.add_flag("--json", options.json, "One JSON object on standard output");
   devices.footer("Example:\n  heddle devices --json");
@@ -202,10 +224,13 @@ int dispatch(std::span<char*> words) {
                 });
   }
   const CLI::App& debug = addLaunchVerb(app, "debug", "Run a kernel under gdb", options);
+  CLI::App& diff = addLaunchVerb(app, "diff", "Compare devices with the emulator; by default, all", options);
+  DiffOptions diffOptions;
+  addDiffOptions(diff, diffOptions);
   CLI::App& bench = addLaunchVerb(app, "bench", "Time a kernel", options);
-  Section(bench, "Timing").count<unsigned>("--runs", runs, "Timed runs, after one to warm up; by default 10");
+  BenchOptions benchOptions;
   bool timesChecks = false;
-  Section(bench, "Timing").flag("--check", timesChecks, "Times the emulator with its checks on");
+  addBenchOptions(bench, benchOptions, timesChecks);
   addCheckOptions(bench, checkWords);
 
   if (words.size() > 1 && words[1][0] != '-' &&
@@ -219,9 +244,13 @@ int dispatch(std::span<char*> words) {
   } catch (const CLI::ParseError& problem) {
     throw Error(std::string(problem.what()) + "; see --help");
   }
-  if (runs == 0) throw Error("--runs must be at least 1");
+  if (benchOptions.runs == 0U) throw Error("--runs must be at least 1");
+  if (diffOptions.trials == 0) throw Error("--trials must be at least 1");
   if (devices) return devicesCommand(options.json);
-  if (check || timesChecks || CheckOptions::ofEnvironment()) options.checks = checksOf(checkWords);
+  const auto isEmulator = [](const Device& device) { return device.info().backend == "emulator"; };
+  if (check || timesChecks ||
+      (CheckOptions::ofEnvironment() && !diff && std::ranges::all_of(devicesOf(options), isEmulator)))
+    options.checks = checksOf(checkWords);
   if (!options.checks && checkWords != CheckWords{}) throw Error("the options of the checks need --check");
   if (check && options.devices.empty()) options.devices = {"emulator"};
   std::vector<std::string> typed(words.begin() + 1, words.end());
@@ -231,7 +260,9 @@ int dispatch(std::span<char*> words) {
     typed.insert(typed.begin() + 1, "--debug");
     becomeDebugger(typed, false);
   }
-  if (bench) return benchCommand(options, runs);
+  if (options.json) reserveStandardOutput();
+  if (diff) return diffCommand(options, diffOptions);
+  if (bench) return benchCommand(options, benchOptions);
   throw Error("name a verb; `heddle --help` lists them");
 }
 
@@ -244,7 +275,7 @@ int main(int argc, char** argv) {
   const bool json = std::ranges::count(words, std::string_view("--json")) > 0;
   try {
     const int status = dispatch(words);
-    if (std::fflush(stdout) != 0)
+    if (std::fflush(answerStream()) != 0)
       return refuse("cannot write the output: " + std::generic_category().message(errno), false);
     return status;
   } catch (const std::bad_alloc&) {

@@ -13,21 +13,8 @@
 namespace heddle::cli {
 namespace {
 
-Json toJson(const Finding& finding) {
-  Json sites = Json::array();
-  for (const FindingSite& site : finding.sites) {
-    sites.push_back({{"file", site.file}, {"line", site.line}, {"column", site.column}, {"note", site.note}});
-  }
-  return {{"kind", toString(finding.kind)},
-          {"severity", toString(finding.severity)},
-          {"message", finding.message},
-          {"count", finding.count},
-          {"sites", sites},
-          {"help", finding.help}};
-}
-
 /// JSON has no NaN or infinity, so those are strings.
-Json toJson(const Elements& elements) {
+Json valuesOf(const Elements& elements) {
   Json values = Json::array();
   for (std::size_t i = 0; i < elements.size(); ++i) {
     const std::string text = elements.text(i);
@@ -42,7 +29,37 @@ Json toJson(const Elements& elements) {
 
 }  // namespace
 
-void printJson(const Json& object) { fmt::print("{}\n", object.dump(-1, ' ', false, Json::error_handler_t::replace)); }
+Json toJson(const FindingSite& site) {
+  return {{"file", site.file}, {"line", site.line}, {"column", site.column}, {"note", site.note}};
+}
+
+Json toJson(const Finding& finding) {
+  Json sites = Json::array();
+  for (const FindingSite& site : finding.sites) sites.push_back(toJson(site));
+  return {{"kind", toString(finding.kind)},
+          {"severity", toString(finding.severity)},
+          {"message", finding.message},
+          {"count", finding.count},
+          {"sites", sites},
+          {"help", finding.help}};
+}
+
+std::string problemsOnTheEmulator(const Json& answer) {
+  std::string lines;
+  for (const Json& finding : answer.value("findings", Json::array())) {
+    if (finding["severity"] == "error") lines += fmt::format("error: {}\n", finding["message"].get<std::string>());
+  }
+  for (const Json& expectation : answer.value("expectations", Json::array())) {
+    if (!expectation["agrees"])
+      lines += fmt::format("'{}' is not as expected: {}\n", expectation["buffer"].get<std::string>(),
+                           expectation["message"].get<std::string>());
+  }
+  return lines;
+}
+
+void printJson(const Json& object) {
+  fmt::print(answerStream(), "{}\n", object.dump(-1, ' ', false, Json::error_handler_t::replace));
+}
 
 int refuse(std::string_view cause, bool json) {
   cause = trimmed(cause);
@@ -68,17 +85,18 @@ Outcome Report::run() {
     onProgress = [&](std::uint64_t done, std::uint64_t total) { bar.advance(done, total); };
   Outcome outcome = workload_.run([&](std::string_view text) {
     bar.hide();
-    std::fwrite(text.data(), 1, text.size(), options_.json ? stderr : stdout);
+    std::fwrite(text.data(), 1, text.size(), stdout);
   });
   onProgress = nullptr;
   return outcome;
 }
 
-void Report::runAndInspect() {
-  const Outcome outcome = run();
+Outcome Report::runAndInspect() {
+  Outcome outcome = run();
   json_["findings"] = Json::array();
   for (const Finding& finding : outcome.findings) add(finding);
   if (!outcome.engine.empty()) json_["engine"] = outcome.engine;
+  if (outcome.engine.empty()) json_["translated"] = outcome.isTranslated;
   json_["buffers"] = json_["digests"] = Json::object();
   for (const NamedBuffer& buffer : dumps_) dump(buffer);
   for (const NamedBuffer& buffer : workload_.buffers()) {
@@ -86,6 +104,7 @@ void Report::runAndInspect() {
   }
   for (const Expectation& expectation : expectations_) compare(expectation);
   for (const auto& [buffer, path] : saves_) writeNpy(path, workload_.fetch(buffer));
+  return outcome;
 }
 
 void Report::add(const Finding& finding) {
@@ -111,7 +130,8 @@ void Report::conclude() const {
   if (!options_.sarif.empty()) writeSarif(options_.sarif, findings_, options_.file);
   if (!options_.checks) return;
   const auto counted = [&](Severity severity) {
-    const auto count = std::ranges::count(findings_, severity, &Finding::severity);
+    const auto count =
+        std::ranges::count(findings_, severity, &Finding::severity) + std::ranges::count(others_, severity);
     return fmt::format("{} {}{}", count, toString(severity), count == 1 ? "" : "s");
   };
   printToStandardError(fmt::format("{}, {}\n", counted(Severity::Error), counted(Severity::Warning)));
@@ -121,7 +141,7 @@ void Report::dump(const NamedBuffer& buffer) {
   const HostArray array = workload_.fetch(buffer);
   const Elements elements = array.elements();
   if (options_.json) {
-    json_["buffers"][buffer.name] = toJson(elements);
+    json_["buffers"][buffer.name] = valuesOf(elements);
     return;
   }
   fmt::print("{} =", buffer.name);
@@ -136,7 +156,7 @@ void Report::compare(const Expectation& expectation) {
       findMismatch(expectation.contents.elements(), actual.elements(), expectation.rule);
   Json entry{{"buffer", name}, {"agrees", !mismatch}};
   if (mismatch) {
-    failed_ = true;
+    count(Severity::Error);
     entry["mismatches"] = mismatch->count;
     entry["message"] = toString(*mismatch);
     printToStandardError(fmt::format("error: '{}' is not as expected: {}\n", name, toString(*mismatch)));

@@ -13,6 +13,12 @@ namespace heddle::cli {
 
 using Json = nlohmann::ordered_json;
 
+Json toJson(const FindingSite& site);
+Json toJson(const Finding& finding);
+
+/// A line for each error and each unmet expectation in a report's JSON.
+std::string problemsOnTheEmulator(const Json& answer);
+
 /// Bytes that are not UTF-8 become U+FFFD.
 void printJson(const Json& object);
 
@@ -23,11 +29,19 @@ class Report {
   Report(const LaunchOptions& options, Workload& workload);
 
   /// Runs the launch, and then shows, saves and compares its buffers.
-  void runAndInspect();
+  Outcome runAndInspect();
 
   /// Adds those of another run that are new, with the flags that replay it.
   void addFurtherFindings(const std::vector<Finding>& findings, const std::string& flags);
-  void fail() { failed_ = true; }
+  void addForSarif(const std::vector<Finding>& findings) {
+    findings_.insert(findings_.end(), findings.begin(), findings.end());
+  }
+
+  /// Counts an error or a warning that is no finding.
+  void count(Severity severity) {
+    others_.push_back(severity);
+    failed_ = failed_ || severity == Severity::Error;
+  }
 
   /// Sums a checked run up, and writes the SARIF log.
   void conclude() const;
@@ -47,6 +61,7 @@ class Report {
   std::vector<std::pair<NamedBuffer, std::string>> saves_;
   std::vector<Expectation> expectations_;
   std::vector<Finding> findings_;
+  std::vector<Severity> others_;
   Json json_;
   bool failed_ = false;
 };

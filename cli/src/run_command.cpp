@@ -28,9 +28,11 @@ std::optional<Finding> firstFindingOf(const LaunchOptions& options) {
 int runCommand(LaunchOptions options, const std::vector<std::string>& words) {
   const std::optional<Finding> awaited = options.breaks ? firstFindingOf(options) : std::nullopt;
   if (awaited && !isBeingDebugged()) becomeDebugger(words, true);
+  if (options.json) reserveStandardOutput();
   options.emulator.debug = options.emulator.debug || awaited;
 
   Workload workload(options, onlyDeviceOf(options), printToStandardError);
+  if (options.printsKernel) workload.printKernel();
   if (awaited) {
     workload.launch().onFinding = [&, hasStopped = false](const Finding& finding) mutable {
       if (isSameDefect(finding, *awaited) && !std::exchange(hasStopped, true)) breakAt(*awaited);

@@ -7,6 +7,19 @@
 
 namespace heddle::cli {
 
+namespace {
+
+std::FILE* reservedOutput = nullptr;
+
+}  // namespace
+
+void reserveStandardOutput() {
+  reservedOutput = fdopen(dup(STDOUT_FILENO), "w");
+  dup2(STDERR_FILENO, STDOUT_FILENO);
+}
+
+std::FILE* answerStream() { return reservedOutput != nullptr ? reservedOutput : stdout; }
+
 void printToStandardError(std::string_view text) {
   std::fflush(stdout);
   fmt::print(stderr, "{}", text);

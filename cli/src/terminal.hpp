@@ -1,15 +1,22 @@
 #pragma once
 
-// Standard error, which the findings, a kernel's output under --json and the progress bar share.
+// The standard streams, which the answer, the findings, a kernel's output and the progress bar share.
 
 #include <chrono>
 #include <cstdint>
+#include <cstdio>
 #include <mutex>
 #include <string_view>
 
 namespace heddle::cli {
 
 void printToStandardError(std::string_view text);
+
+/// From now on, what anything prints to standard output, a GPU's driver too, goes to standard error.
+void reserveStandardOutput();
+
+/// What standard output was at the start.
+std::FILE* answerStream();
 
 /// Shows how far a launch has come, once it has taken a second. Any thread may use it.
 class ProgressBar {

@@ -119,7 +119,7 @@ Buffer Workload::upload(const HostArray& array, const Parameter& pointer, std::u
   } else {
     queue_.write(buffer, array.bytes).wait();
   }
-  buffers_.push_back({pointer.name, buffer, layout, stride, seed, !array.isUnwritten() && !pointer.readOnly});
+  buffers_.push_back({pointer.name, buffer, layout, stride, seed, !array.isUnwritten(), !pointer.readOnly});
   return buffer;
 }
 
@@ -203,7 +203,31 @@ NamedBuffer Workload::find(const std::string& name) const {
   }
   const auto [declaration, buffer] = module_.symbol(name);
   const DataType scalar{declaration.type.scalar};
-  return {name, buffer, {scalar, {buffer.size() / sizeOf(scalar.scalar)}}, sizeOf(scalar.scalar), 0, false};
+  return {name,
+          buffer,
+          {scalar, {buffer.size() / sizeOf(scalar.scalar)}},
+          sizeOf(scalar.scalar),
+          0,
+          true,
+          !declaration.readOnly};
+}
+
+std::vector<NamedBuffer> Workload::results() const {
+  std::vector<NamedBuffer> results = buffers_;
+  for (const std::string& name : module_.symbolNames()) {
+    const auto [declaration, buffer] = module_.symbol(name);
+    const auto isIt = [&memory = buffer.memory()](const NamedBuffer& named) {
+      return &named.buffer.memory() == &memory;
+    };
+    if (std::ranges::none_of(declaration.fields, &Field::isPointer) && std::ranges::none_of(results, isIt))
+      results.push_back(find(name));
+  }
+  std::erase_if(results, [](const NamedBuffer& named) { return !named.isWritable; });
+  return results;
+}
+
+void Workload::printKernel() const {
+  fmt::print("// {} on {}\n{}\n", kernelName(), device_.info().id, kernel_.source());
 }
 
 HostArray Workload::fetch(const NamedBuffer& named) {
@@ -221,7 +245,7 @@ std::function<void()> Workload::checkpoint() {
     queue_.copy(copies.back().second, live);
   };
   for (const NamedBuffer& named : buffers_) {
-    if (named.isInput) keep(named.buffer);
+    if (named.hasData && named.isWritable) keep(named.buffer);
   }
   for (const std::string& name : module_.symbolNames()) keep(module_.symbol(name).buffer);
   return [this, copies] {

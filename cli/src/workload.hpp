@@ -18,7 +18,8 @@ struct NamedBuffer {
   HostArray layout;    ///< Its type and shape, without contents.
   std::size_t stride;  ///< Bytes for each element on the device, where a vector of three may be padded.
   std::uint64_t seed;
-  bool isInput;  ///< It was given contents, and the kernel may write it.
+  bool hasData;
+  bool isWritable;
 };
 
 /// The launch that a command line describes, built for one device and with its inputs there.
@@ -34,10 +35,17 @@ class Workload {
   NamedBuffer find(const std::string& name) const;
   HostArray fetch(const NamedBuffer& named);
 
+  /// The buffers and variables that the kernel may write, but for those that hold addresses.
+  [[nodiscard]] std::vector<NamedBuffer> results() const;
+
+  /// The source that the device's compiler gets, on standard output.
+  void printKernel() const;
+
   /// Returns a function that puts back what is now in every input and variable.
   std::function<void()> checkpoint();
 
   [[nodiscard]] const std::vector<NamedBuffer>& buffers() const { return buffers_; }
+  [[nodiscard]] const std::string& kernelName() const { return kernel_.info().name; }
   [[nodiscard]] Launch& launch() { return launch_; }
   [[nodiscard]] const Device& device() const { return device_; }
   [[nodiscard]] std::chrono::nanoseconds compileTime() const { return compileTime_; }

@@ -80,10 +80,14 @@ void inlineCalls(llvm::Function& function, llvm::function_ref<bool(llvm::Functio
   }
 }
 
-void runPasses(llvm::Function& function, llvm::StringRef pipeline) {
-  llvm::PassBuilder builder;
+void runPasses(llvm::Function& function, llvm::StringRef pipeline, llvm::TargetMachine* machine) {
+  llvm::PassBuilder builder(machine);
+  llvm::LoopAnalysisManager loopAnalyses;
   llvm::FunctionAnalysisManager analyses;
   llvm::ModuleAnalysisManager moduleAnalyses;
+  builder.registerLoopAnalyses(loopAnalyses);
+  analyses.registerPass([&] { return llvm::LoopAnalysisManagerFunctionProxy(loopAnalyses); });
+  loopAnalyses.registerPass([&] { return llvm::FunctionAnalysisManagerLoopProxy(analyses); });
   builder.registerFunctionAnalyses(analyses);
   analyses.registerPass([&] { return llvm::ModuleAnalysisManagerFunctionProxy(moduleAnalyses); });
   llvm::FunctionPassManager passes;

@@ -7,6 +7,7 @@
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/Module.h>
 
+#include <llvm/Target/TargetMachine.h>
 #include <string>
 
 namespace heddle::compiler {
@@ -43,10 +44,12 @@ llvm::SmallPtrSet<llvm::Function*, 4> recursiveFunctions(llvm::Module& module);
 void inlineCalls(llvm::Function& function, llvm::function_ref<bool(llvm::Function&)> shouldInline);
 
 /// Runs passes on one function, named as `opt -passes` takes them.
-void runPasses(llvm::Function& function, llvm::StringRef pipeline);
+void runPasses(llvm::Function& function, llvm::StringRef pipeline, llvm::TargetMachine* machine = nullptr);
 
-/// For analysis only: neither keeps what the emulator promises of a kernel's results.
+/// But for recursion.
 void inlineEverything(llvm::Function& function);
+
+/// For analysis only: it does not keep what the emulator promises of a kernel's results.
 void simplify(llvm::Function& function);
 
 /// The calls of the function with this name, if the module has one.

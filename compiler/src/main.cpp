@@ -16,6 +16,7 @@ protocol::Reply answer(std::string_view stage, const std::filesystem::path& fold
   try {
     const auto request = nlohmann::json::from_cbor(readFile(folder / "request"));
     if (stage == "access") return runAccessStage(request, folder);
+    if (stage == "translate") return runTranslateStage(request, folder);
     return stage == "front" ? runFrontStage(request, folder) : runNativeStage(request, folder);
   } catch (const Refusal& refusal) {
     return {.error = refusal.what()};

@@ -24,6 +24,9 @@ protocol::Reply runFrontStage(const protocol::FrontRequest& request, const std::
 /// One kernel of the normal form to a shared object for the emulator.
 protocol::Reply runNativeStage(const protocol::NativeRequest& request, const std::filesystem::path& folder);
 
+/// One kernel of the normal form to the language of a GPU's own compiler.
+protocol::Reply runTranslateStage(const protocol::TranslateRequest& request, const std::filesystem::path& folder);
+
 /// Which of a kernel's buffers may be streamed in batches.
 protocol::Reply runAccessStage(const protocol::NativeRequest& request, const std::filesystem::path& folder);
 

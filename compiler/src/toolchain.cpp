@@ -13,16 +13,16 @@
 namespace heddle::compiler {
 namespace {
 
-std::filesystem::path resourceFolder() {
-  return std::filesystem::path(llvm::sys::fs::getMainExecutable(nullptr, nullptr)).parent_path();
-}
-
 std::unique_ptr<llvm::Module> required(std::unique_ptr<llvm::Module> module, const llvm::SMDiagnostic& problem) {
   if (!module) throw Refusal("cannot read '" + problem.getFilename().str() + "': " + problem.getMessage().str());
   return module;
 }
 
 }  // namespace
+
+std::filesystem::path resourceFolder() {
+  return std::filesystem::path(llvm::sys::fs::getMainExecutable(nullptr, nullptr)).parent_path();
+}
 
 std::string readFile(const std::filesystem::path& path) {
   const auto buffer = llvm::MemoryBuffer::getFile(path.string());

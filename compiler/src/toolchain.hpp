@@ -15,6 +15,9 @@ namespace heddle::compiler {
 std::string readFile(const std::filesystem::path& path);
 void writeFile(const std::filesystem::path& path, std::string_view bytes);
 
+/// Where the compiler and its files lie.
+std::filesystem::path resourceFolder();
+
 /// The headers that Heddle gives to kernels.
 const std::filesystem::path& includeFolder();
 

@@ -113,8 +113,9 @@ struct FrontReply {
   std::vector<Variable> symbols;
   bool symbolsStartAsZero = true;
   std::uint64_t constantBytes = 0;
+  bool approximates = false;  ///< It calls a function whose bits are each vendor's own.
 };
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(FrontReply, log, kernels, symbols, symbolsStartAsZero, constantBytes)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(FrontReply, log, kernels, symbols, symbolsStartAsZero, constantBytes, approximates)
 
 /// The stage "native": that bitcode in, a shared object for one kernel out.
 struct NativeRequest {
@@ -128,9 +129,10 @@ struct NativeRequest {
   unsigned subGroupSize = 0;
   bool checked = false;
   bool findsNonFinite = false;
+  bool countsWork = false;
 };
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(NativeRequest, symbol, cpu, debug, fuse, allowLoops, wideIds, oneTrip, subGroupSize,
-                                   checked, findsNonFinite)
+                                   checked, findsNonFinite, countsWork)
 
 struct NativeReply {
   bool runsAsLoops = false;
@@ -151,6 +153,45 @@ struct Access {
   bool written = true;
 };
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Access, bytesPerItem, written)
+
+/// The stage "translate": the normal form in, one kernel in OpenCL C or in HIP out.
+struct TranslateRequest {
+  std::string symbol;  ///< If empty, it gives only the variables' first values.
+  bool isOpenCl = false;
+  bool isNvidia = false;
+  bool exact = false;
+  unsigned subGroupSize = 0;
+  std::uint64_t maxGroupSize = 0;
+  std::vector<std::string> parameterNames;
+
+  unsigned rank = 1;
+  bool wideIds = false;
+  bool oneTrip = false;
+  bool isShifted = false;  ///< The launch has an offset or a window, or in OpenCL a buffer that starts inside another.
+};
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TranslateRequest, symbol, isOpenCl, isNvidia, exact, subGroupSize, maxGroupSize,
+                                   parameterNames, rank, wideIds, oneTrip, isShifted)
+
+struct Stop {
+  std::string message;
+  std::string file;
+  unsigned line = 0;
+  unsigned column = 0;
+};
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Stop, message, file, line, column)
+
+constexpr std::int64_t dynamicSharedMemory = -1;
+
+/// The kernel takes its own parameters; then its `variables`; if it is shifted, the prelude's `hd_shifts`; and if it
+/// has `stops`, a word in which it leaves the number of one, from 1. In a shifted OpenCL kernel, each buffer but that
+/// last is followed by its distance from its allocation's start.
+struct TranslateReply {
+  std::string name;
+  std::vector<std::int64_t> variables;  ///< A symbol's index, or `dynamicSharedMemory`.
+  std::vector<Stop> stops;
+  std::vector<std::vector<std::uint8_t>> firstValues;
+};
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TranslateReply, name, variables, stops, firstValues)
 
 /// What the file "reply" holds.
 struct Reply {

@@ -86,6 +86,10 @@ struct Group {
   std::byte* localMemory;  ///< Static arrays, then `extern __shared__` memory, then `local` arguments.
   bool hasTurn;
   CheckedGroup* checked;
+
+  // Code that counts its work adds to these.
+  std::uint64_t bytes;
+  std::uint64_t operations;
 };
 
 struct WorkItem {

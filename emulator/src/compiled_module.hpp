@@ -8,34 +8,30 @@
 #include "build/native_code.hpp"
 #include "device_model.hpp"
 #include "emulator_core.hpp"
+#include "normal_form.hpp"
 
 namespace heddle::emulation {
 
 /// A program that the kernel compiler has taken: its signatures, its variables and its compiled variants.
-class CompiledModule : public backend::Module, public std::enable_shared_from_this<CompiledModule> {
+class CompiledModule : public DescribedModule, public std::enable_shared_from_this<CompiledModule> {
  public:
   CompiledModule(std::shared_ptr<EmulatorCore> core, const Program& program);
 
   /// From what `heddle_add_kernels` put into a C++ file's object.
   CompiledModule(std::shared_ptr<EmulatorCore> core, std::string_view image);
 
-  [[nodiscard]] std::vector<std::string> kernelNames() const override;
   std::shared_ptr<backend::Kernel> kernel(std::size_t index) override { return kernel(index, nullptr); }
-  [[nodiscard]] std::vector<Parameter> symbols() const override;
   std::shared_ptr<backend::Memory> symbolMemory(std::size_t index) override { return symbolMemory_.at(index); }
-  [[nodiscard]] std::string log() const override { return form_.description.log; }
 
   /// `origin` is set for a kernel of an image.
   std::shared_ptr<backend::Kernel> kernel(std::size_t index, const HostKernel* origin);
 
   /// Code stays loaded as long as the module, since its variables may hold pointers into it.
-  const NativeCode& codeFor(const protocol::Kernel& kernel, bool wideIds, bool oneTrip,
-                            const std::optional<CheckOptions>& checks);
+  const NativeCode& codeFor(const protocol::Kernel& kernel, bool wideIds, bool oneTrip, const Launch& launch);
 
   [[nodiscard]] EmulatorCore& core() const { return *core_; }
   [[nodiscard]] const Program* program() const { return program_ ? &*program_ : nullptr; }
   [[nodiscard]] const DeviceModel& model() const { return model_; }
-  [[nodiscard]] const std::string& bitcode() const { return form_.bitcode; }
   [[nodiscard]] void* const* symbolAddresses() const { return symbolAddresses_.data(); }
   [[nodiscard]] const std::vector<std::shared_ptr<Allocation>>& symbolAllocations() const { return symbolMemory_; }
 
@@ -46,14 +42,11 @@ class CompiledModule : public backend::Module, public std::enable_shared_from_th
   std::shared_ptr<EmulatorCore> core_;
   std::optional<Program> program_;
   DeviceModel model_;
-  NormalForm form_;
   std::vector<std::shared_ptr<Allocation>> symbolMemory_;
   std::vector<void*> symbolAddresses_;
   std::optional<NativeCode> initializer_;
   std::mutex mutex_;
-  std::map<std::tuple<const protocol::Kernel*, bool, bool, bool, bool>, NativeCode> variants_;
+  std::map<std::tuple<const protocol::Kernel*, bool, bool, bool, bool, bool>, NativeCode> variants_;
 };
-
-Parameter toParameter(const protocol::Variable& variable);
 
 }  // namespace heddle::emulation

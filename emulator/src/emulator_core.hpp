@@ -22,8 +22,10 @@ struct EmulatorCore {
 };
 
 /// A kernel of either origin, as the queue sees it.
-class RunnableKernel : public backend::Kernel {
+class Runnable {
  public:
+  virtual ~Runnable() = default;
+
   /// Returns when the launch has ended.
   virtual Outcome run(const Range& range, const Launch& launch) = 0;
 };

@@ -19,15 +19,6 @@ namespace {
 
 constexpr unsigned maxThreads = 256;
 
-class EndedEvent : public backend::Event {
- public:
-  explicit EndedEvent(Outcome outcome) : outcome_(std::move(outcome)) {}
-  const Outcome& wait() override { return outcome_; }
-
- private:
-  Outcome outcome_;
-};
-
 /// Runs each command inside its call: a hand-over to another thread would cost more than a small launch does.
 class ImmediateQueue : public backend::Queue {
  public:
@@ -47,7 +38,7 @@ class ImmediateQueue : public backend::Queue {
 
   std::shared_ptr<backend::Event> launch(const std::shared_ptr<backend::Kernel>& kernel, const Range& range,
                                          const Launch& launch) override {
-    return std::make_shared<EndedEvent>(static_cast<RunnableKernel&>(*kernel).run(range, launch));
+    return std::make_shared<backend::EndedEvent>(dynamic_cast<Runnable&>(*kernel).run(range, launch));
   }
 
   void waitFor(const std::shared_ptr<backend::Event>& event) override { event->wait(); }
@@ -57,7 +48,7 @@ class ImmediateQueue : public backend::Queue {
   static std::shared_ptr<backend::Event> move(std::byte* to, const std::byte* from, std::size_t bytes) {
     const auto start = std::chrono::steady_clock::now();
     if (bytes > 0) std::memmove(to, from, bytes);
-    return std::make_shared<EndedEvent>(Outcome{.duration = std::chrono::steady_clock::now() - start});
+    return std::make_shared<backend::EndedEvent>(Outcome{.duration = std::chrono::steady_clock::now() - start});
   }
 };
 

@@ -15,7 +15,7 @@ constexpr std::size_t hostStackBytes = 256 << 10;
 constexpr const char* kernelCompilerHint =
     "the host's compiler built it; add its file with heddle_add_kernels(TARGET FILE) in CMakeLists.txt";
 
-class HostBuiltKernel : public RunnableKernel {
+class HostBuiltKernel : public backend::Kernel, public Runnable {
  public:
   HostBuiltKernel(std::shared_ptr<EmulatorCore> core, const HostKernel& kernel)
       : core_(std::move(core)),

@@ -32,6 +32,16 @@ class Event {
   virtual const Outcome& wait() = 0;
 };
 
+/// For a command that has ended by the time its call returns.
+class EndedEvent : public Event {
+ public:
+  explicit EndedEvent(Outcome outcome) : outcome_(std::move(outcome)) {}
+  const Outcome& wait() override { return outcome_; }
+
+ private:
+  Outcome outcome_;
+};
+
 /// A kernel, which keeps alive whatever it needs of its module.
 class Kernel {
  public:
@@ -111,6 +121,14 @@ class Device {
   virtual std::shared_ptr<Queue> createQueue() = 0;
   virtual std::shared_ptr<Module> build(const Program& program) = 0;
   virtual std::shared_ptr<Kernel> build(const HostKernel& kernel) = 0;
+
+  /// As `heddle::Device::allocatePinned`. By default it is ordinary memory.
+  virtual std::shared_ptr<std::byte[]> allocatePinned(std::size_t bytes) {
+    return std::make_shared<std::byte[]>(bytes);
+  }
+
+  /// As `heddle::Device::exact`. Null if the device always computes so.
+  virtual std::shared_ptr<Device> exactTwin() { return nullptr; }
 };
 
 /// A family of devices.

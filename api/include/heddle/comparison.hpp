@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <string>
 
@@ -41,6 +42,10 @@ struct Mismatch {
 
 /// Empty if they agree. Throws `Error` unless they have one type and size.
 std::optional<Mismatch> findMismatch(const Elements& expected, const Elements& actual, const Rule& rule = {});
+
+/// Calls `visit` for each element that differs, with its index, its expected value and its actual one.
+void forEachDifference(const Elements& expected, const Elements& actual, const Rule& rule,
+                       const std::function<void(std::size_t, long double, long double)>& visit);
 
 /// Such as "2 of 8 elements differ; the first is [3]: 5, expected 4".
 std::string toString(const Mismatch& mismatch);

@@ -37,6 +37,13 @@ class Device {
   /// Memory that nobody has written yet. Messages call it by `label`.
   [[nodiscard]] Buffer allocate(std::size_t bytes, const std::string& label = "") const;
 
+  /// Host memory that the device copies to and from directly: faster, and without holding up the call.
+  [[nodiscard]] std::shared_ptr<std::byte[]> allocatePinned(std::size_t bytes) const;
+
+  /// The same hardware as a device of its own, whose kernels fuse nothing, and round each division and square root
+  /// correctly, as the emulator's do.
+  [[nodiscard]] Device exact() const;
+
   [[nodiscard]] Queue createQueue() const;
 
   /// Throws `CompileError` with the compiler's log.

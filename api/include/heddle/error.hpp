@@ -27,6 +27,13 @@ class LaunchError : public Error {
   using Error::Error;
 };
 
+/// A device took a command, and could not complete it. Most often a kernel has faulted, and the device may be of no
+/// more use to this process.
+class DeviceFailure : public Error {
+ public:
+  using Error::Error;
+};
+
 /// A kernel ran, and an error was found in it.
 class CheckFailure : public Error {
  public:

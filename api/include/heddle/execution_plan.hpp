@@ -27,6 +27,9 @@ class ExecutionResult {
 
   [[nodiscard]] const ProfilerResult& getProfilerResult() const { return profile_; }
 
+  /// Whether a GPU ran Heddle's translation of some kernel, and not its own source.
+  [[nodiscard]] bool isTranslated() const { return isTranslated_; }
+
   /// Copies arrays, or slices of them, back now, and adds that to this result's profile. Throws `Error` if the plan has
   /// executed again since, or is gone.
   template <HostArray... Arrays>
@@ -42,6 +45,7 @@ class ExecutionResult {
   std::vector<Finding> findings_;
   std::shared_ptr<detail::LateFindings> late_;  // If set, it has them.
   ProfilerResult profile_;
+  bool isTranslated_ = false;
   std::weak_ptr<detail::Plan> plan_;
   std::uint64_t execution_ = 0;
 };

@@ -20,6 +20,23 @@ inline void PrintTo(const ExecutionPlan& /*plan*/, std::ostream* stream) { *stre
 
 namespace detail {
 
+/// EXPECT_THAT asks a matcher again to explain a failure, and a second run need not go as the first one did.
+class FailureMemo {
+ public:
+  /// `run` gives the report of a failure, or nothing.
+  template <class Run>
+  bool matches(testing::MatchResultListener* listener, const Run& run) {
+    const std::optional<std::string> failure =
+        listener->IsInterested() && unexplained_ ? std::exchange(unexplained_, {}) : run();
+    if (!listener->IsInterested()) unexplained_ = failure;
+    *listener << failure.value_or("");
+    return !failure;
+  }
+
+ private:
+  std::optional<std::string> unexplained_;
+};
+
 class RunsCleanMatcher {
  public:
   RunsCleanMatcher(std::optional<GridScheduler> scheduler, CheckOptions options)
@@ -35,13 +52,7 @@ class RunsCleanMatcher {
   }
 
   bool MatchAndExplain(const ExecutionPlan& plan, testing::MatchResultListener* listener) const {
-    // EXPECT_THAT asks again to explain a failure, and a second run would start from what the first one left.
-    const std::optional<std::string> failure = listener->IsInterested() && unexplained_
-                                                   ? std::exchange(unexplained_, {})
-                                                   : run(const_cast<ExecutionPlan&>(plan));
-    if (!listener->IsInterested()) unexplained_ = failure;
-    *listener << failure.value_or("");
-    return !failure;
+    return memo_.matches(listener, [&] { return run(const_cast<ExecutionPlan&>(plan)); });
   }
 
   static void DescribeTo(std::ostream* stream) { *stream << "runs on the emulator with no error"; }
@@ -61,8 +72,64 @@ class RunsCleanMatcher {
 
   std::optional<GridScheduler> scheduler_;
   CheckOptions options_;
-  mutable std::optional<std::string> unexplained_;
+  mutable FailureMemo memo_;
 };
+
+class AgreesOnMatcher {
+ public:
+  using is_gtest_matcher = void;
+
+  explicit AgreesOnMatcher(std::vector<Device> devices) : devices_(std::move(devices)) {}
+
+  AgreesOnMatcher& withGridScheduler(const GridScheduler& scheduler) {
+    scheduler_ = scheduler;
+    return *this;
+  }
+  AgreesOnMatcher& withOptions(const CompareOptions& options) {
+    options_ = options;
+    return *this;
+  }
+
+  bool MatchAndExplain(const TaskGraph& graph, testing::MatchResultListener* listener) const {
+    return MatchAndExplain(graph.snapshot(), listener);
+  }
+
+  /// A graph that cannot run at all throws, so that no negation passes it.
+  bool MatchAndExplain(const ImmutableTaskGraph& graph, testing::MatchResultListener* listener) const {
+    return memo_.matches(listener, [&] {
+      const Comparison comparison = compare(graph, scheduler_, devices_, options_);
+      return comparison.agrees() ? std::nullopt : std::optional("for which\n" + toString(comparison));
+    });
+  }
+
+  void DescribeTo(std::ostream* stream) const {
+    *stream << "gives the emulator's results on";
+    for (const Device& device : devices_) *stream << " " << device.info().id;
+  }
+  static void DescribeNegationTo(std::ostream* stream) { *stream << "differs from the emulator on some device"; }
+
+ private:
+  std::vector<Device> devices_;
+  GridScheduler scheduler_;
+  CompareOptions options_;
+  mutable FailureMemo memo_;
+};
+
+inline void addDevices(std::vector<Device>& all, const Device& device) { all.push_back(device); }
+inline void addDevices(std::vector<Device>& all, std::string_view id) { all.push_back(findDevice(id)); }
+inline void addDevices(std::vector<Device>& all, const std::vector<Device>& more) {
+  all.insert(all.end(), more.begin(), more.end());
+}
+
+/// Empty if there is such a device, or with no id, any but the emulator.
+inline std::string absenceOf(std::string_view id = "") {
+  try {
+    requireDevicesToCompare(id.empty() ? otherDevices() : std::vector{findDevice(id)});
+    return "";
+  } catch (const Error& absence) {
+    return absence.what();
+  }
+}
 
 }  // namespace detail
 
@@ -75,6 +142,22 @@ inline auto RunsClean(std::optional<GridScheduler> scheduler = std::nullopt, Che
 
 inline auto RunsClean(CheckOptions options) { return RunsClean(std::nullopt, std::move(options)); }
 
+/// `EXPECT_THAT(graph, AgreesOn("opencl:0", device).withGridScheduler(scheduler))` is `compare`, and fails with its
+/// report. It takes devices, their ids and lists of devices; with none, all but the emulator. `withOptions` gives
+/// rules.
+template <class... Devices>
+detail::AgreesOnMatcher AgreesOn(const Devices&... devices) {
+  std::vector<Device> all = sizeof...(devices) == 0 ? otherDevices() : std::vector<Device>();
+  (detail::addDevices(all, devices), ...);
+  return detail::AgreesOnMatcher(all);
+}
+
 // NOLINTEND(readability-identifier-naming)
 
 }  // namespace heddle
+
+/// Skips the running test, with the reason, if there is no device of this id. With no id, any but the emulator will do.
+#define HEDDLE_SKIP_WITHOUT_DEVICE(...)                                                                    \
+  if (const std::string heddleAbsence = ::heddle::detail::absenceOf(__VA_ARGS__); heddleAbsence.empty()) { \
+  } else                                                                                                   \
+    GTEST_SKIP() << heddleAbsence

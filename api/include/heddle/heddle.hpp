@@ -6,6 +6,7 @@
 #include "heddle/checks.hpp"
 #include "heddle/comparison.hpp"
 #include "heddle/device.hpp"
+#include "heddle/differential.hpp"
 #include "heddle/emulator.hpp"
 #include "heddle/error.hpp"
 #include "heddle/execution_plan.hpp"

@@ -79,6 +79,15 @@ struct Launch {
 
   /// The emulator calls it, on any thread, with the number of groups that it has run and their total.
   std::function<void(std::uint64_t, std::uint64_t)> onProgress;
+
+  /// Without it, a GPU spares the cost of timing the launch, whose duration is then 0.
+  bool isTimed = true;
+
+  /// An unchecked launch on the emulator counts its `Outcome::work`.
+  bool countsWork = false;
+
+  /// A checked launch says, in `Outcome::lastWriter`, who wrote the byte at this device address.
+  std::uint64_t tracedAddress = 0;
 };
 
 }  // namespace heddle

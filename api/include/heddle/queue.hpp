@@ -19,11 +19,20 @@ class Event;
 class Queue;
 }  // namespace backend
 
+/// What a kernel's source does in one launch.
+struct Work {
+  std::uint64_t bytes = 0;  ///< Read from and written to global memory, by each access, whatever a cache would save.
+  std::uint64_t operations = 0;  ///< On floats. A multiply-add is two, and a maths function one.
+};
+
 /// What became of one command.
 struct Outcome {
   std::chrono::nanoseconds duration{};  ///< By the device's clock.
   std::vector<Finding> findings;
-  std::string engine;  ///< For a launch on the emulator, "fibers" or "vector".
+  std::string engine;                     ///< For a launch on the emulator, "fibers" or "vector".
+  bool isTranslated = false;              ///< A GPU ran Heddle's translation of the kernel, and not its own source.
+  Work work;                              ///< See `Launch::countsWork`.
+  std::optional<FindingSite> lastWriter;  ///< See `Launch::tracedAddress`.
 };
 
 /// A handle to a command that may still be running.

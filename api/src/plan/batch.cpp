@@ -85,7 +85,8 @@ std::vector<Finding> Batch::run(std::span<const Buffer> chunks, Port& port) cons
       }
       pieces.push_back(piece);
     }
-    for (const Finding& found : port.launch(device, task_->kernel(), launch, task_->name())) {
+    const Outcome outcome = port.launch(device, task_->kernel(), launch, task_->name());
+    for (const Finding& found : outcome.findings) {
       const auto earlier = std::ranges::find_if(findings, [&](const Finding& one) { return isSameDefect(one, found); });
       if (earlier != findings.end()) earlier->count += found.count;
       if (earlier == findings.end()) findings.push_back(found);

@@ -46,6 +46,7 @@ ExecutionResult Plan::execute() try {
     for (PlannedGraph& graph : selected()) run(graph, false, result.findings_);
   }
   result.profile_ = recorder_.finish();
+  result.isTranslated_ = recorder_.sawTranslation.exchange(false);
   result.plan_ = weak_from_this();
   result.execution_ = executions_;
   if (settings.printsProfile) fmt::print("{}", result.profile_.toTable());
@@ -100,17 +101,20 @@ void Plan::runWatched(PlannedGraph& graph, const CheckOptions& checks, std::vect
   transferWatch_.afterGraph(graph);
 }
 
-void Plan::run(PlannedGraph& graph, bool isWarmUp, std::vector<Finding>& findings) {
+void Plan::sendDue(PlannedGraph& graph) {
   for (Transfer& transfer : graph.toDevice) {
     if (!transfer.isDue()) continue;
     const ArrayPart& part = transfer.part;
     part.array->send(part.host, destinationOf(graph, part), ports_.front(), ownerName(graph.firstUser(part), graph));
     transfer.isDone = true;
   }
+}
 
+void Plan::run(PlannedGraph& graph, bool isWarmUp, std::vector<Finding>& findings) {
+  sendDue(graph);
   std::vector<Device> devices;
   for (const PlannedTask& task : graph.tasks) {
-    if (settings.concurrent && std::ranges::count(devices, task.device()) == 0) devices.push_back(task.device());
+    if (settings.concurrent) addOnce(devices, task.device());
   }
   std::vector<std::vector<Finding>> found(graph.tasks.size());
   const auto runOne = [&](std::size_t place, std::size_t thread) {
@@ -136,11 +140,12 @@ void Plan::run(PlannedGraph& graph, bool isWarmUp, std::vector<Finding>& finding
 
 std::vector<Finding> Plan::runTask(PlannedTask& task, Port& port, bool isWarmUp) {
   task.launch().print = isWarmUp ? [](std::string_view) {} : std::function<void(std::string_view)>();
+  task.launch().isTimed = recorder_.isOn;
   std::vector<Finding> findings;
   task.withArrays(port, [&] {
     const auto batch = batches_.find(&task);
     findings = batch == batches_.end()
-                   ? port.launch(task.device(), task.kernel(), task.launch(), task.name())
+                   ? port.launch(task.device(), task.kernel(), task.launch(), task.name()).findings
                    : batch->second.run(std::ranges::find(chunks_, task.device(), &Chunks::device)->buffers, port);
   });
   return findings;

@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "heddle/differential.hpp"
 #include "heddle/execution_plan.hpp"
 #include "plan/batch.hpp"
 #include "plan/planned_graph.hpp"
@@ -21,6 +22,8 @@ struct PlanSettings {
   std::optional<CheckOptions> checks;
 };
 
+void addOnce(std::vector<Device>& devices, const Device& device);
+
 /// What an `ExecutionPlan` is a handle to.
 class Plan : public std::enable_shared_from_this<Plan> {
  public:
@@ -31,6 +34,9 @@ class Plan : public std::enable_shared_from_this<Plan> {
   ExecutionResult execute();
   void fetch(const std::vector<HostData>& arrays, ExecutionResult& result);
   void send(const std::vector<HostData>& arrays);
+
+  /// In place of an execution, for a new plan of one graph. It copies nothing back to the host.
+  Observation observe(const Probe& probe, const CompareOptions& options);
 
   /// With no name, every task.
   void setDevice(const Device& device, const std::optional<std::string>& task);
@@ -62,6 +68,7 @@ class Plan : public std::enable_shared_from_this<Plan> {
   [[nodiscard]] std::optional<Device> destinationOf(const PlannedGraph& graph, const ArrayPart& part) const;
   void unplaceArrays();
   void warmUp();
+  void sendDue(PlannedGraph& graph);
   void run(PlannedGraph& graph, bool isWarmUp, std::vector<Finding>& findings);
   void runWatched(PlannedGraph& graph, const CheckOptions& checks, std::vector<Finding>& findings);
   std::vector<Finding> runTask(PlannedTask& task, Port& port, bool isWarmUp);

@@ -57,15 +57,15 @@ void Port::read(const Device& device, const Buffer& from, std::span<std::byte> t
 
 void Port::copy(const Device& device, const Buffer& to, const Buffer& from) { queueOf(device).copy(to, from).wait(); }
 
-std::vector<Finding> Port::launch(const Device& device, const Kernel& kernel, const Launch& launch,
-                                  const std::string& task) {
+Outcome Port::launch(const Device& device, const Kernel& kernel, const Launch& launch, const std::string& task) {
   const auto start = Recorder::Clock::now();
   Outcome outcome = queueOf(device).launch(kernel, launch).outcome();
   recorder_.add(ProfilerEvent::Kind::Kernel, task, device, start, outcome.duration);
+  if (outcome.isTranslated) recorder_.sawTranslation.store(true, std::memory_order_relaxed);
   for (Finding& finding : outcome.findings) finding.task = task;
   if (hasError(outcome.findings) && !(launch.checks && launch.checks->collectOnly))
     throw CheckFailure("task '" + task + "'", std::move(outcome.findings));
-  return std::move(outcome.findings);
+  return outcome;
 }
 
 }  // namespace heddle::detail

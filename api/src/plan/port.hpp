@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <chrono>
 #include <deque>
 #include <mutex>
@@ -17,6 +18,7 @@ class Recorder {
   using Clock = std::chrono::steady_clock;
 
   bool isOn = false;
+  std::atomic<bool> sawTranslation = false;
 
   /// Events that came between executions stay, at the start of this one.
   void begin();
@@ -43,9 +45,8 @@ class Port {
   void read(const Device& device, const Buffer& from, std::span<std::byte> to, const std::string& task);
   void copy(const Device& device, const Buffer& to, const Buffer& from);
 
-  /// Returns the findings. An error throws `CheckFailure`, unless the launch is only to collect.
-  std::vector<Finding> launch(const Device& device, const Kernel& kernel, const Launch& launch,
-                              const std::string& task);
+  /// An error throws `CheckFailure`, unless the launch is only to collect.
+  Outcome launch(const Device& device, const Kernel& kernel, const Launch& launch, const std::string& task);
 
  private:
   Queue& queueOf(const Device& device);

@@ -8,13 +8,9 @@
 #include "wording.hpp"
 
 namespace heddle::detail {
-namespace {
-
 void addOnce(std::vector<Device>& devices, const Device& device) {
   if (std::ranges::count(devices, device) == 0) devices.push_back(device);
 }
-
-}  // namespace
 
 const WorkerGrid* Plan::gridOf(const PlannedTask& task) const {
   const auto entry = settings.scheduler.grids_->find(task.name());

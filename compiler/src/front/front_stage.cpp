@@ -125,12 +125,12 @@ void describeSymbols(llvm::Module& module, protocol::FrontReply& reply, std::vec
 
 protocol::FrontReply normalizeDeviceCode(llvm::Module& module, bool isOpenCl, const std::string& errorsSetAside) {
   const std::unique_ptr<llvm::Module> library = loadLibrary(module.getContext());
+  protocol::FrontReply reply{.approximates = callsApproximation(module)};
   narrowVectorAccesses(module);
   if (isOpenCl) defineOpenClBuiltins(module, *library);
   lowerCLibrary(module, *library);
   inlineHeaderFunctions(module);
 
-  protocol::FrontReply reply;
   std::vector<llvm::Constant*> roots;
   const auto bounds = annotated(module, "maxntidx");
   for (const auto& [function, unused] : annotated(module, "kernel")) {
@@ -143,6 +143,7 @@ protocol::FrontReply normalizeDeviceCode(llvm::Module& module, bool isOpenCl, co
     kernel.refusal = findRefusal(*module.getFunction(kernel.symbol), {*library, errorsSetAside});
   describeSymbols(module, reply, roots);
   keepOnly(module, roots);
+  reply.approximates = reply.approximates || callsApproximation(module);
   return reply;
 }
 

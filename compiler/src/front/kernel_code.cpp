@@ -1,6 +1,7 @@
 // The steps to the normal form that every language takes, once its built-ins are lowered.
 
 #include <llvm/IR/DebugInfo.h>
+#include <llvm/Support/Regex.h>
 
 #include "front/clang.hpp"
 #include "front/passes.hpp"
@@ -27,6 +28,19 @@ void inlineHeaderFunctions(llvm::Module& module) {
   for (llvm::Function& function : module) {
     if (!function.isDeclaration() && !isBuiltIn(function)) inlineCalls(function, isBuiltIn);
   }
+}
+
+bool callsApproximation(const llvm::Module& module) {
+  const llvm::Regex loose("^_Z[0-9]+(mad[^_2]|native_|half_|_*fdividef)");
+  const llvm::Regex maths("^__heddle_(.*)_f(32|64)$");
+  const llvm::Regex exact(
+      "^(ceil|clamp|copysign|fabs|fdim|floor|fma|fm(ax|in|od)|fract|frexp|(c_)?i?logb|is[a-z]*|ldexp|"
+      "l*(rint|round)|m(ax|in)(mag)?|modf|nearbyint|nextafter|rem[a-z]*|scalbl?n|sign(bit)?|sqrt|step|trunc)$");
+  return llvm::any_of(module, [&](const llvm::Function& function) {
+    llvm::SmallVector<llvm::StringRef> parts;
+    return !function.use_empty() &&
+           (loose.match(function.getName()) || (maths.match(function.getName(), &parts) && !exact.match(parts[1])));
+  });
 }
 
 std::uint64_t bytesOf(const llvm::GlobalObject& variable) {

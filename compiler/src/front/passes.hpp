@@ -24,6 +24,10 @@ void lowerCLibrary(llvm::Module& module, const llvm::Module& library);
 /// Heddle's headers and the standard ones are to a user what built-ins are: findings and gdb show the line of the call.
 void inlineHeaderFunctions(llvm::Module& module);
 
+/// Whether it calls a built-in whose result the languages leave open in its last bits. Some show only before the
+/// built-ins are lowered, and the others only after.
+bool callsApproximation(const llvm::Module& module);
+
 /// Fills in a kernel's symbol, its static local memory, and what its `Grid` assumes.
 void describeCode(llvm::Function& function, protocol::Kernel& kernel);
 void dropAssumptions(llvm::Module& module);

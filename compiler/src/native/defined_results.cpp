@@ -100,7 +100,6 @@ void saturate(llvm::Instruction& conversion) {
   replaceAndErase(conversion, builder.CreateIntrinsic(saturating, {conversion.getType(), value->getType()}, value));
 }
 
-/// A misaligned vector would fault in some instructions and not in others.
 template <class Access>
 void relaxAlignment(llvm::Instruction& instruction) {
   auto* access = llvm::dyn_cast<Access>(&instruction);
@@ -148,12 +147,15 @@ void defineResults(llvm::Module& module) {
   }
   for (llvm::Instruction* instruction : instructionsOf(module)) {
     defineOperands(*instruction);
-    relaxAlignment(*instruction);
     if (llvm::isa<llvm::FPMathOperator>(instruction)) instruction->copyFastMathFlags(llvm::FastMathFlags());
     if (instruction->isShift()) defineShift(*instruction);
     if (instruction->isIntDivRem()) defineDivision(*instruction);
   }
   saturateConversions(module);
+}
+
+void relaxAlignments(llvm::Module& module) {
+  for (llvm::Instruction* instruction : instructionsOf(module)) relaxAlignment(*instruction);
 }
 
 void saturateConversions(llvm::Module& module) {

@@ -85,16 +85,19 @@ protocol::Reply runNativeStage(const protocol::NativeRequest& request, const std
   if (request.checked) addChecks(root, request);
   dropCheckHints(module);
   defineResults(module);
+  relaxAlignments(module);
   for (llvm::Function& function : module) {
     if (!isChecked(function)) poisonVariables(function);
   }
   lowerMultiplyAdds(module, request.fuse);
   if (!request.debug) llvm::stripNonLineTableDebugInfo(module);
+  if (request.countsWork) inlineEverything(root);
   inlineCooperatingHelpers(module, root, request.debug);
   for (llvm::Function& function : module) {
     if (!function.isDeclaration() && !isChecked(function)) instrumentFutileWaits(function);
   }
 
+  if (request.countsWork) countWork(module);
   const bool stops = !callsTo(module, Intrinsic::Stop).empty();
   const AtomicOrder order = orderAtomics(module, request.checked);
   const bool unboundedCalls = guardRecursion(module) || indirect;
@@ -111,7 +114,7 @@ protocol::Reply runNativeStage(const protocol::NativeRequest& request, const std
   if (isKernel) {
     buildEntry(root, {.loops = reply.runsAsLoops,
                       .rows = reply.takesRowsOfGroups,
-                      .independent = !order.ordersWorkItems,
+                      .independent = !order.ordersWorkItems && !request.countsWork,
                       .wideIds = request.wideIds,
                       .inlineKernel = !request.debug});
   }

@@ -29,6 +29,9 @@ void recognizeGlobalIds(llvm::Function& kernel);
 /// Gives one answer to everything that LLVM leaves undefined or that CPUs disagree on.
 void defineResults(llvm::Module& module);
 
+/// A misaligned vector would fault in some instructions and not in others.
+void relaxAlignments(llvm::Module& module);
+
 /// Fills each variable with poison, or with what `mark` makes of that, wherever its life begins.
 using PoisonMark = llvm::function_ref<llvm::Value*(llvm::IRBuilder<>&, llvm::Constant*, llvm::AllocaInst&)>;
 void poisonVariables(llvm::Function& function, PoisonMark mark = nullptr);
@@ -47,6 +50,9 @@ void makeLoopsNatural(llvm::Function& function);
 
 /// Makes each loop that may wait on another work-item notice when an iteration has changed nothing.
 void instrumentFutileWaits(llvm::Function& function);
+
+/// Has each group add up its bytes of global memory and its floating-point operations.
+void countWork(llvm::Module& module);
 
 struct AtomicOrder {
   bool takesTurns = false;       ///< The order of groups can be seen.

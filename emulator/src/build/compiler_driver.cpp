@@ -172,6 +172,14 @@ std::vector<protocol::Access> analyseAccesses(const protocol::NativeRequest& req
   return compile("access", request, bitcode, "access", [](const Artifact&) {});
 }
 
+Translation translate(const protocol::TranslateRequest& request, const std::string& bitcode) {
+  Translation translation;
+  compile("translate", request, bitcode, "translate", [&](Artifact& artifact) {
+    translation.text = std::move(artifact.bytes);
+  }).get_to(translation.description);
+  return translation;
+}
+
 protocol::NativeReply compileToNative(protocol::NativeRequest request, const std::string& bitcode,
                                       const std::function<void(const fs::path&)>& load) {
   if (const char* cpu = std::getenv("HEDDLE_CPU")) request.cpu = cpu;

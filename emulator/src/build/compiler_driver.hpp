@@ -22,6 +22,13 @@ NormalForm compileToNormalForm(const protocol::FrontRequest& request, const std:
 
 std::vector<protocol::Access> analyseAccesses(const protocol::NativeRequest& request, const std::string& bitcode);
 
+struct Translation {
+  protocol::TranslateReply description;
+  std::string text;
+};
+
+Translation translate(const protocol::TranslateRequest& request, const std::string& bitcode);
+
 /// `load` gets the shared object's path, which is good only during the call.
 protocol::NativeReply compileToNative(protocol::NativeRequest request, const std::string& bitcode,
                                       const std::function<void(const std::filesystem::path&)>& load);

@@ -24,7 +24,8 @@ Checker::Checker(LaunchRun& run, EmulatorCore& core, const abi::CheckTable& tabl
       log(options, [&run](const Finding& finding) { run.announce(finding); }),
       unwritten(core.origins, table, describer, log),
       objects_(table, bindings, *core.memory, ordering, !options.skipped.contains(FindingKind::Race)),
-      groupSize_(groupSizeOf(run)) {}
+      groupSize_(groupSizeOf(run)),
+      tracedAddress_(run.plan().launch->tracedAddress) {}
 
 void Checker::report(const Race& race) {
   using record::probeOf;
@@ -75,10 +76,22 @@ void Checker::lanesMeet(std::span<const WorkItem> lanes, std::uint64_t members) 
                      [members](std::size_t lane) { return (members >> lane & 1) != 0; });
 }
 
-std::vector<Finding> Checker::conclude(std::vector<DatedFinding> ofEngine) {
+std::optional<FindingSite> Checker::lastWriterOf(const std::byte* address) {
+  const abi::Object* object = address != nullptr ? objects_.find(address) : nullptr;
+  if (object == nullptr || object->history == nullptr) return std::nullopt;
+  const std::uint64_t at = object->shadowOf(address);
+  const std::uint64_t granule = object->history->chunkAt(at).granule;
+  std::vector<Record> records;
+  if (granule != 0) object->history->load(at - at % granule, records);
+  const auto write = std::find_if(records.rbegin(), records.rend(), record::modifies);
+  if (write == records.rend()) return std::nullopt;
+  return describer.sitesOf(record::probeOf(*write), describer.deedOf(*write)).front();
+}
+
+Outcome Checker::conclude(std::vector<DatedFinding> ofEngine) {
   std::vector<Finding> findings = log.conclude(std::move(ofEngine));
   if (hasError(findings)) objects_.excuseUnwrittenResults();
-  return findings;
+  return {.findings = std::move(findings), .lastWriter = lastWriterOf(toPointer(tracedAddress_))};
 }
 
 }  // namespace heddle::emulation

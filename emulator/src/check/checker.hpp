@@ -44,7 +44,7 @@ class Checker : public Observer {
   void groupMeets(std::span<const WorkItem> items) override;
   void lanesMeet(std::span<const WorkItem> lanes, std::uint64_t members) override;
   void engineFails(FindingKind kind) override { log.noteFailure(kind); }
-  std::vector<Finding> conclude(std::vector<DatedFinding> ofEngine) override;
+  Outcome conclude(std::vector<DatedFinding> ofEngine) override;
 
   const bool hasFences;
   Ordering ordering;
@@ -58,10 +58,12 @@ class Checker : public Observer {
 
  private:
   void report(const Race& race);
+  std::optional<FindingSite> lastWriterOf(const std::byte* address);
 
   LaunchObjects objects_;
   std::unordered_map<const std::byte*, CheckedGroup> residents_;  // By their local memory.
   unsigned groupSize_;
+  std::uint64_t tracedAddress_;
 };
 
 }  // namespace heddle::emulation

@@ -41,10 +41,13 @@ class Describer {
   /// The probe's place with this note, and then the calls that led to it.
   [[nodiscard]] std::vector<FindingSite> sitesOf(unsigned probe, const std::string& note) const;
 
+  /// Such as "written by work-item (3) of ...".
+  [[nodiscard]] std::string deedOf(Record access) const;
+
  private:
   [[nodiscard]] Defect defectAt(FindingKind kind, const abi::WorkItem& item, unsigned probe,
                                 std::string_view deed) const;
-  [[nodiscard]] std::string deedOf(Record access) const;
+
   [[nodiscard]] std::string remedyFor(const Race& race) const;
   [[nodiscard]] std::string inLanguage(const char* openCl, const char* cuda, const char* cpp) const;
 

@@ -34,8 +34,10 @@ Outcome runLaunch(EmulatorCore& core, const LaunchPlan& plan) {
   std::unique_lock<std::mutex> debugging;
   if (core.options.debug) debugging = DebuggerView::beginLaunch();
   const auto start = std::chrono::steady_clock::now();
-  std::vector<Finding> findings = LaunchRun(core, plan).run();
-  return {std::chrono::steady_clock::now() - start, std::move(findings), plan.runsAsLoops ? "vector" : "fibers"};
+  Outcome outcome = LaunchRun(core, plan).run();
+  outcome.duration = std::chrono::steady_clock::now() - start;
+  outcome.engine = plan.runsAsLoops ? "vector" : "fibers";
+  return outcome;
 }
 
 LaunchRun::LaunchRun(EmulatorCore& core, const LaunchPlan& plan)
@@ -55,7 +57,7 @@ LaunchRun::LaunchRun(EmulatorCore& core, const LaunchPlan& plan)
 
 LaunchRun::~LaunchRun() = default;
 
-std::vector<Finding> LaunchRun::run() {
+Outcome LaunchRun::run() {
   core_.workers.run(workerCount_, [this](unsigned worker) {
     Bench bench{worker};
     guard(bench, [&] { work(bench); });
@@ -69,9 +71,9 @@ std::vector<Finding> LaunchRun::run() {
   if (failure_) std::rethrow_exception(failure_);
   std::vector<DatedFinding> dated = findings_.finish(plan_.program);
   if (observer_) return observer_->conclude(std::move(dated));
-  std::vector<Finding> findings;
-  std::ranges::transform(dated, std::back_inserter(findings), &DatedFinding::finding);
-  return findings;
+  Outcome outcome{.work = {bytes_, operations_}};
+  std::ranges::transform(dated, std::back_inserter(outcome.findings), &DatedFinding::finding);
+  return outcome;
 }
 
 void LaunchRun::guard(Bench& bench, const std::function<void()>& work) {
@@ -109,7 +111,7 @@ void LaunchRun::runAsLoops(Bench& bench, Share share) {
         plan_.takesRowsOfGroups ? std::min(share.end - place, abi_.groupCount[0] - bench.own->id[0]) : 1;
     if (observer_) observer_->groupStarts(*bench.own);
     bench.own->runAsLoops(groups);
-    if (observer_) observer_->groupStops(true);
+    noteStop(*bench.own, true);
     place += groups;
   }
 }
@@ -130,9 +132,16 @@ void LaunchRun::runOnFibers(Bench& bench, std::uint64_t place) {
   if (group.hasTurn && !parked_.empty()) makeRoom(bench, plan_.model->residentGroups - 1);
 }
 
+void LaunchRun::noteStop(FiberGroup& group, bool hasEnded) {
+  if (observer_) observer_->groupStops(hasEnded);
+  if (!plan_.launch->countsWork) return;
+  bytes_ += std::exchange(group.bytes, 0);
+  operations_ += std::exchange(group.operations, 0);
+}
+
 Progress LaunchRun::resume(FiberGroup& group) {
   const Progress progress = group.resume();
-  if (observer_) observer_->groupStops(progress == Progress::Ended);
+  noteStop(group, progress == Progress::Ended);
   return progress;
 }
 

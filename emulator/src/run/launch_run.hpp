@@ -57,7 +57,7 @@ class LaunchRun {
   LaunchRun(EmulatorCore& core, const LaunchPlan& plan);
   ~LaunchRun();
 
-  std::vector<Finding> run();
+  Outcome run();
 
   [[nodiscard]] const LaunchPlan& plan() const { return plan_; }
   [[nodiscard]] const EmulatorOptions& options() const { return core_.options; }
@@ -95,6 +95,7 @@ class LaunchRun {
   void runAsLoops(Bench& bench, Share share);
   void runOnFibers(Bench& bench, std::uint64_t place);
   Progress resume(FiberGroup& group);
+  void noteStop(FiberGroup& group, bool hasEnded);
   bool retryParked(Bench& bench);
   void makeRoom(Bench& bench, std::size_t mostParked);
 
@@ -109,6 +110,8 @@ class LaunchRun {
   FindingLog findings_;
   std::unique_ptr<Observer> observer_;
   std::atomic<std::uint64_t> groupsRun_ = 0;
+  std::atomic<std::uint64_t> bytes_ = 0;
+  std::atomic<std::uint64_t> operations_ = 0;
   std::vector<std::unique_ptr<FiberGroup>> parked_;  // Only the worker with the turn touches it.
   std::mutex failureMutex_;
   std::exception_ptr failure_;

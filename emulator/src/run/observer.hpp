@@ -3,6 +3,7 @@
 #include <span>
 #include <vector>
 
+#include "heddle/queue.hpp"
 #include "run/finding_log.hpp"
 #include "run/work_item.hpp"
 
@@ -34,7 +35,7 @@ class Observer {
   virtual void engineFails(FindingKind kind) = 0;
 
   /// All that the launch is to report.
-  virtual std::vector<Finding> conclude(std::vector<DatedFinding> ofEngine) = 0;
+  virtual Outcome conclude(std::vector<DatedFinding> ofEngine) = 0;
 };
 
 }  // namespace heddle::emulation

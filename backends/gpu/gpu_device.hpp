@@ -1,0 +1,101 @@
+#pragma once
+
+// What the OpenCL and the HIP backend have in common: all but the calls of their drivers.
+
+#include <functional>
+#include <memory>
+#include <mutex>
+
+#include "described_kernel.hpp"
+#include "heddle/backend.hpp"
+
+namespace heddle::gpu {
+
+using emulation::Slot;
+using emulation::Slots;
+
+/// Text in a driver's own language.
+struct VendorSource {
+  std::string text;
+  std::string name;
+  std::vector<std::string> options;
+  std::vector<std::string> kernels;    ///< As the source spells them.
+  std::vector<std::string> variables;  ///< Likewise.
+  bool isTranslation = false;
+
+  /// Changes with whatever the text includes.
+  std::string includesHash;
+};
+
+/// A kernel as a driver knows it. It keeps its program alive.
+class VendorKernel {
+ public:
+  virtual ~VendorKernel() = default;
+};
+
+/// Each member takes a place in the lists of its `VendorSource`.
+class VendorProgram {
+ public:
+  virtual ~VendorProgram() = default;
+  virtual std::shared_ptr<VendorKernel> kernel(std::size_t index) = 0;
+  virtual std::shared_ptr<backend::Memory> variable(std::size_t index) = 0;
+};
+
+/// One launch, in a driver's terms.
+struct VendorLaunch {
+  std::shared_ptr<VendorKernel> kernel;
+  std::string_view name;
+  Range range;
+
+  /// A buffer is passed from its first byte, less its `word`. Only OpenCL is given any of local memory.
+  Slots arguments;
+  std::uint64_t sharedBytes = 0;
+  bool isTranslated = false;
+  bool isTimed = true;
+};
+
+class GpuDevice : public backend::Device, public std::enable_shared_from_this<GpuDevice> {
+ public:
+  struct Traits {
+    DeviceInfo info;
+    bool isOpenCl = false;
+    bool isNvidia = false;
+    bool isExact = false;
+
+    /// A buffer that starts elsewhere in its allocation can go only to a translated kernel.
+    std::uint64_t sliceAlignment = 1;
+  };
+
+  explicit GpuDevice(Traits traits) : traits_(std::move(traits)) {}
+
+  [[nodiscard]] const DeviceInfo& info() const override { return traits_.info; }
+  [[nodiscard]] const Traits& traits() const { return traits_; }
+  std::shared_ptr<backend::Module> build(const Program& program) override;
+  std::shared_ptr<backend::Kernel> build(const HostKernel& kernel) override;
+  std::shared_ptr<backend::Device> exactTwin() override;
+
+  /// Throws `CompileError` with the vendor's log.
+  virtual std::shared_ptr<VendorProgram> compile(const VendorSource& source) = 0;
+
+ protected:
+  /// The same hardware, with these traits.
+  virtual std::shared_ptr<GpuDevice> withTraits(Traits traits) = 0;
+
+ private:
+  Traits traits_;
+  std::once_flag madeTwin_;
+  std::shared_ptr<GpuDevice> twin_;
+};
+
+class GpuQueue : public backend::Queue {
+ public:
+  std::shared_ptr<backend::Event> launch(const std::shared_ptr<backend::Kernel>& kernel, const Range& range,
+                                         const Launch& launch) override;
+
+  virtual std::shared_ptr<backend::Event> enqueue(const VendorLaunch& launch) = 0;
+};
+
+/// What `make` gave for this key in any process, if the kernel cache still has it.
+std::string cached(const std::string& key, const std::function<std::string()>& make);
+
+}  // namespace heddle::gpu

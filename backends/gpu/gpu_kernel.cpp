@@ -1,0 +1,155 @@
+#include "gpu/gpu_kernel.hpp"
+
+#include <fmt/format.h>
+
+#include "heddle/error.hpp"
+#include "kernel_abi.hpp"
+
+namespace heddle::gpu {
+
+GpuKernel::GpuKernel(const std::shared_ptr<GpuModule>& module, std::size_t index, const HostKernel* origin)
+    : DescribedKernel(module->description().kernels.at(index), module->bitcode(), module->device()->info().limits,
+                      origin),
+      module_(module) {
+  // What the emulator lacks, such as inline PTX, is no matter to the vendor.
+  if (module->native() != nullptr) native_ = module->native()->kernel(index);
+  if (native_ == nullptr && !described().refusal.empty())
+    throw CompileError(described().refusal + "\n" + module->nativeFailure());
+}
+
+void GpuKernel::prepare(const Range& range, const Launch& launch) {
+  translationFor(range, launch, termsFor(range, launch.arguments));
+}
+
+std::string GpuKernel::source() const {
+  const std::scoped_lock lock(mutex_);
+  if (latest_ != nullptr) return latest_->translation.text;
+  return native_ != nullptr ? module_->nativeText() : translate({}).translation.text;
+}
+
+GpuKernel::Translated GpuKernel::translate(protocol::TranslateRequest request) const {
+  if (!described().refusal.empty()) throw CompileError(described().refusal);
+  GpuDevice& device = *module_->device();
+  request.symbol = described().symbol;
+  request.isOpenCl = device.traits().isOpenCl;
+  request.isNvidia = device.traits().isNvidia;
+  request.exact = device.traits().isExact;
+  request.subGroupSize = info().limits.subGroupSize;
+  request.maxGroupSize = described().maxGroupSize;
+  for (std::size_t i = 0; i < info().parameters.size(); ++i) {
+    request.parameterNames.resize(numberInCode(i), i > 0 ? info().parameters[i - 1].name + "_size" : "captures");
+    request.parameterNames.push_back(info().parameters[i].name);
+  }
+  try {
+    const emulation::Translation translation = emulation::translate(request, module_->bitcode());
+    const VendorSource source{.text = translation.text,
+                              .name = "translation",
+                              .options = module_->vendorOptions(),
+                              .kernels = {translation.description.name},
+                              .isTranslation = true};
+    return {translation, device.compile(source)->kernel(0), request.isShifted};
+  } catch (const CompileError& failure) {
+    const std::string& native = module_->nativeFailure();
+    throw CompileError(
+        fmt::format("{}\nso '{}' cannot run on {}{}", failure.what(), info().name, device.info().id,
+                    native.empty() ? "" : ", whose own compiler does not take the source either:\n" + native));
+  }
+}
+
+const GpuKernel::Translated* GpuKernel::translationFor(const Range& range, const Launch& launch,
+                                                       const std::vector<std::uint64_t>& terms) {
+  const GpuDevice::Traits& traits = module_->device()->traits();
+  std::uint64_t starts = 0;
+  for (const Argument& argument : launch.arguments) {
+    if (const auto* array = std::get_if<BufferArgument>(&argument)) starts |= array->buffer.offset();
+  }
+  // A plan validates its launch with an empty window, before it has the buffers.
+  const bool hasWindow = launch.window && launch.window->count > 0;
+  const bool needsShifts = hasWindow || starts % traits.sliceAlignment != 0;
+  if (native_ != nullptr && !needsShifts) return nullptr;
+
+  const protocol::TranslateRequest request{.rank = range.rank,
+                                           .wideIds = emulation::hasWideIds(range),
+                                           .oneTrip = makesOneTrip(range, terms),
+                                           .isShifted = needsShifts || range.offset != Extent{}};
+  const std::tuple key{request.rank, request.wideIds, request.oneTrip, request.isShifted};
+  const std::scoped_lock lock(mutex_);
+  auto entry = translations_.find(key);
+  if (entry == translations_.end()) entry = translations_.emplace(key, translate(request)).first;
+  return latest_ = &entry->second;
+}
+
+/// As protocol::TranslateReply says.
+void GpuKernel::layOut(const Translated& translated, const Slots& slots, VendorLaunch& launch) const {
+  using enum Slot::Kind;
+  const bool isOpenCl = module_->device()->traits().isOpenCl;
+  const std::uint64_t dynamicBytes = launch.sharedBytes;
+  const auto add = [&](const Slot& slot) {
+    if (slot.kind == Local && !isOpenCl) {
+      const std::uint64_t start =
+          (launch.sharedBytes + abi::localAlignment - 1) / abi::localAlignment * abi::localAlignment;
+      launch.sharedBytes = start + slot.word;
+      launch.arguments.push_back({Value, {}, start});
+    } else if (slot.kind == Buffer && isOpenCl && translated.isShifted) {
+      const std::uint64_t offset = slot.buffer != nullptr ? slot.buffer->offset() : 0;
+      launch.arguments.insert(launch.arguments.end(),
+                              {{Buffer, {}, offset, slot.buffer}, {Value, {}, offset - slot.word}});
+    } else {
+      launch.arguments.push_back(slot);
+    }
+  };
+  std::ranges::for_each(slots, add);
+  for (const std::int64_t variable : translated.translation.description.variables) {
+    if (variable != protocol::dynamicSharedMemory) {
+      add({Buffer, {}, 0, &module_->variable(variable)});
+    } else {
+      launch.arguments.push_back(isOpenCl ? Slot{Local, {}, dynamicBytes} : Slot{Value});
+    }
+  }
+}
+
+std::shared_ptr<backend::Event> GpuKernel::launchOn(GpuQueue& queue, const Range& range, const Launch& launch) {
+  if (launch.window && launch.window->count == 0) return std::make_shared<backend::EndedEvent>(Outcome{});
+  if (launch.window && range.global[1] * range.global[2] > 1)
+    throw LaunchError(
+        fmt::format("cannot launch '{}': on a GPU, a window of groups needs a range of one dimension", info().name));
+  const std::vector<std::uint64_t> terms = termsFor(range, launch.arguments);
+  const Translated* translated = translationFor(range, launch, terms);
+  VendorLaunch vendors{.kernel = translated != nullptr ? translated->kernel : native_,
+                       .name = info().name,
+                       .range = range,
+                       .sharedBytes = launch.sharedBytes,
+                       .isTranslated = translated != nullptr,
+                       .isTimed = launch.isTimed};
+  if (translated == nullptr) {
+    vendors.arguments = slotsFor(launch.arguments, terms);
+    return queue.enqueue(vendors);
+  }
+
+  layOut(*translated, slotsFor(launch.arguments, terms), vendors);
+  const std::uint64_t width = range.local.value()[0];
+  const GroupWindow window = launch.window.value_or(GroupWindow{0, range.global[0] / width});
+  const std::array shifts{range.offset[0], range.offset[1], range.offset[2], window.first, range.global[0] / width};
+  if (translated->isShifted) vendors.arguments.push_back({Slot::Kind::Value, std::as_bytes(std::span(shifts))});
+  vendors.range.offset = {};
+  vendors.range.global[0] = window.count * width;
+  const std::vector<protocol::Stop>& stops = translated->translation.description.stops;
+  if (stops.empty()) return queue.enqueue(vendors);
+
+  // It starts as poison, which is no stop's number.
+  std::uint32_t number = 0;
+  const Buffer stopped(module_->device(), module_->device()->allocate(sizeof number, ""));
+  vendors.arguments.push_back({Slot::Kind::Buffer, {}, 0, &stopped});
+  Outcome outcome = queue.enqueue(vendors)->wait();
+  queue.read(stopped, std::as_writable_bytes(std::span(&number, 1)))->wait();
+  if (number - 1 < stops.size()) {
+    const protocol::Stop& stop = stops[number - 1];
+    outcome.findings.push_back(
+        {.kind = FindingKind::Assertion,
+         .message = stop.message,
+         .sites = {{stop.file, stop.line, stop.column, "", "on " + module_->device()->info().id}}});
+  }
+  return std::make_shared<backend::EndedEvent>(std::move(outcome));
+}
+
+}  // namespace heddle::gpu

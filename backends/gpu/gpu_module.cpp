@@ -1,0 +1,118 @@
+#include "gpu/gpu_module.hpp"
+
+#include <fmt/format.h>
+
+#include <filesystem>
+
+#include "build/kernel_cache.hpp"
+#include "gpu/gpu_kernel.hpp"
+#include "heddle/error.hpp"
+
+namespace heddle::gpu {
+namespace {
+
+/// "-D", "X" becomes "-DX".
+std::vector<std::string> joinedToValues(const std::vector<std::string>& words) {
+  std::vector<std::string> options;
+  for (const std::string& word : words) {
+    const bool isValue =
+        !options.empty() && (options.back() == "-D" || options.back() == "-U" || options.back() == "-I");
+    (isValue ? options.back() : options.emplace_back()) += word;
+  }
+  return options;
+}
+
+bool changesMeaning(const std::string& option) {
+  return std::ranges::any_of(
+      std::array{"-D", "-U", "-I", "-std=", "--std=", "-cl-std=", "-cl-single-precision-constant"},
+      [&](const char* start) { return option.starts_with(start); });
+}
+
+bool permitsInexactness(const std::string& option) {
+  return std::ranges::any_of(
+      std::array{"fast", "unsafe", "mad", "finite-math", "signed-zeros", "denorms", "ftz", "prec-", "fp-contract"},
+      [&](const char* part) { return !changesMeaning(option) && option.find(part) != std::string::npos; });
+}
+
+std::vector<std::string> optionsFor(const Program& program, const GpuDevice& device, const std::string& backend) {
+  std::vector<std::string> options = joinedToValues(program.buildOptions(backend));
+  if (device.traits().isExact) std::erase_if(options, permitsInexactness);
+  return options;
+}
+
+emulation::NormalForm frontEndFor(const Program& program, const GpuDevice& device) {
+  const GpuDevice::Traits& traits = device.traits();
+  const EmulatorOptions settings{.subGroupSize = traits.info.limits.subGroupSize};
+  std::vector<std::string> options = optionsFor(program, device, traits.info.backend);
+  std::erase_if(options, std::not_fn(changesMeaning));
+  return emulation::normalFormOf(program, options, emulation::modelFor(settings, program.language()));
+}
+
+}  // namespace
+
+GpuModule::GpuModule(std::shared_ptr<GpuDevice> device, const Program& program)
+    : DescribedModule(frontEndFor(program, *device)), device_(std::move(device)) {
+  vendorOptions_ = optionsFor(program, *device_, device_->info().backend);
+  const std::size_t forAll = optionsFor(program, *device_, "any other").size();
+  vendorOptions_.erase(vendorOptions_.begin(), vendorOptions_.begin() + static_cast<std::ptrdiff_t>(forAll));
+  std::erase_if(vendorOptions_, changesMeaning);
+  const bool isVendorsLanguage =
+      program.language() != Language::Cpp && (program.language() == Language::OpenCL) == device_->traits().isOpenCl;
+  // Only the emulator's own maths library can give the emulator's bits.
+  if (isVendorsLanguage && !(device_->traits().isExact && description().approximates)) tryNatively(program);
+  createVariables();
+}
+
+GpuModule::GpuModule(std::shared_ptr<GpuDevice> device, std::string_view image)
+    : DescribedModule(emulation::normalFormOfImage(image)), device_(std::move(device)) {}
+
+void GpuModule::tryNatively(const Program& program) {
+  VendorSource source{program.text(), program.name(), optionsFor(program, *device_, device_->info().backend)};
+  if (source.text.starts_with("\xEF\xBB\xBF")) source.text.erase(0, 3);
+  if (source.text.find("include") != std::string::npos) {
+    source.options.push_back("-I" + std::filesystem::absolute(program.name()).parent_path().string());
+    source.includesHash = emulation::contentHash(bitcode());
+  }
+  for (const protocol::Kernel& kernel : description().kernels) source.kernels.push_back(kernel.name);
+  for (const protocol::Variable& symbol : description().symbols) source.variables.push_back(symbol.name);
+  try {
+    // OpenCL cannot tell where a program's variable lies.
+    if (device_->traits().isOpenCl && !source.variables.empty())
+      throw CompileError("it has variables outside its kernels");
+    native_ = device_->compile(source);
+    nativeText_ = source.text;
+  } catch (const CompileError& failure) {
+    nativeFailure_ = failure.what();
+  }
+}
+
+void GpuModule::createVariables() {
+  const std::vector<protocol::Variable>& symbols = description().symbols;
+  const bool hasFirstValues = native_ == nullptr && !description().symbolsStartAsZero;
+  const auto firstValues = hasFirstValues ? emulation::translate({}, bitcode()).description.firstValues
+                                          : std::vector<std::vector<std::uint8_t>>();
+  for (std::size_t i = 0; i < symbols.size(); ++i) {
+    memories_.push_back(native_ != nullptr ? native_->variable(i)
+                                           : device_->allocate(symbols[i].size, symbols[i].name));
+    variables_.emplace_back(device_, memories_.back());
+    if (native_ != nullptr) continue;
+    const std::vector<std::uint8_t> contents =
+        hasFirstValues ? firstValues.at(i) : std::vector<std::uint8_t>(symbols[i].size);
+    device_->createQueue()->write(variables_.back(), std::as_bytes(std::span(contents)))->wait();
+  }
+}
+
+std::shared_ptr<backend::Kernel> GpuModule::kernel(std::size_t index) {
+  return std::make_shared<GpuKernel>(shared_from_this(), index, nullptr);
+}
+
+std::string GpuModule::log() const {
+  if (nativeFailure_.empty()) return DescribedModule::log();
+  std::string_view reason = nativeFailure_;
+  const std::size_t error = std::min(reason.find("error"), reason.size() - 1);
+  reason = reason.substr(reason.rfind('\n', error) + 1);
+  return fmt::format("{}note: {} runs a translation, since its own compiler does not take the source: {}\n",
+                     DescribedModule::log(), device_->info().id, reason.substr(0, reason.find('\n')));
+}
+
+}  // namespace heddle::gpu

@@ -1,0 +1,148 @@
+#include <fmt/format.h>
+
+#include "heddle/error.hpp"
+#include "hip/hip_device.hpp"
+
+namespace heddle::gpu {
+namespace {
+
+/// What these declare for device code, the run-time compilers have built in.
+constexpr std::array builtInHeaders{"assert.h",
+                                    "cassert",
+                                    "cmath",
+                                    "cstdio",
+                                    "cuda.h",
+                                    "cuda_runtime.h",
+                                    "cuda_runtime_api.h",
+                                    "device_launch_parameters.h",
+                                    "hip/hip_runtime.h",
+                                    "math.h",
+                                    "stdio.h"};
+
+constexpr const char* hipOnNvidia = R"(#define hipThreadIdx_x threadIdx.x
+#define hipThreadIdx_y threadIdx.y
+#define hipThreadIdx_z threadIdx.z
+#define hipBlockIdx_x blockIdx.x
+#define hipBlockIdx_y blockIdx.y
+#define hipBlockIdx_z blockIdx.z
+#define hipBlockDim_x blockDim.x
+#define hipBlockDim_y blockDim.y
+#define hipBlockDim_z blockDim.z
+#define hipGridDim_x gridDim.x
+#define hipGridDim_y gridDim.y
+#define hipGridDim_z gridDim.z
+#define HIP_DYNAMIC_SHARED(type, name) extern __shared__ type name[];
+)";
+
+std::vector<std::string> hipOptionsFor(const HipGpu& gpu, const VendorSource& source, bool isExact) {
+  const bool isNvidia = gpu.api->isNvidia;
+  std::vector<std::string> options = source.options;
+  const auto has = [&](std::string_view part) {
+    return std::ranges::any_of(options, [&](const std::string& one) {
+      return one.substr(0, 2) != "-D" && one.find(part) != std::string::npos;
+    });
+  };
+  if (!has("arch")) options.push_back((isNvidia ? "--gpu-architecture=" : "--offload-arch=") + gpu.card->architecture);
+  if (!has("std=")) options.emplace_back("-std=c++17");
+  // Both round division and square root correctly unless they are told otherwise.
+  if (isExact || source.isTranslation) options.emplace_back(isNvidia ? "--fmad=false" : "-ffp-contract=off");
+  if (isNvidia && !source.isTranslation) options.emplace_back("-I/usr/local/cuda/include");
+  return options;
+}
+
+/// Returns the code, and then the linker's name for each of the source's kernels and variables.
+nlohmann::json runHipCompiler(const HipApi& api, const VendorSource& source, const std::vector<std::string>& options) {
+  const auto require = [&](int status) {
+    if (status != 0) throw CompileError(fmt::format("{} failed with error {}", api.compilerVersion, status));
+  };
+  std::vector<const char*> headerNames(builtInHeaders.begin(), builtInHeaders.end());
+  // hiprtc's own prelude includes the real ones.
+  if (!api.isNvidia || source.isTranslation) headerNames = {"cuda.h", "cuda_runtime.h"};
+  std::vector<const char*> headers;
+  for (const std::string_view name : headerNames) headers.push_back(name.starts_with("hip/") ? hipOnNvidia : "\n");
+  HipApi::Handle program = nullptr;
+  // hiprtc makes a file of this name.
+  const std::string name = api.isNvidia ? source.name : "kernel.hip";
+  require(api.createProgram(&program, source.text.c_str(), name.c_str(), static_cast<int>(headers.size()),
+                            headers.data(), headerNames.data()));
+  const std::shared_ptr<void> owner(nullptr, [&](void*) { api.destroyProgram(&program); });
+
+  std::vector<std::string> expressions = source.kernels;
+  for (const std::string& variable : source.variables) expressions.push_back("&" + variable);
+  for (const std::string& expression : expressions) require(api.addName(program, expression.c_str()));
+  const auto fetch = [&](auto size, auto contents) {
+    std::size_t bytes = 0;
+    require(size(program, &bytes));
+    std::string text(bytes, '\0');
+    if (bytes > 0) require(contents(program, text.data()));
+    return text;
+  };
+  std::vector<const char*> words;
+  std::ranges::transform(options, std::back_inserter(words), &std::string::c_str);
+  if (api.compile(program, static_cast<int>(words.size()), words.data()) != 0)
+    throw CompileError(
+        fmt::format("the build with {} failed:\n{}", api.compilerVersion, fetch(api.logSize, api.log).c_str()));
+
+  nlohmann::json built{fetch(api.codeSize, api.code)};
+  for (const std::string& expression : expressions) {
+    const char* lowered = nullptr;
+    require(api.loweredName(program, expression.c_str(), &lowered));
+    built.push_back(lowered);
+  }
+  return built;
+}
+
+class HipProgram : public VendorProgram {
+ public:
+  HipProgram(const HipGpu& gpu, const nlohmann::json& built, std::size_t kernelCount)
+      : gpu_(gpu), names_(built.begin() + 1, built.end()), kernelCount_(kernelCount) {
+    // ROCm may go on reading the image.
+    const auto image = std::make_shared<std::string>(built.front());
+    HipApi::Handle module = nullptr;
+    gpu.api->require(gpu.enter().loadModule(&module, image->data()), "load a program on " + gpu.id);
+    module_.reset(module, [gpu, image](HipApi::Handle loaded) {
+      // Its kernels may still be running.
+      if (gpu.card->select() == 0) gpu.api->awaitDevice();
+      gpu.release(&HipApi::unloadModule, loaded);
+    });
+  }
+
+  std::shared_ptr<VendorKernel> kernel(std::size_t index) override {
+    auto kernel = std::make_shared<HipKernel>();
+    kernel->module = module_;
+    gpu_.api->require(gpu_.enter().findFunction(&kernel->function, module_.get(), names_.at(index).c_str()),
+                      "find the kernel " + names_.at(index));
+    return kernel;
+  }
+
+  std::shared_ptr<backend::Memory> variable(std::size_t index) override {
+    const std::string& name = names_.at(kernelCount_ + index);
+    HipApi::Address address = 0;
+    std::size_t bytes = 0;
+    gpu_.api->require(gpu_.enter().findVariable(&address, &bytes, module_.get(), name.c_str()),
+                      "find the variable " + name);
+    return std::make_shared<HipMemory>(address, bytes, module_);
+  }
+
+ private:
+  HipGpu gpu_;
+  std::vector<std::string> names_;
+  std::size_t kernelCount_;
+  std::shared_ptr<void> module_;
+};
+
+}  // namespace
+
+std::shared_ptr<VendorProgram> compileForHip(const HipGpu& gpu, const VendorSource& source, bool isExact) {
+  const std::vector<std::string> options = hipOptionsFor(gpu, source, isExact);
+  const std::string key = fmt::format("{}\n{}\n{}\n{}\n{}\n{}", gpu.api->compilerVersion, fmt::join(options, "\n"),
+                                      fmt::join(source.kernels, "\n"), source.name, source.includesHash, source.text);
+  const std::string built = cached(key, [&] {
+    std::string bytes;
+    nlohmann::json::to_cbor(runHipCompiler(*gpu.api, source, options), bytes);
+    return bytes;
+  });
+  return std::make_shared<HipProgram>(gpu, nlohmann::json::from_cbor(built), source.kernels.size());
+}
+
+}  // namespace heddle::gpu

@@ -1,0 +1,152 @@
+#include <fmt/format.h>
+
+#include "heddle/error.hpp"
+#include "hip/hip_device.hpp"
+
+namespace heddle::gpu {
+namespace {
+
+/// A stream, which its events keep alive, and the driver's events that are not in use.
+class HipStream {
+ public:
+  explicit HipStream(HipGpu owner) : gpu(std::move(owner)) {
+    // In both drivers: it does not wait for the default stream.
+    constexpr unsigned nonBlocking = 1;
+    gpu.api->require(gpu.enter().createStream(&handle, nonBlocking), "create a stream on " + gpu.id);
+  }
+  HipStream(const HipStream&) = delete;
+  HipStream& operator=(const HipStream&) = delete;
+  ~HipStream() {
+    for (HipApi::Handle event : spare_) gpu.release(&HipApi::destroyEvent, event);
+    gpu.release(&HipApi::destroyStream, handle);
+  }
+
+  void require(int status) const {
+    if (status == 0) return;
+    throw DeviceFailure(fmt::format("a command failed on {}: {}; if a kernel faulted, `heddle check` finds where",
+                                    gpu.id, gpu.api->describeStatus(status)));
+  }
+
+  HipApi::Handle takeEvent() {
+    const std::scoped_lock lock(mutex_);
+    HipApi::Handle event = spare_.empty() ? nullptr : spare_.back();
+    if (spare_.empty()) require(gpu.api->createEvent(&event, 0));
+    if (!spare_.empty()) spare_.pop_back();
+    return event;
+  }
+
+  void giveBack(HipApi::Handle event) {
+    const std::scoped_lock lock(mutex_);
+    if (event != nullptr) spare_.push_back(event);
+  }
+
+  const HipGpu gpu;
+  HipApi::Handle handle = nullptr;
+
+ private:
+  std::mutex mutex_;
+  std::vector<HipApi::Handle> spare_;
+};
+
+/// One that is not timed waits for the whole stream.
+class HipEvent : public backend::Event {
+ public:
+  HipEvent(std::shared_ptr<HipStream> stream, bool isTranslated)
+      : stream_(std::move(stream)), outcome_{.isTranslated = isTranslated} {}
+  ~HipEvent() override {
+    for (HipApi::Handle mark : marks_) stream_->giveBack(mark);
+  }
+
+  /// Call it before the command, and after.
+  void mark() {
+    HipApi::Handle& next = marks_[marks_[0] == nullptr ? 0 : 1];
+    next = stream_->takeEvent();
+    stream_->require(stream_->gpu.api->recordEvent(next, stream_->handle));
+  }
+
+  const Outcome& wait() override {
+    const std::scoped_lock lock(mutex_);
+    if (hasEnded_) return outcome_;
+    const HipApi& api = stream_->gpu.enter();
+    stream_->require(marks_[1] != nullptr ? api.awaitEvent(marks_[1]) : api.awaitStream(stream_->handle));
+    float milliseconds = 0;
+    if (marks_[1] != nullptr) stream_->require(api.measure(&milliseconds, marks_[0], marks_[1]));
+    outcome_.duration =
+        std::chrono::round<std::chrono::nanoseconds>(std::chrono::duration<double, std::milli>(milliseconds));
+    hasEnded_ = true;
+    return outcome_;
+  }
+
+ private:
+  std::shared_ptr<HipStream> stream_;
+  std::array<HipApi::Handle, 2> marks_{};
+  std::mutex mutex_;
+  bool hasEnded_ = false;
+  Outcome outcome_;
+};
+
+class HipQueue : public GpuQueue {
+ public:
+  explicit HipQueue(const HipGpu& gpu) : stream_(std::make_shared<HipStream>(gpu)) {}
+
+  std::shared_ptr<backend::Event> write(const Buffer& to, std::span<const std::byte> from) override {
+    return transfer(&HipApi::write, to.address(), from.data(), from.size());
+  }
+  std::shared_ptr<backend::Event> read(const Buffer& from, std::span<std::byte> to) override {
+    return transfer(&HipApi::read, to.data(), from.address(), to.size());
+  }
+  std::shared_ptr<backend::Event> copy(const Buffer& to, const Buffer& from) override {
+    return transfer(&HipApi::copy, to.address(), from.address(), from.size());
+  }
+
+  std::shared_ptr<backend::Event> enqueue(const VendorLaunch& launch) override {
+    const HipApi& api = stream_->gpu.enter();
+    const auto require = [&](int status) {
+      if (status != 0)
+        throw LaunchError(
+            fmt::format("cannot launch '{}' on {}: {}", launch.name, stream_->gpu.id, api.describeStatus(status)));
+    };
+    auto& kernel = static_cast<HipKernel&>(*launch.kernel);
+    if (const std::scoped_lock lock(kernel.mutex); launch.sharedBytes > kernel.sharedBytesAllowed) {
+      require(api.allowSharedBytes(kernel.function, static_cast<int>(launch.sharedBytes)));
+      kernel.sharedBytesAllowed = launch.sharedBytes;
+    }
+    Slots slots = launch.arguments;
+    boost::container::small_vector<void*, Slots::static_capacity> arguments;
+    for (Slot& slot : slots) {
+      if (slot.buffer != nullptr) slot.word = slot.buffer->address() - slot.word;
+      arguments.push_back(const_cast<std::byte*>(slot.value().data()));
+    }
+
+    const Extent& all = launch.range.global;
+    const Extent& size = launch.range.local.value();
+    auto event = std::make_shared<HipEvent>(stream_, launch.isTranslated);
+    if (launch.isTimed) event->mark();
+    require(api.launch(kernel.function, all[0] / size[0], all[1] / size[1], all[2] / size[2], size[0], size[1], size[2],
+                       launch.sharedBytes, stream_->handle, arguments.data(), nullptr));
+    if (launch.isTimed) event->mark();
+    return event;
+  }
+
+  void waitFor(const std::shared_ptr<backend::Event>& event) override { event->wait(); }
+  void finish() override { stream_->require(stream_->gpu.enter().awaitStream(stream_->handle)); }
+
+ private:
+  template <class Function, class To, class From>
+  std::shared_ptr<backend::Event> transfer(Function HipApi::* function, To to, From from, std::size_t bytes) {
+    const HipApi& api = stream_->gpu.enter();
+    auto event = std::make_shared<HipEvent>(stream_, false);
+    event->mark();
+    if (bytes > 0) stream_->require((api.*function)(to, from, bytes, stream_->handle));
+    event->mark();
+    return event;
+  }
+
+  std::shared_ptr<HipStream> stream_;
+};
+
+}  // namespace
+
+std::shared_ptr<backend::Queue> makeHipQueue(const HipGpu& gpu) { return std::make_shared<HipQueue>(gpu); }
+
+}  // namespace heddle::gpu

@@ -1,0 +1,153 @@
+// The table from the CUDA driver and NVRTC. The names and numbers are those of cuda.h and nvrtc.h, which the build does
+// not need.
+
+#include <fmt/format.h>
+
+#include <mutex>
+
+#include "gpu/shared_library.hpp"
+#include "heddle/error.hpp"
+#include "hip/hip_api.hpp"
+
+namespace heddle::gpu {
+namespace {
+
+/// Those of x are followed by those of y and z.
+enum CudaAttribute {
+  MaxGroupSize = 1,
+  MaxSizeX = 2,
+  MaxGroupsX = 5,
+  WarpSize = 10,
+  Multiprocessors = 16,
+  Major = 75,
+  Minor = 76,
+  MaxSharedBytes = 97
+};
+constexpr int maxDynamicSharedBytesOfFunction = 8;
+
+void bindDriver(const SharedLibrary& driver, HipApi& api) {
+  driver.bind(api.allocate, "cuMemAlloc_v2");
+  driver.bind(api.free, "cuMemFree_v2");
+  driver.bind(api.allocatePinned, "cuMemHostAlloc");
+  driver.bind(api.freePinned, "cuMemFreeHost");
+  driver.bind(api.fill, "cuMemsetD8Async");
+  driver.bind(api.write, "cuMemcpyHtoDAsync_v2");
+  driver.bind(api.read, "cuMemcpyDtoHAsync_v2");
+  driver.bind(api.copy, "cuMemcpyDtoDAsync_v2");
+  driver.bind(api.createStream, "cuStreamCreate");
+  driver.bind(api.destroyStream, "cuStreamDestroy_v2");
+  driver.bind(api.awaitStream, "cuStreamSynchronize");
+  driver.bind(api.awaitDevice, "cuCtxSynchronize");
+  driver.bind(api.createEvent, "cuEventCreate");
+  driver.bind(api.destroyEvent, "cuEventDestroy_v2");
+  driver.bind(api.recordEvent, "cuEventRecord");
+  driver.bind(api.awaitEvent, "cuEventSynchronize");
+  driver.bind(api.measure, "cuEventElapsedTime");
+  driver.bind(api.loadModule, "cuModuleLoadData");
+  driver.bind(api.unloadModule, "cuModuleUnload");
+  driver.bind(api.findFunction, "cuModuleGetFunction");
+  driver.bind(api.findVariable, "cuModuleGetGlobal_v2");
+  driver.bind(api.launch, "cuLaunchKernel");
+  int (*nameOf)(int, const char**) = nullptr;
+  int (*setAttribute)(HipApi::Handle, int, int) = nullptr;
+  driver.bind(nameOf, "cuGetErrorName");
+  driver.bind(setAttribute, "cuFuncSetAttribute");
+  api.describeStatus = [nameOf](int status) {
+    const char* name = nullptr;
+    return nameOf(status, &name) == 0 ? std::string(name) : fmt::format("CUDA error {}", status);
+  };
+  api.allowSharedBytes = [setAttribute](HipApi::Handle function, int bytes) {
+    return setAttribute(function, maxDynamicSharedBytesOfFunction, bytes);
+  };
+}
+
+void bindNvrtc(HipApi& api) {
+  const SharedLibrary compiler("HEDDLE_NVRTC_LIBRARY", {"libnvrtc.so.13", "libnvrtc.so.12", "libnvrtc.so.11.2",
+                                                        "libnvrtc.so", "/usr/local/cuda/lib64/libnvrtc.so"});
+  compiler.bind(api.createProgram, "nvrtcCreateProgram");
+  compiler.bind(api.destroyProgram, "nvrtcDestroyProgram");
+  compiler.bind(api.addName, "nvrtcAddNameExpression");
+  compiler.bind(api.compile, "nvrtcCompileProgram");
+  compiler.bind(api.loweredName, "nvrtcGetLoweredName");
+  compiler.bind(api.logSize, "nvrtcGetProgramLogSize");
+  compiler.bind(api.log, "nvrtcGetProgramLog");
+  compiler.bind(api.codeSize, "nvrtcGetCUBINSize");
+  compiler.bind(api.code, "nvrtcGetCUBIN");
+  int (*version)(int*, int*) = nullptr;
+  compiler.bind(version, "nvrtcVersion");
+  int major = 0;
+  int minor = 0;
+  if (version(&major, &minor) != 0) throw Error("NVRTC does not tell its version");
+  api.compilerVersion = fmt::format("NVRTC {}.{}", major, minor);
+}
+
+/// The context is the one that CUDA's runtime uses too. It is slow to make, so that waits for the first use.
+std::function<int()> selectorOf(const SharedLibrary& driver, int card) {
+  int (*retain)(HipApi::Handle*, int) = nullptr;
+  int (*makeCurrent)(HipApi::Handle) = nullptr;
+  driver.bind(retain, "cuDevicePrimaryCtxRetain");
+  driver.bind(makeCurrent, "cuCtxSetCurrent");
+  struct Context {
+    std::once_flag isMade;
+    HipApi::Handle handle = nullptr;
+    int status = 0;
+  };
+  return [=, context = std::make_shared<Context>()] {
+    std::call_once(context->isMade, [&] { context->status = retain(&context->handle, card); });
+    return context->status != 0 ? context->status : makeCurrent(context->handle);
+  };
+}
+
+HipApi::Card nvidiaCard(const SharedLibrary& driver, const HipApi& api, int number) {
+  constexpr std::string_view action = "describe an NVIDIA GPU";
+  int (*find)(int*, int) = nullptr;
+  int (*nameOf)(char*, int, int) = nullptr;
+  int (*memoryOf)(std::size_t*, int) = nullptr;
+  int (*attributeOf)(int*, int, int) = nullptr;
+  driver.bind(find, "cuDeviceGet");
+  driver.bind(nameOf, "cuDeviceGetName");
+  driver.bind(memoryOf, "cuDeviceTotalMem_v2");
+  driver.bind(attributeOf, "cuDeviceGetAttribute");
+
+  int card = 0;
+  std::array<char, 256> name{};
+  std::size_t memory = 0;
+  api.require(find(&card, number), action);
+  api.require(nameOf(name.data(), name.size() - 1, card), action);
+  api.require(memoryOf(&memory, card), action);
+  const auto ask = [&](int attribute) {
+    int value = 0;
+    api.require(attributeOf(&value, attribute, card), action);
+    return static_cast<unsigned>(value);
+  };
+  const auto extentFrom = [&](int x) { return Extent{ask(x), ask(x + 1), ask(x + 2)}; };
+  return {
+      {.name = name.data(),
+       .computeUnits = ask(Multiprocessors),
+       .globalMemory = memory,
+       .limits = {ask(MaxGroupSize), extentFrom(MaxSizeX), extentFrom(MaxGroupsX), ask(MaxSharedBytes), ask(WarpSize)}},
+      fmt::format("sm_{}{}", ask(Major), ask(Minor)),
+      selectorOf(driver, card)};
+}
+
+}  // namespace
+
+std::shared_ptr<const HipApi> loadNvidiaApi() {
+  const SharedLibrary driver("HEDDLE_CUDA_LIBRARY", {"libcuda.so.1"});
+  auto api = std::make_shared<HipApi>();
+  api->isNvidia = true;
+  bindDriver(driver, *api);
+  int (*start)(unsigned) = nullptr;
+  int (*count)(int*) = nullptr;
+  driver.bind(start, "cuInit");
+  driver.bind(count, "cuDeviceGetCount");
+  int cards = 0;
+  api->require(start(0), "start the CUDA driver");
+  api->require(count(&cards), "list NVIDIA's GPUs");
+  if (cards == 0) throw Error("the CUDA driver lists no GPU");
+  for (int card = 0; card < cards; ++card) api->cards.push_back(nvidiaCard(driver, *api, card));
+  bindNvrtc(*api);
+  return api;
+}
+
+}  // namespace heddle::gpu

@@ -1,0 +1,68 @@
+#include "html.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <boost/property_tree/detail/xml_parser_utils.hpp>
+
+#include "saving.hpp"
+
+namespace heddle::cli {
+namespace {
+
+constexpr const char* pageStyle = R"(
+:root { color-scheme: light dark; --ink: #1d2330; --faint: #667085; --paper: #fff; --panel: #f2f4f7;
+        --bar: #4c78c8; --good: #1a7f4b; --bad: #c62f2f; }
+@media (prefers-color-scheme: dark) {
+  :root { --ink: #e4e7ec; --faint: #98a2b3; --paper: #14171d; --panel: #222732; --good: #4cc38a; --bad: #ff6b6b; }
+}
+body { font: 15px/1.5 system-ui, sans-serif; color: var(--ink); background: var(--paper); max-width: 72rem;
+       margin: 2rem auto; padding: 0 1rem; overflow-wrap: anywhere; }
+h1 { font-size: 1.5rem; margin-bottom: 0; } h2 { font-size: 1.15rem; margin-top: 2rem; } h3 { font-size: 1rem; }
+p { color: var(--faint); margin: .4rem 0; } .good { color: var(--good); } .bad { color: var(--bad); }
+pre { background: var(--panel); padding: .8rem; border-radius: 4px; white-space: pre-wrap; font-size: 13px; }
+.wide { overflow-x: auto; } table { border-collapse: collapse; font-variant-numeric: tabular-nums; }
+th, td { padding: .25rem .6rem; text-align: left; white-space: nowrap; border-bottom: 1px solid var(--panel); }
+.bars { display: grid; grid-template-columns: fit-content(35%) 1fr max-content; gap: .3rem .8rem; align-items: center; }
+.bar { height: 1.1rem; min-width: 2px; background: var(--bar); border-radius: 2px; } .marked { background: var(--good); }
+svg { width: 100%; max-height: 28rem; } svg rect { fill: var(--bad); } svg .ground { fill: var(--panel); }
+)";
+
+}  // namespace
+
+std::string escaped(std::string_view text) {
+  return boost::property_tree::xml_parser::encode_char_entities(std::string(text));
+}
+
+std::string barChart(const std::vector<Bar>& bars) {
+  double longest = 0;
+  for (const Bar& bar : bars) longest = std::max(longest, bar.length);
+  std::string chart = "<div class=bars>\n";
+  for (const Bar& bar : bars) {
+    chart += fmt::format("<span>{}</span><div class='bar{}' style='width:{:.2f}%'></div><span>{}</span>\n",
+                         escaped(bar.label), bar.isMarked ? " marked" : "",
+                         longest > 0 ? 100 * bar.length / longest : 0, escaped(bar.caption));
+  }
+  return chart + "</div>\n";
+}
+
+void savePage(const std::string& path, std::string_view verb, const LaunchOptions& options, const std::string& body) {
+  std::string launch;
+  for (const auto& [name, value] : {std::pair{"kernel", options.kernel},
+                                    {"global", options.global},
+                                    {"blocks", options.blocks},
+                                    {"local", options.local}}) {
+    if (!value.empty()) launch += fmt::format("--{} {} ", name, value);
+  }
+  for (const std::string& macro : options.macros) launch += fmt::format("-D {} ", macro);
+  for (const std::string& argument : options.arguments) launch += fmt::format("--arg {:.80} ", argument);
+  saveFile(
+      path,
+      {fmt::format(
+           "<!DOCTYPE html>\n<html lang=en>\n<meta charset=utf-8>\n<meta name=viewport content='width=device-width'>\n"
+           "<title>{0}</title>\n<style>{1}</style>\n<h1>{0}</h1>\n<p>{2}</p>\n",
+           escaped(fmt::format("heddle {} {}", verb, options.file)), pageStyle, escaped(launch)),
+       body, "</html>\n"});
+}
+
+}  // namespace heddle::cli

@@ -1,0 +1,65 @@
+// Counts what the source asks for, before the optimiser removes any of it: a benchmark's rates are made from that.
+
+#include <llvm/IR/IntrinsicInst.h>
+
+#include "intrinsics.hpp"
+#include "ir_tools.hpp"
+#include "native/abi_access.hpp"
+#include "native/passes.hpp"
+
+namespace heddle::compiler {
+namespace {
+
+bool isGlobal(const llvm::Value* pointer) {
+  const auto origins = originsOf(pointer);
+  return pointer->getType()->getPointerAddressSpace() != AddressSpace::Local &&
+         (origins.empty() || llvm::any_of(origins, [](const llvm::Value* origin) {
+            const auto* parameter = llvm::dyn_cast<llvm::Argument>(origin);
+            const auto* variable = llvm::dyn_cast<llvm::GlobalVariable>(origin);
+            return origin->getType()->getPointerAddressSpace() != AddressSpace::Local &&
+                   ((parameter != nullptr && !parameter->hasByValAttr()) ||
+                    (variable != nullptr && symbolIndexOf(*variable)));
+          }));
+}
+
+/// A maths function counts as one, and a multiply-add as two.
+std::uint64_t operationsOf(const llvm::Instruction& instruction) {
+  if (!instruction.getType()->isFPOrFPVectorTy() ||
+      !llvm::isa<llvm::BinaryOperator, llvm::CallInst, llvm::AtomicRMWInst>(instruction))
+    return 0;
+  const auto* call = llvm::dyn_cast<llvm::CallInst>(&instruction);
+  const llvm::Function* callee = call != nullptr ? call->getCalledFunction() : nullptr;
+  if (call != nullptr && (callee == nullptr || !callee->isDeclaration())) return 0;
+  const bool isFused = callee != nullptr &&
+                       (callee->getName().starts_with("llvm.fma") || callee->getName().starts_with("__heddle_fma_"));
+  return std::uint64_t{laneCount(instruction.getType())} * (isFused ? 2 : 1);
+}
+
+void addTo(llvm::IRBuilder<>& builder, std::size_t counter, llvm::Value* amount) {
+  if (amount == builder.getInt64(0)) return;
+  llvm::Value* total = builder.CreateConstGEP1_64(builder.getInt8Ty(), AbiAccess(builder).group(), counter);
+  builder.CreateStore(builder.CreateAdd(builder.CreateLoad(builder.getInt64Ty(), total), amount), total);
+}
+
+}  // namespace
+
+void countWork(llvm::Module& module) {
+  for (llvm::Instruction* instruction : instructionsOf(module)) {
+    if (llvm::isa<llvm::PHINode, llvm::AllocaInst>(instruction)) continue;
+    llvm::IRBuilder<> builder(instruction);
+    addTo(builder, offsetof(abi::Group, operations), builder.getInt64(operationsOf(*instruction)));
+    if (auto* block = llvm::dyn_cast<llvm::MemIntrinsic>(instruction)) {
+      for (const llvm::Value* pointer : block->args()) {
+        if (pointer->getType()->isPointerTy() && isGlobal(pointer))
+          addTo(builder, offsetof(abi::Group, bytes), builder.CreateZExt(block->getLength(), builder.getInt64Ty()));
+      }
+    } else if (llvm::isa<llvm::LoadInst, llvm::StoreInst, llvm::AtomicRMWInst, llvm::AtomicCmpXchgInst>(instruction) &&
+               isGlobal(instruction->getOperand(llvm::isa<llvm::StoreInst>(instruction) ? 1 : 0))) {
+      const std::uint64_t ways = llvm::isa<llvm::LoadInst, llvm::StoreInst>(instruction) ? 1 : 2;
+      addTo(builder, offsetof(abi::Group, bytes),
+            builder.getInt64(ways * module.getDataLayout().getTypeStoreSize(instruction->getAccessType())));
+    }
+  }
+}
+
+}  // namespace heddle::compiler

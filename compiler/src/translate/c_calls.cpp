@@ -1,0 +1,144 @@
+// Heddle's own intrinsics: ids, barriers, collectives, printf and stops.
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+#include <llvm/Analysis/ValueTracking.h>
+#include <llvm/IR/DebugInfoMetadata.h>
+#include <llvm/Support/KnownBits.h>
+#include <llvm/Support/Regex.h>
+
+#include "ir_tools.hpp"
+#include "kernel_abi.hpp"
+#include "translate/c_values.hpp"
+
+namespace heddle::compiler {
+namespace {
+
+std::string idExpression(const CValues& values, DeviceId id, unsigned axis) {
+  const auto index = static_cast<unsigned>(id);
+  if (id >= DeviceId::Offset) return fmt::format("hd_shift.at[{}]", id == DeviceId::Offset ? axis : index - 2);
+  if (values.request.isOpenCl)
+    return fmt::format("get_{}({})", std::array{"local_id", "group_id", "local_size", "num_groups"}.at(index), axis);
+  return fmt::format("{}.{}", std::array{"threadIdx", "blockIdx", "blockDim", "gridDim"}.at(index), "xyz"[axis]);
+}
+
+std::string constantText(const llvm::CallInst& call, const llvm::Value* pointer) {
+  llvm::StringRef text;
+  if (!llvm::getConstantStringInfo(pointer->stripPointerCasts(), text))
+    refuseOnDevice(call, "printing a string that is no literal");
+  return text.str();
+}
+
+/// The two languages differ in their vectors and lengths, so each conversion is written anew for its argument.
+void writePrint(CValues& values, const llvm::CallInst& call) {
+  const std::string whole = constantText(call, call.getArgOperand(0));
+  const llvm::Regex conversion("%([-+ #0]*[0-9]*(\\.[0-9]*)?)(v[0-9]+)?([hlLzjt]*)(.)");
+  std::string format;
+  Scalars arguments;
+  unsigned next = 1;
+  llvm::StringRef rest = whole;
+  for (llvm::SmallVector<llvm::StringRef> parts; conversion.match(rest, &parts);
+       rest = rest.substr(parts[0].end() - rest.begin())) {
+    format += rest.take_front(parts[0].begin() - rest.begin());
+    const char letter = parts[5].front();
+    if (letter == '%') {
+      format += "%%";
+      continue;
+    }
+    if (next == call.arg_size() || !llvm::StringRef("diouxXcaAeEfFgGsp").contains(letter))
+      refuseOnDevice(call, "the conversion '" + parts[0] + "' of printf, or one with no argument");
+    const llvm::Value* argument = call.getArgOperand(next++);
+    llvm::Type* type = argument->getType()->getScalarType();
+    const bool isWide = letter == 'p' || type->isIntegerTy(64);
+    const Scalars lanes = letter == 's' ? Scalars{literalOf(constantText(call, argument))} : values.of(argument);
+    for (const std::string& lane : lanes) {
+      const llvm::StringRef length =
+          isWide ? (values.request.isOpenCl ? "l" : "ll") : (parts[4] == "h" || parts[4] == "hh" ? parts[4] : "");
+      format += fmt::format("{}%{}{}{}", &lane == lanes.data() ? "" : ",", parts[1].str(), length.str(),
+                            letter == 'p' ? 'x' : letter);
+      const bool isSigned = type->isIntegerTy() && (letter == 'd' || letter == 'i');
+      arguments.push_back(letter == 'p' ? "(u64)" + lane : (isSigned ? values.asSigned(lane, type) : lane));
+    }
+  }
+  arguments.insert(arguments.begin(), literalOf(format + rest.str()));
+  values.add(fmt::format("printf({});", fmt::join(arguments, ", ")));
+}
+
+void writeStop(CValues& values, const llvm::CallInst& call, protocol::TranslateReply& reply) {
+  llvm::StringRef text = "the kernel stopped";
+  llvm::getConstantStringInfo(call.getArgOperand(1)->stripPointerCasts(), text);
+  const auto* reason = llvm::dyn_cast<llvm::ConstantInt>(call.getArgOperand(0));
+  const bool asserts = reason != nullptr && reason->equalsInt(static_cast<unsigned>(abi::StopReason::Assertion));
+  protocol::Stop& stop = reply.stops.emplace_back(protocol::Stop{(asserts ? "assertion failed: " : "") + text.str()});
+  if (const llvm::DILocation* place = call.getDebugLoc())
+    stop = {stop.message, place->getFilename().str(), place->getLine(), place->getColumn()};
+  values.add(fmt::format("*hd_stopped = {};", reply.stops.size()));
+}
+
+/// The arguments after the operation, for a function of the prelude that combines values.
+std::string foldArguments(const CValues& values, std::uint64_t operation) {
+  const unsigned type = operation >> 16 & 0xFF;
+  const bool keepsOrder = values.request.exact && (type == __HEDDLE_F32 || type == __HEDDLE_F64);
+  return fmt::format("{}, {}, {}, {}", operation & 0xFF, operation >> 8 & 0xFF, type, keepsOrder);
+}
+
+std::string groupCollective(CValues& values, const llvm::CallInst& call) {
+  const std::uint64_t operation = constantArgument(call, 0);
+  const std::string& value = values.of(call.getArgOperand(1)).front();
+  if ((operation & __HEDDLE_FENCED) != 0 && !values.request.isOpenCl)
+    return fmt::format("__syncthreads_count({} != 0)", value);
+  if ((operation & 0xFF) == __HEDDLE_SHUFFLE)
+    return fmt::format("hd_group_broadcast(hd_scratch, {}, {})", value, values.of(call.getArgOperand(2)).front());
+  return fmt::format("hd_group_fold(hd_scratch, {}, {})", value, foldArguments(values, operation));
+}
+
+std::string subGroupCollective(CValues& values, const llvm::CallInst& call) {
+  if (values.request.isOpenCl && !values.request.isNvidia) refuseOnDevice(call, "sub-group operations");
+  const std::uint64_t operation = constantArgument(call, 0);
+  const std::string& value = values.of(call.getArgOperand(1)).front();
+  const std::string mask =
+      (operation & __HEDDLE_MASKED) != 0 ? values.of(call.getArgOperand(3)).front() : "hd_active_lanes()";
+  const bool isNarrow = llvm::computeKnownBits(call.getArgOperand(1), call.getDataLayout()).countMaxActiveBits() <= 32;
+  switch (operation & 0xFF) {
+    case __HEDDLE_SYNC: return fmt::format("hd_lanes_barrier({})", mask);
+    case __HEDDLE_SHUFFLE:
+      return fmt::format("hd_shuffle{}({}, {}, {})", isNarrow ? 32 : 64, mask, value,
+                         values.of(call.getArgOperand(2)).front());
+    case __HEDDLE_BALLOT: return fmt::format("hd_ballot({}, {} != 0)", mask, value);
+    case __HEDDLE_MATCH_ANY:
+    case __HEDDLE_MATCH_ALL:
+      return fmt::format("hd_match({}, {}, {})", mask, value, (operation & 0xFF) == __HEDDLE_MATCH_ALL);
+    default: return fmt::format("hd_lanes_fold({}, {}, {})", mask, value, foldArguments(values, operation));
+  }
+}
+
+}  // namespace
+
+bool writeCall(CValues& values, const llvm::CallInst& call, protocol::TranslateReply& reply) {
+  if (call.isInlineAsm()) return true;  // The front stage lets only an empty one through.
+  if (call.isIndirectCall()) refuseOnDevice(call, "a call through a pointer");
+  if (call.getCalledFunction()->getName() == idFunction) {
+    values.define(call,
+                  {idExpression(values, static_cast<DeviceId>(constantArgument(call, 0)), constantArgument(call, 1))});
+    return true;
+  }
+  if (!call.getCalledFunction()->isDeclaration()) refuseOnDevice(call, "recursion");
+  const std::optional<Intrinsic> intrinsic = intrinsicOf(call);
+  if (!intrinsic) return writeIntrinsic(values, call);
+  switch (*intrinsic) {
+    case Intrinsic::Barrier:
+      values.add(fmt::format("hd_barrier({});", values.of(call.getArgOperand(0)).front()));
+      break;
+    case Intrinsic::Fence:
+      values.add(constantArgument(call, 1) == __HEDDLE_SCOPE_GROUP ? "hd_fence_group();" : "hd_fence_device();");
+      break;
+    case Intrinsic::GroupCollective: values.define(call, {groupCollective(values, call)}); break;
+    case Intrinsic::SubGroupCollective: values.define(call, {subGroupCollective(values, call)}); break;
+    case Intrinsic::Print: writePrint(values, call); break;
+    case Intrinsic::Stop: writeStop(values, call, reply); break;
+    default: return false;
+  }
+  return true;
+}
+
+}  // namespace heddle::compiler

@@ -1,0 +1,44 @@
+#pragma once
+
+// The steps from the normal form to a GPU's own language, in the order that translate_stage.cpp takes them.
+
+#include <llvm/ADT/DenseMap.h>
+#include <llvm/IR/Module.h>
+
+#include <set>
+#include <string>
+
+#include "compiler_protocol.hpp"
+#include "intrinsics.hpp"
+
+namespace heddle::compiler {
+
+/// Says what the device cannot do, at the instruction's place.
+[[noreturn]] void refuseOnDevice(const llvm::Instruction& place, const llvm::Twine& what);
+
+/// What the emitted kernel asks of its device with `idFunction`(what, axis), in 64 bits. The last three are parameters.
+constexpr llvm::StringLiteral idFunction = "hd_id";
+enum class DeviceId : unsigned { Local, Group, LocalSize, Groups, Offset, FirstGroup, AllGroups };
+
+/// Leaves one function, of plain instructions and of calls that `writeKernel` knows.
+void flattenForDevice(llvm::Function& kernel, const protocol::TranslateRequest& request);
+
+/// Whether both languages have this function of the built-in library, such as "sin", under its own name.
+bool isVendorMaths(llvm::StringRef name);
+
+/// The memory that each pointer leads to. OpenCL C 1.2 has no pointer that could lead to any.
+enum class Memory { Global, Local, Constant, Private };
+using Memories = llvm::DenseMap<const llvm::Value*, Memory>;
+Memories inferMemories(llvm::Function& kernel, bool isRequired);
+
+/// A constant as it lies in memory. Empty if it holds an address.
+std::optional<std::vector<std::uint8_t>> imageOf(const llvm::Constant& value, const llvm::DataLayout& layout);
+
+/// The kernel and its constants. Fills in what the launch must know.
+std::string writeKernel(llvm::Function& kernel, const protocol::TranslateRequest& request,
+                        protocol::TranslateReply& reply);
+
+/// The pieces of portable/prelude.in that the code needs.
+std::string preludeFor(const std::string& code, const protocol::TranslateRequest& request);
+
+}  // namespace heddle::compiler

@@ -1,0 +1,63 @@
+#include "normal_form.hpp"
+
+#include <fmt/format.h>
+
+#include "heddle/error.hpp"
+
+namespace heddle::emulation {
+namespace {
+
+DataType toDataType(const std::string& name) { return parseDataType(name).value_or(DataType{}); }
+
+protocol::Dialect dialectOf(Language language) {
+  if (language == Language::OpenCL) return protocol::Dialect::OpenCl;
+  return language == Language::Cpp ? protocol::Dialect::Cpp : protocol::Dialect::Cuda;
+}
+
+}  // namespace
+
+NormalForm normalFormOfImage(std::string_view bytes) {
+  const nlohmann::json image = nlohmann::json::from_cbor(bytes);
+  if (image.at("version") != HEDDLE_VERSION) {
+    throw CompileError(fmt::format(
+        "this program's C++ kernels were built by Heddle {}, and the library is {}; build the program again",
+        image.at("version").get<std::string>(), HEDDLE_VERSION));
+  }
+  return {image.at("description"), image.at("bitcode")};
+}
+
+Parameter toParameter(const protocol::Variable& variable) {
+  constexpr std::array kinds{ParameterKind::Value, ParameterKind::Buffer, ParameterKind::Local, ParameterKind::Span,
+                             ParameterKind::Reduce};
+  Parameter parameter{.name = variable.name,
+                      .typeName = variable.typeName,
+                      .kind = kinds.at(static_cast<std::size_t>(variable.passing)),
+                      .type = toDataType(variable.type),
+                      .size = variable.size,
+                      .readOnly = variable.readOnly,
+                      .rank = variable.rank,
+                      .reduction = static_cast<Reduction>(variable.reduction)};
+  for (const protocol::Field& field : variable.fields) {
+    parameter.fields.push_back({field.name, field.offset, toDataType(field.type), field.count, field.isPointer});
+  }
+  return parameter;
+}
+
+NormalForm normalFormOf(const Program& program, const std::vector<std::string>& options, const DeviceModel& model) {
+  return compileToNormalForm(
+      {program.name(), dialectOf(program.language()), options, model.macros, program.instances()}, program.text());
+}
+
+std::vector<std::string> DescribedModule::kernelNames() const {
+  std::vector<std::string> names;
+  std::ranges::transform(form_.description.kernels, std::back_inserter(names), &protocol::Kernel::name);
+  return names;
+}
+
+std::vector<Parameter> DescribedModule::symbols() const {
+  std::vector<Parameter> symbols;
+  std::ranges::transform(form_.description.symbols, std::back_inserter(symbols), toParameter);
+  return symbols;
+}
+
+}  // namespace heddle::emulation

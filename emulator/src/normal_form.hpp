@@ -1,0 +1,33 @@
+#pragma once
+
+// The front stage's result, from which every backend learns a program's kernels and variables.
+
+#include "build/compiler_driver.hpp"
+#include "device_model.hpp"
+#include "heddle/backend.hpp"
+
+namespace heddle::emulation {
+
+NormalForm normalFormOf(const Program& program, const std::vector<std::string>& options, const DeviceModel& model);
+
+/// From what `heddle_add_kernels` put into a C++ file's object.
+NormalForm normalFormOfImage(std::string_view bytes);
+
+Parameter toParameter(const protocol::Variable& variable);
+
+class DescribedModule : public backend::Module {
+ public:
+  explicit DescribedModule(NormalForm form) : form_(std::move(form)) {}
+
+  [[nodiscard]] std::vector<std::string> kernelNames() const override;
+  [[nodiscard]] std::vector<Parameter> symbols() const override;
+  [[nodiscard]] std::string log() const override { return form_.description.log; }
+
+  [[nodiscard]] const protocol::FrontReply& description() const { return form_.description; }
+  [[nodiscard]] const std::string& bitcode() const { return form_.bitcode; }
+
+ private:
+  NormalForm form_;
+};
+
+}  // namespace heddle::emulation
