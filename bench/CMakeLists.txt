@@ -6,7 +6,7 @@ target_compile_definitions(heddle_annotated PUBLIC HEDDLE_SOURCE_DIR="${PROJECT_
 
 if(HEDDLE_BUILD_BENCHMARKS)
   find_package(benchmark REQUIRED)
-  add_executable(heddle-bench barrier.cpp kernels.cpp launch.cpp)
+  add_executable(heddle-bench barrier.cpp drivers.cpp kernels.cpp launch.cpp translation.cpp)
   heddle_add_kernels(heddle-bench graphs.cpp)
   # The hand-written loop gets the same instructions as the kernels.
   set_property(SOURCE graphs.cpp APPEND PROPERTY COMPILE_OPTIONS -O3 -march=native)

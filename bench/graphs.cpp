@@ -3,32 +3,12 @@
 #include <benchmark/benchmark.h>
 #include <tbb/parallel_for.h>
 
-#include <heddle/heddle.hpp>
+#include <heddle/benchmark.hpp>
+
+#include "in_turns.hpp"
 
 namespace heddle {
 namespace {
-
-using Microseconds = std::chrono::duration<double, std::micro>;
-
-template <class Ours, class Other>
-void timeInTurns(benchmark::State& state, Ours ours, const std::string& otherName, Other other) {
-  const auto timeOf = [](auto& work) {
-    const auto start = std::chrono::steady_clock::now();
-    work();
-    return Microseconds(std::chrono::steady_clock::now() - start);
-  };
-  ours();
-  other();
-  Microseconds ourTime{};
-  Microseconds otherTime{};
-  for ([[maybe_unused]] auto iteration : state) {
-    ourTime += timeOf(ours);
-    otherTime += timeOf(other);
-  }
-  state.counters["us"] = {ourTime.count(), benchmark::Counter::kAvgIterations};
-  state.counters[otherName + "_us"] = {otherTime.count(), benchmark::Counter::kAvgIterations};
-  state.counters["ratio"] = ourTime / otherTime;
-}
 
 HEDDLE_KERNEL void touch(KernelContext& context, Span<int> data) { data[context.globalIdx] = 1; }
 
@@ -120,6 +100,22 @@ void parallelLoop(benchmark::State& state) {
   timeInTurns(state, [&] { plan.execute(); }, "tbb", byHand);
 }
 BENCHMARK(parallelLoop);
+
+void verifiedSaxpy(benchmark::State& state, const Device& device) {
+  constexpr int n = 1 << 22;
+  const std::vector<float> x(n, 1), y(n, 2);
+  std::vector<float> out(n);
+  benchmarkGraph(state, TaskGraph("g").task("t", saxpy, x, y, out, 2.5F, n).snapshot(), {"g.t", WorkerGrid1D(n)},
+                 device);
+}
+
+const bool registeredGraphs = [] {
+  for (const Device& device : devices())
+    benchmark::RegisterBenchmark(("graph/" + device.info().id).c_str(), verifiedSaxpy, device)
+        ->UseManualTime()
+        ->MinTime(0.05);
+  return true;
+}();
 
 }  // namespace
 }  // namespace heddle

@@ -5,6 +5,7 @@ add_executable(heddle-compiler
   src/checks/call_checks.cpp
   src/checks/check_calls.cpp
   src/checks/check_table.cpp
+  src/checks/choices.cpp
   src/checks/direct_calls.cpp
   src/checks/exposure.cpp
   src/checks/memory_checks.cpp
@@ -25,6 +26,7 @@ add_executable(heddle-compiler
   src/front/declarations.cpp
   src/front/front_stage.cpp
   src/front/kernel_code.cpp
+  src/front/local_addresses.cpp
   src/front/narrow_vector_access.cpp
   src/front/opencl_builtins.cpp
   src/front/opencl_conversions.cpp

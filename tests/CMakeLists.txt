@@ -16,27 +16,40 @@ target_compile_options(heddle_test_support PUBLIC -O0)
 
 add_dependencies(heddle_test_support heddle_cli)
 
+set(test_environment HEDDLE_CACHE=${PROJECT_BINARY_DIR}/kernel-cache RC_PARAMS=seed=1)
+
 # One program for each folder.
 function(heddle_add_test_folder folder)
   file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
   add_executable(${folder}-tests)
-  if(folder STREQUAL cpp)
+  if(folder MATCHES "cpp|conformance")
     heddle_add_kernels(${folder}-tests ${sources})
   else()
     target_sources(${folder}-tests PRIVATE ${sources})
   endif()
   target_link_libraries(${folder}-tests PRIVATE heddle_test_support ${ARGN})
   add_test(NAME ${folder} COMMAND ${folder}-tests --gtest_brief=1)
-  set_tests_properties(${folder} PROPERTIES ENVIRONMENT "HEDDLE_CACHE=${PROJECT_BINARY_DIR}/kernel-cache;RC_PARAMS=seed=1")
+  set_tests_properties(${folder} PROPERTIES ENVIRONMENT "${test_environment}")
 endfunction()
 
 heddle_add_test_folder(api)
 heddle_add_test_folder(checks)
 heddle_add_test_folder(command)
+heddle_add_test_folder(conformance)
 heddle_add_test_folder(cpp)
 heddle_add_test_folder(emulator)
 heddle_add_test_folder(languages)
 heddle_add_test_folder(maths ${HEDDLE_MPFR})
+
+# The conformance suite again, where it compiles each kernel for two AMD GPUs.
+find_library(HEDDLE_HIPRTC NAMES hiprtc amdhip64 REQUIRED)
+add_library(amd_stand_in MODULE support/amd_stand_in.cpp)
+target_include_directories(amd_stand_in SYSTEM PRIVATE ${HEDDLE_HIP_INCLUDE_DIR})
+target_compile_definitions(amd_stand_in PRIVATE __HIP_PLATFORM_AMD__ __HIP_DISABLE_CPP_FUNCTIONS__)
+add_test(NAME conformance/amd COMMAND conformance-tests --gtest_brief=1 --gtest_filter=*hip_0*:*hip_1*)
+set_tests_properties(conformance/amd PROPERTIES COST 900 ENVIRONMENT
+  "${test_environment};HEDDLE_HIP_LIBRARY=$<TARGET_FILE:amd_stand_in>;HEDDLE_HIPRTC_LIBRARY=${HEDDLE_HIPRTC}")
+
 # A user's project could not link a library that has sanitizers.
 if(NOT HEDDLE_SANITIZE)
   heddle_add_test_folder(package)

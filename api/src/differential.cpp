@@ -64,6 +64,12 @@ std::string_view toString(Cause cause) {
   return names.at(static_cast<std::size_t>(cause));
 }
 
+void ObservedArray::clearSpareLanes(const Parameter& pointer) {
+  const std::size_t lane = sizeOf(pointer.type.scalar);
+  if (pointer.type.lanes != 3 || pointer.size != 4 * lane) return;
+  for (std::size_t at = 3 * lane; at + lane <= bytes.size(); at += 4 * lane) std::fill_n(&bytes[at], lane, std::byte{});
+}
+
 bool Comparison::agrees() const { return std::ranges::all_of(devices, &DeviceComparison::agrees); }
 
 std::string toString(const DeviceComparison& comparison, bool inColor) {

@@ -66,7 +66,7 @@ const GpuKernel::Translated* GpuKernel::translationFor(const Range& range, const
   // A plan validates its launch with an empty window, before it has the buffers.
   const bool hasWindow = launch.window && launch.window->count > 0;
   const bool needsShifts = hasWindow || starts % traits.sliceAlignment != 0;
-  if (native_ != nullptr && !needsShifts) return nullptr;
+  if (native_ != nullptr && !needsShifts && !launch.translates) return nullptr;
 
   const protocol::TranslateRequest request{.rank = range.rank,
                                            .wideIds = emulation::hasWideIds(range),

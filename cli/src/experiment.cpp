@@ -26,9 +26,11 @@ Json describeDifference(const Difference& difference) {
 Observation observe(const LaunchOptions& options, Workload& workload, Outcome outcome) {
   const Rules rules(options, workload);
   Observation seen{.outcome = std::move(outcome)};
-  for (const NamedBuffer& named : workload.results())
+  for (const NamedBuffer& named : workload.results()) {
     seen.arrays.push_back(
         {"", named.name, named.layout.type.scalar, workload.fetch(named).bytes, rules.of(named.name)});
+    if (named.layout.type.lanes != 3) seen.arrays.back().clearSpareLanes(named.declaration);
+  }
   return seen;
 }
 

@@ -27,6 +27,7 @@ struct LaunchOptions {
   std::vector<std::string> macros;
   std::vector<std::string> includeFolders;
   std::vector<std::string> buildOptions;
+  bool translates = false;
   bool printsKernel = false;
 
   std::vector<std::string> devices;

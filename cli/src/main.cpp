@@ -160,6 +160,7 @@ CLI::App& addLaunchVerb(CLI::App& app, const std::string& name, const std::strin
   build.list("-D", options.macros, "NAME[=VALUE]", "Defines a macro");
   build.list("-I", options.includeFolders, "FOLDER", "Looks for headers there");
   build.list("--build-options", options.buildOptions, "[DEVICE=]TEXT", "Options for the device's compiler");
+  build.flag("--translate", options.translates, "A GPU runs the translation, even of a source that it takes");
   build.flag("--print-kernel", options.printsKernel, "Prints the source that the device's compiler gets");
 
   addEmulatorOptions(verb, options.emulator);

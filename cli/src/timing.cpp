@@ -50,7 +50,7 @@ void timeTransfers(Workload& workload, Json& row) {
     const std::span host(pinned.get(), named.buffer.size());
     // The first copy pays for the pages.
     queue.read(named.buffer, host).wait();
-    if (named.isWritable) reading += queue.read(named.buffer, host).outcome().duration;
+    if (!named.declaration.readOnly) reading += queue.read(named.buffer, host).outcome().duration;
     if (named.hasData) writing += queue.write(named.buffer, host).outcome().duration;
   }
   row["write_ms"] = writing.count();

@@ -59,7 +59,7 @@ Workload::Workload(const LaunchOptions& options, const Device& device,
                    const std::function<void(std::string_view)>& warn)
     : device_(device),
       queue_(device.createQueue()),
-      launch_{.sharedBytes = options.sharedBytes, .checks = options.checks},
+      launch_{.sharedBytes = options.sharedBytes, .checks = options.checks, .translates = options.translates},
       program_(programOf(options, device.info())),
       module_(device.build(program_)),
       kernel_(selectKernel(module_, options.kernel, warn)) {
@@ -119,7 +119,7 @@ Buffer Workload::upload(const HostArray& array, const Parameter& pointer, std::u
   } else {
     queue_.write(buffer, array.bytes).wait();
   }
-  buffers_.push_back({pointer.name, buffer, layout, stride, seed, !array.isUnwritten(), !pointer.readOnly});
+  buffers_.push_back({pointer.name, buffer, layout, stride, seed, !array.isUnwritten(), pointer});
   return buffer;
 }
 
@@ -203,13 +203,7 @@ NamedBuffer Workload::find(const std::string& name) const {
   }
   const auto [declaration, buffer] = module_.symbol(name);
   const DataType scalar{declaration.type.scalar};
-  return {name,
-          buffer,
-          {scalar, {buffer.size() / sizeOf(scalar.scalar)}},
-          sizeOf(scalar.scalar),
-          0,
-          true,
-          !declaration.readOnly};
+  return {name, buffer, {scalar, {buffer.size() / sizeOf(scalar.scalar)}}, sizeOf(scalar.scalar), 0, true, declaration};
 }
 
 std::vector<NamedBuffer> Workload::results() const {
@@ -222,7 +216,7 @@ std::vector<NamedBuffer> Workload::results() const {
     if (std::ranges::none_of(declaration.fields, &Field::isPointer) && std::ranges::none_of(results, isIt))
       results.push_back(find(name));
   }
-  std::erase_if(results, [](const NamedBuffer& named) { return !named.isWritable; });
+  std::erase_if(results, [](const NamedBuffer& named) { return named.declaration.readOnly; });
   return results;
 }
 
@@ -245,7 +239,7 @@ std::function<void()> Workload::checkpoint() {
     queue_.copy(copies.back().second, live);
   };
   for (const NamedBuffer& named : buffers_) {
-    if (named.hasData && named.isWritable) keep(named.buffer);
+    if (named.hasData && !named.declaration.readOnly) keep(named.buffer);
   }
   for (const std::string& name : module_.symbolNames()) keep(module_.symbol(name).buffer);
   return [this, copies] {

@@ -19,7 +19,7 @@ struct NamedBuffer {
   std::size_t stride;  ///< Bytes for each element on the device, where a vector of three may be padded.
   std::uint64_t seed;
   bool hasData;
-  bool isWritable;
+  Parameter declaration;
 };
 
 /// The launch that a command line describes, built for one device and with its inputs there.

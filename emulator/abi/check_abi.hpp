@@ -71,8 +71,9 @@ constexpr unsigned shapeOf(Access access) {
 /// A place that is checked.
 struct Probe {
   const Site* site;
-  const char* name;        ///< For a declaration, its variable's.
-  std::uint64_t isPolled;  ///< A loop waits on this access.
+  const char* name;             ///< For a declaration, its variable's.
+  std::uint64_t isPolled;       ///< A loop waits on this access.
+  std::uint64_t barriersAbove;  ///< In the text of the kernel.
 };
 
 enum class Storage : std::uint64_t { Argument, Symbol, ConstantSymbol, Local, DynamicLocal, Constant, Private };
@@ -139,7 +140,8 @@ struct Taint {
   Origin origin;
 };
 
-enum class Use : std::uint32_t { Branch, Address, Lane };
+/// A `Choice` is a branch that only picks between values.
+enum class Use : std::uint32_t { Branch, Choice, Address, Lane };
 enum class Mishap : std::uint32_t { DivisionByZero, Sum, Difference, Product, Quotient, NotANumber, Infinity };
 
 /// Each origin that they take is 0 for a value with no unwritten bit.

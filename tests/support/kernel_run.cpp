@@ -27,7 +27,7 @@ std::string KernelRun::report() const {
 
 KernelRun run(const cli::LaunchOptions& options) {
   KernelRun result;
-  cli::Workload workload(options, emulator(options.emulator), [&](std::string_view log) { result.log += log; });
+  cli::Workload workload(options, cli::devicesOf(options).front(), [&](std::string_view log) { result.log += log; });
   for (const cli::NamedBuffer& buffer : workload.buffers()) result.inputs[buffer.name] = workload.fetch(buffer);
   const Outcome outcome = workload.run([&](std::string_view text) { result.printed += text; });
   result.findings = outcome.findings;

@@ -42,6 +42,7 @@ struct KernelRun {
   [[nodiscard]] std::string report() const;
 };
 
+/// On the options' device, or else on the default one, so HEDDLE_DEVICE tries any test on a GPU.
 KernelRun run(const cli::LaunchOptions& options);
 
 /// Each saves the source in the test's folder, and runs it. The options' `file` is not used.

@@ -22,6 +22,10 @@ struct ObservedArray {
   Rule rule;
 
   [[nodiscard]] Elements elements() const { return {type, bytes}; }
+
+  /// If the parameter points to vectors of three that take the room of four, clears each fourth lane: a device may
+  /// leave anything there.
+  void clearSpareLanes(const Parameter& pointer);
 };
 
 /// One array that a device leaves otherwise than the emulator.

@@ -83,6 +83,9 @@ struct Launch {
   /// Without it, a GPU spares the cost of timing the launch, whose duration is then 0.
   bool isTimed = true;
 
+  /// A GPU runs Heddle's translation, even of a source that its own compiler takes.
+  bool translates = false;
+
   /// An unchecked launch on the emulator counts its `Outcome::work`.
   bool countsWork = false;
 

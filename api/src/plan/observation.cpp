@@ -51,11 +51,11 @@ Observation Plan::observe(const Probe& probe, const CompareOptions& options) {
     Launch& launch = task.launch();
     launch.print = [](std::string_view) {};
     launch.countsWork = probe.countsWork;
-    const std::size_t first = seen.arrays.size();
-    std::vector<ArrayPart> parts;
+
+    std::vector<ArrayUse> written;
     for (const ArrayUse& use : task.uses()) {
       if (!use.isWritten) continue;
-      parts.push_back(use.part);
+      written.push_back(use);
       const ObservedArray& array = seen.arrays.emplace_back(describeUse(task, use, *record, options));
       if (probe.traced && probe.traced->first + 1 == seen.arrays.size())
         launch.tracedAddress = use.variable.value_or(use.part.bufferOn(task.device())).address() +
@@ -69,10 +69,12 @@ Observation Plan::observe(const Probe& probe, const CompareOptions& options) {
       addTo(seen.outcome, {.findings = failure.findings()});
       break;
     }
-    for (std::size_t i = 0; i < parts.size(); ++i) {
-      std::vector<std::byte>& bytes = seen.arrays[first + i].bytes;
-      bytes.resize(parts[i].host.size());
-      port.read(task.device(), parts[i].bufferOn(task.device()), bytes, task.name());
+    auto array = seen.arrays.end() - std::ssize(written);
+    for (const ArrayUse& use : written) {
+      array->bytes.resize(use.part.host.size());
+      port.read(task.device(), use.part.bufferOn(task.device()), array->bytes, task.name());
+      if (use.parameter) array->clearSpareLanes(task.kernel().info().parameters[*use.parameter]);
+      ++array;
     }
   }
   return seen;

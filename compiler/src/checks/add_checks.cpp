@@ -88,7 +88,8 @@ void checkFunction(llvm::Function& function, CheckTableBuilder& table, const pro
   llvm::SmallVector<llvm::Instruction*> instructions;
   for (llvm::BasicBlock* block : llvm::ReversePostOrderTraversal(&function))
     llvm::append_range(instructions, llvm::make_pointer_range(*block));
-  Taints taints(table, sources);
+  const Choices choices = findChoices(function);
+  Taints taints(table, sources, choices.conditions);
   instrumentFutileWaits(function);
   if (request.debug) mirrorVariables(function);
 
@@ -119,7 +120,8 @@ void checkFunction(llvm::Function& function, CheckTableBuilder& table, const pro
     } else if (leave != nullptr && leave->getReturnValue() != nullptr) {
       handBack(checks, builder, *leave, record);
     } else if (instruction->isTerminator() && instruction->getNumSuccessors() > 1) {
-      checks.requireWritten(builder, instruction->getOperand(0), abi::Use::Branch);
+      checks.requireWritten(builder, instruction->getOperand(0),
+                            choices.branches.contains(instruction) ? abi::Use::Choice : abi::Use::Branch);
     } else {
       checkComputation(checks, builder, *instruction, request.findsNonFinite);
     }

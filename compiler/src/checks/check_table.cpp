@@ -52,6 +52,12 @@ Storage storageOf(const llvm::Value& value) {
   return global->isDeclaration() ? Storage::DynamicLocal : Storage::Local;
 }
 
+unsigned lineInKernel(const llvm::Instruction& instruction) {
+  const llvm::DILocation* place = instruction.getDebugLoc();
+  while (place != nullptr && place->getInlinedAt() != nullptr) place = place->getInlinedAt();
+  return place != nullptr ? place->getLine() : 0;
+}
+
 llvm::Constant* arrayOf(llvm::Module& module, llvm::ArrayRef<llvm::Constant*> records) {
   // All members are words, so a struct of them is laid out as an array is.
   llvm::Constant* all = llvm::ConstantStruct::getAnon(module.getContext(), records);
@@ -59,6 +65,11 @@ llvm::Constant* arrayOf(llvm::Module& module, llvm::ArrayRef<llvm::Constant*> re
 }
 
 }  // namespace
+
+CheckTableBuilder::CheckTableBuilder(llvm::Function& kernel) : kernel_(kernel) {
+  for (const llvm::CallInst* barrier : callsTo(*kernel.getParent(), Intrinsic::Barrier))
+    barrierLines_.insert(lineInKernel(*barrier));
+}
 
 llvm::Constant* CheckTableBuilder::text(llvm::StringRef value) { return internText(*kernel_.getParent(), value); }
 
@@ -70,7 +81,9 @@ unsigned CheckTableBuilder::addProbe(llvm::Instruction& place, llvm::StringRef n
   }
   llvm::IRBuilder<> types(place.getContext());
   // The members of abi::Probe.
-  probes_.push_back(llvm::ConstantStruct::getAnon({makeSite(place), text(name), types.getInt64(isPolled ? 1 : 0)}));
+  const auto isAbove = [&](unsigned line) { return line < lineInKernel(place); };
+  probes_.push_back(llvm::ConstantStruct::getAnon({makeSite(place), text(name), types.getInt64(isPolled ? 1 : 0),
+                                                   types.getInt64(llvm::count_if(barrierLines_, isAbove))}));
   return probes_.size() - 1;
 }
 

@@ -3,6 +3,7 @@
 #include <llvm/ADT/MapVector.h>
 #include <llvm/IR/Instruction.h>
 
+#include <set>
 #include <vector>
 
 #include "check_abi.hpp"
@@ -12,7 +13,7 @@ namespace heddle::compiler {
 /// Gathers a kernel's `abi::CheckTable`.
 class CheckTableBuilder {
  public:
-  explicit CheckTableBuilder(llvm::Function& kernel) : kernel_(kernel) {}
+  explicit CheckTableBuilder(llvm::Function& kernel);
 
   [[nodiscard]] llvm::Function& kernel() const { return kernel_; }
 
@@ -38,6 +39,7 @@ class CheckTableBuilder {
   llvm::Constant* describe(llvm::Value& value, const Variable& variable);
 
   llvm::Function& kernel_;
+  std::set<unsigned> barrierLines_;
   std::vector<llvm::Constant*> probes_;
   llvm::MapVector<llvm::Value*, Variable> variables_;
   bool writesThroughUnknownPointers_ = false;

@@ -20,6 +20,13 @@ struct FunctionChecks {
   llvm::Value* requireWritten(llvm::IRBuilder<>& builder, llvm::Value* value, abi::Use use);
 };
 
+/// The branches that only pick between values, and for each value picked, the condition.
+struct Choices {
+  llvm::DenseSet<llvm::Instruction*> branches;
+  Taints::Conditions conditions;
+};
+Choices findChoices(llvm::Function& function);
+
 // Each checks the instruction at which the builder stands.
 
 // memory_checks.cpp

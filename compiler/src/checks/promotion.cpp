@@ -23,6 +23,10 @@ bool isUsedSoundly(const llvm::Value& pointer, std::int64_t offset, std::uint64_
       return offset >= 0 && bytes <= size && offset + bytes <= size && llvm::isAligned(alignment, offset);
     };
     if (llvm::isa<llvm::AddrSpaceCastInst>(user)) return isUsedSoundly(*user, offset, size);
+    // As `std::max` has it: one of two variables is picked, and read at once.
+    if (llvm::isa<llvm::PHINode>(user) && llvm::all_of(user->operand_values(), llvm::IsaPred<llvm::AllocaInst>) &&
+        llvm::all_of(user->users(), llvm::IsaPred<llvm::LoadInst>))
+      return isUsedSoundly(*user, offset, size);
     if (const auto* step = llvm::dyn_cast<llvm::GetElementPtrInst>(user)) {
       llvm::APInt further(64, offset, true);
       return step->accumulateConstantOffset(layout, further) && isUsedSoundly(*user, further.getSExtValue(), size);

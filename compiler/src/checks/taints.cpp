@@ -58,9 +58,13 @@ Value* anyOf(llvm::IRBuilder<>& builder, Value* mask) {
   return builder.CreateIsNotNull(mask->getType()->isVectorTy() ? builder.CreateOrReduce(mask) : mask);
 }
 
-Taints::Taints(CheckTableBuilder& table, llvm::ArrayRef<Value*> sources) : table_(table) {
+Taints::Taints(CheckTableBuilder& table, llvm::ArrayRef<Value*> sources, const Conditions& conditions)
+    : table_(table), conditions_(conditions) {
+  llvm::DenseMap<Value*, llvm::SmallVector<Value*, 1>> picked;
+  for (const auto& [result, condition] : conditions) picked[condition].push_back(result);
   llvm::SetVector<Value*> reached(sources.begin(), sources.end());
   for (std::size_t next = 0; next < reached.size(); ++next) {
+    for (Value* result : picked.lookup(reached[next])) reached.insert(result);
     for (llvm::User* user : reached[next]->users()) {
       // A load is a source, or else of the compiler's own memory.
       if (!user->getType()->isVoidTy() && !llvm::isa<llvm::LoadInst>(user)) reached.insert(user);
@@ -87,7 +91,9 @@ void Taints::propagate(llvm::Instruction& instruction) {
   Taint taint{};
   if (auto* phi = llvm::dyn_cast<llvm::PHINode>(&instruction)) {
     taint = {builder.CreatePHI(maskTypeOf(phi->getType()), 2), builder.CreatePHI(originTypeOf(phi->getType()), 2)};
-    phis_.push_back(phi);
+    phis_.emplace_back(phi, taint);
+    builder.SetInsertPoint(phi->getParent(), phi->getParent()->getFirstInsertionPt());
+    if (Value* condition = conditions_.lookup(phi)) taint = withDoubt(builder, taint, condition);
   } else if (llvm::isa<llvm::FreezeInst>(instruction)) {
     taint = ofMark(builder, instruction);
   } else if (auto* choice = llvm::dyn_cast<llvm::SelectInst>(&instruction)) {
@@ -130,8 +136,11 @@ Taint Taints::ofSelect(llvm::IRBuilder<>& builder, llvm::SelectInst& choice) con
   }
   const Taint chosen{builder.CreateSelect(condition, first.mask, second.mask),
                      builder.CreateSelect(takesFirst, first.origin, second.origin)};
-  if (!mayBeTainted(condition)) return chosen;
+  return withDoubt(builder, chosen, condition);
+}
 
+Taint Taints::withDoubt(llvm::IRBuilder<>& builder, Taint chosen, Value* condition) const {
+  if (!mayBeTainted(condition)) return chosen;
   const Taint doubt = of(condition);
   Value* computed = builder.CreateOr(doubt.origin, abi::computedBit);
   return {builder.CreateSelect(doubt.mask, spread(builder, builder.getTrue(), chosen.mask->getType()), chosen.mask),
@@ -235,8 +244,7 @@ void Taints::spoilIf(llvm::IRBuilder<>& builder, Value* condition, Value* value)
 }
 
 void Taints::completePhis() {
-  for (llvm::PHINode* phi : phis_) {
-    const Taint taint = of(phi);
+  for (const auto& [phi, taint] : phis_) {
     for (llvm::Use& way : phi->incoming_values()) {
       llvm::cast<llvm::PHINode>(taint.mask)->addIncoming(of(way).mask, phi->getIncomingBlock(way));
       llvm::cast<llvm::PHINode>(taint.origin)->addIncoming(of(way).origin, phi->getIncomingBlock(way));

@@ -22,8 +22,11 @@ llvm::Value* anyOf(llvm::IRBuilder<>& builder, llvm::Value* mask);
 /// Follows unwritten bits through one function's registers.
 class Taints {
  public:
+  /// For some phis, the condition that picks their value.
+  using Conditions = llvm::DenseMap<llvm::Value*, llvm::Value*>;
+
   /// `sources` are the values whose taints come from outside, through `set`.
-  Taints(CheckTableBuilder& table, llvm::ArrayRef<llvm::Value*> sources);
+  Taints(CheckTableBuilder& table, llvm::ArrayRef<llvm::Value*> sources, const Conditions& conditions);
 
   [[nodiscard]] bool mayBeTainted(llvm::Value* value) const { return suspects_.contains(value); }
   [[nodiscard]] Taint of(llvm::Value* value) const;
@@ -44,14 +47,16 @@ class Taints {
  private:
   Taint ofMark(llvm::IRBuilder<>& builder, llvm::Instruction& mark);
   Taint ofSelect(llvm::IRBuilder<>& builder, llvm::SelectInst& choice) const;
+  Taint withDoubt(llvm::IRBuilder<>& builder, Taint chosen, llvm::Value* condition) const;
   Taint ofOperation(llvm::IRBuilder<>& builder, llvm::Instruction& operation) const;
   llvm::Value* exactMask(llvm::IRBuilder<>& builder, llvm::Instruction& operation) const;
   llvm::Value* smearedMask(llvm::IRBuilder<>& builder, llvm::Type* type, llvm::ArrayRef<llvm::Value*> operands) const;
 
   CheckTableBuilder& table_;
+  const Conditions& conditions_;
   llvm::DenseSet<llvm::Value*> suspects_;
   llvm::DenseMap<llvm::Value*, Taint> taints_;
-  llvm::SmallVector<llvm::PHINode*> phis_;
+  llvm::SmallVector<std::pair<llvm::PHINode*, Taint>> phis_;
 };
 
 }  // namespace heddle::compiler

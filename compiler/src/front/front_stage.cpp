@@ -127,6 +127,7 @@ protocol::FrontReply normalizeDeviceCode(llvm::Module& module, bool isOpenCl, co
   const std::unique_ptr<llvm::Module> library = loadLibrary(module.getContext());
   protocol::FrontReply reply{.approximates = callsApproximation(module)};
   narrowVectorAccesses(module);
+  spellOutLocalAddresses(module);
   if (isOpenCl) defineOpenClBuiltins(module, *library);
   lowerCLibrary(module, *library);
   inlineHeaderFunctions(module);

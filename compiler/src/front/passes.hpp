@@ -15,6 +15,10 @@ namespace heddle::compiler {
 /// just stored to `p[i].y`.
 void narrowVectorAccesses(llvm::Module& module);
 
+/// Clang copies `float* tiles[] = {a, b}` from a constant, but each group has local arrays of its own.
+void spellOutLocalAddresses(llvm::Module& module);
+bool holdsLocalAddress(const llvm::GlobalVariable& variable);
+
 /// Gives a body to each OpenCL built-in that the module calls. An unknown one stays a declaration.
 void defineOpenClBuiltins(llvm::Module& module, const llvm::Module& library);
 

@@ -134,6 +134,11 @@ std::string placeOf(const llvm::Instruction& instruction) {
 std::string findRefusal(llvm::Function& kernel, const RefusalRules& rules) {
   llvm::SmallPtrSet<const llvm::Value*, 32> seen;
   for (llvm::GlobalObject* object : reachableFrom(kernel)) {
+    if (const auto* variable = llvm::dyn_cast<llvm::GlobalVariable>(object);
+        variable != nullptr && holdsLocalAddress(*variable)) {
+      return placeOfFunction(kernel) + ": error: '" + sourceNameOf(*variable) +
+             "' is shared by all groups, so it cannot start as the address of one group's local array";
+    }
     auto* function = llvm::dyn_cast<llvm::Function>(object);
     if (function == nullptr) continue;
     for (const llvm::Instruction& instruction : llvm::instructions(*function)) {

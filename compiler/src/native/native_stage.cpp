@@ -52,19 +52,23 @@ bool usesLocalMemory(const llvm::Function& kernel) {
   return llvm::any_of(kernel.args(), isLocal) || llvm::any_of(kernel.getParent()->globals(), isLocal);
 }
 
-void linkLibrary(llvm::Module& module, const llvm::TargetMachine& machine) {
+bool readsUsersMemory(const llvm::Function& builtin) {
+  return builtin.getName() == "__heddle_memcmp" || builtin.getName() == "__heddle_strlen";
+}
+
+void linkLibrary(llvm::Module& module, const llvm::TargetMachine& machine, bool (*isWanted)(const llvm::Function&)) {
   if (llvm::none_of(module,
-                    [](const llvm::Function& function) { return isHeddles(function) && !function.use_empty(); }))
+                    [&](const llvm::Function& function) { return isWanted(function) && !function.use_empty(); }))
     return;
   std::unique_ptr<llvm::Module> library = loadLibrary(module.getContext());
+  for (llvm::Function& function : *library) {
+    if (isHeddles(function) && !isWanted(function)) function.deleteBody();
+  }
   library->setTargetTriple(module.getTargetTriple());
   library->setDataLayout(module.getDataLayout());
   if (llvm::Linker::linkModules(module, std::move(library), llvm::Linker::LinkOnlyNeeded))
     throw Refusal("cannot link the built-in library");
   retarget(module, machine);
-  saturateConversions(module);
-  // One fixed way, so that the maths functions give the same bits on every CPU.
-  lowerMultiplyAdds(module, true);
 }
 
 }  // namespace
@@ -82,7 +86,10 @@ protocol::Reply runNativeStage(const protocol::NativeRequest& request, const std
   retarget(module, *machine);
   answerConstantQueries(module, request);
   const bool indirect = callsThroughPointers(module);
-  if (request.checked) addChecks(root, request);
+  if (request.checked) {
+    linkLibrary(module, *machine, readsUsersMemory);
+    addChecks(root, request);
+  }
   dropCheckHints(module);
   defineResults(module);
   relaxAlignments(module);
@@ -120,7 +127,10 @@ protocol::Reply runNativeStage(const protocol::NativeRequest& request, const std
   }
   reply.readsCurrentWorkItem = resolveRemainingWorkItems(module) || indirect;
   importsOf(module);
-  linkLibrary(module, *machine);
+  linkLibrary(module, *machine, isHeddles);
+  saturateConversions(module);
+  // One fixed way, so that the maths functions give the same bits on every CPU.
+  lowerMultiplyAdds(module, true);
   reply.privateBytes = emitSharedObject(module, *machine, !request.debug, folder);
   return {.result = reply};
 }

@@ -29,6 +29,24 @@ llvm::Constant* siteAt(llvm::Module& module, const llvm::DILocation* place, cons
   return constantOf(module, site, "heddle.site");
 }
 
+/// A header's function that could not be inlined has no lines. If the user's code calls it in one place, that will do.
+const llvm::DILocation* onlyCallOf(const llvm::Function& function) {
+  llvm::SetVector<const llvm::Function*> unplaced;
+  llvm::SetVector<const llvm::DILocation*> places;
+  unplaced.insert(&function);
+  for (std::size_t next = 0; next < unplaced.size(); ++next) {
+    for (const llvm::User* user : unplaced[next]->users()) {
+      const auto* call = llvm::dyn_cast<llvm::CallInst>(user);
+      if (call == nullptr) continue;
+      if (call->getDebugLoc())
+        places.insert(call->getDebugLoc());
+      else
+        unplaced.insert(call->getFunction());
+    }
+  }
+  return places.size() == 1 ? places.front() : nullptr;
+}
+
 }  // namespace
 
 llvm::Constant* internText(llvm::Module& module, llvm::StringRef text) {
@@ -39,6 +57,8 @@ llvm::Constant* internText(llvm::Module& module, llvm::StringRef text) {
 
 llvm::Constant* makeSite(llvm::Instruction& instruction) {
   const llvm::DILocation* place = instruction.getDebugLoc();
+  if (place == nullptr && instruction.getFunction()->getSubprogram() == nullptr)
+    place = onlyCallOf(*instruction.getFunction());
   const llvm::MDNode* note = instruction.getMetadata(readMetadata);
   const auto* read = note != nullptr ? llvm::cast<llvm::DILocation>(note) : nullptr;
   const bool addsNothing = read != nullptr && place != nullptr && read->getLine() == place->getLine();

@@ -59,6 +59,11 @@ void AccessHistory::store(std::uint64_t at, const std::vector<Record>& records) 
   chunk.second[index] = records.size() == 2 ? records.back() : 0;
 }
 
+std::vector<Record>* AccessHistory::crowdAt(std::uint64_t at) {
+  const Chunk& chunk = chunkAt(at);
+  return chunk.second != nullptr && chunk.second[chunk.indexOf(at)] == crowded ? &crowds_.at(at) : nullptr;
+}
+
 void AccessHistory::sweep(const std::function<void(std::vector<Record>&)>& prune) {
   // Waiting until they have doubled keeps the sweeps' time in step with the work.
   constexpr std::size_t fewChunks = 64;

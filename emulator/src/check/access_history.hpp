@@ -43,6 +43,9 @@ class AccessHistory {
   void load(std::uint64_t at, std::vector<Record>& records) const;
   void store(std::uint64_t at, const std::vector<Record>& records);
 
+  /// All but the first of its records, or null if it has no more than two.
+  std::vector<Record>* crowdAt(std::uint64_t at);
+
   /// If second records have come to take much room, has `prune` shorten each granule's list, and frees what it can.
   void sweep(const std::function<void(std::vector<Record>&)>& prune);
 

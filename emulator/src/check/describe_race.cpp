@@ -44,11 +44,18 @@ std::string Describer::remedyFor(const Race& race) const {
     return fmt::format("the group meets in between, but that does not order {} memory; use {}",
                        isLocal ? "local" : "global", barrier);
 
-  const abi::Site& first = *table_.probes[record::probeOf(race.earlier)].site;
-  const abi::Site& second = *table_.probes[record::probeOf(race.later)].site;
-  if (first.line != second.line && first.caller == nullptr && second.caller == nullptr) {
-    return fmt::format("put {} between lines {} and {}", barrier, std::min(first.line, second.line),
-                       std::max(first.line, second.line));
+  const auto [above, below] =
+      std::minmax({table_.probes[record::probeOf(race.earlier)], table_.probes[record::probeOf(race.later)]},
+                  [](const abi::Probe& a, const abi::Probe& b) { return a.site->line < b.site->line; });
+  const unsigned top = above.site->line;
+  const unsigned bottom = below.site->line;
+  if (top != 0 && top != bottom && above.site->caller == nullptr && below.site->caller == nullptr) {
+    if (above.barriersAbove == below.barriersAbove)
+      return fmt::format("put {} between lines {} and {}", barrier, top, bottom);
+    return fmt::format(
+        "the barrier between lines {0} and {1} is not on the way from one to the other; if a loop goes from {1} back "
+        "to {0}, put {2} after line {1} too",
+        top, bottom, barrier);
   }
   const unsigned lanes = run_.plan().model->limits.subGroupSize;
   const bool isInOneWarp = record::itemOf(race.earlier) / lanes == record::itemOf(race.later) / lanes;

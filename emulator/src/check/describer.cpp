@@ -59,8 +59,10 @@ std::string spellElement(const ObjectName& object, std::int64_t offset, std::uin
     return fmt::format("byte {} of {} memory of {}", whole, spaceOf(object),
                        counted(object.skipped + object.bytes, "byte"));
   const std::string part = within != 0 ? fmt::format("byte {} of ", within) : "";
-  if (index == 0 && object.bytes == elementBytes && object.space != Space::Global)
-    return fmt::format("{}{} '{}'", part, spaceOf(object), object.name);
+  if (object.bytes == elementBytes && object.space != Space::Global) {
+    if (index == 0) return fmt::format("{}{} '{}'", part, spaceOf(object), object.name);
+    return fmt::format("byte {} of {} '{}', of {}", whole, spaceOf(object), object.name, counted(object.bytes, "byte"));
+  }
   return fmt::format("{}{} '{}{}', of {}", part, spaceOf(object), object.name, spellIndex(object, index),
                      spellSize(object, elementBytes));
 }
@@ -90,8 +92,10 @@ Defect Describer::badAccess(const abi::WorkItem& item, const BadAccess& bad) con
   using enum BadAccess::Flaw;
 
   const char* deed = abi::modifies(bad.access.kind) ? "write" : "read";
-  Defect defect = defectAt(bad.flaw == Misaligned ? FindingKind::Misaligned : FindingKind::OutOfBounds, item,
-                           bad.access.probe, fmt::format("a {} of {} by", deed, counted(bad.bytes, "byte")));
+  Defect defect =
+      defectAt(bad.flaw == Misaligned ? FindingKind::Misaligned : FindingKind::OutOfBounds, item, bad.access.probe,
+               bad.flaw == Misaligned ? fmt::format("a {} by", deed)
+                                      : fmt::format("a {} of {} by", deed, counted(bad.bytes, "byte")));
   Finding& finding = defect.finding;
   const bool isNearNull = reinterpret_cast<std::uintptr_t>(bad.address) < Mapping::granule;
   if (bad.object.name == nullptr || bad.object.begin == nullptr) {
@@ -140,8 +144,8 @@ Defect Describer::spanIndex(const abi::WorkItem& item, unsigned probe, const abi
 
 Defect Describer::misuse(const abi::WorkItem& item, unsigned probe, Misuse misuse, const Source& source,
                          std::uint64_t offset) const {
-  constexpr std::array deeds{"it decides this branch in", "it decides this address in", "it picks the lanes here in",
-                             "a result of it is stored to global memory here by"};
+  constexpr std::array deeds{"it decides this branch in", "it decides this branch in", "it decides this address in",
+                             "it picks the lanes here in", "a result of it is stored to global memory here by"};
   const bool isShuffle = source.kind == Source::Kind::Shuffle;
   Defect defect = defectAt(isShuffle ? FindingKind::SubgroupMisuse : FindingKind::Uninitialized, item, probe,
                            deeds[static_cast<unsigned>(misuse)]);
@@ -165,7 +169,7 @@ Defect Describer::misuse(const abi::WorkItem& item, unsigned probe, Misuse misus
       isVariable ? variable : spellElement(source.object, static_cast<std::int64_t>(offset), source.accessBytes));
   constexpr std::array remedies{"have the group write it first, and put a barrier after that",
                                 "write it first, or give the buffer its contents before the launch",
-                                "give it a value on every path to this read"};
+                                "give it a value on every path to this read", "give it its contents before the launch"};
   finding.help = remedies.at(static_cast<unsigned>(source.object.space));
   return defect;
 }

@@ -10,7 +10,7 @@
 namespace heddle::emulation {
 
 /// What was done with undefined bits. The first are those of `abi::Use`.
-enum class Misuse { Branch, Address, Lane, Result };
+enum class Misuse { Branch, Choice, Address, Lane, Result };
 
 /// An access that is refused, or that is made though it should not be.
 struct BadAccess {

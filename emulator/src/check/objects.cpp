@@ -81,6 +81,7 @@ abi::Object LaunchObjects::objectFor(const abi::Variable& variable, const Variab
   object.bytes = given.name.bytes;
   object.space = given.name.space;
   object.isReadOnly = given.isReadOnly;
+  if (variable.storage == Storage::ConstantSymbol) given.name.space = Space::Constant;
   object.name = &names_.emplace_back(given.name);
   if (given.allocation != nullptr && given.allocation->size() == object.bytes)
     globals_.at(object.begin).whole.name = object.name;
@@ -126,7 +127,7 @@ GroupObjects::GroupObjects(LaunchObjects& shared, std::byte* localMemory)
 void GroupObjects::reset() {
   localWritten_.reset(false);
   localWritten_.prepare();
-  if (!strays_.empty()) strays_.clear();
+  if (!owners_.empty()) owners_.clear();
 }
 
 const abi::Object* GroupObjects::declare(std::byte* address, unsigned variable) {
@@ -162,18 +163,23 @@ const abi::Object* GroupObjects::find(const std::byte* address) {
 }
 
 void GroupObjects::letGo(const abi::Object& object, const std::byte* pointer) {
-  if (object.name == nullptr || object.holds(pointer)) {
-    const auto stray = strays_.find(pointer);
-    if (stray != strays_.end() && stray->second != slots_[abi::Anywhere]) strays_.erase(stray);
-    return;
-  }
-  // Just past one object may be the start of the next, and a pointer to either may be meant.
-  const bool isAmbiguous = pointer == object.begin + object.bytes && find(pointer) != nullptr;
-  strays_[pointer] = isAmbiguous ? slots_[abi::Anywhere] : &object;
+  const abi::Object* unknown = slots_[abi::Anywhere];
+  if (&object == unknown) return;
+  const abi::Object*& owner = owners_.try_emplace(pointer, &object).first->second;
+  const auto strays = [&](const abi::Object& from) {
+    return &from == unknown || (from.name != nullptr && !from.holds(pointer));
+  };
+  // One address may be outside one object and inside another, and a pointer to either may come back.
+  const bool isShared = owner != &object && (strays(*owner) || strays(object));
+  const bool startsNext = object.name != nullptr && pointer == object.begin + object.bytes && find(pointer) != nullptr;
+  owner = isShared || startsNext ? unknown : &object;
 }
 
 const abi::Object* GroupObjects::identify(const std::byte* pointer) {
-  if (const auto stray = strays_.find(pointer); stray != strays_.end()) return stray->second;
+  if (const auto known = owners_.find(pointer); known != owners_.end()) {
+    const abi::Object* owner = known->second;
+    if (owner == slots_[abi::Anywhere] || (owner->name != nullptr && !owner->holds(pointer))) return owner;
+  }
   const abi::Object* object = pointer != nullptr ? find(pointer) : nullptr;
   return object != nullptr ? object : slots_[abi::Anywhere];
 }

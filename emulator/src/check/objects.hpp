@@ -109,8 +109,8 @@ class GroupObjects {
   std::uint64_t declarations_ = 0;
   std::uint64_t largestPrivate_ = 0;
 
-  // Pointers that were outside their objects when those were left behind.
-  std::unordered_map<const std::byte*, const abi::Object*> strays_;
+  // The objects that pointers have left behind.
+  std::unordered_map<const std::byte*, const abi::Object*> owners_;
 };
 
 }  // namespace heddle::emulation

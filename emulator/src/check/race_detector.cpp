@@ -1,12 +1,15 @@
 #include "check/race_detector.hpp"
 
 #include <algorithm>
+#include <span>
 
 namespace heddle::emulation {
 namespace {
 
-// Only a kernel with fences gets this far. docs/checks/race.md states the limit.
-constexpr std::size_t mostRecords = 160;
+// Only a kernel with fences gets this far. docs/findings/race.md states the limit.
+constexpr std::size_t keptRecords = 160;
+constexpr std::size_t mostRecords = 320;
+constexpr std::size_t largeCrowd = 16;
 
 bool isSameKind(Record a, Record b) { return ((a ^ b) & (record::kindBits | record::copyBit)) == 0; }
 
@@ -32,8 +35,10 @@ void RaceDetector::note(const abi::Object& object, const std::byte* address, std
     AccessHistory::Chunk& chunk = object.history->chunkFor(at, begin + bytes - at);
     const std::uint64_t index = chunk.indexOf(at);
     Record& only = chunk.first[index];
-    if (chunk.hasSeveral(index) ||
-        !(writes ? settle<true>(only, access, horizon) : settle<false>(only, access, horizon))) {
+    const bool isSettled = chunk.hasSeveral(index)
+                               ? !writes && joinCrowd(object, at, only, access)
+                               : (writes ? settle<true>(only, access, horizon) : settle<false>(only, access, horizon));
+    if (!isSettled) {
       const bool keepsValue = writes && std::memcmp(object.shadowed + at, value + (at - begin), chunk.granule) == 0;
       object.history->load(at, records_);
       compare({.later = access, .object = object, .address = object.shadowed + at, .bytes = bytes, .event = events_},
@@ -42,6 +47,22 @@ void RaceDetector::note(const abi::Object& object, const std::byte* address, std
     }
     at += chunk.granule;
   }
+}
+
+/// Adds the access to a large crowd that it cannot race with, and leaves weeding that for later. Says whether it has.
+bool RaceDetector::joinCrowd(const abi::Object& object, std::uint64_t at, Record first, Record access) const {
+  std::vector<Record>* crowd = object.history->crowdAt(at);
+  if (crowd == nullptr || crowd->size() < largeCrowd || crowd->size() >= mostRecords ||
+      record::kindOf(access) == abi::AccessKind::GroupAtomic)
+    return false;
+  Record differences = 0;
+  for (const Record earlier : *crowd) differences |= earlier ^ access;
+  if (!isSameKind(differences, 0)) return false;
+  if (conflict(first, access) &&
+      ordering_.orderOf(first, record::itemOf(access), object.space, object.shadowed + at) != Order::Full)
+    return false;
+  if (!isAtOnce(crowd->back(), access)) crowd->push_back(access);
+  return true;
 }
 
 /// Reports the access's races with `records_`, and makes those the history after it.
@@ -119,19 +140,21 @@ bool RaceDetector::isNeedless(Record access, Space space) const {
   return false;
 }
 
-/// Drops the record that is most like those on both sides of it, which are the likeliest to be ordered when it is.
+/// Drops the records that are most like those on both sides of them, which are the likeliest to be ordered when they
+/// are.
 void RaceDetector::thinOut() {
-  const auto actorOf = [&](std::size_t i) {
-    return ordering_.placeOf(records_[i]) << 10 | record::itemOf(records_[i]);
-  };
-  std::size_t likest = records_.size() / 2;
-  std::uint64_t least = ~0ULL;
-  for (std::size_t i = 1; i + 1 < records_.size() && least > 3; ++i) {
-    if (!isSameKind(records_[i], records_[i - 1])) continue;
-    const std::uint64_t distance = (actorOf(i - 1) ^ actorOf(i)) | (actorOf(i) ^ actorOf(i + 1));
-    if (distance < least) std::tie(likest, least) = std::pair(i, distance);
+  std::vector<std::uint64_t> actors;
+  actors.reserve(records_.size());
+  for (const Record access : records_) actors.push_back(ordering_.placeOf(access) << 10 | record::itemOf(access));
+  std::vector<std::pair<std::uint64_t, std::size_t>> distances;
+  for (std::size_t i = 1; i + 1 < records_.size(); ++i) {
+    const std::uint64_t distance = (actors[i - 1] ^ actors[i]) | (actors[i] ^ actors[i + 1]);
+    distances.emplace_back(isSameKind(records_[i], records_[i - 1]) ? distance : ~0ULL, i);
   }
-  records_.erase(records_.begin() + static_cast<std::ptrdiff_t>(likest));
+  const auto spared = distances.begin() + static_cast<std::ptrdiff_t>(records_.size() - keptRecords);
+  std::ranges::nth_element(distances, spared);
+  for (const auto& [distance, i] : std::span(distances.begin(), spared)) records_[i] = 0;
+  std::erase(records_, 0);
 }
 
 void RaceDetector::forgetEndedGroups(AccessHistory& history) const {

@@ -88,6 +88,7 @@ class RaceDetector {
     return isAlike || (isAtOnce && isPlainWrite(only) && !modifies(access));
   }
 
+  bool joinCrowd(const abi::Object& object, std::uint64_t at, Record first, Record access) const;
   void compare(Race race, bool keepsValue);
   [[nodiscard]] bool conflict(Record earlier, Record later) const;
   [[nodiscard]] Race::Nature natureOf(Record earlier, Record later, Order order, bool keepsValue) const;

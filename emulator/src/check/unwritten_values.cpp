@@ -80,6 +80,8 @@ void UnwrittenValues::use(const abi::WorkItem& item, unsigned probe, Misuse misu
   if (misuse == Misuse::Branch || misuse == Misuse::Lane) log_.noteDerailment();
   if (Origins::isSpoilt(origin)) return;
   origin = lasting(origin);
+  // What is chosen carries the origin on, and a lane may well drop it.
+  if (misuse == Misuse::Choice && origins_.sourceOf(origin).kind == Source::Kind::Shuffle) return;
   log_.add({static_cast<unsigned>(FindingKind::Uninitialized), Origins::numberOf(origin)}, 0, [&] {
     return describer_.misuse(item, probe, misuse, origins_.sourceOf(origin), Origins::offsetOf(origin));
   });

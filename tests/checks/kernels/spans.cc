@@ -77,3 +77,7 @@ KERNEL(throws) {
 KERNEL(divides) {
   out[c.globalIdx] = 1 / zero;  // error: arithmetic
 }
+
+KERNEL(memcmp_past_the_end) {
+  out[c.globalIdx] = __builtin_memcmp(in.data(), in.data() + 1, zero) + __builtin_memcmp(in.data(), in.data(), 1028 + zero);  // error: out-of-bounds
+}

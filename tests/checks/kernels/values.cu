@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <cuda_fp16.h>
 
 #include "common.h"
@@ -145,4 +146,38 @@ KERNEL(virtual_call) {
 KERNEL(returns_early_on_nvidia) {
   if (L > 60) return;
   __syncthreads();  // warning: barrier-divergence
+}
+
+KERNEL(lanes_that_left_go_unused_through_a_choice) {
+  if (L >= 16) return;
+  int most = in[G], least = in[G];
+  for (int step = 8; step > 0; step /= 2) {
+    const int other = __shfl_down_sync(~0u, most, step);
+    most = most > other ? most : other;
+    least = std::min(least, __shfl_down_sync(~0u, least, step));
+  }
+  if (L == 0) out[B] = most + least;
+}
+
+KERNEL(choice_by_a_lane_that_left) {
+  if (L >= 20) return;
+  const int other = __shfl_down_sync(~0u, in[G], 16);  // error: subgroup-misuse
+  out[G] = other > 5 ? in[G] : in[L];
+}
+
+KERNEL(table_of_shared_arrays) {
+  __shared__ int even[64], odd[64];
+  int* tiles[] = {even, odd};
+  tiles[B][L] = in[G];
+  __syncthreads();
+  out[G] = tiles[B][63 - L];
+}
+
+KERNEL(pointer_before_an_array_is_also_inside_its_neighbour) {
+  __shared__ int low[64], high[64];
+  int* pointers[2];
+  pointers[zero] = high - 1;
+  pointers[zero + 1] = low + 63;
+  pointers[zero][L + 1] = L;
+  pointers[zero + 1][-L] = L;
 }

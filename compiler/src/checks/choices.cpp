@@ -1,0 +1,38 @@
+// Clang makes a branch of `a > b ? a : b`. It only picks a value, as `max` does, so a lane whose result goes unused
+// has not yet used what it compared.
+
+#include <llvm/Analysis/ValueTracking.h>
+#include <llvm/IR/CFG.h>
+
+#include "checks/function_checks.hpp"
+
+namespace heddle::compiler {
+namespace {
+
+/// Where the arm leads if it does nothing but compute; else the arm itself.
+llvm::BasicBlock* pastComputation(llvm::BasicBlock* arm) {
+  const auto onlyComputes = [](const llvm::Instruction& step) {
+    return step.isTerminator() || !step.mayHaveSideEffects();
+  };
+  while (arm->getSinglePredecessor() != nullptr && arm->getSingleSuccessor() != nullptr &&
+         llvm::all_of(*arm, onlyComputes))
+    arm = arm->getSingleSuccessor();
+  return arm;
+}
+
+}  // namespace
+
+Choices findChoices(llvm::Function& function) {
+  Choices choices;
+  for (llvm::BasicBlock& block : function) {
+    auto* branch = llvm::dyn_cast<llvm::BranchInst>(block.getTerminator());
+    if (branch == nullptr || !branch->isConditional()) continue;
+    llvm::BasicBlock* join = pastComputation(branch->getSuccessor(0));
+    if (join != pastComputation(branch->getSuccessor(1)) || !join->hasNPredecessors(2)) continue;
+    choices.branches.insert(branch);
+    for (llvm::PHINode& result : join->phis()) choices.conditions[&result] = branch->getCondition();
+  }
+  return choices;
+}
+
+}  // namespace heddle::compiler
