@@ -48,7 +48,7 @@ target_include_directories(amd_stand_in SYSTEM PRIVATE ${HEDDLE_HIP_INCLUDE_DIR}
 target_compile_definitions(amd_stand_in PRIVATE __HIP_PLATFORM_AMD__ __HIP_DISABLE_CPP_FUNCTIONS__)
 add_test(NAME conformance/amd COMMAND conformance-tests --gtest_brief=1 --gtest_filter=*hip_0*:*hip_1*)
 set_tests_properties(conformance/amd PROPERTIES COST 900 ENVIRONMENT
-  "${test_environment};HEDDLE_HIP_LIBRARY=$<TARGET_FILE:amd_stand_in>;HEDDLE_HIPRTC_LIBRARY=${HEDDLE_HIPRTC}")
+  "${test_environment};HEDDLE_OPENCL_LIBRARY=none;HEDDLE_HIP_LIBRARY=$<TARGET_FILE:amd_stand_in>;HEDDLE_HIPRTC_LIBRARY=${HEDDLE_HIPRTC}")
 
 # A user's project could not link a library that has sanitizers.
 if(NOT HEDDLE_SANITIZE)

@@ -78,6 +78,18 @@ TEST_P(Diff, ExplainsAnOrderOfAtomics) {
   EXPECT_EQ(heddle("diff --unordered out " + launch).status, 0);
 }
 
+TEST_P(Diff, GivesTheSeedOfAFailingTrialAndAPageOfIt) {
+  writeScratch("<i>.cl", "kernel void k(global const int* in, global int* out) { *out = *in; }");
+  const std::string launch =
+      "diff '<i>.cl' --global 1 --arg 'int[1]=random(0,2)' --arg 'int[1]=uninit' --expect 'out=int[1]=0' ";
+  const CommandResult result = heddle(launch + "--trials 30 --json --html page.html");
+  EXPECT_EQ(result.status, 1);
+  const std::string replay = "--data-seed " + nlohmann::json::parse(result.out).at("data_seed").dump();
+  EXPECT_THAT(result.err, testing::HasSubstr(replay));
+  EXPECT_EQ(heddle(launch + replay).status, 1);
+  EXPECT_THAT(readFile(scratchFolder() / "page.html"), testing::HasSubstr("&lt;i&gt;.cl"));
+}
+
 TEST_P(Diff, LaunchesNothingThatHangsOnTheEmulator) {
   writeScratch("k.cl", "kernel void k(global int* out) { if (get_local_id(0) == 0) barrier(CLK_LOCAL_MEM_FENCE); }");
   const nlohmann::json comparison = failedComparison("k.cl --global 2 --local 2 --arg 'int[1]=0'");

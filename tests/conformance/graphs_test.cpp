@@ -121,6 +121,34 @@ TEST_P(Plans, BatchesKeepTrueIndices) {
   EXPECT_EQ(data, counting(5000));
 }
 
+TEST_P(Plans, AComparisonNamesTheFirstTaskThatDiffers) {
+  std::vector<int> data(64), next(1), order(64);
+  const auto draw = [](KernelContext& context, Span<int> ticket, Span<int> out) {
+    out[context.atomicAdd(ticket[0], 1)] = context.globalIdx;
+  };
+  TaskGraph graph("g");
+  graph.task("same", addIndex, data).task("draw", draw, next, order).task("later", addIndex, order);
+  const GridScheduler scheduler("g.draw", groupsOf(64, 8));
+  const Comparison comparison =
+      compare(graph.snapshot(), scheduler, {GetParam()}, {.emulator = {.schedule = Schedule::Random}});
+  EXPECT_EQ(comparison.devices.at(0).divergences.at(0).expected.task, "g.draw");
+  EXPECT_EQ(comparison.devices[0].cause, Cause::Schedule);
+  EXPECT_THAT(graph, AgreesOn(GetParam())
+                         .withGridScheduler(scheduler)
+                         .withOptions(CompareOptions{.emulator = {.schedule = Schedule::Random}}.withRule(
+                             order, {.ignored = true})));
+}
+
+TEST(Comparison, BlamesTheSubGroupSize) {
+  std::vector<int> out(64);
+  const auto lanes = [](KernelContext& context, Span<int> data) {
+    data[context.globalIdx] = context.subGroupReduce(1);
+  };
+  const Comparison comparison = compare(TaskGraph("g").task("t", lanes, out).snapshot(), {"g.t", groupsOf(64, 64)},
+                                        {emulator({.subGroupSize = 64})});
+  EXPECT_EQ(comparison.devices.at(0).cause, Cause::SubGroupSize);
+}
+
 INSTANTIATE_TEST_SUITE_P(Each, Plans, testing::ValuesIn(devices()), nameOfDevice);
 
 }  // namespace

@@ -69,6 +69,8 @@ TEST_P(SampleOnDevice, AgreesWithTheEmulator) {
   if (onlyCompiles(device)) {
     options.devices = {device.info().id};
     EXPECT_NO_THROW(run(options));
+    options.translates = true;
+    EXPECT_NO_THROW(run(options));
     return;
   }
   if (!sample.noLaunch.empty()) GTEST_SKIP() << sample.noLaunch;

@@ -33,6 +33,11 @@ TEST(Package, TheConsumerAndTheCommandWorkFromAMovedPrefix) {
             "total = 10\n");
 }
 
+TEST(Package, TheExampleProjectTestsItsCudaFile) {
+  buildAgainstPackage(sourceFolder + "/examples/gtest_project");
+  EXPECT_THAT(shell("build/reverse_test").out, testing::HasSubstr("[  PASSED  ] 3 tests"));
+}
+
 TEST(Package, TheConsumerBuildsThroughFetchContent) {
   expectSuccess(
       "mkdir repository && (cd " + sourceFolder +
