@@ -6,9 +6,8 @@
 
 namespace heddle {
 
-inline void PrintTo(const Device& device, std::ostream* stream) {
-  *stream << device.info().name;
-}  // NOLINT(readability-identifier-naming)
+// NOLINTNEXTLINE(readability-identifier-naming)
+inline void PrintTo(const Device& device, std::ostream* stream) { *stream << device.info().name; }
 
 namespace test {
 

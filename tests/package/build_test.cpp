@@ -92,6 +92,7 @@ TEST(Package, EachPagesCodeIsAProgramThatSucceeds) {
   std::string project = "cmake_minimum_required(VERSION 3.25)\nproject(docs CXX)\nfind_package(heddle REQUIRED)\n";
   std::vector<std::string> programs;
   for (const std::filesystem::path& page : std::filesystem::directory_iterator(HEDDLE_SOURCE_DIR "/docs")) {
+    if (page.extension() != ".md") continue;
     std::istringstream text(readFile(page));
     std::string code;
     bool inside = false;
