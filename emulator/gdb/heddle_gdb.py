@@ -35,7 +35,7 @@ def view_address() -> int:
 
 
 def is_running() -> bool:
-    return gdb.selected_inferior().pid != 0
+    return bool(gdb.selected_inferior().pid != 0)
 
 
 def current_view() -> View:
