@@ -16,7 +16,7 @@ constexpr bool isCalledAlike = false;
 template <class... Ours, class Result, class... Theirs>
   requires(sizeof...(Ours) == sizeof...(Theirs))
 constexpr bool isCalledAlike<int(Ours...), Result(Theirs...)> =
-    sizeof(Result) == sizeof(int) && ((sizeof(Ours) == sizeof(Theirs)) && ...);
+    sizeof(Result) == sizeof(int) && ((sizeof(Ours) == sizeof(Theirs)) && ...);  // NOLINT(bugprone-sizeof-expression)
 
 template <class Theirs, class Ours>
 void bindChecked(const SharedLibrary& library, Ours*& entry, const char* name) {

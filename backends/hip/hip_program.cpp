@@ -59,6 +59,7 @@ nlohmann::json runHipCompiler(const HipApi& api, const VendorSource& source, con
   // hiprtc's own prelude includes the real ones.
   if (!api.isNvidia || source.isTranslation) headerNames = {"cuda.h", "cuda_runtime.h"};
   std::vector<const char*> headers;
+  headers.reserve(headerNames.size());
   for (const std::string_view name : headerNames) headers.push_back(name.starts_with("hip/") ? hipOnNvidia : "\n");
   HipApi::Handle program = nullptr;
   // hiprtc makes a file of this name.

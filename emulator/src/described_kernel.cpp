@@ -110,6 +110,7 @@ std::vector<AccessPattern> DescribedKernel::accessPatterns(const Range& range, c
   const auto accesses = analyseAccesses(
       {.symbol = kernel_.symbol, .oneTrip = oneTrip, .subGroupSize = info_.limits.subGroupSize}, bitcode_);
   std::vector<AccessPattern> patterns;
+  patterns.reserve(info_.parameters.size());
   for (std::size_t i = 0; i < info_.parameters.size(); ++i)
     patterns.push_back({accesses[numberInCode(i)].bytesPerItem, accesses[numberInCode(i)].written});
   return patterns_[oneTrip] = patterns;

@@ -42,7 +42,7 @@ std::string classTest(const std::string& value, llvm::Type* type, std::uint64_t 
 std::string saturated(const CValues& values, const std::string& value, llvm::Type* from, llvm::Type* to,
                       bool isSigned) {
   const unsigned bits = to->getIntegerBitWidth();
-  const std::string wide =
+  std::string wide =
       fmt::format("hd_{}{}_from_{}({})", isSigned ? 's' : 'u', bits > 32 ? 64 : 32, values.typeOf(from), value);
   if (bits == 32 || bits == 64) return wide;
   return values.narrowed(isSigned
