@@ -46,7 +46,10 @@ add_executable(heddle-compiler
   src/native/entry.cpp
   src/native/exit_slice.cpp
   src/native/futile_waits.cpp
+  src/native/global_ids.cpp
+  src/native/ids.cpp
   src/native/inlining.cpp
+  src/native/library.cpp
   src/native/memory_layout.cpp
   src/native/native_stage.cpp
   src/native/retarget.cpp
@@ -63,7 +66,25 @@ add_executable(heddle-compiler
   src/translate/c_wide_integers.cpp
   src/translate/flattening.cpp
   src/translate/memories.cpp
-  src/translate/translate_stage.cpp)
+  src/translate/translate_stage.cpp
+  src/vector/admission.cpp
+  src/vector/flow.cpp
+  src/vector/geometry.cpp
+  src/vector/group_loops.cpp
+  src/vector/item_function.cpp
+  src/vector/lanes.cpp
+  src/vector/meetings.cpp
+  src/vector/private_memory.cpp
+  src/vector/region_ends.cpp
+  src/vector/regions.cpp
+  src/vector/shapes.cpp
+  src/vector/strides.cpp
+  src/vector/vector_entry.cpp
+  src/vector/widen_accesses.cpp
+  src/vector/widen_control.cpp
+  src/vector/widen_lane_operations.cpp
+  src/vector/widen_operations.cpp
+  src/vector/widening.cpp)
 # A unity build for each folder, so that the cores share the work.
 set_target_properties(heddle-compiler PROPERTIES UNITY_BUILD_MODE GROUP)
 get_target_property(sources heddle-compiler SOURCES)

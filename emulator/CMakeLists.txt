@@ -36,17 +36,18 @@ add_library(heddle_emulator OBJECT
   src/run/debugger_view.cpp
   src/run/fault_guard.cpp
   src/run/fiber.cpp
-  src/run/fiber_group.cpp
   src/run/finding_log.cpp
   src/run/host_work_item.cpp
   src/run/kernel_printf.cpp
   src/run/kernel_services.cpp
   src/run/launch_run.cpp
   src/run/reports.cpp
+  src/run/resident_group.cpp
   src/run/schedule.cpp
   src/run/stall_detector.cpp
   src/run/thread_pool.cpp
   src/run/turns.cpp
+  src/run/vector_group.cpp
   src/run/workers.cpp)
 set_source_files_properties(src/run/thread_pool.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON COMPILE_OPTIONS -fno-sanitize=thread)
 target_include_directories(heddle_emulator PUBLIC include PRIVATE src)

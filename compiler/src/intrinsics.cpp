@@ -10,10 +10,11 @@ constexpr llvm::StringLiteral prefix = "__heddle_";
 constexpr llvm::StringLiteral symbolMetadata = "heddle.symbol";
 
 // In the order of Intrinsic.
-constexpr std::array<llvm::StringLiteral, 14> names{
+constexpr std::array<llvm::StringLiteral, 17> names{
     "query", "barrier", "fence",      "group_collective", "sub_group_collective",
     "print", "stop",    "begin_copy", "end_copy",         "await_copies",
-    "bound", "lap",     "leave_loop", "work_item"};
+    "bound", "lap",     "leave_loop", "work_item",        "meet",
+    "leave", "lanes"};
 
 std::string nameOf(Intrinsic intrinsic) { return (prefix + names.at(static_cast<std::size_t>(intrinsic))).str(); }
 
@@ -41,7 +42,8 @@ llvm::AtomicRMWInst::BinOp toLlvm(AtomicOperation operation, bool isFloat) {
 
 llvm::CallInst* callIntrinsic(llvm::IRBuilder<>& builder, Intrinsic intrinsic, llvm::ArrayRef<llvm::Value*> arguments) {
   llvm::Type* result = builder.getVoidTy();
-  if (intrinsic == Intrinsic::Query || intrinsic == Intrinsic::BeginCopy) result = builder.getInt64Ty();
+  if (llvm::is_contained({Intrinsic::Query, Intrinsic::BeginCopy, Intrinsic::Meet, Intrinsic::Lanes}, intrinsic))
+    result = builder.getInt64Ty();
   if (intrinsic == Intrinsic::WorkItem) result = builder.getPtrTy();
   const bool variadic = intrinsic == Intrinsic::Print;
   auto* type = llvm::FunctionType::get(result, typesOf(variadic ? arguments.take_front() : arguments), variadic);
@@ -64,6 +66,12 @@ std::optional<Intrinsic> intrinsicOf(const llvm::Value& value) {
 
 llvm::SmallVector<llvm::CallInst*> callsTo(llvm::Module& module, Intrinsic intrinsic) {
   return callsTo(module, nameOf(intrinsic));
+}
+
+llvm::SmallVector<llvm::CallInst*> callsIn(llvm::Function& function, Intrinsic intrinsic) {
+  llvm::SmallVector<llvm::CallInst*> calls = instructionsOf<llvm::CallInst>(function);
+  llvm::erase_if(calls, [&](const llvm::CallInst* call) { return intrinsicOf(*call) != intrinsic; });
+  return calls;
 }
 
 llvm::Value* emitQuery(llvm::IRBuilder<>& builder, unsigned what, unsigned dimension) {

@@ -31,6 +31,11 @@ enum class Intrinsic {
   Lap,        ///< (whether a loop's last iteration was futile, whether its wait has just ended)
   LeaveLoop,  ///< (whether its last iteration was futile)
   WorkItem,   ///< The running abi::WorkItem.
+
+  // So does the vector engine, whose passes.hpp names their arguments.
+  Meet,
+  Leave,
+  Lanes,
 };
 
 /// NVPTX's address spaces, which the normal form keeps. CPUs treat them all alike.
@@ -42,6 +47,7 @@ std::optional<Intrinsic> intrinsicOf(const llvm::Function& function);
 std::optional<Intrinsic> intrinsicOf(const llvm::Value& value);
 
 llvm::SmallVector<llvm::CallInst*> callsTo(llvm::Module& module, Intrinsic intrinsic);
+llvm::SmallVector<llvm::CallInst*> callsIn(llvm::Function& function, Intrinsic intrinsic);
 
 llvm::Value* emitQuery(llvm::IRBuilder<>& builder, unsigned what, unsigned dimension);
 

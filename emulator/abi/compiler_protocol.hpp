@@ -123,29 +123,39 @@ struct NativeRequest {
   std::string cpu;     ///< LLVM's name for it; if empty, the one at hand.
   bool debug = false;
   bool fuse = false;
-  bool allowLoops = false;
+
   bool wideIds = false;  ///< A global id may not fit in 31 bits.
   bool oneTrip = false;
   unsigned subGroupSize = 0;
   bool checked = false;
   bool findsNonFinite = false;
   bool countsWork = false;
+
+  // The vector engine's code is for one kind of launch.
+  bool isForVectors = false;
+  std::array<std::uint64_t, 3> localSize{};
+  bool hasOffset = false;
+  bool wideOffsets = false;  ///< An address may lie 2 GiB or more from the pointer that it was made from.
+  bool allowsEarlyReturn = false;
+
+  auto operator<=>(const NativeRequest&) const = default;
 };
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(NativeRequest, symbol, cpu, debug, fuse, allowLoops, wideIds, oneTrip, subGroupSize,
-                                   checked, findsNonFinite, countsWork)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(NativeRequest, symbol, cpu, debug, fuse, wideIds, oneTrip, subGroupSize, checked,
+                                   findsNonFinite, countsWork, isForVectors, localSize, hasOffset, wideOffsets,
+                                   allowsEarlyReturn)
 
 struct NativeReply {
-  bool runsAsLoops = false;
-  std::string needsFibersFor;      ///< What keeps it from running as loops.
-  bool takesRowsOfGroups = false;  ///< As loops, it may be given several groups at once.
+  std::string needsFibersFor;      ///< What keeps it from the vector engine. Then there is no code.
+  bool takesRowsOfGroups = false;  ///< It may be given several groups at once, and poisons their local memory itself.
   bool takesTurns = false;
   bool readsCurrentWorkItem = false;
   std::uint64_t staticLocalBytes = 0;
-  std::uint64_t privateBytes = 0;  ///< All of its frames together.
+  std::uint64_t privateBytes = 0;  ///< All that one work-item has.
+  std::uint64_t scratchBytes = 0;  ///< 0 for the fibers.
   bool needsDeepStack = false;     ///< It recurses, prints, is checked or may stop.
 };
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(NativeReply, runsAsLoops, needsFibersFor, takesRowsOfGroups, takesTurns,
-                                   readsCurrentWorkItem, staticLocalBytes, privateBytes, needsDeepStack)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(NativeReply, needsFibersFor, takesRowsOfGroups, takesTurns, readsCurrentWorkItem,
+                                   staticLocalBytes, privateBytes, scratchBytes, needsDeepStack)
 
 /// The stage "access" takes the same request, and gives one of these for each of the kernel's parameters in the IR.
 struct Access {

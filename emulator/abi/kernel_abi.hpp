@@ -40,6 +40,25 @@ struct PrintArgument {
 
 enum class StopReason : std::uint32_t { Assertion, Trap, StackOverflow };
 
+constexpr std::size_t maxGroupSize = 1024;
+
+enum class MeetingKind : std::uint32_t { Barrier, Operation, Return };
+
+/// Where a work-item of the vector engine can end a region. Its code is its index in a table, from 1.
+struct MeetingPlace {
+  const Site* site;
+  MeetingKind kind;
+  std::uint32_t operation;
+};
+
+/// Where each has ended, by linear id. It starts the scratch memory.
+struct Meeting {
+  std::array<std::uint32_t, maxGroupSize> codes;
+  std::array<std::uint64_t, maxGroupSize> iterations;
+  std::array<std::uint64_t, maxGroupSize> values;  ///< A group operation's operands, and then its results.
+  std::array<std::uint64_t, maxGroupSize> sources;
+};
+
 struct WorkItem;
 struct CheckedGroup;
 struct CheckServices;
@@ -62,10 +81,16 @@ struct Services {
   void (*print)(WorkItem*, const char* format, const PrintArgument*, std::uint32_t count);
 
   /// Ends the work-item. On a fiber it does not return.
-  void (*stop)(WorkItem*, StopReason, const char* text);
+  void (*stop)(WorkItem*, const Site*, std::uint64_t linearId, StopReason, const char* text);
 
   /// Debug code calls it as a work-item starts and after each of its waits.
   void (*resumed)(WorkItem*);
+
+  /// Compares the ends in the `Meeting`. Returns the code that the group goes on from, or 0 if it has ended.
+  std::uint32_t (*meet)(WorkItem*, const MeetingPlace* table);
+
+  /// Replaces the members' operands of a sub-group operation by their results.
+  void (*combineLanes)(WorkItem*, std::uint32_t operation, std::uint64_t* values, std::uint64_t members);
 };
 
 struct Launch {
@@ -74,6 +99,7 @@ struct Launch {
   Triple groupCount;
   Triple offset;
   std::uint64_t rank;
+  std::uint64_t localBytes;
   const std::byte* arguments;  ///< Packed. A `local` pointer is an offset into the group's local memory.
   void* const* symbols;        ///< The addresses of the module's variables.
   Services services;
@@ -84,6 +110,7 @@ struct Group {
   const Launch* launch;
   Triple id;
   std::byte* localMemory;  ///< Static arrays, then `extern __shared__` memory, then `local` arguments.
+  std::byte* scratch;      ///< In the vector engine: what work-items have of their own.
   bool hasTurn;
   CheckedGroup* checked;
 
@@ -119,7 +146,8 @@ struct DebugView {
   void* const* symbols;
 };
 
-/// On fibers it runs one work-item. As loops it runs `groups` whole groups, along x from the work-item's own.
+/// On fibers it runs one work-item. In the vector engine it runs `groups` whole groups, along x from the work-item's
+/// own.
 using Entry = void (*)(WorkItem*, std::uint64_t groups);
 
 /// Gives the module's variables their first values.

@@ -74,7 +74,7 @@ class CompiledKernel : public DescribedKernel, public Runnable {
                     .symbols = module_->symbolAddresses(),
                     .localBytes = block.localBytes,
                     .stackBytes = stackBytesFor(traits),
-                    .runsAsLoops = traits.runsAsLoops,
+                    .scratchBytes = traits.scratchBytes,
                     .takesRowsOfGroups = traits.takesRowsOfGroups,
                     .takesTurns = traits.takesTurns,
                     .readsCurrentWorkItem = traits.readsCurrentWorkItem};
@@ -141,7 +141,20 @@ class CompiledKernel : public DescribedKernel, public Runnable {
   }
 
   const NativeCode& codeFor(const Range& range, const std::vector<std::uint64_t>& terms, const Launch& launch) {
-    return module_->codeFor(described(), hasWideIds(range), makesOneTrip(range, terms), launch);
+    const auto startsFarOff = [](const Argument& argument) {
+      const auto* array = std::get_if<BufferArgument>(&argument);
+      return array != nullptr && array->origin >= DeviceMemory::largeBytes;
+    };
+    const bool wideIds = hasWideIds(range);
+    return module_->codeFor(described(), {.wideIds = wideIds,
+                                          .oneTrip = makesOneTrip(range, terms),
+                                          .checked = launch.checks.has_value(),
+                                          .findsNonFinite = launch.checks && launch.checks->nonFinite,
+                                          .countsWork = launch.countsWork && !launch.checks,
+                                          .localSize = range.local.value_or(Extent{1, 1, 1}),
+                                          .hasOffset = range.offset != Extent{},
+                                          .wideOffsets = wideIds || module_->core().memory->hasLargeAllocation() ||
+                                                         std::ranges::any_of(launch.arguments, startsFarOff)});
   }
 
   std::shared_ptr<CompiledModule> module_;

@@ -27,31 +27,22 @@ CompiledModule::CompiledModule(std::shared_ptr<EmulatorCore> core, std::string_v
       core_(std::move(core)),
       model_(modelFor(core_->options, Language::Cpp)) {}
 
-const NativeCode& CompiledModule::codeFor(const protocol::Kernel& kernel, bool wideIds, bool oneTrip,
-                                          const Launch& launch) {
-  const std::optional<CheckOptions>& checks = launch.checks;
-  const bool countsWork = launch.countsWork && !checks;
-  const bool findsNonFinite = checks && checks->nonFinite;
-  const std::tuple key{&kernel, wideIds, oneTrip, checks.has_value(), findsNonFinite, countsWork};
+const NativeCode& CompiledModule::codeFor(const protocol::Kernel& kernel, protocol::NativeRequest request) {
   const EmulatorOptions& options = core_->options;
-  const std::scoped_lock lock(mutex_);
-  auto entry = variants_.find(key);
-  if (entry == variants_.end()) {
-    const protocol::NativeRequest request{
-        .symbol = kernel.symbol,
-        .debug = options.debug,
-        .fuse = options.fuse,
-        .allowLoops = options.engine != Engine::Fibers && !options.debug && options.schedule == Schedule::InOrder,
-        .wideIds = wideIds,
-        .oneTrip = oneTrip,
-        .subGroupSize = model_.limits.subGroupSize,
-        .checked = checks.has_value(),
-        .findsNonFinite = findsNonFinite,
-        .countsWork = countsWork};
-    entry = variants_.try_emplace(key, request, bitcode()).first;
+  if (options.engine != Engine::Fibers && !options.debug && options.schedule == Schedule::InOrder) {
+    request.isForVectors = true;
+    const NativeCode& code = variant(kernel, request);
+    const std::string& obstacle = code.description().needsFibersFor;
+    if (obstacle.empty()) return code;
+    if (options.engine == Engine::Vector) {
+      throw LaunchError(
+          fmt::format("the vector engine cannot take '{}', which has {}; use the engine 'auto' or 'fibers'",
+                      kernel.name, obstacle));
+    }
   }
-  requireRunnable(kernel, entry->second.description());
-  return entry->second;
+  request.isForVectors = request.hasOffset = request.wideOffsets = false;
+  request.localSize = {};
+  return variant(kernel, request);
 }
 
 void CompiledModule::createSymbols() {
@@ -66,17 +57,26 @@ void CompiledModule::createSymbols() {
   initializer_->entry<abi::Initializer>()(symbolAddresses_.data());
 }
 
-void CompiledModule::requireRunnable(const protocol::Kernel& kernel, const protocol::NativeReply& traits) const {
-  if (core_->options.engine == Engine::Vector && !traits.runsAsLoops) {
-    throw LaunchError(fmt::format("the vector engine cannot take '{}', which has {}; use the engine 'auto' or 'fibers'",
-                                  kernel.name, traits.needsFibersFor));
+const NativeCode& CompiledModule::variant(const protocol::Kernel& kernel, protocol::NativeRequest request) {
+  const std::pair key{&kernel, request};
+  const std::scoped_lock lock(mutex_);
+  auto entry = variants_.find(key);
+  if (entry == variants_.end()) {
+    request.symbol = kernel.symbol;
+    request.debug = core_->options.debug;
+    request.fuse = core_->options.fuse;
+    request.subGroupSize = model_.limits.subGroupSize;
+    request.allowsEarlyReturn = model_.allowsEarlyReturn;
+    entry = variants_.try_emplace(key, request, bitcode()).first;
   }
+  const protocol::NativeReply& traits = entry->second.description();
   if (traits.privateBytes > model_.privateMemory) {
     throw LaunchError(fmt::format(
         "cannot launch '{}': its {} bytes of private memory would overflow a work-item's stack of {}; move its large "
         "arrays to global memory (`heddle check` has the same limit)",
         kernel.name, traits.privateBytes, model_.privateMemory));
   }
+  return entry->second;
 }
 
 std::shared_ptr<backend::Module> buildModule(const std::shared_ptr<EmulatorCore>& core, const Program& program) {

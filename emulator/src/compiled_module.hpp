@@ -26,8 +26,9 @@ class CompiledModule : public DescribedModule, public std::enable_shared_from_th
   /// `origin` is set for a kernel of an image.
   std::shared_ptr<backend::Kernel> kernel(std::size_t index, const HostKernel* origin);
 
-  /// Code stays loaded as long as the module, since its variables may hold pointers into it.
-  const NativeCode& codeFor(const protocol::Kernel& kernel, bool wideIds, bool oneTrip, const Launch& launch);
+  /// The variant for a launch, on the engine that the device's options lead to. The request says what the launch is
+  /// like. Code stays loaded as long as the module, since its variables may hold pointers into it.
+  const NativeCode& codeFor(const protocol::Kernel& kernel, protocol::NativeRequest request);
 
   [[nodiscard]] EmulatorCore& core() const { return *core_; }
   [[nodiscard]] const Program* program() const { return program_ ? &*program_ : nullptr; }
@@ -37,7 +38,7 @@ class CompiledModule : public DescribedModule, public std::enable_shared_from_th
 
  private:
   void createSymbols();
-  void requireRunnable(const protocol::Kernel& kernel, const protocol::NativeReply& traits) const;
+  const NativeCode& variant(const protocol::Kernel& kernel, protocol::NativeRequest request);
 
   std::shared_ptr<EmulatorCore> core_;
   std::optional<Program> program_;
@@ -46,7 +47,7 @@ class CompiledModule : public DescribedModule, public std::enable_shared_from_th
   std::vector<void*> symbolAddresses_;
   std::optional<NativeCode> initializer_;
   std::mutex mutex_;
-  std::map<std::tuple<const protocol::Kernel*, bool, bool, bool, bool, bool>, NativeCode> variants_;
+  std::map<std::pair<const protocol::Kernel*, protocol::NativeRequest>, NativeCode> variants_;
 };
 
 }  // namespace heddle::emulation

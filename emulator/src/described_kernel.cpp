@@ -29,7 +29,8 @@ KernelInfo toKernelInfo(const protocol::Kernel& kernel, const Limits& limits) {
 }  // namespace
 
 bool hasWideIds(const Range& range) {
-  constexpr std::uint64_t narrow = std::numeric_limits<std::int32_t>::max();
+  // The margin is for the idle lanes of a row's last vector.
+  constexpr std::uint64_t narrow = std::numeric_limits<std::int32_t>::max() - 64;
   for (std::size_t axis = 0; axis < 3; ++axis) {
     if (range.offset[axis] + range.global[axis] > narrow) return true;
   }

@@ -97,11 +97,6 @@ void checkFunction(llvm::Function& function, CheckTableBuilder& table, const pro
   Provenance provenance(calls, table);
   FunctionChecks checks{table, calls, provenance, taints};
   llvm::Value* record = isKernel ? nullptr : takeOver(checks, function);
-  // Loops keep the id in a register.
-  if (isKernel) {
-    AbiAccess(calls.prologue())
-        .storeToItem(emitQuery(calls.prologue(), __HEDDLE_LOCAL_LINEAR_ID, 0), offsetof(abi::WorkItem, linearId));
-  }
   for (llvm::AllocaInst* variable : variables) provenance.declare(*variable);
 
   for (llvm::Instruction* instruction : instructions) {

@@ -6,6 +6,7 @@
 #include "checks/function_checks.hpp"
 #include "ir_tools.hpp"
 #include "native/abi_access.hpp"
+#include "native/passes.hpp"
 
 namespace heddle::compiler {
 namespace {
@@ -35,13 +36,6 @@ Taint redirectReading(FunctionChecks& checks, llvm::IRBuilder<>& builder, std::s
   llvm::Value* mask = builder.CreateLoad(maskTypeOf(type), checks.calls.member(offsetof(CheckedGroup, mask)));
   return {builder.CreateSelect(builder.CreateIsNull(origin), llvm::Constant::getNullValue(mask->getType()), mask),
           origin};
-}
-
-llvm::AtomicOrdering orderingOf(const llvm::Instruction& atomic) {
-  if (const auto* load = llvm::dyn_cast<llvm::LoadInst>(&atomic)) return load->getOrdering();
-  if (const auto* store = llvm::dyn_cast<llvm::StoreInst>(&atomic)) return store->getOrdering();
-  if (const auto* update = llvm::dyn_cast<llvm::AtomicRMWInst>(&atomic)) return update->getOrdering();
-  return llvm::cast<llvm::AtomicCmpXchgInst>(atomic).getMergedOrdering();
 }
 
 void checkAtomic(FunctionChecks& checks, llvm::IRBuilder<>& builder, llvm::Instruction& atomic, llvm::Use& pointer,

@@ -15,7 +15,13 @@ llvm::Value* AbiAccess::group() { return loadPointer(item_, offsetof(abi::WorkIt
 
 llvm::Value* AbiAccess::launch() { return loadPointer(group(), offsetof(abi::Group, launch)); }
 
-llvm::Value* AbiAccess::load(llvm::Type* type, llvm::Value* base, std::size_t offset) {
+llvm::LoadInst* AbiAccess::load(llvm::Type* type, llvm::Value* base, std::size_t offset) {
+  llvm::LoadInst* value = loadChanging(type, base, offset);
+  value->setMetadata(llvm::LLVMContext::MD_invariant_load, llvm::MDNode::get(builder_.getContext(), {}));
+  return value;
+}
+
+llvm::LoadInst* AbiAccess::loadChanging(llvm::Type* type, llvm::Value* base, std::size_t offset) {
   return builder_.CreateAlignedLoad(type, builder_.CreateConstInBoundsGEP1_64(builder_.getInt8Ty(), base, offset),
                                     llvm::Align(1));
 }

@@ -18,8 +18,11 @@ class AbiAccess {
   llvm::Value* group();
   llvm::Value* launch();
 
-  llvm::Value* load(llvm::Type* type, llvm::Value* base, std::size_t offset);
+  /// These two are for what stays the same while the entry runs.
+  llvm::LoadInst* load(llvm::Type* type, llvm::Value* base, std::size_t offset);
   llvm::Value* loadPointer(llvm::Value* base, std::size_t offset);
+
+  llvm::LoadInst* loadChanging(llvm::Type* type, llvm::Value* base, std::size_t offset);
   void storeToItem(llvm::Value* value, std::size_t offset);
 
   /// Calls the member of `abi::Services` at this offset, with the work-item before the arguments.

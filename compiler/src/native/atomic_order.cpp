@@ -29,59 +29,94 @@ bool staysInGroup(const llvm::Instruction& access) {
   return staysInGroup(access.getOperand(llvm::isa<llvm::StoreInst>(access) ? 1 : 0));
 }
 
-/// Whether any order of them leaves the same memory: they are one integer operation, and nobody looks at the results.
-bool commute(llvm::ArrayRef<llvm::Instruction*> accesses) {
-  using Op = llvm::AtomicRMWInst;
-  std::set<std::pair<Op::BinOp, llvm::Type*>> kinds;
-  for (llvm::Instruction* access : accesses) {
-    const auto* update = llvm::dyn_cast<Op>(access);
-    if (update == nullptr || !update->use_empty()) return false;
-    const Op::BinOp op = update->getOperation() == Op::Sub ? Op::Add : update->getOperation();
-    if (!llvm::is_contained({Op::Add, Op::And, Op::Or, Op::Xor, Op::Min, Op::Max, Op::UMin, Op::UMax}, op))
-      return false;
-    kinds.emplace(op, update->getType());
-  }
-  return kinds.size() <= 1;
-}
-
 void awaitTurnBefore(llvm::Instruction& access) {
   llvm::IRBuilder<> builder(&access);
   AbiAccess abi(builder);
-  llvm::Value* hasTurn = abi.load(builder.getInt8Ty(), abi.group(), offsetof(abi::Group, hasTurn));
+  llvm::Value* hasTurn = abi.loadChanging(builder.getInt8Ty(), abi.group(), offsetof(abi::Group, hasTurn));
   emitRarely(builder, builder.CreateIsNull(hasTurn),
              [&] { abi.callService(offsetof(abi::Services, awaitTurn), builder.getVoidTy(), {}); });
 }
 
-/// A group runs on one thread, and switches only where it waits.
-void makePlain(llvm::Instruction& access) {
-  if (auto* update = llvm::dyn_cast<llvm::AtomicRMWInst>(&access)) {
-    llvm::lowerAtomicRMWInst(update);
-  } else if (auto* exchange = llvm::dyn_cast<llvm::AtomicCmpXchgInst>(&access)) {
-    llvm::lowerAtomicCmpXchgInst(exchange);
-  }
+void keepToGroup(llvm::Instruction* access) {
+  if (auto* update = llvm::dyn_cast<llvm::AtomicRMWInst>(access)) update->setSyncScopeID(llvm::SyncScope::SingleThread);
+  if (auto* exchange = llvm::dyn_cast<llvm::AtomicCmpXchgInst>(access))
+    exchange->setSyncScopeID(llvm::SyncScope::SingleThread);
+}
+
+bool isCounter(const llvm::Instruction& instruction) {
+  return llvm::getAtomicSyncScopeID(&instruction) == instruction.getContext().getOrInsertSyncScopeID(counterScope);
 }
 
 }  // namespace
 
-AtomicOrder orderAtomics(llvm::Module& module, bool checked) {
+bool showsOrder(const llvm::Instruction& instruction) {
+  return (instruction.isAtomic() || instruction.isVolatile()) && !llvm::isa<llvm::FenceInst>(instruction) &&
+         !isCounter(instruction);
+}
+
+llvm::AtomicOrdering orderingOf(const llvm::Instruction& instruction) {
+  if (const auto* load = llvm::dyn_cast<llvm::LoadInst>(&instruction)) return load->getOrdering();
+  if (const auto* store = llvm::dyn_cast<llvm::StoreInst>(&instruction)) return store->getOrdering();
+  if (const auto* update = llvm::dyn_cast<llvm::AtomicRMWInst>(&instruction)) return update->getOrdering();
+  if (const auto* fence = llvm::dyn_cast<llvm::FenceInst>(&instruction)) return fence->getOrdering();
+  const auto* exchange = llvm::dyn_cast<llvm::AtomicCmpXchgInst>(&instruction);
+  return exchange != nullptr ? exchange->getMergedOrdering() : llvm::AtomicOrdering::NotAtomic;
+}
+
+std::optional<llvm::Intrinsic::ID> combinerOf(const llvm::AtomicRMWInst& update) {
+  using Op = llvm::AtomicRMWInst;
+  switch (update.getOperation()) {
+    case Op::Add:
+    case Op::Sub: return llvm::Intrinsic::vector_reduce_add;
+    case Op::And: return llvm::Intrinsic::vector_reduce_and;
+    case Op::Or: return llvm::Intrinsic::vector_reduce_or;
+    case Op::Xor: return llvm::Intrinsic::vector_reduce_xor;
+    case Op::Min: return llvm::Intrinsic::vector_reduce_smin;
+    case Op::Max: return llvm::Intrinsic::vector_reduce_smax;
+    case Op::UMin: return llvm::Intrinsic::vector_reduce_umin;
+    case Op::UMax: return llvm::Intrinsic::vector_reduce_umax;
+    default: return std::nullopt;
+  }
+}
+
+bool commute(llvm::ArrayRef<llvm::Instruction*> accesses) {
+  std::set<std::pair<llvm::Intrinsic::ID, llvm::Type*>> kinds;
+  for (llvm::Instruction* access : accesses) {
+    const auto* update = llvm::dyn_cast<llvm::AtomicRMWInst>(access);
+    if (update == nullptr || !update->use_empty() || !combinerOf(*update)) return false;
+    kinds.emplace(*combinerOf(*update), update->getType());
+  }
+  return kinds.size() <= 1;
+}
+
+void makeGroupAtomicsPlain(llvm::Module& module) {
+  for (llvm::Instruction* access : instructionsOf(module)) {
+    if (llvm::getAtomicSyncScopeID(access) != llvm::SyncScope::SingleThread && !isCounter(*access)) continue;
+    if (auto* update = llvm::dyn_cast<llvm::AtomicRMWInst>(access)) {
+      llvm::lowerAtomicRMWInst(update);
+    } else if (auto* exchange = llvm::dyn_cast<llvm::AtomicCmpXchgInst>(access)) {
+      llvm::lowerAtomicCmpXchgInst(exchange);
+    }
+  }
+}
+
+bool orderAtomics(llvm::Module& module, bool isSerial) {
   llvm::SmallVector<llvm::Instruction*> global;
   llvm::SmallVector<llvm::Instruction*> local;
   bool mayMeetOtherCode = false;
   for (llvm::Instruction* instruction : instructionsOf(module)) {
     if (const auto* call = llvm::dyn_cast<llvm::CallInst>(instruction)) mayMeetOtherCode |= call->isIndirectCall();
-    if (llvm::isa<llvm::FenceInst>(instruction) || (!instruction->isAtomic() && !instruction->isVolatile())) continue;
-    (checked || staysInGroup(*instruction) ? local : global).push_back(instruction);
+    if (showsOrder(*instruction)) (isSerial || staysInGroup(*instruction) ? local : global).push_back(instruction);
   }
   // Code that is called through a pointer may have been compiled apart, so neither side knows all of the atomics.
   mayMeetOtherCode |= llvm::any_of(module, [](const llvm::Function& function) { return function.hasAddressTaken(); });
 
   const bool mayWait = !callsTo(module, Intrinsic::Lap).empty();
   const bool prints = !callsTo(module, Intrinsic::Print).empty();
-  const bool isOrdered = checked || mayMeetOtherCode || mayWait || !commute(global);
+  const bool isOrdered = isSerial || mayMeetOtherCode || mayWait || !commute(global);
   if (isOrdered) llvm::for_each(global, [](llvm::Instruction* access) { awaitTurnBefore(*access); });
-  llvm::for_each(local, [](llvm::Instruction* access) { makePlain(*access); });
-  return {.takesTurns = isOrdered || prints,
-          .ordersWorkItems = isOrdered || prints || !local.empty() || !global.empty()};
+  llvm::for_each(local, keepToGroup);
+  return isOrdered || prints;
 }
 
 }  // namespace heddle::compiler

@@ -1,6 +1,5 @@
 // From IR to a shared object for the CPU at hand.
 
-#include <llvm/Analysis/LoopInfo.h>
 #include <llvm/IR/DiagnosticInfo.h>
 #include <llvm/IR/DiagnosticPrinter.h>
 #include <llvm/IR/LegacyPassManager.h>
@@ -20,33 +19,6 @@
 namespace heddle::compiler {
 namespace {
 
-/// Tells the vectoriser that race-free work-items do not depend on each other. It runs after inlining, because that
-/// holds only if no private variable is left in memory, where all of the iterations would share it.
-struct MarkIndependentLoops : llvm::PassInfoMixin<MarkIndependentLoops> {
-  static llvm::PreservedAnalyses run(llvm::Function& function, llvm::FunctionAnalysisManager& analyses) {
-    if (!instructionsOf<llvm::AllocaInst>(function).empty()) return llvm::PreservedAnalyses::all();
-    llvm::LLVMContext& context = function.getContext();
-    for (llvm::Loop* loop : analyses.getResult<llvm::LoopAnalysis>(function).getLoopsInPreorder()) {
-      if (llvm::findOptionMDForLoop(loop, independentLoopTag) == nullptr) continue;
-      llvm::MDNode* accesses = llvm::MDNode::getDistinct(context, {});
-      for (llvm::BasicBlock* block : loop->blocks()) {
-        for (llvm::Instruction& instruction : *block) {
-          if (llvm::isa<llvm::LoadInst, llvm::StoreInst>(instruction))
-            instruction.setMetadata(llvm::LLVMContext::MD_access_group, accesses);
-        }
-      }
-      llvm::MDNode* parallel =
-          llvm::MDNode::get(context, {llvm::MDString::get(context, "llvm.loop.parallel_accesses"), accesses});
-      // Groups are often too narrow for several vectors at once.
-      llvm::MDNode* oneVector =
-          llvm::MDNode::get(context, {llvm::MDString::get(context, "llvm.loop.interleave.count"),
-                                      llvm::ConstantAsMetadata::get(llvm::IRBuilder<>(context).getInt32(1))});
-      loop->setLoopID(llvm::makePostTransformationMetadata(context, loop->getLoopID(), {}, {parallel, oneVector}));
-    }
-    return llvm::PreservedAnalyses::none();
-  }
-};
-
 /// Adds up the frames, whose sizes the code generator gives only as warnings, and keeps its errors.
 struct FrameCounter : llvm::DiagnosticHandler {
   bool handleDiagnostics(const llvm::DiagnosticInfo& diagnostic) override {
@@ -64,12 +36,12 @@ struct FrameCounter : llvm::DiagnosticHandler {
   std::string errors;
 };
 
-void runOptimizer(llvm::Module& module, llvm::TargetMachine& machine) {
+}  // namespace
+
+void optimizeForFibers(llvm::Module& module, llvm::TargetMachine& machine) {
   llvm::PipelineTuningOptions tuning;
   tuning.SLPVectorization = true;
   llvm::PassBuilder builder(&machine, tuning);
-  builder.registerVectorizerStartEPCallback(
-      [](llvm::FunctionPassManager& passes, llvm::OptimizationLevel) { passes.addPass(MarkIndependentLoops()); });
   llvm::LoopAnalysisManager loops;
   llvm::FunctionAnalysisManager functions;
   llvm::CGSCCAnalysisManager callGraph;
@@ -86,14 +58,13 @@ void setCodeAttributes(llvm::Function& function, const llvm::TargetMachine& mach
   function.addFnAttr("target-cpu", machine.getTargetCPU());
   function.addFnAttr("target-features", machine.getTargetFeatureString());
   function.addFnAttr("warn-stack-size", "0");
+  function.addFnAttr("prefer-vector-width", "512");
   function.addFnAttr("frame-pointer", optimize ? "none" : "all");
   function.setUWTableKind(llvm::UWTableKind::Async);
   function.setDoesNotThrow();
   // Or an access through null would be deleted, where it should fault.
   function.addFnAttr(llvm::Attribute::NullPointerIsValid);
 }
-
-}  // namespace
 
 std::unique_ptr<llvm::TargetMachine> makeTargetMachine(const protocol::NativeRequest& request) {
   llvm::InitializeNativeTarget();
@@ -122,19 +93,18 @@ std::unique_ptr<llvm::TargetMachine> makeTargetMachine(const protocol::NativeReq
                                   request.debug ? llvm::CodeGenOptLevel::None : llvm::CodeGenOptLevel::Default));
 }
 
-std::uint64_t emitSharedObject(llvm::Module& module, llvm::TargetMachine& machine, bool optimize,
-                               const std::filesystem::path& folder) {
-  for (llvm::Function& function : module) {
-    if (!function.isDeclaration()) setCodeAttributes(function, machine, optimize);
-  }
+void requireValid(const llvm::Module& module) {
   std::string broken;
   if (llvm::raw_string_ostream stream(broken); llvm::verifyModule(module, &stream)) {
     throw Refusal("the kernel compiler made invalid code, which is a defect of Heddle's:\n" + broken);
   }
+}
+
+std::uint64_t emitSharedObject(llvm::Module& module, llvm::TargetMachine& machine,
+                               const std::filesystem::path& folder) {
   auto counter = std::make_unique<FrameCounter>();
   const FrameCounter& frames = *counter;
   module.getContext().setDiagnosticHandler(std::move(counter));
-  if (optimize) runOptimizer(module, machine);
 
   llvm::SmallString<0> object;
   llvm::raw_svector_ostream stream(object);

@@ -1,5 +1,4 @@
 #include <llvm/IR/DebugInfo.h>
-#include <llvm/Linker/Linker.h>
 
 #include "checks/passes.hpp"
 #include "intrinsics.hpp"
@@ -8,6 +7,7 @@
 #include "native/passes.hpp"
 #include "stages.hpp"
 #include "toolchain.hpp"
+#include "vector/passes.hpp"
 
 namespace heddle::compiler {
 namespace {
@@ -35,45 +35,32 @@ bool callsThroughPointers(llvm::Module& module) {
                       [](const llvm::CallInst* call) { return call->isIndirectCall(); });
 }
 
-std::string reasonForFibers(llvm::Module& module, bool unboundedCalls) {
-  for (const auto& [intrinsic, reason] : {std::pair{Intrinsic::Barrier, "a barrier"},
-                                          {Intrinsic::GroupCollective, "a work-group operation"},
-                                          {Intrinsic::SubGroupCollective, "a sub-group operation"},
-                                          {Intrinsic::Lap, "a loop that may wait"}}) {
-    if (!callsTo(module, intrinsic).empty()) return reason;
-  }
-  return unboundedCalls ? "recursion or a call through a pointer" : "";
-}
-
-bool usesLocalMemory(const llvm::Function& kernel) {
-  const auto isLocal = [](const llvm::Value& value) {
-    return value.getType()->isPointerTy() && value.getType()->getPointerAddressSpace() == AddressSpace::Local;
-  };
-  return llvm::any_of(kernel.args(), isLocal) || llvm::any_of(kernel.getParent()->globals(), isLocal);
-}
-
 bool readsUsersMemory(const llvm::Function& builtin) {
   return builtin.getName() == "__heddle_memcmp" || builtin.getName() == "__heddle_strlen";
 }
 
-void linkLibrary(llvm::Module& module, const llvm::TargetMachine& machine, bool (*isWanted)(const llvm::Function&)) {
-  if (llvm::none_of(module,
-                    [&](const llvm::Function& function) { return isWanted(function) && !function.use_empty(); }))
-    return;
-  std::unique_ptr<llvm::Module> library = loadLibrary(module.getContext());
-  for (llvm::Function& function : *library) {
-    if (isHeddles(function) && !isWanted(function)) function.deleteBody();
+void buildForFibers(llvm::Function& root, const protocol::NativeRequest& request, llvm::TargetMachine& machine,
+                    protocol::NativeReply& reply) {
+  llvm::Module& module = *root.getParent();
+  const bool isKernel = !request.symbol.empty();
+  makeGroupAtomicsPlain(module);
+  lowerServiceCalls(module, isKernel ? &root : nullptr, request.debug);
+  if (request.debug) describeIdsToDebugger(module);
+  reply.staticLocalBytes = layOutMemory(module, request.debug);
+  if (isKernel) buildFiberEntry(root, request);
+  reply.readsCurrentWorkItem |= resolveRemainingWorkItems(module);
+  importsOf(module);
+  linkBuiltIns(module, machine);
+  for (llvm::Function& function : module) {
+    if (!function.isDeclaration()) setCodeAttributes(function, machine, !request.debug);
   }
-  library->setTargetTriple(module.getTargetTriple());
-  library->setDataLayout(module.getDataLayout());
-  if (llvm::Linker::linkModules(module, std::move(library), llvm::Linker::LinkOnlyNeeded))
-    throw Refusal("cannot link the built-in library");
-  retarget(module, machine);
+  requireValid(module);
+  if (!request.debug) optimizeForFibers(module, machine);
 }
 
 }  // namespace
 
-protocol::Reply runNativeStage(const protocol::NativeRequest& request, const std::filesystem::path& folder) {
+protocol::Reply runNativeStage(const protocol::NativeRequest& request, const std::filesystem::path& folder) try {
   llvm::LLVMContext context;
   const std::unique_ptr<llvm::Module> owner = loadModule(folder / "input", context);
   llvm::Module& module = *owner;
@@ -81,7 +68,6 @@ protocol::Reply runNativeStage(const protocol::NativeRequest& request, const std
   labelPointedFunctions(module);
   if (request.checked) callCopiesDirectly(*module.getFunction(request.symbol));
   llvm::Function& root = selectRoot(module, request.symbol);
-  const bool isKernel = !request.symbol.empty();
 
   retarget(module, *machine);
   answerConstantQueries(module, request);
@@ -105,34 +91,22 @@ protocol::Reply runNativeStage(const protocol::NativeRequest& request, const std
   }
 
   if (request.countsWork) countWork(module);
-  const bool stops = !callsTo(module, Intrinsic::Stop).empty();
-  const AtomicOrder order = orderAtomics(module, request.checked);
+  const bool stopsOrPrints = !callsTo(module, Intrinsic::Stop).empty() || !callsTo(module, Intrinsic::Print).empty();
+  protocol::NativeReply reply{.takesTurns = orderAtomics(module, request.checked), .readsCurrentWorkItem = indirect};
   const bool unboundedCalls = guardRecursion(module) || indirect;
-  protocol::NativeReply reply{
-      .needsFibersFor = reasonForFibers(module, unboundedCalls),
-      .takesTurns = order.takesTurns,
-      .needsDeepStack = request.checked || unboundedCalls || stops || !callsTo(module, Intrinsic::Print).empty()};
-  reply.runsAsLoops = request.allowLoops && reply.needsFibersFor.empty();
-  reply.takesRowsOfGroups = reply.runsAsLoops && !order.takesTurns && !stops && !usesLocalMemory(root);
-
-  lowerServiceCalls(module, isKernel ? &root : nullptr, request.debug);
-  if (request.debug) describeIdsToDebugger(module);
-  reply.staticLocalBytes = layOutMemory(module, request.debug);
-  if (isKernel) {
-    buildEntry(root, {.loops = reply.runsAsLoops,
-                      .rows = reply.takesRowsOfGroups,
-                      .independent = !order.ordersWorkItems && !request.countsWork,
-                      .wideIds = request.wideIds,
-                      .inlineKernel = !request.debug});
+  reply.needsDeepStack = request.checked || unboundedCalls || stopsOrPrints;
+  if (request.isForVectors) {
+    if (unboundedCalls) throw NeedsFibers{"recursion or a call through a pointer"};
+    buildVectorEntry(root, request, *machine, reply);
+  } else {
+    buildForFibers(root, request, *machine, reply);
   }
-  reply.readsCurrentWorkItem = resolveRemainingWorkItems(module) || indirect;
-  importsOf(module);
-  linkLibrary(module, *machine, isHeddles);
-  saturateConversions(module);
-  // One fixed way, so that the maths functions give the same bits on every CPU.
-  lowerMultiplyAdds(module, true);
-  reply.privateBytes = emitSharedObject(module, *machine, !request.debug, folder);
+  const std::uint64_t frames = emitSharedObject(module, *machine, folder);
+  if (!request.isForVectors) reply.privateBytes = frames;
   return {.result = reply};
+} catch (const NeedsFibers& refusal) {
+  writeFile(folder / "output", "");
+  return {.result = protocol::NativeReply{.needsFibersFor = refusal.reason}};
 }
 
 }  // namespace heddle::compiler

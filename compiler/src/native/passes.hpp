@@ -12,19 +12,24 @@
 #include <string>
 
 #include "compiler_protocol.hpp"
+#include "native/abi_access.hpp"
 
 namespace heddle::compiler {
 
 std::unique_ptr<llvm::TargetMachine> makeTargetMachine(const protocol::NativeRequest& request);
 
 /// Drops all that says NVPTX, and every promise to the optimiser that a kernel's neighbours may break.
-void retarget(llvm::Module& module, const llvm::TargetMachine& machine);
+void retarget(llvm::Module& module, const llvm::TargetMachine& machine,
+              const llvm::SmallPtrSet<const llvm::Function*, 16>& done = {});
 
 /// Those that the variant fixes.
 void answerConstantQueries(llvm::Module& module, const protocol::NativeRequest& request);
 
 /// Rewrites `blockIdx.x * blockDim.x + threadIdx.x` in terms of the global id. Only for ids that fit in 31 bits.
 void recognizeGlobalIds(llvm::Function& kernel);
+
+/// Whether the kernel can tell where a group ends in x, once that is done.
+bool seesGroupsInX(llvm::Function& kernel, bool wideIds);
 
 /// Gives one answer to everything that LLVM leaves undefined or that CPUs disagree on.
 void defineResults(llvm::Module& module);
@@ -54,19 +59,39 @@ void instrumentFutileWaits(llvm::Function& function);
 /// Has each group add up its bytes of global memory and its floating-point operations.
 void countWork(llvm::Module& module);
 
-struct AtomicOrder {
-  bool takesTurns = false;       ///< The order of groups can be seen.
-  bool ordersWorkItems = false;  ///< So may that of the work-items in one.
-};
+/// The scope of the atomics that it adds with, which are no part of the kernel's meaning.
+constexpr llvm::StringLiteral counterScope = "heddle.counter";
 
-/// Makes a group wait for its turn before whatever would show the order of groups. Checked groups run one by one.
-AtomicOrder orderAtomics(llvm::Module& module, bool checked);
+/// Whether it is one of the kernel's atomic or volatile accesses.
+bool showsOrder(const llvm::Instruction& instruction);
+
+llvm::AtomicOrdering orderingOf(const llvm::Instruction& instruction);
+inline bool ordersMemory(const llvm::Instruction& instruction) {
+  return llvm::isStrongerThanMonotonic(orderingOf(instruction));
+}
+
+/// The reduction that makes one operand of several, if their order does not matter.
+std::optional<llvm::Intrinsic::ID> combinerOf(const llvm::AtomicRMWInst& update);
+
+/// Whether any order of them leaves the same memory: they are one integer operation, and nobody looks at the results.
+bool commute(llvm::ArrayRef<llvm::Instruction*> accesses);
+
+/// Makes a group wait for its turn before whatever would show the order of groups, unless they run one by one. Returns
+/// whether they take turns.
+bool orderAtomics(llvm::Module& module, bool isSerial);
+
+/// Those that it found to stay in a group, which runs on one thread.
+void makeGroupAtomicsPlain(llvm::Module& module);
 
 /// Stops recursion before it overflows the stack. Returns whether there is any.
 bool guardRecursion(llvm::Module& module);
 
-/// Turns waits, printf and stops into calls of `abi::Services`. `kernel` is null in a module's initialiser.
+/// Turns waits, printf and stops into calls of `abi::Services`. `kernel` is null unless it is to run on fibers.
 void lowerServiceCalls(llvm::Module& module, llvm::Function* kernel, bool debug);
+
+/// What some of those calls are for.
+enum class Role { Prints, Stops };
+bool hasRole(const llvm::Instruction& instruction, Role role);
 
 /// Moves local arrays into the group's memory, and variables into the device's. Returns the static local bytes.
 std::uint64_t layOutMemory(llvm::Module& module, bool debug);
@@ -76,16 +101,23 @@ void describeIdsToDebugger(llvm::Module& module);
 void describeLocalToDebugger(llvm::GlobalVariable& variable, std::uint64_t offset);
 void describeSymbolToDebugger(llvm::GlobalVariable& variable, unsigned index);
 
-struct EntryShape {
-  bool loops = false;        ///< Else it runs one work-item.
-  bool rows = false;         ///< It may be given several groups.
-  bool independent = false;  ///< The work-items may run in the lanes of a vector.
-  bool wideIds = false;
-  bool inlineKernel = true;
-};
+/// Links the functions of the built-in library that are wanted and called.
+void linkLibrary(llvm::Module& module, const llvm::TargetMachine& machine, bool (*isWanted)(const llvm::Function&));
 
-/// Adds the `abi::Entry`, and answers every query.
-void buildEntry(llvm::Function& kernel, const EntryShape& shape);
+/// Links all that are called, and gives their results the definitions that the kernel's own have.
+void linkBuiltIns(llvm::Module& module, const llvm::TargetMachine& machine);
+
+/// An `abi::Entry` with no body.
+llvm::Function& declareEntry(llvm::Module& module);
+
+/// Inlined code keeps its lines, for perf and gdb, only if the function around it is described too.
+llvm::DebugLoc describeEntry(llvm::Function& entry, const llvm::DISubprogram& kernel);
+
+/// Calls it with the arguments that are packed in `block`.
+void callKernel(llvm::IRBuilder<>& builder, AbiAccess& abi, llvm::Function& kernel, llvm::Value* block);
+
+/// Adds the entry that runs one work-item, and answers every query.
+void buildFiberEntry(llvm::Function& kernel, const protocol::NativeRequest& request);
 
 /// Gives the other functions their work-item. Returns whether any needed it.
 bool resolveRemainingWorkItems(llvm::Module& module);
@@ -93,11 +125,15 @@ bool resolveRemainingWorkItems(llvm::Module& module);
 /// Adds the `abi::Initializer`.
 llvm::Function& buildInitializer(llvm::Module& module);
 
-/// The loop over independent work-items has this among its properties.
-constexpr llvm::StringLiteral independentLoopTag = "heddle.loop.independent";
+void setCodeAttributes(llvm::Function& function, const llvm::TargetMachine& machine, bool optimize);
 
-/// Optimises, generates code and links it. Returns the bytes of all its stack frames.
-std::uint64_t emitSharedObject(llvm::Module& module, llvm::TargetMachine& machine, bool optimize,
-                               const std::filesystem::path& folder);
+/// Throws `Refusal` if a pass has broken the module.
+void requireValid(const llvm::Module& module);
+
+/// LLVM's own pipeline, for code that runs one work-item.
+void optimizeForFibers(llvm::Module& module, llvm::TargetMachine& machine);
+
+/// Generates code and links it. Returns the bytes of all its stack frames.
+std::uint64_t emitSharedObject(llvm::Module& module, llvm::TargetMachine& machine, const std::filesystem::path& folder);
 
 }  // namespace heddle::compiler

@@ -37,7 +37,8 @@ void retargetInstruction(llvm::Instruction& instruction) {
 
 }  // namespace
 
-void retarget(llvm::Module& module, const llvm::TargetMachine& machine) {
+void retarget(llvm::Module& module, const llvm::TargetMachine& machine,
+              const llvm::SmallPtrSet<const llvm::Function*, 16>& done) {
   module.setTargetTriple(machine.getTargetTriple().str());
   module.setDataLayout(machine.createDataLayout());
   for (llvm::NamedMDNode& node : llvm::make_early_inc_range(module.named_metadata())) {
@@ -53,7 +54,8 @@ void retarget(llvm::Module& module, const llvm::TargetMachine& machine) {
     }
   }
   for (llvm::Function& function : module) {
-    if (function.isIntrinsic()) continue;
+    if (function.isIntrinsic() || done.contains(&function)) continue;
+    for (llvm::Instruction* instruction : instructionsOf(function)) retargetInstruction(*instruction);
     function.setCallingConv(llvm::CallingConv::C);
     function.setAttributes(withoutPromises(module.getContext(), function.getAttributes(), function.arg_size()));
     if (intrinsicOf(function) != Intrinsic::Query) continue;
@@ -61,7 +63,6 @@ void retarget(llvm::Module& module, const llvm::TargetMachine& machine) {
     function.setDoesNotThrow();
     function.setWillReturn();
   }
-  for (llvm::Instruction* instruction : instructionsOf(module)) retargetInstruction(*instruction);
 }
 
 }  // namespace heddle::compiler

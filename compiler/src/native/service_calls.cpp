@@ -13,6 +13,10 @@ namespace {
 
 using abi::Services;
 
+llvm::Attribute attributeOf(const llvm::Value& call, Role role) {
+  return llvm::Attribute::get(call.getContext(), role == Role::Prints ? "heddle-prints" : "heddle-stops");
+}
+
 struct PendingCall {
   llvm::CallInst* call;
   Intrinsic intrinsic;
@@ -44,8 +48,8 @@ class CallLowering {
   }
 
  private:
-  void callService(std::size_t offset, llvm::ArrayRef<llvm::Value*> arguments = {}) {
-    abi_.callService(offset, builder_.getVoidTy(), arguments);
+  llvm::CallInst* callService(std::size_t offset, llvm::ArrayRef<llvm::Value*> arguments = {}) {
+    return abi_.callService(offset, builder_.getVoidTy(), arguments);
   }
 
   void arrive() {
@@ -62,8 +66,8 @@ class CallLowering {
     arrive();
     llvm::Type* pointer = builder_.getPtrTy();
     auto* type = llvm::FunctionType::get(llvm::StructType::get(pointer, pointer), {pointer, pointer}, false);
-    llvm::Value* next = abi_.loadPointer(abi_.item(), offsetof(abi::WorkItem, next));
-    llvm::Value* context = abi_.loadPointer(next, offsetof(abi::WorkItem, context));
+    llvm::Value* next = abi_.loadChanging(pointer, abi_.item(), offsetof(abi::WorkItem, next));
+    llvm::Value* context = abi_.loadChanging(pointer, next, offsetof(abi::WorkItem, context));
     llvm::Value* resumed =
         builder_.CreateCall(type, abi_.loadService(offsetof(Services, switchFiber)), {context, abi_.item()});
     llvm::Value* suspended = builder_.CreateExtractValue(resumed, 0);
@@ -112,19 +116,15 @@ class CallLowering {
       builder_.CreateStore(builder_.CreateInsertValue(described, copy, 0),
                            builder_.CreateConstInBoundsGEP1_32(record, records, i));
     }
-    callService(offsetof(Services, print), {call_.getArgOperand(0), records, builder_.getInt32(count)});
+    callService(offsetof(Services, print), {call_.getArgOperand(0), records, builder_.getInt32(count)})
+        ->addFnAttr(attributeOf(call_, Role::Prints));
   }
 
   void stop() {
-    // Loops keep the ids in registers.
-    for (unsigned axis = 0; axis < 3; ++axis) {
-      abi_.storeToItem(emitQuery(builder_, __HEDDLE_LOCAL_ID, axis),
-                       offsetof(abi::WorkItem, localId) + axis * sizeof(std::uint64_t));
-    }
-    abi_.storeToItem(emitQuery(builder_, __HEDDLE_LOCAL_LINEAR_ID, 0), offsetof(abi::WorkItem, linearId));
-    arrive();
-    callService(offsetof(Services, stop), {call_.getArgOperand(0), call_.getArgOperand(1)});
-    // There, too, the call comes back, and the next work-item must start.
+    callService(offsetof(Services, stop), {makeSite(call_), emitQuery(builder_, __HEDDLE_LOCAL_LINEAR_ID, 0),
+                                           call_.getArgOperand(0), call_.getArgOperand(1)})
+        ->addFnAttr(attributeOf(call_, Role::Stops));
+    // In the vector engine the call comes back, and the next work-item must start.
     llvm::Instruction* end = call_.getParent()->getTerminator();
     if (llvm::isa<llvm::UnreachableInst>(end) && call_.getFunction()->getReturnType()->isVoidTy()) {
       replaceAndErase(*end, llvm::IRBuilder<>(end).CreateRetVoid());
@@ -138,20 +138,10 @@ class CallLowering {
   bool debug_;
 };
 
-/// Lets a divergence name the `return` that a work-item took. Clang sends them all to one block.
 void recordReturns(llvm::Function& kernel) {
   for (llvm::ReturnInst* leave : instructionsOf<llvm::ReturnInst>(kernel)) {
-    llvm::BasicBlock* block = leave->getParent();
+    llvm::Value* site = labelReturn(*leave, makeSite);
     llvm::IRBuilder<> builder(leave);
-    llvm::Value* site = makeSite(*leave);
-    if (&block->front() == leave && !block->isEntryBlock()) {
-      llvm::PHINode* taken = builder.CreatePHI(builder.getPtrTy(), 2);
-      for (llvm::BasicBlock* from : llvm::predecessors(block)) {
-        llvm::Instruction* jump = from->getTerminator();
-        taken->addIncoming(jump->getNumSuccessors() == 1 && jump->getDebugLoc() ? makeSite(*jump) : site, from);
-      }
-      site = taken;
-    }
     AbiAccess(builder).storeToItem(site, offsetof(abi::WorkItem, site));
   }
 }
@@ -166,6 +156,11 @@ void announceStart(llvm::Function& kernel) {
 
 }  // namespace
 
+bool hasRole(const llvm::Instruction& instruction, Role role) {
+  const auto* call = llvm::dyn_cast<llvm::CallInst>(&instruction);
+  return call != nullptr && call->hasFnAttr(attributeOf(*call, role).getKindAsString());
+}
+
 void lowerServiceCalls(llvm::Module& module, llvm::Function* kernel, bool debug) {
   const bool meets =
       !callsTo(module, Intrinsic::Barrier).empty() || !callsTo(module, Intrinsic::GroupCollective).empty();
@@ -175,7 +170,7 @@ void lowerServiceCalls(llvm::Module& module, llvm::Function* kernel, bool debug)
     IterationCounts counts(function);
     for (llvm::CallInst* call : instructionsOf<llvm::CallInst>(function)) {
       const std::optional<Intrinsic> intrinsic = intrinsicOf(*call);
-      if (!intrinsic || intrinsic == Intrinsic::Query || intrinsic == Intrinsic::WorkItem) continue;
+      if (!intrinsic || intrinsic == Intrinsic::Query || intrinsic >= Intrinsic::WorkItem) continue;
       const bool isGroupWide = intrinsic == Intrinsic::Barrier || intrinsic == Intrinsic::GroupCollective;
       llvm::Value* position = isWait(*intrinsic) && !isGroupWide ? counts.positionAt(*call) : nullptr;
       pending.push_back({call, *intrinsic, isGroupWide ? counts.hashAt(*call) : nullptr, position});

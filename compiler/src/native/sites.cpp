@@ -65,6 +65,18 @@ llvm::Constant* makeSite(llvm::Instruction& instruction) {
   return siteAt(*instruction.getModule(), place, addsNothing ? nullptr : read, true);
 }
 
+llvm::Value* labelReturn(llvm::ReturnInst& leave, llvm::function_ref<llvm::Constant*(llvm::Instruction&)> label) {
+  llvm::BasicBlock* block = leave.getParent();
+  llvm::Constant* own = label(leave);
+  if (&block->front() != &leave || block->isEntryBlock()) return own;
+  llvm::PHINode* taken = llvm::IRBuilder<>(&leave).CreatePHI(own->getType(), 2);
+  for (llvm::BasicBlock* from : llvm::predecessors(block)) {
+    llvm::Instruction* jump = from->getTerminator();
+    taken->addIncoming(jump->getNumSuccessors() == 1 && jump->getDebugLoc() ? label(*jump) : own, from);
+  }
+  return taken;
+}
+
 void noteRead(llvm::Instruction& lap, const llvm::DebugLoc& read) {
   if (!lap.hasMetadata(readMetadata)) lap.setMetadata(readMetadata, read.getAsMDNode());
 }

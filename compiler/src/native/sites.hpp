@@ -14,6 +14,9 @@ llvm::Constant* internText(llvm::Module& module, llvm::StringRef text);
 /// A new `abi::Site` for the instruction's place in the source.
 llvm::Constant* makeSite(llvm::Instruction& instruction);
 
+/// The label of the `return` in the source that was taken to come here. Clang sends them all to one block.
+llvm::Value* labelReturn(llvm::ReturnInst& leave, llvm::function_ref<llvm::Constant*(llvm::Instruction&)> label);
+
 /// Records, for its site, where a waiting loop reads.
 void noteRead(llvm::Instruction& lap, const llvm::DebugLoc& read);
 

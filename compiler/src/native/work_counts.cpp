@@ -38,7 +38,8 @@ std::uint64_t operationsOf(const llvm::Instruction& instruction) {
 void addTo(llvm::IRBuilder<>& builder, std::size_t counter, llvm::Value* amount) {
   if (amount == builder.getInt64(0)) return;
   llvm::Value* total = builder.CreateConstGEP1_64(builder.getInt8Ty(), AbiAccess(builder).group(), counter);
-  builder.CreateStore(builder.CreateAdd(builder.CreateLoad(builder.getInt64Ty(), total), amount), total);
+  builder.CreateAtomicRMW(llvm::AtomicRMWInst::Add, total, amount, {}, llvm::AtomicOrdering::Monotonic,
+                          builder.getContext().getOrInsertSyncScopeID(counterScope));
 }
 
 }  // namespace

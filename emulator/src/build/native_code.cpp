@@ -15,10 +15,12 @@ namespace heddle::emulation {
 
 NativeCode::NativeCode(const protocol::NativeRequest& request, const std::string& bitcode) {
   description_ = compileToNative(request, bitcode, [&](const std::filesystem::path& file) {
+    if (std::filesystem::is_empty(file)) return;
     void* handle = dlopen(file.c_str(), RTLD_NOW | RTLD_LOCAL);
     if (handle == nullptr) throw Error(fmt::format("cannot load a compiled kernel: {}", dlerror()));
     library_.reset(handle, dlclose);
   });
+  if (!description_.needsFibersFor.empty()) return;
   entry_ = dlsym(library_.get(), abi::entrySymbol);
   if (request.checked) checkTable_ = static_cast<const abi::CheckTable*>(dlsym(library_.get(), abi::checkTableSymbol));
 

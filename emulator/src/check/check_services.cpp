@@ -6,7 +6,7 @@
 
 #include "check/checker.hpp"
 #include "run/fault_guard.hpp"
-#include "run/fiber_group.hpp"
+#include "run/resident_group.hpp"
 
 namespace heddle::emulation {
 namespace checking {
@@ -207,7 +207,7 @@ struct Guarded<Service> {
     try {
       return Service(item, arguments...);
     } catch (...) {
-      FiberGroup::of(*item).run().failWithCurrentException();
+      ResidentGroup::of(*item).run().failWithCurrentException();
     }
     escapeGuard();
   }

@@ -3,7 +3,7 @@
 #include <bit>
 
 #include "run/collectives.hpp"
-#include "run/fiber_group.hpp"
+#include "run/resident_group.hpp"
 
 namespace heddle::emulation {
 namespace {
@@ -35,7 +35,7 @@ void Checker::report(const Race& race) {
   log.add(key, race.event, [&] { return describer.race(race); });
 }
 
-void Checker::groupStarts(FiberGroup& group) {
+void Checker::groupStarts(ResidentGroup& group) {
   CheckedGroup& checked =
       residents_.try_emplace(group.localMemory, *this, objects_, group.localMemory, groupSize_).first->second;
   group.checked = &checked;
@@ -45,7 +45,7 @@ void Checker::groupStarts(FiberGroup& group) {
   log.setPlace(group.place());
 }
 
-void Checker::groupResumes(FiberGroup& group) {
+void Checker::groupResumes(ResidentGroup& group) {
   ordering.resume(static_cast<CheckedGroup*>(group.checked)->clock);
   log.setPlace(group.place());
 }

@@ -37,8 +37,8 @@ class Checker : public Observer {
           const CheckOptions& options);
 
   [[nodiscard]] const abi::CheckServices& services() const override;
-  void groupStarts(FiberGroup& group) override;
-  void groupResumes(FiberGroup& group) override;
+  void groupStarts(ResidentGroup& group) override;
+  void groupResumes(ResidentGroup& group) override;
   void groupStops(bool hasEnded) override;
   void itemPauses() override { ordering.pause(); }
   void groupMeets(std::span<const WorkItem> items) override;

@@ -35,12 +35,14 @@ Allocation::Allocation(std::shared_ptr<DeviceMemory> owner, std::size_t bytes, s
   std::memset(mapping_.data(), abi::poison, leadFor(serial) + bytes + alignment);
   const std::scoped_lock lock(owner_->mutex_);
   owner_->live_[data_] = this;
+  if (size_ >= DeviceMemory::largeBytes) ++owner_->largeAllocations_;
   owner_->mayHaveUnwritten_ = true;
 }
 
 Allocation::~Allocation() {
   const std::scoped_lock lock(owner_->mutex_);
   owner_->live_.erase(data_);
+  if (size_ >= DeviceMemory::largeBytes) --owner_->largeAllocations_;
 }
 
 std::optional<Whereabouts> Allocation::locate(const void* pointer) const {

@@ -72,6 +72,10 @@ class DeviceMemory : public std::enable_shared_from_this<DeviceMemory> {
   /// The one that holds the address, or null.
   [[nodiscard]] Allocation* find(const void* address) const;
 
+  /// Below this, with a margin, 32 bits hold the distance between any two bytes of an allocation.
+  static constexpr std::uint64_t largeBytes = (1ULL << 31) - (1 << 20);
+  [[nodiscard]] bool hasLargeAllocation() const { return largeAllocations_ > 0; }
+
   /// An unchecked kernel may have written anything.
   void assumeAllWritten();
 
@@ -85,6 +89,7 @@ class DeviceMemory : public std::enable_shared_from_this<DeviceMemory> {
   std::map<const void*, Allocation*, std::greater<>> live_;  // By first byte.
   std::atomic<bool> mayHaveUnwritten_ = false;
   std::uint64_t allocationsMade_ = 0;
+  std::atomic<unsigned> largeAllocations_ = 0;
 };
 
 /// The emulator's device addresses are pointers of this process.

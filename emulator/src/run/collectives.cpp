@@ -14,7 +14,6 @@ namespace heddle::emulation {
 namespace {
 
 constexpr std::uint64_t poisonWord = ~0ULL;
-constexpr std::size_t maxLanes = 64;
 
 unsigned operatorOf(std::uint32_t operation) { return operation >> 8 & 0xFF; }
 unsigned typeOf(std::uint32_t operation) { return operation >> 16 & 0xFF; }
@@ -114,18 +113,9 @@ void vote(std::span<WorkItem> lanes, unsigned kind, std::uint64_t members) {
 }
 
 void complete(std::span<WorkItem> lanes, std::uint64_t members) {
-  const auto takesPart = [members](std::size_t lane) { return (members >> lane & 1) != 0; };
-  const std::uint32_t operation = lanes[std::countr_zero(members)].operation;
-  if (Observer* observer = FiberGroup::of(lanes.front()).run().observer()) observer->lanesMeet(lanes, members);
-  switch (kindOf(operation)) {
-    case __HEDDLE_SYNC: break;
-    case __HEDDLE_SHUFFLE: shuffle(lanes, takesPart); break;
-    case __HEDDLE_BALLOT:
-    case __HEDDLE_MATCH_ANY:
-    case __HEDDLE_MATCH_ALL: vote(lanes, kindOf(operation), members); break;
-    default: fold(lanes, operation, takesPart);
-  }
-  for (std::size_t i = 0; i < lanes.size(); ++i) lanes[i].released = lanes[i].released || takesPart(i);
+  if (Observer* observer = ResidentGroup::of(lanes.front()).run().observer()) observer->lanesMeet(lanes, members);
+  combineLanes(lanes, lanes[std::countr_zero(members)].operation, members);
+  for (std::size_t i = 0; i < lanes.size(); ++i) lanes[i].released = lanes[i].released || (members >> i & 1) != 0;
 }
 
 bool isHeld(const WorkItem& lane) { return lane.stand == Stand::AtSubGroupOperation && !lane.released; }
@@ -169,6 +159,18 @@ std::uint64_t combineWords(unsigned op, unsigned type, std::uint64_t left, std::
   return withType(type, [&]<class T>(T) {
     return detail::toWord(combine(op, detail::fromWord<T>(left), detail::fromWord<T>(right)));
   });
+}
+
+void combineLanes(std::span<WorkItem> lanes, std::uint32_t operation, std::uint64_t members) {
+  const auto takesPart = [members](std::size_t lane) { return (members >> lane & 1) != 0; };
+  switch (kindOf(operation)) {
+    case __HEDDLE_SYNC: break;
+    case __HEDDLE_SHUFFLE: shuffle(lanes, takesPart); break;
+    case __HEDDLE_BALLOT:
+    case __HEDDLE_MATCH_ANY:
+    case __HEDDLE_MATCH_ALL: vote(lanes, kindOf(operation), members); break;
+    default: fold(lanes, operation, takesPart);
+  }
 }
 
 void completeGroupOperation(std::span<WorkItem> group) {

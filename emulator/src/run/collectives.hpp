@@ -9,8 +9,13 @@
 
 namespace heddle::emulation {
 
+constexpr std::size_t maxLanes = 64;
+
 /// Applies __HEDDLE_ADD or one of its kin to the low bits of two words, read as __HEDDLE_I32 or one of its kin.
 std::uint64_t combineWords(unsigned op, unsigned type, std::uint64_t left, std::uint64_t right);
+
+/// Replaces each member's value by its result.
+void combineLanes(std::span<WorkItem> lanes, std::uint32_t operation, std::uint64_t members);
 
 /// Replaces each work-item's value by its result. Those that have returned take no part.
 void completeGroupOperation(std::span<WorkItem> group);

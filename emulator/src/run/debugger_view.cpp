@@ -1,6 +1,6 @@
 #include "run/debugger_view.hpp"
 
-#include "run/fiber_group.hpp"
+#include "run/resident_group.hpp"
 
 // gdb/heddle_gdb.py knows these three by name.
 // NOLINTBEGIN(readability-identifier-naming)
@@ -25,12 +25,12 @@ std::unique_lock<std::mutex> DebuggerView::beginLaunch() {
   return lock;
 }
 
-void DebuggerView::startGroup(FiberGroup& group) {
+void DebuggerView::startGroup(ResidentGroup& group) {
   group.shownStands.assign(group.items().size(), {static_cast<std::uint64_t>(Stand::NotStarted), nullptr, 0});
 }
 
 void DebuggerView::resume(const WorkItem& item) {
-  const FiberGroup& group = FiberGroup::of(item);
+  const ResidentGroup& group = ResidentGroup::of(item);
   abi::DebugView& view = heddle_debug_view;
   view = {globalIdOf(item),
           item.localId,
@@ -48,9 +48,9 @@ void DebuggerView::announce() {
 }
 
 void DebuggerView::suspend(const WorkItem& item) {
-  FiberGroup::of(item).shownStands[item.linearId] = {static_cast<std::uint64_t>(item.stand),
-                                                     item.site != nullptr ? item.site->file : nullptr,
-                                                     item.site != nullptr ? item.site->line : 0};
+  ResidentGroup::of(item).shownStands[item.linearId] = {static_cast<std::uint64_t>(item.stand),
+                                                        item.site != nullptr ? item.site->file : nullptr,
+                                                        item.site != nullptr ? item.site->line : 0};
 }
 
 }  // namespace heddle::emulation

@@ -6,7 +6,7 @@
 
 namespace heddle::emulation {
 
-class FiberGroup;
+class ResidentGroup;
 
 /// Where one work-item last waited, as three words.
 struct ShownStand {
@@ -24,7 +24,7 @@ class DebuggerView {
   /// There is one view, so the launch must hold the lock until it ends.
   static std::unique_lock<std::mutex> beginLaunch();
 
-  static void startGroup(FiberGroup& group);
+  static void startGroup(ResidentGroup& group);
   static void resume(const WorkItem& item);
 
   /// Lets gdb stop if the running work-item is the chosen one.

@@ -10,9 +10,9 @@
 #include "heddle/detail/work_item.hpp"
 #include "heddle/error.hpp"
 #include "run/collectives.hpp"
-#include "run/fiber_group.hpp"
 #include "run/launch_run.hpp"
 #include "run/reports.hpp"
+#include "run/resident_group.hpp"
 
 namespace heddle::emulation {
 namespace {
@@ -34,7 +34,7 @@ struct Abandoned {};
 class HostWorkItem : public detail::WorkItem {
  public:
   HostWorkItem(emulation::WorkItem& item, const HostCall& call)
-      : item_(item), group_(FiberGroup::of(item)), plan_(group_.run().plan()), call_(call) {}
+      : item_(item), group_(ResidentGroup::of(item)), plan_(group_.run().plan()), call_(call) {}
 
   [[nodiscard]] std::uint64_t query(Query what, unsigned axis) const override {
     const abi::Launch& launch = *group_.launch;
@@ -192,7 +192,7 @@ class HostWorkItem : public detail::WorkItem {
   }
 
   emulation::WorkItem& item_;
-  FiberGroup& group_;
+  ResidentGroup& group_;
   const LaunchPlan& plan_;
   const HostCall& call_;
   std::size_t localUsed_ = 0;
@@ -206,7 +206,7 @@ class HostWorkItem : public detail::WorkItem {
 
 void enterHostKernel(abi::WorkItem* started, std::uint64_t /*groups*/) {
   auto& item = static_cast<WorkItem&>(*started);
-  FiberGroup& group = FiberGroup::of(item);
+  ResidentGroup& group = ResidentGroup::of(item);
   group.announceToDebugger();
   HostWorkItem(item, *group.run().plan().hostCall).run();
 }

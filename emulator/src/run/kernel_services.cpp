@@ -2,14 +2,16 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <bit>
 #include <cstdio>
 
 #include "run/collectives.hpp"
 #include "run/fiber.hpp"
-#include "run/fiber_group.hpp"
 #include "run/kernel_printf.hpp"
 #include "run/launch_run.hpp"
 #include "run/reports.hpp"
+#include "run/resident_group.hpp"
 
 namespace heddle::emulation {
 namespace {
@@ -18,7 +20,7 @@ WorkItem& ours(abi::WorkItem* item) { return static_cast<WorkItem&>(*item); }
 
 Resumed trackedSwitch(void* /*context*/, void** slot) {
   WorkItem& item = ours(reinterpret_cast<abi::WorkItem*>(slot));
-  FiberGroup::of(item).switchAway(item);
+  ResidentGroup::of(item).switchAway(item);
   // The suspended context is stored already, so the kernel's store goes to a slot that is not in use.
   return {nullptr, slot};
 }
@@ -27,7 +29,7 @@ std::uint64_t meet(WorkItem& item, Stand stand, std::uint32_t operation, std::ui
   item.operation = operation;
   item.value = value;
   item.source = source;
-  FiberGroup::of(item).wait(item, stand);
+  ResidentGroup::of(item).wait(item, stand);
   return item.value;
 }
 
@@ -38,7 +40,7 @@ std::uint64_t groupCollective(abi::WorkItem* item, std::uint32_t operation, std:
 std::uint64_t subGroupCollective(abi::WorkItem* caller, abi::Position position, std::uint32_t operation,
                                  std::uint64_t value, std::uint64_t source, std::uint64_t mask) {
   WorkItem& item = ours(caller);
-  FiberGroup& group = FiberGroup::of(item);
+  ResidentGroup& group = ResidentGroup::of(item);
   const std::uint64_t lane = item.linearId & (group.run().plan().model->limits.subGroupSize - 1);
   if ((operation & __HEDDLE_MASKED) != 0 && (mask >> lane & 1) == 0) {
     reportFailure(item, FindingKind::SubgroupMisuse,
@@ -53,15 +55,15 @@ std::uint64_t subGroupCollective(abi::WorkItem* caller, abi::Position position, 
 
 void waitFutilely(abi::WorkItem* item, abi::Position position) {
   ours(item).position = position;
-  FiberGroup::of(*item).wait(ours(item), Stand::WaitingFutilely);
+  ResidentGroup::of(*item).wait(ours(item), Stand::WaitingFutilely);
 }
 
-void stopWaiting(abi::WorkItem* item) { FiberGroup::of(*item).stopWaiting(ours(item)); }
+void stopWaiting(abi::WorkItem* item) { ResidentGroup::of(*item).stopWaiting(ours(item)); }
 
-void awaitTurn(abi::WorkItem* item) { FiberGroup::of(*item).run().awaitTurn(FiberGroup::of(*item)); }
+void awaitTurn(abi::WorkItem* item) { ResidentGroup::of(*item).run().awaitTurn(ResidentGroup::of(*item)); }
 
 /// Real addresses change from run to run, so %p shows which memory and where in it.
-std::uint64_t steadyAddress(const FiberGroup& group, const void* address) {
+std::uint64_t steadyAddress(const ResidentGroup& group, const void* address) {
   if (const std::optional<Whereabouts> global = group.run().memory().locate(address)) {
     return (global->serial << 40) + global->offset;
   }
@@ -73,7 +75,7 @@ std::uint64_t steadyAddress(const FiberGroup& group, const void* address) {
 }
 
 void print(abi::WorkItem* item, const char* format, const abi::PrintArgument* arguments, std::uint32_t count) {
-  FiberGroup& group = FiberGroup::of(*item);
+  ResidentGroup& group = ResidentGroup::of(*item);
   if (!group.hasTurn) awaitTurn(item);
   try {
     group.run().print(formatKernelPrintf(format, {arguments, count},
@@ -84,19 +86,34 @@ void print(abi::WorkItem* item, const char* format, const abi::PrintArgument* ar
   }
 }
 
-void stop(abi::WorkItem* caller, abi::StopReason reason, const char* text) {
+void stop(abi::WorkItem* caller, const abi::Site* site, std::uint64_t linearId, abi::StopReason reason,
+          const char* text) {
   WorkItem& item = ours(caller);
+  item.site = site;
+  item.linearId = linearId;
   if (reason == abi::StopReason::StackOverflow) {
     reportFailure(item, FindingKind::Fault, "the kernel overflowed its stack", stackOverflowHelp);
   } else {
     reportFailure(item, FindingKind::Assertion,
                   reason == abi::StopReason::Assertion ? fmt::format("assertion failed: {}", text) : text, "");
   }
-  FiberGroup& group = FiberGroup::of(item);
-  if (!group.run().plan().runsAsLoops) group.dropFiber(item);
+  ResidentGroup& group = ResidentGroup::of(item);
+  if (!group.run().plan().isVectorized()) group.dropFiber(item);
 }
 
-void resumed(abi::WorkItem* item) { FiberGroup::of(*item).announceToDebugger(); }
+void resumed(abi::WorkItem* item) { ResidentGroup::of(*item).announceToDebugger(); }
+
+std::uint32_t endRegion(abi::WorkItem* item, const abi::MeetingPlace* table) {
+  return ResidentGroup::of(*item).meet(table);
+}
+
+void combineInVector(abi::WorkItem* /*item*/, std::uint32_t operation, std::uint64_t* values, std::uint64_t members) {
+  static thread_local std::vector<WorkItem> all(maxLanes);
+  const std::span lanes(all.data(), std::bit_width(members));
+  for (std::size_t i = 0; i < lanes.size(); ++i) lanes[i].value = values[i];
+  combineLanes(lanes, operation, members);
+  std::ranges::transform(lanes, values, &WorkItem::value);
+}
 
 }  // namespace
 
@@ -109,7 +126,9 @@ abi::Services kernelServices(bool trackSwitches) {
           awaitTurn,
           print,
           stop,
-          resumed};
+          resumed,
+          endRegion,
+          combineInVector};
 }
 
 }  // namespace heddle::emulation

@@ -7,9 +7,9 @@
 #include "run/debugger_view.hpp"
 #include "run/fault_guard.hpp"
 #include "run/fiber.hpp"
-#include "run/fiber_group.hpp"
 #include "run/kernel_services.hpp"
 #include "run/reports.hpp"
+#include "run/resident_group.hpp"
 
 namespace heddle::emulation {
 namespace {
@@ -22,6 +22,7 @@ abi::Launch toAbi(const LaunchPlan& plan, bool debug) {
           .groupCount = {range.global[0] / local[0], range.global[1] / local[1], range.global[2] / local[2]},
           .offset = range.offset,
           .rank = range.rank,
+          .localBytes = plan.localBytes,
           .arguments = plan.arguments.data(),
           .symbols = plan.symbols,
           .services = kernelServices(sanitized || debug || plan.readsCurrentWorkItem)};
@@ -36,7 +37,7 @@ Outcome runLaunch(EmulatorCore& core, const LaunchPlan& plan) {
   const auto start = std::chrono::steady_clock::now();
   Outcome outcome = LaunchRun(core, plan).run();
   outcome.duration = std::chrono::steady_clock::now() - start;
-  outcome.engine = plan.runsAsLoops ? "vector" : "fibers";
+  outcome.engine = plan.isVectorized() ? "vector" : "fibers";
   return outcome;
 }
 
@@ -92,8 +93,8 @@ void LaunchRun::guard(Bench& bench, const std::function<void()>& work) {
 
 void LaunchRun::work(Bench& bench) {
   while (const std::optional<Share> share = turns_.claim(bench.worker)) {
-    if (plan_.runsAsLoops) {
-      runAsLoops(bench, *share);
+    if (plan_.isVectorized()) {
+      runVectorized(bench, *share);
     } else {
       for (std::uint64_t place = share->begin; place < share->end && !turns_.isCancelled(place); ++place)
         runOnFibers(bench, place);
@@ -102,7 +103,7 @@ void LaunchRun::work(Bench& bench) {
   }
 }
 
-void LaunchRun::runAsLoops(Bench& bench, Share share) {
+void LaunchRun::runVectorized(Bench& bench, Share share) {
   if (!bench.own) bench.own = core_.workers.takeGroup();
   bench.running = bench.own.get();
   for (std::uint64_t place = share.begin; place < share.end && !turns_.isCancelled(place);) {
@@ -110,7 +111,7 @@ void LaunchRun::runAsLoops(Bench& bench, Share share) {
     const std::uint64_t groups =
         plan_.takesRowsOfGroups ? std::min(share.end - place, abi_.groupCount[0] - bench.own->id[0]) : 1;
     if (observer_) observer_->groupStarts(*bench.own);
-    bench.own->runAsLoops(groups);
+    bench.own->runVectorized(groups);
     noteStop(*bench.own, true);
     place += groups;
   }
@@ -118,7 +119,7 @@ void LaunchRun::runAsLoops(Bench& bench, Share share) {
 
 void LaunchRun::runOnFibers(Bench& bench, std::uint64_t place) {
   if (!bench.own) bench.own = core_.workers.takeGroup();
-  FiberGroup& group = *bench.own;
+  ResidentGroup& group = *bench.own;
   bench.running = &group;
   group.assign(*this, bench.worker, place, firstGroup_ + order_.groupAt(place));
   group.startFibers();
@@ -132,14 +133,14 @@ void LaunchRun::runOnFibers(Bench& bench, std::uint64_t place) {
   if (group.hasTurn && !parked_.empty()) makeRoom(bench, plan_.model->residentGroups - 1);
 }
 
-void LaunchRun::noteStop(FiberGroup& group, bool hasEnded) {
+void LaunchRun::noteStop(ResidentGroup& group, bool hasEnded) {
   if (observer_) observer_->groupStops(hasEnded);
   if (!plan_.launch->countsWork) return;
   bytes_ += std::exchange(group.bytes, 0);
   operations_ += std::exchange(group.operations, 0);
 }
 
-Progress LaunchRun::resume(FiberGroup& group) {
+Progress LaunchRun::resume(ResidentGroup& group) {
   const Progress progress = group.resume();
   noteStop(group, progress == Progress::Ended);
   return progress;
@@ -181,7 +182,7 @@ void LaunchRun::makeRoom(Bench& bench, std::size_t mostParked) {
   }
 }
 
-void LaunchRun::awaitTurn(FiberGroup& group) {
+void LaunchRun::awaitTurn(ResidentGroup& group) {
   turns_.await(group.worker());
   if (turns_.isCancelled(group.place())) escapeGuard();
   group.hasTurn = true;

@@ -13,9 +13,9 @@
 #include "device_model.hpp"
 #include "emulator_core.hpp"
 #include "kernel_abi.hpp"
-#include "run/fiber_group.hpp"
 #include "run/finding_log.hpp"
 #include "run/observer.hpp"
+#include "run/resident_group.hpp"
 #include "run/schedule.hpp"
 #include "run/turns.hpp"
 
@@ -26,6 +26,8 @@ struct HostCall;
 
 /// A valid launch, in the engines' terms. What it points to outlives the run.
 struct LaunchPlan {
+  [[nodiscard]] bool isVectorized() const { return scratchBytes > 0; }
+
   std::string_view kernelName;
   const Program* program = nullptr;
   const DeviceModel* model = nullptr;
@@ -40,7 +42,7 @@ struct LaunchPlan {
   std::size_t stackBytes = 0;
 
   // As in protocol::NativeReply.
-  bool runsAsLoops = false;
+  std::size_t scratchBytes = 0;
   bool takesRowsOfGroups = false;
   bool takesTurns = false;
   bool readsCurrentWorkItem = false;
@@ -74,7 +76,7 @@ class LaunchRun {
   void announce(const Finding& finding) const;
 
   /// Blocks until the group has the turn. If the launch has been cancelled by then, it leaves the guarded work.
-  void awaitTurn(FiberGroup& group);
+  void awaitTurn(ResidentGroup& group);
 
   /// For the group that has the turn.
   void print(std::string_view text) const;
@@ -86,16 +88,16 @@ class LaunchRun {
   /// The group that a worker owns, and the one that it is running, which may be a parked one.
   struct Bench {
     unsigned worker;
-    std::unique_ptr<FiberGroup> own;
-    FiberGroup* running = nullptr;
+    std::unique_ptr<ResidentGroup> own;
+    ResidentGroup* running = nullptr;
   };
 
   void guard(Bench& bench, const std::function<void()>& work);
   void work(Bench& bench);
-  void runAsLoops(Bench& bench, Share share);
+  void runVectorized(Bench& bench, Share share);
   void runOnFibers(Bench& bench, std::uint64_t place);
-  Progress resume(FiberGroup& group);
-  void noteStop(FiberGroup& group, bool hasEnded);
+  Progress resume(ResidentGroup& group);
+  void noteStop(ResidentGroup& group, bool hasEnded);
   bool retryParked(Bench& bench);
   void makeRoom(Bench& bench, std::size_t mostParked);
 
@@ -112,7 +114,7 @@ class LaunchRun {
   std::atomic<std::uint64_t> groupsRun_ = 0;
   std::atomic<std::uint64_t> bytes_ = 0;
   std::atomic<std::uint64_t> operations_ = 0;
-  std::vector<std::unique_ptr<FiberGroup>> parked_;  // Only the worker with the turn touches it.
+  std::vector<std::unique_ptr<ResidentGroup>> parked_;  // Only the worker with the turn touches it.
   std::mutex failureMutex_;
   std::exception_ptr failure_;
 };

@@ -9,7 +9,7 @@
 
 namespace heddle::emulation {
 
-class FiberGroup;
+class ResidentGroup;
 
 /// All that the engines know of the checks. With one, a launch's groups run one at a time.
 class Observer {
@@ -20,8 +20,8 @@ class Observer {
   [[nodiscard]] virtual const abi::CheckServices& services() const = 0;
 
   /// The group that the events after them are about.
-  virtual void groupStarts(FiberGroup& group) = 0;
-  virtual void groupResumes(FiberGroup& group) = 0;
+  virtual void groupStarts(ResidentGroup& group) = 0;
+  virtual void groupResumes(ResidentGroup& group) = 0;
   virtual void groupStops(bool hasEnded) = 0;
 
   /// A work-item lets others run, without having come to a barrier or to its end.

@@ -6,8 +6,8 @@
 #include <csignal>
 #include <cstring>
 
-#include "run/fiber_group.hpp"
 #include "run/launch_run.hpp"
+#include "run/resident_group.hpp"
 
 namespace heddle::emulation {
 
@@ -39,7 +39,7 @@ bool atSamePlace(const abi::Site* left, const abi::Site* right) {
 
 /// The work-item and those of its group that stand where it does.
 std::string whoAndCompany(const WorkItem& item) {
-  const auto others = std::ranges::count_if(FiberGroup::of(item).items(), [&](const WorkItem& other) {
+  const auto others = std::ranges::count_if(ResidentGroup::of(item).items(), [&](const WorkItem& other) {
     return &other != &item && other.stand == item.stand && other.site == item.site &&
            (item.stand != Stand::AtBarrier || other.iteration == item.iteration);
   });
@@ -62,7 +62,7 @@ void addStand(Finding& finding, const WorkItem& item) {
 /// `guilty` dates the finding, and is the work-item in which a debugger is shown it.
 void addFinding(const WorkItem& guilty, FindingKind kind, Severity severity,
                 const std::vector<const abi::Site*>& places, const std::function<void(Finding&)>& describe) {
-  FiberGroup& group = FiberGroup::of(guilty);
+  ResidentGroup& group = ResidentGroup::of(guilty);
   LaunchRun& run = group.run();
   const bool isNew = run.findings().add(kind, severity, places, {group.place(), guilty.linearId}, describe);
   if (run.observer() == nullptr) return;
@@ -74,7 +74,7 @@ void addFinding(const WorkItem& guilty, FindingKind kind, Severity severity,
   group.visit(guilty, [&] { run.announce(finding); });
 }
 
-std::string describeAddress(const FiberGroup& group, const void* address) {
+std::string describeAddress(const ResidentGroup& group, const void* address) {
   if (const std::optional<Whereabouts> near = group.run().memory().locate(address)) {
     return fmt::format("byte {} of {}, which has {} bytes", near->offset,
                        near->label.empty() ? "a buffer" : "'" + near->label + "'", near->size);
@@ -113,8 +113,8 @@ void reportDivergence(const WorkItem& waiting, const WorkItem& other, Severity s
 
 void reportMissingLane(const WorkItem& waiting, const WorkItem& missing) {
   const auto describe = [&](Finding& finding) {
-    const auto lane = &missing - FiberGroup::of(missing).subGroupOf(missing).data();
-    const std::uint64_t lanes = ~0ULL >> (64 - FiberGroup::of(waiting).run().plan().model->limits.subGroupSize);
+    const auto lane = &missing - ResidentGroup::of(missing).subGroupOf(missing).data();
+    const std::uint64_t lanes = ~0ULL >> (64 - ResidentGroup::of(waiting).run().plan().model->limits.subGroupSize);
     finding.message = missing.stand == Stand::AtSubGroupOperation && missing.operation == waiting.operation
                           ? fmt::format("sub-group misuse: the masks {:#x} and {:#x} disagree", waiting.mask & lanes,
                                         missing.mask & lanes)
@@ -127,7 +127,7 @@ void reportMissingLane(const WorkItem& waiting, const WorkItem& missing) {
   addFinding(waiting, FindingKind::SubgroupMisuse, Severity::Error, {waiting.site, missing.site}, describe);
 }
 
-void reportDeadlock(std::span<const std::unique_ptr<FiberGroup>> groups, bool deviceIsFull) {
+void reportDeadlock(std::span<const std::unique_ptr<ResidentGroup>> groups, bool deviceIsFull) {
   std::vector<const WorkItem*> examples;
   for (const auto& group : groups) {
     for (const WorkItem& item : group->items()) {
@@ -158,7 +158,7 @@ void reportDeadlock(std::span<const std::unique_ptr<FiberGroup>> groups, bool de
 }
 
 void reportFailure(const WorkItem& item, FindingKind kind, const std::string& message, const std::string& help) {
-  FiberGroup::of(item).noteFailure();
+  ResidentGroup::of(item).noteFailure();
   addFinding(item, kind, Severity::Error, {item.site}, [&](Finding& finding) {
     finding.message = message;
     finding.help = help;
@@ -166,7 +166,7 @@ void reportFailure(const WorkItem& item, FindingKind kind, const std::string& me
   });
 }
 
-void reportFault(const FiberGroup& group, const Fault& fault) {
+void reportFault(const ResidentGroup& group, const Fault& fault) {
   const LaunchPlan& plan = group.run().plan();
   const auto describe = [&](Finding& finding) {
     finding.count = 1;  // How many other groups faulted before the launch stopped depends on the threads.

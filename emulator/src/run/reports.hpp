@@ -12,7 +12,7 @@
 
 namespace heddle::emulation {
 
-class FiberGroup;
+class ResidentGroup;
 
 /// Such as "(3, 1)".
 std::string spell(const abi::Triple& id, std::uint64_t rank);
@@ -30,12 +30,12 @@ void reportDivergence(const WorkItem& waiting, const WorkItem& other, Severity s
 void reportMissingLane(const WorkItem& waiting, const WorkItem& missing);
 
 /// `deviceIsFull` says that further groups could not start.
-void reportDeadlock(std::span<const std::unique_ptr<FiberGroup>> groups, bool deviceIsFull);
+void reportDeadlock(std::span<const std::unique_ptr<ResidentGroup>> groups, bool deviceIsFull);
 
 /// An error that ends one work-item, at its site if it has one.
 void reportFailure(const WorkItem& item, FindingKind kind, const std::string& message, const std::string& help);
 
-void reportFault(const FiberGroup& group, const Fault& fault);
+void reportFault(const ResidentGroup& group, const Fault& fault);
 
 /// The remedy for a stack that is full.
 extern const char* const stackOverflowHelp;

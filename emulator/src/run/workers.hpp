@@ -8,7 +8,7 @@
 
 namespace heddle::emulation {
 
-class FiberGroup;
+class ResidentGroup;
 
 /// An emulator's threads, and the stacks and local memory that they keep between launches.
 class Workers : public ThreadPool {
@@ -17,12 +17,12 @@ class Workers : public ThreadPool {
   explicit Workers(unsigned count);
   ~Workers();
 
-  std::unique_ptr<FiberGroup> takeGroup();
-  void giveBack(std::unique_ptr<FiberGroup> group);
+  std::unique_ptr<ResidentGroup> takeGroup();
+  void giveBack(std::unique_ptr<ResidentGroup> group);
 
  private:
   std::mutex mutex_;
-  std::vector<std::unique_ptr<FiberGroup>> spare_;
+  std::vector<std::unique_ptr<ResidentGroup>> spare_;
 };
 
 }  // namespace heddle::emulation

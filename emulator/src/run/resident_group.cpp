@@ -1,4 +1,4 @@
-#include "run/fiber_group.hpp"
+#include "run/resident_group.hpp"
 
 #include <algorithm>
 #include <bit>
@@ -18,8 +18,6 @@
 namespace heddle::emulation {
 namespace {
 
-constexpr std::size_t groupGuardBytes = 1 << 20;
-
 // An odd number of pages and of cache lines, so that the stacks' busy ends spread over the sets of the TLB and the
 // cache.
 constexpr std::size_t stackStagger = 4096 + 3 * 64;
@@ -33,7 +31,7 @@ constexpr std::size_t canaryWords = 64;
 }  // namespace
 
 void runFiber(WorkItem& item) {
-  FiberGroup& group = FiberGroup::of(item);
+  ResidentGroup& group = ResidentGroup::of(item);
   if (group.run().options().debug) DebuggerView::resume(item);
   while (true) {
     if (!group.isUnwinding()) group.run().plan().entry(&item, 0);
@@ -41,9 +39,9 @@ void runFiber(WorkItem& item) {
   }
 }
 
-FiberGroup::~FiberGroup() { destroyFibers(); }
+ResidentGroup::~ResidentGroup() { destroyFibers(); }
 
-void FiberGroup::assign(LaunchRun& run, unsigned worker, std::uint64_t place, std::uint64_t linearId) {
+void ResidentGroup::assign(LaunchRun& run, unsigned worker, std::uint64_t place, std::uint64_t linearId) {
   const LaunchPlan& plan = run.plan();
   run_ = &run;
   worker_ = worker;
@@ -52,26 +50,21 @@ void FiberGroup::assign(LaunchRun& run, unsigned worker, std::uint64_t place, st
   id = unflatten(linearId, launch->groupCount);
   hasTurn = false;
   failed_ = false;
+  warnedOfEarlyReturn_ = false;
   random_ = Random(Random(run.options().seed).next() ^ Random(linearId).next());
 
   if (localPages_.size() <= plan.localBytes) localPages_ = Mapping(plan.localBytes, groupGuardBytes);
   localMemory = localPages_.data();
-  if (plan.hostCall == nullptr) std::memset(localMemory, abi::poison, plan.localBytes);
+  if (plan.hostCall == nullptr && !plan.takesRowsOfGroups) std::memset(localMemory, abi::poison, plan.localBytes);
   hostLocalArrays_.clear();
 }
 
-void FiberGroup::runAsLoops(std::uint64_t groups) {
-  host_.group = this;
-  run_->plan().entry(&host_, groups);
-}
-
-void FiberGroup::startFibers() {
+void ResidentGroup::startFibers() {
   const std::size_t stackBytes = std::bit_ceil(run_->plan().stackBytes + (sanitized ? sanitizerStackBytes : 0));
   if (!fibersAreReusable_ || fiberShape_ != launch->localSize || fiberStackBytes_ != stackBytes)
     createFibers(stackBytes);
   fibersAreReusable_ = true;
   watchesSwitches_ = run_->options().debug || run_->plan().hostCall != nullptr;
-  warnedOfEarlyReturn_ = false;
   live_ = items_.size();
   for (WorkItem& item : items_) {
     item.released = true;
@@ -81,31 +74,38 @@ void FiberGroup::startFibers() {
   linkPass();
 }
 
-void FiberGroup::createFibers(std::size_t stackBytes) {
+void ResidentGroup::createItems() {
   destroyFibers();
   fiberShape_ = launch->localSize;
-  fiberStackBytes_ = stackBytes;
-  const std::size_t count = fiberShape_[0] * fiberShape_[1] * fiberShape_[2];
-  const std::size_t stride = stackBytes + stackStagger;
-  stackPages_ = Mapping(count * stride, groupGuardBytes);
-  items_.resize(count);
-  for (std::size_t i = 0; i < count; ++i) {
-    std::byte* stack = stackPages_.data() + i * stride;
+  items_.resize(fiberShape_[0] * fiberShape_[1] * fiberShape_[2]);
+  for (std::size_t i = 0; i < items_.size(); ++i) {
     items_[i].group = this;
     items_[i].linearId = i;
     items_[i].localId = unflatten(i, fiberShape_);
-    items_[i].stackLimit = stack + stackBytes / 2;
-    createFiber(items_[i], stack, stride);
   }
 }
 
-void FiberGroup::destroyFibers() {
-  for (WorkItem& item : items_) destroyFiber(item);
+void ResidentGroup::createFibers(std::size_t stackBytes) {
+  createItems();
+  fiberStackBytes_ = stackBytes;
+  const std::size_t stride = stackBytes + stackStagger;
+  stackPages_ = Mapping(items_.size() * stride, groupGuardBytes);
+  for (WorkItem& item : items_) {
+    std::byte* stack = stackPages_.data() + item.linearId * stride;
+    item.stackLimit = stack + stackBytes / 2;
+    createFiber(item, stack, stride);
+  }
+}
+
+void ResidentGroup::destroyFibers() {
+  for (WorkItem& item : items_) {
+    if (item.stack.bottom != nullptr) destroyFiber(item);
+  }
   items_.clear();
   fibersAreReusable_ = false;
 }
 
-Progress FiberGroup::resume() {
+Progress ResidentGroup::resume() {
   adoptThread(host_);
   stall_.restart();
   while (true) {
@@ -128,7 +128,7 @@ Progress FiberGroup::resume() {
 }
 
 /// Chains the released work-items. Until this is done they still show where they wait.
-void FiberGroup::linkPass() {
+void ResidentGroup::linkPass() {
   pass_.clear();
   for (WorkItem& item : items_) {
     if (!item.released) continue;
@@ -144,7 +144,7 @@ void FiberGroup::linkPass() {
   last->next = &host_;
 }
 
-void FiberGroup::runPass() {
+void ResidentGroup::runPass() {
   // After a stall the next pass is released, and not yet chained.
   if (host_.next == nullptr) linkPass();
   otherWaits_ = 0;
@@ -154,7 +154,7 @@ void FiberGroup::runPass() {
   inPass_ = false;
 }
 
-bool FiberGroup::allMetAtOneBarrier() const {
+bool ResidentGroup::allMetAtOneBarrier() const {
   const WorkItem& first = items_[pass_.front()];
   return std::ranges::all_of(pass_, [&](std::uint32_t index) {
     return items_[index].site == first.site && items_[index].iteration == first.iteration;
@@ -162,7 +162,7 @@ bool FiberGroup::allMetAtOneBarrier() const {
 }
 
 /// Returns false, having reported why, if the group cannot go on.
-bool FiberGroup::releaseNextPass() {
+bool ResidentGroup::releaseNextPass() {
   live_ -= returns_;
   host_.next = nullptr;
   std::size_t atBarriers = 0;
@@ -182,7 +182,7 @@ bool FiberGroup::releaseNextPass() {
   return false;
 }
 
-bool FiberGroup::releaseBarrier() {
+bool ResidentGroup::releaseBarrier() {
   if (failed_) return false;
   const auto isLive = [](const WorkItem& item) { return item.stand != Stand::Returned; };
   const WorkItem& first = *std::ranges::find_if(items_, isLive);
@@ -205,7 +205,7 @@ bool FiberGroup::releaseBarrier() {
   return true;
 }
 
-void FiberGroup::completeSubGroups(bool force) {
+void ResidentGroup::completeSubGroups(bool force) {
   for (std::size_t first = 0; first < items_.size();) {
     const std::size_t lanes = subGroupOf(items_[first]).size();
     completeSubGroupOperations(std::span(items_).subspan(first, lanes), force);
@@ -213,13 +213,13 @@ void FiberGroup::completeSubGroups(bool force) {
   }
 }
 
-std::span<const WorkItem> FiberGroup::subGroupOf(const WorkItem& item) const {
+std::span<const WorkItem> ResidentGroup::subGroupOf(const WorkItem& item) const {
   const std::size_t size = run_->plan().model->limits.subGroupSize;
   const std::size_t first = item.linearId & ~(size - 1);
   return items().subspan(first, std::min(size, items_.size() - first));
 }
 
-bool FiberGroup::releaseHeldLanes() {
+bool ResidentGroup::releaseHeldLanes() {
   const bool any = std::ranges::any_of(items_, [](const WorkItem& item) {
     return item.stand == Stand::AtSubGroupOperation && !isMasked(item) && !item.released && !item.idle;
   });
@@ -227,7 +227,7 @@ bool FiberGroup::releaseHeldLanes() {
   return any;
 }
 
-void FiberGroup::abandon() {
+void ResidentGroup::abandon() {
   if (run_->plan().hostCall == nullptr) {
     fibersAreReusable_ = false;
     return;
@@ -241,18 +241,18 @@ void FiberGroup::abandon() {
   unwinding_ = false;
 }
 
-void FiberGroup::abandonForLongJump() {
+void ResidentGroup::abandonForLongJump() {
   fibersAreReusable_ = false;
   if (std::exchange(inPass_, false)) returnToThread(host_);
 }
 
-void FiberGroup::waitAtBarrier(WorkItem& item) {
+void ResidentGroup::waitAtBarrier(WorkItem& item) {
   item.iteration = 0;
   switchAway(item);
   announceToDebugger();
 }
 
-void FiberGroup::wait(WorkItem& item, Stand stand) {
+void ResidentGroup::wait(WorkItem& item, Stand stand) {
   item.stand = stand;
   ++otherWaits_;
   if (stand == Stand::Returned) {
@@ -268,7 +268,7 @@ void FiberGroup::wait(WorkItem& item, Stand stand) {
   switchAway(item);
 }
 
-void FiberGroup::switchAway(WorkItem& item) {
+void ResidentGroup::switchAway(WorkItem& item) {
   if (watchesSwitches_) {
     if (run_->options().debug) DebuggerView::suspend(item);
     if (run_->plan().hostCall != nullptr) checkStack(item);
@@ -281,7 +281,7 @@ void FiberGroup::switchAway(WorkItem& item) {
   }
 }
 
-void FiberGroup::visit(const WorkItem& item, const std::function<void()>& action) {
+void ResidentGroup::visit(const WorkItem& item, const std::function<void()>& action) {
   if (inPass_ || !run_->options().debug) return action();
   abi::WorkItem* const first = std::exchange(host_.next, &items_[item.linearId]);
   abi::WorkItem* const following = std::exchange(host_.next->next, &host_);
@@ -292,7 +292,7 @@ void FiberGroup::visit(const WorkItem& item, const std::function<void()>& action
   host_.next = first;
 }
 
-void FiberGroup::checkStack(const WorkItem& item) const {
+void ResidentGroup::checkStack(const WorkItem& item) const {
   const auto* bottom = reinterpret_cast<const std::uint64_t*>(item.stackLimit - fiberStackBytes_ / 2);
   if (__builtin_frame_address(0) > bottom && std::reduce(bottom, bottom + canaryWords, 0ULL, std::bit_or()) == 0)
     return;
@@ -301,22 +301,22 @@ void FiberGroup::checkStack(const WorkItem& item) const {
   escapeGuard();
 }
 
-void FiberGroup::stopWaiting(WorkItem& item) {
+void ResidentGroup::stopWaiting(WorkItem& item) {
   item.idle = false;
   stall_.noteProgress();
 }
 
-void FiberGroup::announceToDebugger() const {
+void ResidentGroup::announceToDebugger() const {
   if (run_->options().debug) DebuggerView::announce();
 }
 
-void FiberGroup::dropFiber(WorkItem& item) {
+void ResidentGroup::dropFiber(WorkItem& item) {
   fibersAreReusable_ = false;
   wait(item, Stand::Returned);
   std::abort();
 }
 
-const abi::Site* FiberGroup::siteFor(const char* file, unsigned line) {
+const abi::Site* ResidentGroup::siteFor(const char* file, unsigned line) {
   for (const abi::Site& site : hostSites_) {
     if (site.line == line && site.file == file) return &site;
   }
@@ -324,7 +324,7 @@ const abi::Site* FiberGroup::siteFor(const char* file, unsigned line) {
 }
 
 /// The first work-item to allocate an array sets its size.
-bool FiberGroup::agreeOnLocalArray(std::size_t index, std::size_t offset, std::size_t bytes) {
+bool ResidentGroup::agreeOnLocalArray(std::size_t index, std::size_t offset, std::size_t bytes) {
   if (index < hostLocalArrays_.size()) return hostLocalArrays_[index] == bytes;
   hostLocalArrays_.push_back(bytes);
   std::memset(localMemory + offset, abi::poison, bytes);

@@ -15,30 +15,35 @@
 
 namespace heddle::emulation {
 
+constexpr std::size_t groupGuardBytes = 1 << 20;
+
 class LaunchRun;
 
 /// How a run of a group ended: with the group, or in a stall after some progress or none.
 enum class Progress { Ended, Some, None };
 
-/// A group while it is resident: its local memory, its work-items and their fibers. It is used again for one group
-/// after another, and so are the fibers.
+/// A group while it is resident: its local memory, its work-items and any fibers that they have. It is used again for
+/// one group after another, and so are the fibers.
 ///
-/// Work-items run in passes. In a pass each released one runs to its next wait and switches straight to the following
-/// one. The last switches back here, where the waits are compared and the next pass is released.
-class FiberGroup : public abi::Group {
+/// On fibers, work-items run in passes. In a pass each released one runs to its next wait and switches straight to the
+/// following one. The last switches back here, where the waits are compared and the next pass is released.
+class ResidentGroup : public abi::Group {
  public:
-  FiberGroup() : abi::Group{} {}
-  FiberGroup(const FiberGroup&) = delete;
-  FiberGroup& operator=(const FiberGroup&) = delete;
-  ~FiberGroup();
+  ResidentGroup() : abi::Group{} {}
+  ResidentGroup(const ResidentGroup&) = delete;
+  ResidentGroup& operator=(const ResidentGroup&) = delete;
+  ~ResidentGroup();
 
-  static FiberGroup& of(const abi::WorkItem& item) { return static_cast<FiberGroup&>(*item.group); }
+  static ResidentGroup& of(const abi::WorkItem& item) { return static_cast<ResidentGroup&>(*item.group); }
 
   /// Becomes the group with this linear id, at this place in the launch's order.
   void assign(LaunchRun& run, unsigned worker, std::uint64_t place, std::uint64_t linearId);
 
-  /// Runs a kernel that never waits, for this group and the next ones in x.
-  void runAsLoops(std::uint64_t groups);
+  /// Runs this group and the next ones in x in the vector engine.
+  void runVectorized(std::uint64_t groups);
+
+  /// As in `abi::Services`.
+  std::uint32_t meet(const abi::MeetingPlace* table);
 
   void startFibers();
 
@@ -82,6 +87,7 @@ class FiberGroup : public abi::Group {
  private:
   void createFibers(std::size_t stackBytes);
   void destroyFibers();
+  void createItems();
   void linkPass();
   void runPass();
   [[nodiscard]] bool allMetAtOneBarrier() const;
@@ -96,6 +102,7 @@ class FiberGroup : public abi::Group {
   std::uint64_t place_ = 0;
   Mapping localPages_;
   Mapping stackPages_;
+  Mapping scratchPages_;
 
   std::vector<WorkItem> items_;
   abi::Triple fiberShape_{};

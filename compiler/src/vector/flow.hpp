@@ -1,0 +1,64 @@
+#pragma once
+
+// A function's control flow as one graph without cycles for each loop, which both the analysis and the widening walk.
+
+#include <llvm/Analysis/LoopInfo.h>
+#include <llvm/IR/Dominators.h>
+
+#include <deque>
+#include <vector>
+
+namespace heddle::compiler {
+
+/// One iteration of a loop, or the function's own body. Each node comes after those that lead to it.
+struct Level {
+  struct Node {
+    llvm::BasicBlock* block = nullptr;  ///< Null in the last three.
+    const Level* inner = nullptr;       ///< Set if the node stands for the whole loop that `block` heads.
+    llvm::SmallVector<unsigned, 2> successors;
+    unsigned meetsAt = 0;  ///< The first later node on every way from this one.
+  };
+
+  [[nodiscard]] unsigned again() const { return nodes.size() - 3; }
+  [[nodiscard]] unsigned out() const { return nodes.size() - 2; }
+  [[nodiscard]] unsigned end() const { return nodes.size() - 1; }
+
+  const llvm::Loop* loop = nullptr;
+  const Level* outer = nullptr;
+  unsigned numberInOuter = 0;
+  std::vector<Node> nodes;
+};
+
+class Flow {
+ public:
+  struct Place {
+    Level* level;
+    unsigned number;
+  };
+
+  /// Reshapes the function: it gets two-way branches only, and loops with one way in, one way back and one way out.
+  explicit Flow(llvm::Function& function);
+
+  [[nodiscard]] const Level& top() const { return levels_.front(); }
+  [[nodiscard]] Place placeOf(const llvm::BasicBlock* block) const { return places_.lookup(block); }
+
+  /// Each comes after those that dominate it.
+  [[nodiscard]] llvm::ArrayRef<llvm::BasicBlock*> blocks() const { return blocks_; }
+
+  [[nodiscard]] bool isInLoop(const llvm::Instruction& instruction) const {
+    return loops_.getLoopFor(instruction.getParent()) != nullptr;
+  }
+  [[nodiscard]] const llvm::DominatorTree& dominators() const { return dominators_; }
+
+ private:
+  void link(Level& level) const;
+  [[nodiscard]] unsigned targetIn(const Level& level, const llvm::BasicBlock* block) const;
+
+  llvm::DominatorTree dominators_;
+  llvm::LoopInfo loops_;
+  std::vector<llvm::BasicBlock*> blocks_;
+  std::deque<Level> levels_;
+  llvm::DenseMap<const llvm::BasicBlock*, Place> places_;
+};
+
+}  // namespace heddle::compiler

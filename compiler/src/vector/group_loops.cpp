@@ -1,0 +1,143 @@
+// The vector engine's entry. For each group it runs a region over all work-items, and goes on to the region after the
+// meeting at which they ended.
+
+#include "ir_tools.hpp"
+#include "native/abi_access.hpp"
+#include "vector/passes.hpp"
+
+namespace heddle::compiler {
+namespace {
+
+/// A loop from 0 up to `end`, which is at least 1.
+void emitLoop(llvm::IRBuilder<>& builder, llvm::Value* end, std::uint64_t step,
+              llvm::function_ref<void(llvm::Value*)> body) {
+  llvm::Constant* zero = llvm::ConstantInt::get(end->getType(), 0);
+  if (const auto* known = llvm::dyn_cast<llvm::ConstantInt>(end); known != nullptr && known->getZExtValue() <= step)
+    return body(zero);
+  llvm::BasicBlock* before = builder.GetInsertBlock();
+  auto* header = llvm::BasicBlock::Create(builder.getContext(), "", before->getParent());
+  builder.CreateBr(header);
+  builder.SetInsertPoint(header);
+  llvm::PHINode* index = builder.CreatePHI(end->getType(), 2);
+  body(index);
+  llvm::Value* next = builder.CreateNUWAdd(index, llvm::ConstantInt::get(end->getType(), step));
+  index->addIncoming(zero, before);
+  index->addIncoming(next, builder.GetInsertBlock());
+  auto* after = llvm::BasicBlock::Create(builder.getContext(), "", before->getParent());
+  builder.CreateCondBr(builder.CreateICmpULT(next, end), header, after);
+  builder.SetInsertPoint(after);
+}
+
+llvm::Constant* tableOf(llvm::Module& module, llvm::ArrayRef<MeetingPlace> places) {
+  llvm::IRBuilder<> types(module.getContext());
+  llvm::SmallVector<llvm::Constant*> rows;
+  for (const MeetingPlace& place : places) {
+    rows.push_back(llvm::ConstantStruct::getAnon(
+        {place.site, types.getInt32(static_cast<unsigned>(place.kind)), types.getInt32(place.operation)}));
+  }
+  llvm::Constant* table = llvm::ConstantStruct::getAnon(rows);
+  return new llvm::GlobalVariable(module, table->getType(), true, llvm::GlobalValue::PrivateLinkage, table);
+}
+
+class GroupLoops {
+ public:
+  GroupLoops(llvm::Function& entry, const Regions& regions, const Geometry& geometry, llvm::Constant* places)
+      : builder_(llvm::BasicBlock::Create(entry.getContext(), "", &entry)),
+        abi_(builder_, entry.getArg(0)),
+        regions_(regions),
+        geometry_(geometry),
+        places_(places),
+        idType_(regions.byCode.at(0).function->getArg(ItemX)->getType()),
+        arguments_(ItemX + 1) {
+    arguments_[ItemHost] = abi_.item();
+    for (const unsigned kept : {ItemKept, ItemKeeping}) arguments_[kept] = builder_.CreateAlloca(regions.kept);
+    arguments_[ItemArguments] = abi_.loadPointer(abi_.launch(), offsetof(abi::Launch, arguments));
+    arguments_[ItemRowLength] = number(geometry.size[0]);
+  }
+
+  void emit(llvm::Value* givenGroups, bool hasLocalMemory) {
+    llvm::Value* groups = givenGroups != nullptr ? builder_.CreateTrunc(givenGroups, idType_) : number(1);
+    if (geometry_.joinsGroups) {
+      arguments_[ItemRowLength] = builder_.CreateNUWMul(groups, arguments_[ItemRowLength]);
+      groups = number(1);
+    }
+    llvm::Value* first =
+        builder_.CreateTrunc(abi_.load(builder_.getInt64Ty(), abi_.group(), offsetof(abi::Group, id)), idType_);
+    emitLoop(builder_, groups, 1, [&](llvm::Value* group) {
+      arguments_[ItemGroupX] = builder_.CreateNUWAdd(first, group);
+      if (hasLocalMemory && givenGroups != nullptr) poisonLocalMemory();
+      emitGroup();
+    });
+    builder_.CreateRetVoid();
+  }
+
+ private:
+  [[nodiscard]] llvm::Value* number(std::uint64_t value) const { return llvm::ConstantInt::get(idType_, value); }
+
+  llvm::BasicBlock* newBlock() {
+    return llvm::BasicBlock::Create(builder_.getContext(), "", builder_.GetInsertBlock()->getParent());
+  }
+
+  void poisonLocalMemory() {
+    llvm::Value* bytes = abi_.load(builder_.getInt64Ty(), abi_.launch(), offsetof(abi::Launch, localBytes));
+    builder_.CreateMemSet(abi_.loadPointer(abi_.group(), offsetof(abi::Group, localMemory)),
+                          builder_.getInt8(abi::poison), bytes, {});
+  }
+
+  void emitGroup() {
+    if (regions_.outlivesLeavers) {
+      const std::uint64_t items = geometry_.size[0] * geometry_.size[1] * geometry_.size[2];
+      builder_.CreateMemSet(emitScratch(builder_, offsetof(abi::Meeting, codes)), builder_.getInt8(0),
+                            items * sizeof(std::uint32_t), {});
+    }
+    std::map<unsigned, llvm::BasicBlock*> starts;
+    for (const auto& [code, region] : regions_.byCode) starts[code] = newBlock();
+    llvm::BasicBlock* done = newBlock();
+    builder_.CreateBr(starts[0]);
+    for (const auto& [code, region] : regions_.byCode) {
+      builder_.SetInsertPoint(starts[code]);
+      llvm::SwitchInst* next = builder_.CreateSwitch(emitRegion(region), done);
+      for (const unsigned meeting : region.meetings) next->addCase(builder_.getInt32(meeting), starts[meeting]);
+    }
+    builder_.SetInsertPoint(done);
+  }
+
+  /// Returns the code of the meeting that the group goes on from, or 0.
+  llvm::Value* emitRegion(const Region& region) {
+    llvm::Value* keeping = arguments_[ItemKeeping];
+    builder_.CreateStore(builder_.CreateLoad(regions_.kept, keeping), arguments_[ItemKept]);
+    builder_.CreateStore(builder_.getInt32(0), keeping);
+    emitLoop(builder_, number(geometry_.size[2]), 1, [&](llvm::Value* z) {
+      emitLoop(builder_, number(geometry_.size[1]), 1, [&](llvm::Value* y) {
+        emitLoop(builder_, arguments_[ItemRowLength], region.width, [&](llvm::Value* x) {
+          std::tie(arguments_[ItemX], arguments_[ItemY], arguments_[ItemZ]) = std::tie(x, y, z);
+          builder_.CreateCall(region.function, arguments_);
+        });
+      });
+    });
+    if (region.isTrusted) return builder_.CreateLoad(builder_.getInt32Ty(), keeping);
+    return abi_.callService(offsetof(abi::Services, meet), builder_.getInt32Ty(), places_);
+  }
+
+  llvm::IRBuilder<> builder_;
+  AbiAccess abi_;
+  const Regions& regions_;
+  const Geometry& geometry_;
+  llvm::Constant* places_;
+  llvm::Type* idType_;
+  std::vector<llvm::Value*> arguments_;
+};
+
+}  // namespace
+
+llvm::Function& buildGroupLoops(const Regions& regions, const Geometry& geometry, llvm::ArrayRef<MeetingPlace> places,
+                                bool takesRowsOfGroups) {
+  llvm::Module& module = *regions.byCode.at(0).function->getParent();
+  llvm::Function& entry = declareEntry(module);
+  GroupLoops(entry, regions, geometry, tableOf(module, places))
+      .emit(takesRowsOfGroups ? entry.getArg(1) : nullptr, geometry.hasLocalMemory);
+  inlineCalls(entry, [](const llvm::Function& callee) { return !callee.hasName(); });
+  return entry;
+}
+
+}  // namespace heddle::compiler

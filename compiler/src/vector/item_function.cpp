@@ -1,0 +1,127 @@
+// The kernel as a function of one work-item's ids, for one size of group.
+
+#include <llvm/Analysis/ValueTracking.h>
+#include <llvm/IR/IntrinsicInst.h>
+
+#include "intrinsics.hpp"
+#include "ir_tools.hpp"
+#include "native/ids.hpp"
+#include "vector/passes.hpp"
+
+namespace heddle::compiler {
+namespace {
+
+/// Past this many instructions a helper stays a call, which each lane makes in turn.
+constexpr std::size_t inliningBudget = 20000;
+
+constexpr std::uint64_t largestVectorCopy = 128;
+
+llvm::Function& declareItemFunction(llvm::Module& module, const Geometry& geometry, std::uint64_t argumentBytes,
+                                    bool wideIds) {
+  llvm::LLVMContext& context = module.getContext();
+  const unsigned bits = wideIds ? 64 : 32;
+  llvm::SmallVector<llvm::Type*> types(ItemGroupX, llvm::PointerType::get(context, 0));
+  types.resize(ItemX + 1, llvm::IntegerType::get(context, bits));
+  auto* item = llvm::Function::Create(llvm::FunctionType::get(llvm::Type::getVoidTy(context), types, false),
+                                      llvm::GlobalValue::InternalLinkage, "heddle.item", module);
+  item->addFnAttr(llvm::Attribute::NullPointerIsValid);
+  for (const unsigned unchanging : {ItemArguments, ItemKept}) {
+    item->addParamAttr(unchanging, llvm::Attribute::NoAlias);
+    item->addParamAttr(unchanging, llvm::Attribute::ReadOnly);
+  }
+  item->addDereferenceableParamAttr(ItemArguments, argumentBytes);
+  const auto bound = [&](unsigned parameter, std::uint64_t end) {
+    item->addParamAttr(parameter, llvm::Attribute::NoUndef);
+    item->addParamAttr(parameter, llvm::Attribute::get(context, llvm::Attribute::Range, llvm::ConstantRange({bits, 0}, {bits, end})));
+  };
+  bound(ItemGroupX, llvm::maxIntN(bits));
+  bound(ItemX, geometry.joinsGroups ? llvm::maxIntN(bits) : geometry.size[0]);
+  bound(ItemY, geometry.size[1]);
+  bound(ItemZ, geometry.size[2]);
+  return *item;
+}
+
+void specialize(Ids& ids, llvm::IRBuilder<>& builder, const Geometry& geometry,
+                const protocol::NativeRequest& request) {
+  llvm::Function& item = *builder.GetInsertBlock()->getParent();
+  const auto number = [&](std::uint64_t value) { return llvm::ConstantInt::get(ids.type(), value); };
+  ids.of(__HEDDLE_GROUP_ID)[0] = item.getArg(ItemGroupX);
+  llvm::Value* rest = item.getArg(ItemX);
+  for (unsigned axis = 0; axis < 3; ++axis) {
+    llvm::Value* size = ids.of(__HEDDLE_LOCAL_SIZE)[axis] = number(request.localSize[axis]);
+    llvm::Value*& id = ids.of(__HEDDLE_LOCAL_ID)[axis] = item.getArg(ItemX - axis);
+    if (!request.hasOffset) ids.of(__HEDDLE_GLOBAL_OFFSET)[axis] = number(0);
+    if (axis > 0 && request.localSize[axis] == 1) id = number(0);
+    if (!geometry.isFlat) continue;
+    id = builder.CreateURem(rest, size);
+    rest = builder.CreateUDiv(rest, size);
+  }
+  ids.derive();
+  if (geometry.isFlat) ids.of(__HEDDLE_LOCAL_LINEAR_ID).fill(item.getArg(ItemX));
+}
+
+/// The copy of a small struct becomes one load and one store, which can be widened.
+void lowerSmallBlock(llvm::MemIntrinsic& block) {
+  const auto* length = llvm::dyn_cast<llvm::ConstantInt>(block.getLength());
+  if (length == nullptr || length->isZero() || length->getZExtValue() > largestVectorCopy || block.isVolatile()) return;
+  llvm::IRBuilder<> builder(&block);
+  const unsigned bytes = length->getZExtValue();
+  const unsigned unit = llvm::MinAlign(bytes, 4);
+  llvm::Type* type = llvm::FixedVectorType::get(builder.getIntNTy(8 * unit), bytes / unit);
+  const auto* copy = llvm::dyn_cast<llvm::MemTransferInst>(&block);
+  llvm::Value* value = copy != nullptr
+                           ? builder.CreateAlignedLoad(type, copy->getRawSource(), llvm::Align(1))
+                           : builder.CreateBitCast(builder.CreateVectorSplat(bytes, block.getArgOperand(1)), type);
+  builder.CreateAlignedStore(value, block.getRawDest(), llvm::Align(1));
+  block.eraseFromParent();
+}
+
+}  // namespace
+
+llvm::Function& addTwinOf(llvm::Function& function) {
+  auto* twin = llvm::Function::Create(function.getFunctionType(), function.getLinkage(), "", function.getParent());
+  twin->setAttributes(function.getAttributes());
+  return *twin;
+}
+
+bool isFixedLoad(const llvm::Instruction& instruction) {
+  const auto* load = llvm::dyn_cast<llvm::LoadInst>(&instruction);
+  if (load == nullptr) return false;
+  const auto* parameter = llvm::dyn_cast<llvm::Argument>(llvm::getUnderlyingObject(load->getPointerOperand(), 0));
+  return load->hasMetadata(llvm::LLVMContext::MD_invariant_load) ||
+         (parameter != nullptr && parameter->onlyReadsMemory());
+}
+
+llvm::Function& buildItemFunction(llvm::Function& kernel, const Geometry& geometry,
+                                  const protocol::NativeRequest& request) {
+  std::uint64_t argumentBytes = 0;
+  for (const llvm::Argument& parameter : kernel.args()) argumentBytes += packedBytesOf(parameter);
+  llvm::Function& item = declareItemFunction(*kernel.getParent(), geometry, argumentBytes, request.wideIds);
+  llvm::IRBuilder<> builder(llvm::BasicBlock::Create(kernel.getContext(), "", &item));
+  builder.SetCurrentDebugLocation(describeEntry(item, *kernel.getSubprogram()));
+  AbiAccess abi(builder, item.getArg(ItemHost));
+  Ids ids(builder, abi, request.wideIds);
+  specialize(ids, builder, geometry, request);
+  callKernel(builder, abi, kernel, item.getArg(ItemArguments));
+  builder.CreateRetVoid();
+
+  std::size_t inlined = 0;
+  inlineCalls(item, [&](llvm::Function& callee) {
+    const std::size_t size = callee.getInstructionCount();
+    if (&callee != &kernel && inlined + size > inliningBudget) return false;
+    inlined += size;
+    return true;
+  });
+  ids.resolve(item);
+  return item;
+}
+
+void simplifyItemFunction(llvm::Function& item, llvm::TargetMachine& machine) {
+  const std::string tidy = "sroa<modify-cfg>,early-cse<memssa>,instcombine<no-verify-fixpoint>,simplifycfg";
+  runPasses(item, tidy + ",loop(loop-rotate),loop-unroll<O3;no-partial;no-runtime;no-peeling>,simplifycfg," + tidy,
+            &machine);
+  for (llvm::MemIntrinsic* block : instructionsOf<llvm::MemIntrinsic>(item)) lowerSmallBlock(*block);
+  runPasses(item, "scalarizer,instsimplify,adce", &machine);
+}
+
+}  // namespace heddle::compiler

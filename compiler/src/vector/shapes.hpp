@@ -1,0 +1,75 @@
+#pragma once
+
+// How each value differs among work-items that are at one place in the code together, and where they may part.
+
+#include <llvm/ADT/DenseSet.h>
+
+#include "vector/flow.hpp"
+
+namespace heddle::compiler {
+
+/// Unless it is varying, lane i has the value `first + i * stride`. The first lane need not be active.
+struct Shape {
+  static Shape varying() { return {.isVarying = true}; }
+
+  [[nodiscard]] bool isUniform() const { return !isVarying && stride == 0; }
+
+  /// Whether the first lane's value gives all of them.
+  [[nodiscard]] bool isKnown() const { return !isVarying && isExact; }
+
+  bool operator==(const Shape&) const = default;
+
+  std::int64_t stride = 0;
+  unsigned zeroBits = 0;  ///< The low bits of `first` that are 0.
+  bool isExact = true;    ///< Else it holds only for the low 32 bits, since it was widened from those.
+  bool isVarying = false;
+};
+
+/// Who is compared, and what may be assumed of them.
+struct Company {
+  unsigned lanes = 0;           ///< Neighbours in x, from a multiple of this. 0 stands for a whole group.
+  bool loadsAgree = true;       ///< One address gives them all one value.
+  bool ignoresLeavers = false;  ///< Those that do nothing more but return do not count.
+};
+
+class Shapes {
+ public:
+  /// The function has the parameters of `ItemParameter`.
+  Shapes(const Flow& flow, Company company);
+
+  [[nodiscard]] Shape of(const llvm::Value* value) const;
+
+  /// Whether it may run for only some of those that began its level together.
+  [[nodiscard]] bool isMasked(const Level::Node& node) const { return masked_.contains(&node); }
+
+  /// Whether some may leave the loop while others go on.
+  [[nodiscard]] bool isDivergent(const Level& level) const { return isMasked(level.nodes[level.again()]); }
+
+  /// Whether they may come to it by different ways, or at different times.
+  [[nodiscard]] bool isJoin(const llvm::BasicBlock* block) const { return joins_.contains(block); }
+
+  /// Whether all come to it or none does.
+  [[nodiscard]] bool isConverged(const llvm::BasicBlock* block) const;
+
+ private:
+  bool update(llvm::Instruction& instruction);
+  void part(const llvm::BasicBlock& block);
+  [[nodiscard]] Shape derive(const llvm::Instruction& instruction) const;
+  [[nodiscard]] Shape ofPhi(const llvm::PHINode& phi) const;
+  [[nodiscard]] Shape ofLaneOperation(const llvm::CallInst& call) const;
+
+  const Flow& flow_;
+  Company company_;
+  llvm::DenseMap<const llvm::Value*, Shape> shapes_;
+  llvm::DenseSet<const llvm::Instruction*> divergent_;
+  llvm::DenseSet<const Level::Node*> masked_;
+  llvm::DenseSet<const llvm::BasicBlock*> joins_;
+};
+
+/// The shape of a value that is one or the other for all lanes alike.
+Shape either(const Shape& left, const Shape& right);
+
+/// For an instruction with no varying operand and some that is not uniform.
+Shape strideOf(const llvm::Instruction& instruction, const Shapes& shapes, unsigned lanes);
+
+}  // namespace heddle::compiler

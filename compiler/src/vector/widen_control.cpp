@@ -1,0 +1,211 @@
+// Lays out a region for many work-items at once. A uniform branch stays a branch. After a divergent one both ways run
+// in turn, each under its mask and skipped if that is empty. This is Moll and Hack's partial linearisation (PLDI 2018).
+
+#include <llvm/Transforms/Utils/BasicBlockUtils.h>
+
+#include <set>
+
+#include "intrinsics.hpp"
+#include "ir_tools.hpp"
+#include "vector/passes.hpp"
+#include "vector/widening.hpp"
+
+namespace heddle::compiler {
+namespace {
+
+/// The variables in which the edges leave a phi's value.
+using Arrivals = llvm::DenseMap<const llvm::PHINode*, Widening::Forms>;
+
+/// The same operation on the first lanes. That lane may be inactive, so nothing may be promised of it.
+llvm::Value* emitForFirstLane(Widening& to, llvm::Instruction& instruction) {
+  llvm::Instruction* copy = instruction.clone();
+  for (llvm::Use& operand : copy->operands()) operand.set(to.first(operand));
+  const auto isUniform = [&](const llvm::Value* operand) { return to.shapes.of(operand).isUniform(); };
+  if (llvm::all_of(instruction.operand_values(), isUniform)) return to.builder.Insert(copy);
+  if (const auto* sum = llvm::dyn_cast<llvm::PossiblyDisjointInst>(copy); sum != nullptr && sum->isDisjoint()) {
+    llvm::Value* added = to.builder.CreateAdd(copy->getOperand(0), copy->getOperand(1));
+    copy->deleteValue();
+    return added;
+  }
+  copy->dropPoisonGeneratingFlags();
+  return to.builder.Insert(copy);
+}
+
+void emitInstruction(Widening& to, llvm::Instruction& instruction) {
+  to.builder.SetCurrentDebugLocation(instruction.getDebugLoc());
+  const Shape shape = to.shapes.of(&instruction);
+  Widening::Forms forms;
+  if (intrinsicOf(instruction) == Intrinsic::Lanes) {
+    (shape.isUniform() ? forms.first : forms.wide) = widenLaneOperation(to, llvm::cast<llvm::CallInst>(instruction));
+  } else {
+    const bool isVoid = instruction.getType()->isVoidTy();
+    if (!isVoid && !shape.isVarying) forms.first = emitForFirstLane(to, instruction);
+    if (isVoid || !shape.isKnown()) forms.wide = widenOperation(to, instruction);
+  }
+  to.define(instruction, forms);
+}
+
+class LevelEmitter {
+ public:
+  LevelEmitter(Widening& to, const Level& level, Arrivals& arrivals)
+      : to_(to), builder_(to.builder), level_(level), arrivals_(arrivals), nodes_(level.nodes.size()) {}
+
+  /// Leaves the builder where all that entered have left.
+  void emit(llvm::Value* entering) {
+    llvm::BasicBlock* before = builder_.GetInsertBlock();
+    llvm::BasicBlock* top = builder_.CreateBr(to_.newBlock())->getSuccessor(0);
+    builder_.SetInsertPoint(top);
+    llvm::PHINode* live =
+        to_.shapes.isDivergent(level_) ? builder_.CreatePHI(to_.widen(builder_.getInt1Ty()), 2) : nullptr;
+    for (Emitted& node : nodes_) node.entry = to_.newBlock();
+    start_ = builder_.CreateBr(nodes_.front().entry);
+    addVariables();
+    for (unsigned number = 0; number < level_.again(); ++number) emitNode(number, live != nullptr ? live : entering);
+
+    llvm::BasicBlock* after = to_.newBlock();
+    for (const unsigned number : {level_.again(), level_.out()}) {
+      builder_.SetInsertPoint(nodes_[number].entry);
+      const bool goesRound = number == level_.again();
+      builder_.CreateBr(live != nullptr ? route(number, level_.end()) : (goesRound ? top : after));
+    }
+    builder_.SetInsertPoint(nodes_.back().entry);
+    if (live != nullptr) {
+      llvm::Value* staying = maskOf(level_.again());
+      live->addIncoming(to_.orAll(entering), before);
+      live->addIncoming(staying, builder_.GetInsertBlock());
+      builder_.CreateCondBr(to_.any(staying), top, after);
+    } else {
+      builder_.CreateBr(after);
+    }
+    builder_.SetInsertPoint(after);
+  }
+
+ private:
+  struct Emitted {
+    llvm::BasicBlock* entry = nullptr;
+    llvm::AllocaInst* mask = nullptr;  ///< The lanes that have come to it. Only a masked node has it.
+    std::set<unsigned> deferred;       ///< Later nodes at which lanes may be waiting.
+  };
+
+  void addVariables() {
+    for (const auto& [node, emitted] : llvm::zip(level_.nodes, nodes_)) {
+      if (to_.shapes.isMasked(node))
+        emitted.mask = to_.addVariableAt(start_, llvm::Constant::getNullValue(to_.widen(builder_.getInt1Ty())));
+      if (node.block == nullptr) continue;
+      for (const llvm::PHINode& phi : node.block->phis()) {
+        if (arrivals_.contains(&phi)) continue;
+        const Shape shape = to_.shapes.of(&phi);
+        const auto variable = [&](llvm::Type* type) { return to_.addVariableAt(start_, llvm::PoisonValue::get(type)); };
+        arrivals_[&phi] = {shape.isVarying ? nullptr : variable(phi.getType()),
+                           shape.isKnown() ? nullptr : variable(to_.widen(phi.getType()))};
+      }
+    }
+  }
+
+  llvm::Value* load(llvm::Value* variable) {
+    if (variable == nullptr) return nullptr;
+    return builder_.CreateLoad(llvm::cast<llvm::AllocaInst>(variable)->getAllocatedType(), variable);
+  }
+
+  llvm::Value* maskOf(unsigned number) { return load(nodes_[number].mask); }
+
+  /// Where to go from a node, so as to come to these and to those that were deferred.
+  llvm::BasicBlock* route(unsigned from, llvm::ArrayRef<unsigned> targets) {
+    std::set<unsigned> due = nodes_[from].deferred;
+    due.insert(targets.begin(), targets.end());
+    Emitted& next = nodes_[*due.begin()];
+    next.deferred.insert(std::next(due.begin()), due.end());
+    return next.entry;
+  }
+
+  void emitNode(unsigned number, llvm::Value* levelMask) {
+    const Level::Node& node = level_.nodes[number];
+    builder_.SetInsertPoint(nodes_[number].entry);
+    llvm::Value* mask = levelMask;
+    if (nodes_[number].mask != nullptr) {
+      mask = maskOf(number);
+      builder_.SetInsertPoint(
+          builder_.CreateCondBr(to_.any(mask), to_.newBlock(), route(number, node.meetsAt))->getSuccessor(0));
+    }
+    if (node.inner != nullptr) {
+      LevelEmitter(to_, *node.inner, arrivals_).emit(mask);
+      addLanes(node.successors[0], mask);
+      builder_.CreateBr(route(number, node.successors));
+      return;
+    }
+    to_.mask = mask;
+    to_.source = node.block;
+    to_.levelStart = start_;
+    for (llvm::Instruction& instruction : *node.block) {
+      if (const auto* phi = llvm::dyn_cast<llvm::PHINode>(&instruction)) {
+        to_.define(*phi, {load(arrivals_[phi].first), load(arrivals_[phi].wide)});
+      } else if (!instruction.isTerminator()) {
+        emitInstruction(to_, instruction);
+      }
+    }
+    emitBranch(number);
+  }
+
+  void emitBranch(unsigned number) {
+    const Level::Node& node = level_.nodes[number];
+    const auto* branch = llvm::dyn_cast<llvm::BranchInst>(node.block->getTerminator());
+    if (branch != nullptr && branch->isUnconditional()) takeEdge(node, 0, to_.mask);
+    if (branch == nullptr || branch->isUnconditional()) {
+      builder_.CreateBr(route(number, node.successors));
+    } else if (to_.shapes.of(branch->getCondition()).isUniform()) {
+      const llvm::BranchInst* kept = builder_.CreateCondBr(to_.first(branch->getCondition()), to_.newBlock(),
+                                                           to_.newBlock(), branch->getMetadata("prof"));
+      for (const unsigned way : {0, 1}) {
+        builder_.SetInsertPoint(kept->getSuccessor(way));
+        takeEdge(node, way, to_.mask);
+        builder_.CreateBr(route(number, node.successors[way]));
+      }
+    } else {
+      llvm::Value* condition = to_.wide(branch->getCondition());
+      takeEdge(node, 0, to_.within(to_.mask, condition));
+      takeEdge(node, 1, to_.within(to_.mask, builder_.CreateNot(condition)));
+      builder_.CreateBr(route(number, node.successors));
+    }
+  }
+
+  void addLanes(unsigned number, llvm::Value* lanes) {
+    if (nodes_[number].mask != nullptr)
+      builder_.CreateStore(builder_.CreateOr(maskOf(number), to_.orAll(lanes)), nodes_[number].mask);
+  }
+
+  void takeEdge(const Level::Node& from, unsigned way, llvm::Value* lanes) {
+    const llvm::BasicBlock* target = from.block->getTerminator()->getSuccessor(way);
+    for (const llvm::PHINode& phi : target->phis()) {
+      llvm::Value* value = phi.getIncomingValueForBlock(from.block);
+      if (llvm::isa<llvm::UndefValue>(value)) continue;
+      const auto [first, wide] = arrivals_[&phi];
+      if (first != nullptr) builder_.CreateStore(to_.first(value), first);
+      if (wide != nullptr)
+        builder_.CreateStore(to_.blend(to_.shapes.isJoin(target) ? lanes : nullptr, to_.wide(value), load(wide)), wide);
+    }
+    addLanes(from.successors[way], lanes);
+  }
+
+  Widening& to_;
+  llvm::IRBuilder<>& builder_;
+  const Level& level_;
+  Arrivals& arrivals_;
+  std::vector<Emitted> nodes_;
+  llvm::Instruction* start_ = nullptr;
+};
+
+}  // namespace
+
+llvm::Function& widenRegion(llvm::Function& region, unsigned lanes, bool wideOffsets) {
+  const Flow flow(region);
+  const Shapes shapes(flow, {.lanes = lanes});
+  Widening to(region, shapes, lanes, wideOffsets);
+  Arrivals arrivals;
+  LevelEmitter(to, flow.top(), arrivals).emit(nullptr);
+  to.builder.CreateRetVoid();
+  llvm::EliminateUnreachableBlocks(to.function);
+runPasses(to.function, "mem2reg,adce");
+  return to.function;
+}
+
+}  // namespace heddle::compiler

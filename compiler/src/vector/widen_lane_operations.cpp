@@ -1,0 +1,119 @@
+// Sub-group operations, where the lanes are one sub-group and those of the mask are the ones that meet.
+
+#include "intrinsics.hpp"
+#include "ir_tools.hpp"
+#include "native/abi_access.hpp"
+#include "vector/passes.hpp"
+#include "vector/widening.hpp"
+
+namespace heddle::compiler {
+namespace {
+
+namespace intrinsic = llvm::Intrinsic;
+
+/// Operands come as 64-bit words, and most have only 32 bits to move.
+llvm::Value* narrowed(Widening& to, llvm::Value* word) {
+  llvm::Value* wide = to.wide(word);
+  const auto* extension = llvm::dyn_cast<llvm::ZExtInst>(word);
+  if (extension == nullptr || extension->getSrcTy()->getIntegerBitWidth() > 32) return wide;
+  return to.builder.CreateTrunc(wide, to.widen(to.builder.getInt32Ty()));
+}
+
+llvm::Value* shuffle(Widening& to, llvm::CallInst& call) {
+  llvm::IRBuilder<>& builder = to.builder;
+  llvm::Value* values = narrowed(to, call.getArgOperand(LaneValue));
+  llvm::Value* source = call.getArgOperand(LaneSource);
+  const bool isBroadcast = to.shapes.of(source).isUniform();
+  llvm::Value* from = builder.CreateFreeze(isBroadcast ? to.first(source) : to.wide(source));
+  llvm::Type* words = from->getType();
+  llvm::Value* lane = builder.CreateTrunc(builder.CreateAnd(from, to.width - 1), words->getWithNewBitWidth(32));
+  const auto fetch = [&](llvm::Value* wide) {
+    return buildLanes(builder, words->getWithNewType(wide->getType()->getScalarType()),
+                      [&](unsigned i) { return builder.CreateExtractElement(wide, laneOf(builder, lane, i)); });
+  };
+  llvm::Value* takesPart = builder.CreateICmpULT(from, llvm::ConstantInt::get(words, to.width));
+  if (to.mask != nullptr) {
+    llvm::Value* isActive = fetch(builder.CreateSExt(to.mask, to.widen(builder.getInt32Ty())));
+    takesPart = builder.CreateAnd(takesPart, builder.CreateIsNotNull(isActive));
+  }
+  return builder.CreateSelect(takesPart, builder.CreateZExt(fetch(values), words),
+                              llvm::Constant::getAllOnesValue(words));
+}
+
+std::optional<intrinsic::ID> integerReduction(unsigned op, bool isSigned) {
+  switch (op) {
+    case __HEDDLE_ADD: return intrinsic::vector_reduce_add;
+    case __HEDDLE_AND: return intrinsic::vector_reduce_and;
+    case __HEDDLE_OR: return intrinsic::vector_reduce_or;
+    case __HEDDLE_XOR: return intrinsic::vector_reduce_xor;
+    case __HEDDLE_MIN: return isSigned ? intrinsic::vector_reduce_smin : intrinsic::vector_reduce_umin;
+    case __HEDDLE_MAX: return isSigned ? intrinsic::vector_reduce_smax : intrinsic::vector_reduce_umax;
+    default: return std::nullopt;
+  }
+}
+
+/// Null if it has no form of its own.
+llvm::Value* reduce(Widening& to, llvm::CallInst& call, unsigned op, unsigned type) {
+  llvm::IRBuilder<>& builder = to.builder;
+  const bool isLong = type == __HEDDLE_I64 || type == __HEDDLE_U64 || type == __HEDDLE_F64;
+  llvm::Type* bits = builder.getIntNTy(isLong ? 64 : 32);
+  llvm::Value* values = builder.CreateTrunc(to.wide(call.getArgOperand(LaneValue)), to.widen(bits));
+  llvm::Value* total = nullptr;
+  if (type == __HEDDLE_F32 || type == __HEDDLE_F64) {
+    if (op != __HEDDLE_ADD) return nullptr;
+    llvm::Constant* nothing = llvm::ConstantFP::getNegativeZero(isLong ? builder.getDoubleTy() : builder.getFloatTy());
+    values = to.blend(to.mask, builder.CreateBitCast(values, to.widen(nothing->getType())), to.splat(nothing));
+    total = builder.CreateBitCast(builder.CreateFAddReduce(nothing, values), bits);
+  } else if (const auto reduction = integerReduction(op, type == __HEDDLE_I32 || type == __HEDDLE_I64)) {
+    total = reduceLanes(to, *reduction, values);
+  }
+  return total != nullptr ? builder.CreateZExt(total, builder.getInt64Ty()) : nullptr;
+}
+
+llvm::Value* askEmulator(Widening& to, llvm::CallInst& call) {
+  llvm::IRBuilder<>& builder = to.builder;
+  llvm::Type* words = to.widen(builder.getInt64Ty());
+  llvm::Value* values = addVariable(to.function, words);
+  llvm::Value* members = builder.CreateZExt(to.bitsOf(to.mask), builder.getInt64Ty());
+  builder.CreateStore(builder.CreateFreeze(to.wide(call.getArgOperand(LaneValue))), values);
+  AbiAccess(builder, to.function.getArg(ItemHost))
+      .callService(offsetof(abi::Services, combineLanes), builder.getVoidTy(),
+                   {call.getArgOperand(LaneOperation), values, members});
+  llvm::Value* results = builder.CreateLoad(words, values);
+  if (!to.shapes.of(&call).isUniform()) return results;
+  return builder.CreateExtractElement(results,
+                                      builder.CreateBinaryIntrinsic(intrinsic::cttz, members, builder.getTrue()));
+}
+
+}  // namespace
+
+llvm::Value* reduceLanes(Widening& to, intrinsic::ID reduction, llvm::Value* wide) {
+  llvm::APInt neutral(wide->getType()->getScalarSizeInBits(), 0);
+  if (llvm::is_contained({intrinsic::vector_reduce_and, intrinsic::vector_reduce_umin, intrinsic::vector_reduce_smin},
+                         reduction)) {
+    neutral.setAllBits();
+  }
+  if (reduction == intrinsic::vector_reduce_smin || reduction == intrinsic::vector_reduce_smax)
+    neutral.flipBit(neutral.getBitWidth() - 1);
+  return to.builder.CreateUnaryIntrinsic(reduction,
+                                         to.blend(to.mask, wide, llvm::ConstantInt::get(wide->getType(), neutral)));
+}
+
+llvm::Value* widenLaneOperation(Widening& to, llvm::CallInst& call) {
+  llvm::IRBuilder<>& builder = to.builder;
+  const std::uint64_t operation = constantArgument(call, LaneOperation);
+  switch (operation & 0xFF) {
+    case __HEDDLE_SYNC: return to.splat(builder.getInt64(0));
+    case __HEDDLE_SHUFFLE: return shuffle(to, call);
+    case __HEDDLE_BALLOT: {
+      llvm::Value* votes = to.within(to.mask, builder.CreateIsNotNull(to.wide(call.getArgOperand(LaneValue))));
+      return builder.CreateZExt(to.bitsOf(votes), builder.getInt64Ty());
+    }
+    case __HEDDLE_REDUCE:
+      if (llvm::Value* total = reduce(to, call, operation >> 8 & 0xFF, operation >> 16 & 0xFF)) return total;
+      [[fallthrough]];
+    default: return askEmulator(to, call);
+  }
+}
+
+}  // namespace heddle::compiler

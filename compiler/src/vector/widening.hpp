@@ -1,0 +1,64 @@
+#pragma once
+
+#include <llvm/IR/IntrinsicInst.h>
+
+#include "vector/lanes.hpp"
+#include "vector/shapes.hpp"
+
+namespace heddle::compiler {
+
+/// A region's wide copy while it is written. Code is emitted only where the mask has some lane.
+class Widening : public Lanes {
+ public:
+  /// What stands for a value: its first lane unless it is varying, and all lanes unless that one tells them.
+  struct Forms {
+    llvm::Value* first = nullptr;
+    llvm::Value* wide = nullptr;
+  };
+
+  Widening(llvm::Function& region, const Shapes& analysis, unsigned lanes, bool hasWideOffsets);
+
+  llvm::Value* first(llvm::Value* value);
+  llvm::Value* wide(llvm::Value* value);
+  llvm::Value* inLane(llvm::Value* value, llvm::Value* lane);
+  void define(const llvm::Value& value, Forms forms);
+
+  /// The last resort: the instruction itself, for each active lane in turn.
+  llvm::Value* laneByLane(llvm::Instruction& instruction);
+
+  /// A variable that holds `initial` whenever the level begins, whose start `levelStart` ends.
+  llvm::AllocaInst* addVariableAt(llvm::Instruction* levelStart, llvm::Constant* initial);
+
+  const Shapes& shapes;
+  const bool wideOffsets;  ///< An address may lie 2 GiB or more from the pointer that it was made from.
+  llvm::Function& function;
+
+  // Where the emitted code stands.
+  llvm::Value* mask = nullptr;
+  const llvm::BasicBlock* source = nullptr;
+  llvm::Instruction* levelStart = nullptr;
+
+ private:
+  struct Definition {
+    Forms forms;
+    const llvm::BasicBlock* source;
+    llvm::Instruction* levelStart;
+  };
+
+  llvm::Value* reach(llvm::Value* made, const Definition& definition);
+
+  llvm::DenseMap<const llvm::Value*, Definition> definitions_;
+  llvm::DenseMap<llvm::Value*, llvm::AllocaInst*> homes_;
+};
+
+// Each emits one instruction for the lanes of the mask, and returns its result: wide, unless its shape is uniform.
+
+llvm::Value* widenOperation(Widening& to, llvm::Instruction& instruction);
+llvm::Value* widenAccess(Widening& to, llvm::Instruction& loadOrStore);
+llvm::Value* widenAtomic(Widening& to, llvm::AtomicRMWInst& update);
+llvm::Value* widenLaneOperation(Widening& to, llvm::CallInst& call);
+
+/// Combines the active lanes of a wide integer. `reduction` is one of LLVM's intrinsics for that.
+llvm::Value* reduceLanes(Widening& to, llvm::Intrinsic::ID reduction, llvm::Value* wide);
+
+}  // namespace heddle::compiler
