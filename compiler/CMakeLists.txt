@@ -11,6 +11,8 @@ add_executable(heddle-compiler
   src/checks/memory_checks.cpp
   src/checks/promotion.cpp
   src/checks/provenance.cpp
+  src/checks/screen.cpp
+  src/checks/screen_objects.cpp
   src/checks/source_marks.cpp
   src/checks/taints.cpp
   src/cpp/discovery.cpp
@@ -77,6 +79,7 @@ add_executable(heddle-compiler
   src/vector/private_memory.cpp
   src/vector/region_ends.cpp
   src/vector/regions.cpp
+  src/vector/screen_lowering.cpp
   src/vector/shapes.cpp
   src/vector/strides.cpp
   src/vector/vector_entry.cpp

@@ -19,6 +19,7 @@ add_library(heddle_emulator OBJECT
   src/check/ordering.cpp
   src/check/origins.cpp
   src/check/race_detector.cpp
+  src/check/screening.cpp
   src/check/timeline.cpp
   src/check/unwritten_values.cpp
   src/compiled_kernel.cpp

@@ -10,11 +10,25 @@ constexpr llvm::StringLiteral prefix = "__heddle_";
 constexpr llvm::StringLiteral symbolMetadata = "heddle.symbol";
 
 // In the order of Intrinsic.
-constexpr std::array<llvm::StringLiteral, 17> names{
-    "query", "barrier", "fence",      "group_collective", "sub_group_collective",
-    "print", "stop",    "begin_copy", "end_copy",         "await_copies",
-    "bound", "lap",     "leave_loop", "work_item",        "meet",
-    "leave", "lanes"};
+constexpr std::array<llvm::StringLiteral, 19> names{"query",
+                                                    "barrier",
+                                                    "fence",
+                                                    "group_collective",
+                                                    "sub_group_collective",
+                                                    "print",
+                                                    "stop",
+                                                    "begin_copy",
+                                                    "end_copy",
+                                                    "await_copies",
+                                                    "bound",
+                                                    "lap",
+                                                    "leave_loop",
+                                                    "work_item",
+                                                    "meet",
+                                                    "leave",
+                                                    "lanes",
+                                                    "doubt",
+                                                    "touch"};
 
 std::string nameOf(Intrinsic intrinsic) { return (prefix + names.at(static_cast<std::size_t>(intrinsic))).str(); }
 

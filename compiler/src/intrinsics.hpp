@@ -36,6 +36,10 @@ enum class Intrinsic {
   Meet,
   Leave,
   Lanes,
+
+  // A screen has these.
+  Doubt,  ///< (whether to give up)
+  Touch,  ///< (an abi::Stamp, the kinds of access, the work-item's number, its epoch's first, its group's first)
 };
 
 /// NVPTX's address spaces, which the normal form keeps. CPUs treat them all alike.

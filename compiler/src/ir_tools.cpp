@@ -156,6 +156,22 @@ llvm::Value* laneOf(llvm::IRBuilder<>& builder, llvm::Value* value, unsigned lan
   return value->getType()->isVectorTy() ? builder.CreateExtractElement(value, lane) : value;
 }
 
+void lowerSmallBlock(llvm::MemIntrinsic& block) {
+  const auto* length = llvm::dyn_cast<llvm::ConstantInt>(block.getLength());
+  if (length == nullptr || length->isZero() || length->getZExtValue() > abi::maxAccessBytes || block.isVolatile())
+    return;
+  llvm::IRBuilder<> builder(&block);
+  const unsigned bytes = length->getZExtValue();
+  const unsigned unit = llvm::MinAlign(bytes, 4);
+  llvm::Type* type = llvm::FixedVectorType::get(builder.getIntNTy(8 * unit), bytes / unit);
+  const auto* copy = llvm::dyn_cast<llvm::MemTransferInst>(&block);
+  llvm::Value* value = copy != nullptr
+                           ? builder.CreateAlignedLoad(type, copy->getRawSource(), copy->getSourceAlign().valueOrOne())
+                           : builder.CreateBitCast(builder.CreateVectorSplat(bytes, block.getArgOperand(1)), type);
+  builder.CreateAlignedStore(value, block.getRawDest(), block.getDestAlign().valueOrOne());
+  block.eraseFromParent();
+}
+
 llvm::SmallVector<const llvm::Value*, 2> originsOf(const llvm::Value* pointer) {
   llvm::SmallVector<const llvm::Value*, 2> origins;
   llvm::SmallVector<const llvm::Value*> pending{pointer};

@@ -7,6 +7,7 @@
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/Module.h>
 
+#include <llvm/IR/IntrinsicInst.h>
 #include <llvm/Target/TargetMachine.h>
 #include <string>
 
@@ -74,6 +75,9 @@ const llvm::Value* withoutCasts(const llvm::Value* value);
 
 /// A further private variable.
 llvm::AllocaInst* addVariable(llvm::Function& function, llvm::Type* type);
+
+/// Makes a copy or a fill of a small, fixed size one access of a vector, and leaves any other.
+void lowerSmallBlock(llvm::MemIntrinsic& block);
 
 /// The objects that a pointer may point into: arguments, variables and allocas. Empty if that is not known.
 llvm::SmallVector<const llvm::Value*, 2> originsOf(const llvm::Value* pointer);

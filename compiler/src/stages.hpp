@@ -17,6 +17,11 @@ class Refusal : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+/// Thrown for a kernel that the vector engine or a screen cannot take. The reason goes after "which has".
+struct NeedsFibers : std::runtime_error {
+  explicit NeedsFibers(const char* reason) : std::runtime_error(reason) {}
+};
+
 /// Source to the normal form: NVPTX-flavoured IR, unoptimised, in which a language's built-ins have become LLVM's
 /// atomics, the intrinsics of intrinsics.hpp, and calls to the built-in library.
 protocol::Reply runFrontStage(const protocol::FrontRequest& request, const std::filesystem::path& folder);

@@ -133,6 +133,7 @@ struct NativeRequest {
 
   // The vector engine's code is for one kind of launch.
   bool isForVectors = false;
+  bool screens = false;  ///< It has the quick checks of screen_abi.hpp.
   std::array<std::uint64_t, 3> localSize{};
   bool hasOffset = false;
   bool wideOffsets = false;  ///< An address may lie 2 GiB or more from the pointer that it was made from.
@@ -141,7 +142,7 @@ struct NativeRequest {
   auto operator<=>(const NativeRequest&) const = default;
 };
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(NativeRequest, symbol, cpu, debug, fuse, wideIds, oneTrip, subGroupSize, checked,
-                                   findsNonFinite, countsWork, isForVectors, localSize, hasOffset, wideOffsets,
+                                   findsNonFinite, countsWork, isForVectors, screens, localSize, hasOffset, wideOffsets,
                                    allowsEarlyReturn)
 
 struct NativeReply {
@@ -152,10 +153,11 @@ struct NativeReply {
   std::uint64_t staticLocalBytes = 0;
   std::uint64_t privateBytes = 0;  ///< All that one work-item has.
   std::uint64_t scratchBytes = 0;  ///< 0 for the fibers.
+  std::uint64_t granule = 0;       ///< In a screen, the bytes for each stamp.
   bool needsDeepStack = false;     ///< It recurses, prints, is checked or may stop.
 };
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(NativeReply, needsFibersFor, takesRowsOfGroups, takesTurns, readsCurrentWorkItem,
-                                   staticLocalBytes, privateBytes, scratchBytes, needsDeepStack)
+                                   staticLocalBytes, privateBytes, scratchBytes, granule, needsDeepStack)
 
 /// The stage "access" takes the same request, and gives one of these for each of the kernel's parameters in the IR.
 struct Access {

@@ -62,6 +62,7 @@ struct Meeting {
 struct WorkItem;
 struct CheckedGroup;
 struct CheckServices;
+struct Screen;
 
 struct Services {
   /// Resumes `context`, and returns {a suspended context, the slot to keep it in}. A barrier is this call alone.
@@ -113,6 +114,7 @@ struct Group {
   std::byte* scratch;      ///< In the vector engine: what work-items have of their own.
   bool hasTurn;
   CheckedGroup* checked;
+  Screen* screen;
 
   // Code that counts its work adds to these.
   std::uint64_t bytes;

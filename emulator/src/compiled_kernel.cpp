@@ -3,9 +3,11 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <atomic>
 #include <limits>
 
 #include "check/checker.hpp"
+#include "check/screening.hpp"
 #include "compiled_module.hpp"
 #include "described_kernel.hpp"
 #include "heddle/error.hpp"
@@ -14,6 +16,8 @@
 
 namespace heddle::emulation {
 namespace {
+
+constexpr std::uint64_t fewestScreenedItems = 256;
 
 /// The margins are for the runtime's own frames and for signal handlers. Recursion is stopped halfway down a deep
 /// stack, so that there is room for the frame that went too far, and to report it.
@@ -50,7 +54,9 @@ class CompiledKernel : public DescribedKernel, public Runnable {
       : DescribedKernel(kernel, module->bitcode(), module->model().limits, origin), module_(module) {}
 
   void prepare(const Range& range, const Launch& launch) override {
-    codeFor(range, termsFor(range, launch.arguments), launch);
+    const std::vector<std::uint64_t> terms = termsFor(range, launch.arguments);
+    if (screenFor(range, terms, launch) == nullptr)
+      module_->codeFor(described(), requestFor(range, terms, launch), false);
   }
 
   [[nodiscard]] std::string source() const override {
@@ -61,24 +67,20 @@ class CompiledKernel : public DescribedKernel, public Runnable {
 
   Outcome run(const Range& range, const Launch& launch) override {
     const std::vector<std::uint64_t> terms = termsFor(range, launch.arguments);
-    const NativeCode& code = codeFor(range, terms, launch);
-    const protocol::NativeReply& traits = code.description();
-    const ArgumentBlock block = pack(launch, terms, alignLocal(traits.staticLocalBytes) + launch.sharedBytes);
-    LaunchPlan plan{.kernelName = info().name,
-                    .program = module_->program(),
-                    .model = &module_->model(),
-                    .range = range,
-                    .launch = &launch,
-                    .entry = code.entry<abi::Entry>(),
-                    .arguments = block.bytes,
-                    .symbols = module_->symbolAddresses(),
-                    .localBytes = block.localBytes,
-                    .stackBytes = stackBytesFor(traits),
-                    .scratchBytes = traits.scratchBytes,
-                    .takesRowsOfGroups = traits.takesRowsOfGroups,
-                    .takesTurns = traits.takesTurns,
-                    .readsCurrentWorkItem = traits.readsCurrentWorkItem};
     EmulatorCore& core = module_->core();
+    const NativeCode* screen = screenFor(range, terms, launch);
+    if (screen != nullptr && !wasDoubted_) {
+      const ArgumentBlock block = pack(*screen, launch, terms);
+      const std::scoped_lock lock(core.memory->definednessMutex);
+      std::optional<Outcome> clean = runScreened(core, planFor(*screen, range, launch, block), *screen->checkTable(),
+                                                 bindingsFor(launch, block), screen->description().granule);
+      if (clean) return std::move(*clean);
+      wasDoubted_ = true;
+    }
+
+    const NativeCode& code = module_->codeFor(described(), requestFor(range, terms, launch), screen != nullptr);
+    const ArgumentBlock block = pack(code, launch, terms);
+    LaunchPlan plan = planFor(code, range, launch, block);
     if (!launch.checks) {
       assumeResultsWritten(core, info(), launch, !module_->symbolAllocations().empty());
       return runLaunch(core, plan);
@@ -91,9 +93,28 @@ class CompiledKernel : public DescribedKernel, public Runnable {
   }
 
  private:
-  [[nodiscard]] ArgumentBlock pack(const Launch& launch, const std::vector<std::uint64_t>& terms,
-                                   std::uint64_t localBytesInUse) const {
-    ArgumentBlock block{.localBytes = localBytesInUse};
+  [[nodiscard]] LaunchPlan planFor(const NativeCode& code, const Range& range, const Launch& launch,
+                                   const ArgumentBlock& block) const {
+    const protocol::NativeReply& traits = code.description();
+    return {.kernelName = info().name,
+            .program = module_->program(),
+            .model = &module_->model(),
+            .range = range,
+            .launch = &launch,
+            .entry = code.entry<abi::Entry>(),
+            .arguments = block.bytes,
+            .symbols = module_->symbolAddresses(),
+            .localBytes = block.localBytes,
+            .stackBytes = stackBytesFor(traits),
+            .scratchBytes = traits.scratchBytes,
+            .takesRowsOfGroups = traits.takesRowsOfGroups,
+            .takesTurns = traits.takesTurns,
+            .readsCurrentWorkItem = traits.readsCurrentWorkItem};
+  }
+
+  [[nodiscard]] ArgumentBlock pack(const NativeCode& code, const Launch& launch,
+                                   const std::vector<std::uint64_t>& terms) const {
+    ArgumentBlock block{.localBytes = alignLocal(code.description().staticLocalBytes) + launch.sharedBytes};
     block.bytes.reserve(256);
     for (const Slot& slot : slotsFor(launch.arguments, terms)) {
       if (slot.kind == Slot::Kind::Local) {
@@ -140,24 +161,34 @@ class CompiledKernel : public DescribedKernel, public Runnable {
     return bindings;
   }
 
-  const NativeCode& codeFor(const Range& range, const std::vector<std::uint64_t>& terms, const Launch& launch) {
+  /// Null unless the launch is checked, and a screen can take it and is likely to pay for its compile.
+  const NativeCode* screenFor(const Range& range, const std::vector<std::uint64_t>& terms, const Launch& launch) {
+    if (!launch.checks || launch.checks->nonFinite || launch.tracedAddress != 0) return nullptr;
+    if (volumeOf(range.global) < fewestScreenedItems && module_->core().options.engine != Engine::Vector)
+      return nullptr;
+    return module_->screenFor(described(), requestFor(range, terms, launch));
+  }
+
+  [[nodiscard]] protocol::NativeRequest requestFor(const Range& range, const std::vector<std::uint64_t>& terms,
+                                                   const Launch& launch) const {
     const auto startsFarOff = [](const Argument& argument) {
       const auto* array = std::get_if<BufferArgument>(&argument);
       return array != nullptr && array->origin >= DeviceMemory::largeBytes;
     };
     const bool wideIds = hasWideIds(range);
-    return module_->codeFor(described(), {.wideIds = wideIds,
-                                          .oneTrip = makesOneTrip(range, terms),
-                                          .checked = launch.checks.has_value(),
-                                          .findsNonFinite = launch.checks && launch.checks->nonFinite,
-                                          .countsWork = launch.countsWork && !launch.checks,
-                                          .localSize = range.local.value_or(Extent{1, 1, 1}),
-                                          .hasOffset = range.offset != Extent{},
-                                          .wideOffsets = wideIds || module_->core().memory->hasLargeAllocation() ||
-                                                         std::ranges::any_of(launch.arguments, startsFarOff)});
+    return {.wideIds = wideIds,
+            .oneTrip = makesOneTrip(range, terms),
+            .checked = launch.checks.has_value(),
+            .findsNonFinite = launch.checks && launch.checks->nonFinite,
+            .countsWork = launch.countsWork && !launch.checks,
+            .localSize = range.local.value_or(Extent{1, 1, 1}),
+            .hasOffset = range.offset != Extent{},
+            .wideOffsets = wideIds || module_->core().memory->hasLargeAllocation() ||
+                           std::ranges::any_of(launch.arguments, startsFarOff)};
   }
 
   std::shared_ptr<CompiledModule> module_;
+  std::atomic<bool> wasDoubted_ = false;  // A screen would most likely give up again.
 };
 
 }  // namespace

@@ -27,14 +27,27 @@ CompiledModule::CompiledModule(std::shared_ptr<EmulatorCore> core, std::string_v
       core_(std::move(core)),
       model_(modelFor(core_->options, Language::Cpp)) {}
 
-const NativeCode& CompiledModule::codeFor(const protocol::Kernel& kernel, protocol::NativeRequest request) {
+bool CompiledModule::allowsVectors() const {
   const EmulatorOptions& options = core_->options;
-  if (options.engine != Engine::Fibers && !options.debug && options.schedule == Schedule::InOrder) {
+  return options.engine != Engine::Fibers && !options.debug && options.schedule == Schedule::InOrder;
+}
+
+const NativeCode* CompiledModule::screenFor(const protocol::Kernel& kernel, protocol::NativeRequest request) {
+  if (!allowsVectors()) return nullptr;
+  request.checked = false;
+  request.screens = request.isForVectors = true;
+  const NativeCode& code = variant(kernel, request);
+  return code.description().needsFibersFor.empty() ? &code : nullptr;
+}
+
+const NativeCode& CompiledModule::codeFor(const protocol::Kernel& kernel, protocol::NativeRequest request,
+                                          bool isDoubted) {
+  if (allowsVectors()) {
     request.isForVectors = true;
     const NativeCode& code = variant(kernel, request);
     const std::string& obstacle = code.description().needsFibersFor;
     if (obstacle.empty()) return code;
-    if (options.engine == Engine::Vector) {
+    if (core_->options.engine == Engine::Vector && !isDoubted) {
       throw LaunchError(
           fmt::format("the vector engine cannot take '{}', which has {}; use the engine 'auto' or 'fibers'",
                       kernel.name, obstacle));

@@ -28,7 +28,11 @@ class CompiledModule : public DescribedModule, public std::enable_shared_from_th
 
   /// The variant for a launch, on the engine that the device's options lead to. The request says what the launch is
   /// like. Code stays loaded as long as the module, since its variables may hold pointers into it.
-  const NativeCode& codeFor(const protocol::Kernel& kernel, protocol::NativeRequest request);
+  /// What a screen has doubted may be explained on fibers, whichever engine was asked for.
+  const NativeCode& codeFor(const protocol::Kernel& kernel, protocol::NativeRequest request, bool isDoubted);
+
+  /// Null if the kernel or the options allow no screen.
+  const NativeCode* screenFor(const protocol::Kernel& kernel, protocol::NativeRequest request);
 
   [[nodiscard]] EmulatorCore& core() const { return *core_; }
   [[nodiscard]] const Program* program() const { return program_ ? &*program_ : nullptr; }
@@ -37,6 +41,7 @@ class CompiledModule : public DescribedModule, public std::enable_shared_from_th
   [[nodiscard]] const std::vector<std::shared_ptr<Allocation>>& symbolAllocations() const { return symbolMemory_; }
 
  private:
+  [[nodiscard]] bool allowsVectors() const;
   void createSymbols();
   const NativeCode& variant(const protocol::Kernel& kernel, protocol::NativeRequest request);
 

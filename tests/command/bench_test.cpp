@@ -58,7 +58,7 @@ TEST_F(Bench, ComparesWithARunSavedInFormatOne) {
 TEST_F(Bench, NamesStayTextInThePageAndInTheCsv) {
   ASSERT_EQ(bench("--sweep 'STEP=(1<2)' --html page.html --csv rows.csv").status, 0);
   const std::string page = readFile(scratchFolder() / "page.html");
-  EXPECT_THAT(page, mentions({"&lt;b&gt;&amp;.cl", "STEP=(1&lt;2)", "<svg"}));
+  EXPECT_THAT(page, mentions({"&lt;b&gt;&amp;.cl", "STEP=(1&lt;2)", "<div class=bars>"}));
   EXPECT_THAT(page, testing::Not(testing::HasSubstr("<b>&")));
   EXPECT_THAT(readFile(scratchFolder() / "rows.csv"),
               mentions({"device,device_name,kernel,", "\"k\",\"STEP=(1<2)\",false"}));

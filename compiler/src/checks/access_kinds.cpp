@@ -54,22 +54,12 @@ bool onlySeedsALoop(const llvm::LoadInst& load, const llvm::LoopInfo& loops) {
   return anyUse(load, carries, isExpected) && !anyUse(load, staysItself, isKept);
 }
 
-bool hasGroupScope(const llvm::Instruction& atomic) {
-  return llvm::getAtomicSyncScopeID(&atomic) == atomic.getContext().getOrInsertSyncScopeID("workgroup");
-}
-
 bool replaces(const llvm::Instruction& atomic) {
   const auto* update = llvm::dyn_cast<llvm::AtomicRMWInst>(&atomic);
   if (update == nullptr) return llvm::isa<llvm::StoreInst>(atomic);
   const auto* operand = llvm::dyn_cast<llvm::Constant>(update->getValOperand());
   return update->getOperation() == llvm::AtomicRMWInst::Xchg ||
          (update->getOperation() == llvm::AtomicRMWInst::And && operand != nullptr && operand->isNullValue());
-}
-
-llvm::Align alignmentOf(llvm::Instruction& access) {
-  if (const auto* update = llvm::dyn_cast<llvm::AtomicRMWInst>(&access)) return update->getAlign();
-  if (const auto* exchange = llvm::dyn_cast<llvm::AtomicCmpXchgInst>(&access)) return exchange->getAlign();
-  return llvm::getLoadStoreAlignment(&access);
 }
 
 AccessKind kindOf(const llvm::Instruction& access, bool isPolled, const llvm::LoopInfo& loops) {
@@ -84,6 +74,16 @@ AccessKind kindOf(const llvm::Instruction& access, bool isPolled, const llvm::Lo
 }
 
 }  // namespace
+
+bool hasGroupScope(const llvm::Instruction& atomic) {
+  return llvm::getAtomicSyncScopeID(&atomic) == atomic.getContext().getOrInsertSyncScopeID("workgroup");
+}
+
+llvm::Align alignmentOf(llvm::Instruction& access) {
+  if (const auto* update = llvm::dyn_cast<llvm::AtomicRMWInst>(&access)) return update->getAlign();
+  if (const auto* exchange = llvm::dyn_cast<llvm::AtomicCmpXchgInst>(&access)) return exchange->getAlign();
+  return llvm::getLoadStoreAlignment(&access);
+}
 
 Accesses classifyAccesses(llvm::Function& function) {
   makeLoopsNatural(function);

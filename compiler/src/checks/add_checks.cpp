@@ -13,8 +13,6 @@
 namespace heddle::compiler {
 namespace {
 
-constexpr llvm::StringLiteral checkedAttribute = "heddle-checked";
-
 llvm::Function* helperCalledBy(const llvm::Instruction& instruction) {
   const auto* call = llvm::dyn_cast<llvm::CallInst>(&instruction);
   llvm::Function* callee = call != nullptr ? call->getCalledFunction() : nullptr;
@@ -142,8 +140,8 @@ llvm::Value* FunctionChecks::requireWritten(llvm::IRBuilder<>& builder, llvm::Va
   return isUnwritten;
 }
 
-void addChecks(llvm::Function& kernel, const protocol::NativeRequest& request) {
-  const auto functions = flatten(kernel);
+llvm::SmallVector<llvm::Function*> exposeToChecks(llvm::Function& kernel) {
+  auto functions = flatten(kernel);
   keepOnly(*kernel.getParent(), &kernel);
   for (llvm::Function* function : functions) {
     exposeAccesses(*function);
@@ -151,6 +149,11 @@ void addChecks(llvm::Function& kernel, const protocol::NativeRequest& request) {
     if (function != &kernel) passByAddress(*function);
     promoteSoundVariables(*function);
   }
+  return functions;
+}
+
+void addChecks(llvm::Function& kernel, const protocol::NativeRequest& request) {
+  const auto functions = exposeToChecks(kernel);
   CheckTableBuilder table(kernel);
   table.addSharedVariables();
   for (llvm::Function* function : functions) checkFunction(*function, table, request);

@@ -32,20 +32,15 @@ llvm::Value* reportIf(FunctionChecks& checks, llvm::IRBuilder<>& builder, llvm::
   return reports;
 }
 
-void checkDivision(FunctionChecks& checks, llvm::IRBuilder<>& builder, llvm::BinaryOperator& division) {
+void findInDivision(llvm::IRBuilder<>& builder, llvm::BinaryOperator& division, MishapReport report) {
   llvm::Type* type = division.getType();
   llvm::Value* divisor = division.getOperand(1);
-  if (mayDivideByZero(division)) {
-    llvm::Value* isReported =
-        reportIf(checks, builder, division, Mishap::DivisionByZero, builder.CreateIsNull(divisor));
-    checks.taints.spoilIf(builder, isReported, &division);
-  }
+  if (mayDivideByZero(division)) report(Mishap::DivisionByZero, builder.CreateIsNull(divisor));
   if (division.getOpcode() != llvm::Instruction::SDiv || !type->isIntegerTy()) return;
   llvm::Value* isMinusOne = builder.CreateICmpEQ(divisor, llvm::Constant::getAllOnesValue(type));
   if (isMinusOne == builder.getFalse()) return;
   llvm::Constant* least = llvm::ConstantInt::get(type, llvm::APInt::getSignedMinValue(type->getScalarSizeInBits()));
-  reportIf(checks, builder, division, Mishap::Quotient,
-           builder.CreateAnd(isMinusOne, builder.CreateICmpEQ(division.getOperand(0), least)));
+  report(Mishap::Quotient, builder.CreateAnd(isMinusOne, builder.CreateICmpEQ(division.getOperand(0), least)));
 }
 
 }  // namespace
@@ -57,7 +52,14 @@ bool mayDivideByZero(const llvm::Instruction& instruction) {
 }
 
 void checkIntegerArithmetic(FunctionChecks& checks, llvm::IRBuilder<>& builder, llvm::BinaryOperator& operation) {
-  if (operation.isIntDivRem()) return checkDivision(checks, builder, operation);
+  findMishaps(builder, operation, [&](Mishap mishap, llvm::Value* happens) {
+    llvm::Value* isReported = reportIf(checks, builder, operation, mishap, happens);
+    if (mishap == Mishap::DivisionByZero) checks.taints.spoilIf(builder, isReported, &operation);
+  });
+}
+
+void findMishaps(llvm::IRBuilder<>& builder, llvm::BinaryOperator& operation, MishapReport report) {
+  if (operation.isIntDivRem()) return findInDivision(builder, operation, report);
   // Clang says which arithmetic is signed by promising that it does not overflow.
   if (!llvm::isa<llvm::OverflowingBinaryOperator>(operation) || !operation.hasNoSignedWrap() || operation.isShift() ||
       !operation.getType()->isIntegerTy()) {
@@ -67,7 +69,7 @@ void checkIntegerArithmetic(FunctionChecks& checks, llvm::IRBuilder<>& builder, 
   if (operation.getOpcode() == llvm::Instruction::Sub) test = {llvm::Intrinsic::ssub_with_overflow, Mishap::Difference};
   if (operation.getOpcode() == llvm::Instruction::Mul) test = {llvm::Intrinsic::smul_with_overflow, Mishap::Product};
   llvm::Value* result = builder.CreateBinaryIntrinsic(test.first, operation.getOperand(0), operation.getOperand(1));
-  reportIf(checks, builder, operation, test.second, builder.CreateExtractValue(result, 1));
+  report(test.second, builder.CreateExtractValue(result, 1));
 }
 
 void checkFiniteness(FunctionChecks& checks, llvm::IRBuilder<>& builder, llvm::Instruction& operation) {

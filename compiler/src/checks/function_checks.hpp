@@ -37,6 +37,8 @@ void checkSpanIndex(FunctionChecks& checks, llvm::IRBuilder<>& builder, llvm::Ca
 
 // arithmetic_checks.cpp
 bool mayDivideByZero(const llvm::Instruction& instruction);
+using MishapReport = llvm::function_ref<void(abi::Mishap, llvm::Value* happens)>;
+void findMishaps(llvm::IRBuilder<>& builder, llvm::BinaryOperator& operation, MishapReport report);
 void checkIntegerArithmetic(FunctionChecks& checks, llvm::IRBuilder<>& builder, llvm::BinaryOperator& operation);
 void checkFiniteness(FunctionChecks& checks, llvm::IRBuilder<>& builder, llvm::Instruction& operation);
 

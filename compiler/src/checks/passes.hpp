@@ -23,6 +23,13 @@ void callCopiesDirectly(llvm::Function& kernel);
 /// Does all of the following to the kernel and to the helpers that cannot be inlined, and adds the `abi::CheckTable`.
 void addChecks(llvm::Function& kernel, const protocol::NativeRequest& request);
 bool isChecked(const llvm::Function& function);
+constexpr llvm::StringLiteral checkedAttribute = "heddle-checked";
+
+/// The same for the quick checks of screen_abi.hpp. Returns the bytes for each stamp.
+std::uint64_t addScreen(llvm::Function& kernel, const protocol::NativeRequest& request);
+
+/// Inlines what can be, and takes the next three steps. Returns the kernel and what it still calls.
+llvm::SmallVector<llvm::Function*> exposeToChecks(llvm::Function& kernel);
 
 /// Rewrites each access to touch the bytes that the source means, and none that only the compiler's lowering does.
 void exposeAccesses(llvm::Function& function);
@@ -48,5 +55,7 @@ struct ClassifiedAccess {
 };
 using Accesses = llvm::MapVector<llvm::Instruction*, ClassifiedAccess>;
 Accesses classifyAccesses(llvm::Function& function);
+llvm::Align alignmentOf(llvm::Instruction& access);
+bool hasGroupScope(const llvm::Instruction& atomic);
 
 }  // namespace heddle::compiler

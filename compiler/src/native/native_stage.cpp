@@ -72,10 +72,10 @@ protocol::Reply runNativeStage(const protocol::NativeRequest& request, const std
   retarget(module, *machine);
   answerConstantQueries(module, request);
   const bool indirect = callsThroughPointers(module);
-  if (request.checked) {
-    linkLibrary(module, *machine, readsUsersMemory);
-    addChecks(root, request);
-  }
+  protocol::NativeReply reply{.readsCurrentWorkItem = indirect};
+  if (request.checked || request.screens) linkLibrary(module, *machine, readsUsersMemory);
+  if (request.checked) addChecks(root, request);
+  if (request.screens && !indirect) reply.granule = addScreen(root, request);
   dropCheckHints(module);
   defineResults(module);
   relaxAlignments(module);
@@ -92,7 +92,7 @@ protocol::Reply runNativeStage(const protocol::NativeRequest& request, const std
 
   if (request.countsWork) countWork(module);
   const bool stopsOrPrints = !callsTo(module, Intrinsic::Stop).empty() || !callsTo(module, Intrinsic::Print).empty();
-  protocol::NativeReply reply{.takesTurns = orderAtomics(module, request.checked), .readsCurrentWorkItem = indirect};
+  reply.takesTurns = orderAtomics(module, request.checked || request.screens);
   const bool unboundedCalls = guardRecursion(module) || indirect;
   reply.needsDeepStack = request.checked || unboundedCalls || stopsOrPrints;
   if (request.isForVectors) {
@@ -106,7 +106,7 @@ protocol::Reply runNativeStage(const protocol::NativeRequest& request, const std
   return {.result = reply};
 } catch (const NeedsFibers& refusal) {
   writeFile(folder / "output", "");
-  return {.result = protocol::NativeReply{.needsFibersFor = refusal.reason}};
+  return {.result = protocol::NativeReply{.needsFibersFor = refusal.what()}};
 }
 
 }  // namespace heddle::compiler

@@ -14,8 +14,6 @@ namespace {
 /// Past this many instructions a helper stays a call, which each lane makes in turn.
 constexpr std::size_t inliningBudget = 20000;
 
-constexpr std::uint64_t largestVectorCopy = 128;
-
 llvm::Function& declareItemFunction(llvm::Module& module, const Geometry& geometry, std::uint64_t argumentBytes,
                                     bool wideIds) {
   llvm::LLVMContext& context = module.getContext();
@@ -32,7 +30,8 @@ llvm::Function& declareItemFunction(llvm::Module& module, const Geometry& geomet
   item->addDereferenceableParamAttr(ItemArguments, argumentBytes);
   const auto bound = [&](unsigned parameter, std::uint64_t end) {
     item->addParamAttr(parameter, llvm::Attribute::NoUndef);
-    item->addParamAttr(parameter, llvm::Attribute::get(context, llvm::Attribute::Range, llvm::ConstantRange({bits, 0}, {bits, end})));
+    item->addParamAttr(
+        parameter, llvm::Attribute::get(context, llvm::Attribute::Range, llvm::ConstantRange({bits, 0}, {bits, end})));
   };
   bound(ItemGroupX, llvm::maxIntN(bits));
   bound(ItemX, geometry.joinsGroups ? llvm::maxIntN(bits) : geometry.size[0]);
@@ -58,22 +57,6 @@ void specialize(Ids& ids, llvm::IRBuilder<>& builder, const Geometry& geometry,
   }
   ids.derive();
   if (geometry.isFlat) ids.of(__HEDDLE_LOCAL_LINEAR_ID).fill(item.getArg(ItemX));
-}
-
-/// The copy of a small struct becomes one load and one store, which can be widened.
-void lowerSmallBlock(llvm::MemIntrinsic& block) {
-  const auto* length = llvm::dyn_cast<llvm::ConstantInt>(block.getLength());
-  if (length == nullptr || length->isZero() || length->getZExtValue() > largestVectorCopy || block.isVolatile()) return;
-  llvm::IRBuilder<> builder(&block);
-  const unsigned bytes = length->getZExtValue();
-  const unsigned unit = llvm::MinAlign(bytes, 4);
-  llvm::Type* type = llvm::FixedVectorType::get(builder.getIntNTy(8 * unit), bytes / unit);
-  const auto* copy = llvm::dyn_cast<llvm::MemTransferInst>(&block);
-  llvm::Value* value = copy != nullptr
-                           ? builder.CreateAlignedLoad(type, copy->getRawSource(), llvm::Align(1))
-                           : builder.CreateBitCast(builder.CreateVectorSplat(bytes, block.getArgOperand(1)), type);
-  builder.CreateAlignedStore(value, block.getRawDest(), llvm::Align(1));
-  block.eraseFromParent();
 }
 
 }  // namespace

@@ -13,13 +13,9 @@
 #include "compiler_protocol.hpp"
 #include "kernel_abi.hpp"
 #include "native/passes.hpp"
+#include "stages.hpp"
 
 namespace heddle::compiler {
-
-/// Thrown for a kernel that only the fibers can run. The reason goes after "which has".
-struct NeedsFibers {
-  std::string reason;
-};
 
 /// The parameters of the item function and of each region.
 enum ItemParameter : unsigned {
@@ -116,6 +112,10 @@ unsigned admissibleWidth(llvm::Function& region, const Geometry& geometry, const
 /// Decides which regions are trusted, and has each record where it ended and skip those that have no part in it.
 void closeRegions(Regions& regions, const Geometry& geometry, llvm::ArrayRef<MeetingPlace> places,
                   const protocol::NativeRequest& request);
+
+/// For a screen: before widening, and once the entry is built.
+void lowerTouches(llvm::Function& region);
+void lowerDoubts(llvm::Function& entry);
 
 /// Returns a function that runs the region for `lanes` work-items, from the one whose ids it is given.
 llvm::Function& widenRegion(llvm::Function& region, unsigned lanes, bool wideOffsets);

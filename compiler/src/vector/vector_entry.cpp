@@ -7,12 +7,20 @@
 #include "native/abi_access.hpp"
 #include "vector/passes.hpp"
 
-#define DUMP(n, f) if (getenv("HDUMP")) { std::error_code e; llvm::raw_fd_ostream o(std::string("/tmp/") + n + ".ll", e); (f).print(o); }
+#define DUMP(n, f)                                               \
+  if (getenv("HDUMP")) {                                         \
+    std::error_code e;                                           \
+    llvm::raw_fd_ostream o(std::string("/tmp/") + n + ".ll", e); \
+    (f).print(o);                                                \
+  }
 namespace heddle::compiler {
 namespace {
 
 /// Shorter rows would leave most of a vector idle.
 constexpr std::uint64_t shortestRow = 4;
+
+/// A screen doubles it, which must not take a kernel past the device's limit.
+constexpr std::uint64_t mostScreenedPrivateBytes = 64 << 10;
 
 constexpr llvm::StringLiteral widePipeline =
     "sroa<modify-cfg>,early-cse<memssa>,simplifycfg,instcombine<no-verify-fixpoint>,loop-mssa(licm),"
@@ -81,19 +89,23 @@ void buildVectorEntry(llvm::Function& kernel, const protocol::NativeRequest& req
   if (!request.checked)
     geometry.width = hasLaneOperations ? request.subGroupSize : preferredWidth(item, geometry, machine);
   reply.privateBytes = placePrivateMemory(item, geometry);
+  if (request.screens && reply.privateBytes > mostScreenedPrivateBytes)
+    throw NeedsFibers{"too much private memory to screen"};
 
   DUMP("item", item);
-Regions regions = cutIntoRegions(item, geometry, !request.checked && !communicatesBetweenBarriers(item));
+  Regions regions = cutIntoRegions(item, geometry, !request.checked && !communicatesBetweenBarriers(item));
   for (auto& [code, region] : regions.byCode) region.width = admissibleWidth(*region.function, geometry, request);
   closeRegions(regions, geometry, places, request);
   reply.takesRowsOfGroups = !runsGroupByGroup;
   for (auto& [code, region] : regions.byCode) {
     reply.takesRowsOfGroups = reply.takesRowsOfGroups && region.isTrusted;
+    lowerTouches(*region.function);
     if (region.width > 1) region.function = &widenRegion(*region.function, region.width, request.wideOffsets);
   }
   reply.scratchBytes = geometry.scratchBytes;
 
   llvm::Function& entry = buildGroupLoops(regions, geometry, places, reply.takesRowsOfGroups);
+  lowerDoubts(entry);
   entry.setSubprogram(item.getSubprogram());
   for (llvm::CallInst* call : instructionsOf<llvm::CallInst>(entry)) {
     if (!call->getDebugLoc())
@@ -107,7 +119,7 @@ Regions regions = cutIntoRegions(item, geometry, !request.checked && !communicat
     setCodeAttributes(function, machine, true);
     runPasses(function, widePipeline, &machine);
   }
-DUMP("final", entry);
+  DUMP("final", entry);
 }
 
 }  // namespace heddle::compiler

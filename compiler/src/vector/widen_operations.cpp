@@ -4,6 +4,7 @@
 
 #include <cmath>
 
+#include "intrinsics.hpp"
 #include "ir_tools.hpp"
 #include "vector/widening.hpp"
 
@@ -109,6 +110,12 @@ llvm::Value* widenElementwise(Widening& to, Instruction& instruction) {
 llvm::Value* widenOperation(Widening& to, Instruction& instruction) {
   if (llvm::isa<llvm::LoadInst, llvm::StoreInst>(instruction)) return widenAccess(to, instruction);
   if (llvm::isa<llvm::FenceInst>(instruction)) return to.builder.Insert(instruction.clone());
+  if (intrinsicOf(instruction) == Intrinsic::Doubt) {
+    llvm::Value* doubt = instruction.getOperand(0);
+    return callIntrinsic(
+        to.builder, Intrinsic::Doubt,
+        to.shapes.of(doubt).isUniform() ? to.first(doubt) : to.any(to.within(to.mask, to.wide(doubt))));
+  }
   if (auto* update = llvm::dyn_cast<llvm::AtomicRMWInst>(&instruction)) return widenAtomic(to, *update);
   if (auto* call = llvm::dyn_cast<llvm::IntrinsicInst>(&instruction)) return widenIntrinsic(to, *call);
   if (auto* cast = llvm::dyn_cast<llvm::BitCastInst>(&instruction)) return widenRegrouping(to, *cast);

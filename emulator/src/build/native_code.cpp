@@ -22,7 +22,7 @@ NativeCode::NativeCode(const protocol::NativeRequest& request, const std::string
   });
   if (!description_.needsFibersFor.empty()) return;
   entry_ = dlsym(library_.get(), abi::entrySymbol);
-  if (request.checked) checkTable_ = static_cast<const abi::CheckTable*>(dlsym(library_.get(), abi::checkTableSymbol));
+  checkTable_ = static_cast<const abi::CheckTable*>(dlsym(library_.get(), abi::checkTableSymbol));
 
   // Another device may have loaded the same file, and be running it now.
   static std::mutex importing;

@@ -21,7 +21,7 @@ class NativeCode {
     return reinterpret_cast<Function>(entry_);
   }
 
-  /// Null unless it was compiled with checks.
+  /// Null unless it was compiled with checks or as a screen.
   [[nodiscard]] const abi::CheckTable* checkTable() const { return checkTable_; }
 
  private:

@@ -278,9 +278,9 @@ constexpr abi::CheckServices servicesFor{{Guarded<read>::call, Shapes::read...},
 
 }  // namespace checking
 
-const abi::CheckServices& Checker::services() const {
+const abi::CheckServices* Checker::services() const {
   using checking::Usual;
-  return checking::servicesFor<Usual<1>, Usual<2>, Usual<4>, Usual<8>, Usual<16>>;
+  return &checking::servicesFor<Usual<1>, Usual<2>, Usual<4>, Usual<8>, Usual<16>>;
 }
 
 }  // namespace heddle::emulation

@@ -6,25 +6,17 @@
 #include "run/resident_group.hpp"
 
 namespace heddle::emulation {
-namespace {
-
-unsigned groupSizeOf(const LaunchRun& run) {
-  const abi::Triple& size = run.abiLaunch().localSize;
-  return size[0] * size[1] * size[2];
-}
-
-}  // namespace
 
 Checker::Checker(LaunchRun& run, EmulatorCore& core, const abi::CheckTable& table, const VariableBindings& bindings,
                  const CheckOptions& options)
     : hasFences(table.hasFences != 0),
-      ordering(run.groupCount(), groupSizeOf(run), run.plan().model->limits.subGroupSize),
+      ordering(run.groupCount(), volumeOf(run.abiLaunch().localSize), run.plan().model->limits.subGroupSize),
       races(ordering, table, run.plan().model->limits.subGroupSize, [this](const Race& race) { report(race); }),
       describer(run, table, ordering),
       log(options, [&run](const Finding& finding) { run.announce(finding); }),
       unwritten(core.origins, table, describer, log),
       objects_(table, bindings, *core.memory, ordering, !options.skipped.contains(FindingKind::Race)),
-      groupSize_(groupSizeOf(run)),
+      groupSize_(volumeOf(run.abiLaunch().localSize)),
       tracedAddress_(run.plan().launch->tracedAddress) {}
 
 void Checker::report(const Race& race) {

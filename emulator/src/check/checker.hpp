@@ -36,7 +36,7 @@ class Checker : public Observer {
   Checker(LaunchRun& run, EmulatorCore& core, const abi::CheckTable& table, const VariableBindings& bindings,
           const CheckOptions& options);
 
-  [[nodiscard]] const abi::CheckServices& services() const override;
+  [[nodiscard]] const abi::CheckServices* services() const override;
   void groupStarts(ResidentGroup& group) override;
   void groupResumes(ResidentGroup& group) override;
   void groupStops(bool hasEnded) override;

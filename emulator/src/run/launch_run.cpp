@@ -46,14 +46,13 @@ LaunchRun::LaunchRun(EmulatorCore& core, const LaunchPlan& plan)
       plan_(plan),
       abi_(toAbi(plan, core.options.debug)),
       firstGroup_(plan.launch->window ? plan.launch->window->first : 0),
-      groupCount_(plan.launch->window ? plan.launch->window->count
-                                      : abi_.groupCount[0] * abi_.groupCount[1] * abi_.groupCount[2]),
+      groupCount_(plan.launch->window ? plan.launch->window->count : volumeOf(abi_.groupCount)),
       workerCount_(plan.makeObserver ? 1 : std::min<std::uint64_t>(core.workers.count(), groupCount_)),
       order_(core.options.schedule, core.options.seed, groupCount_),
       turns_(groupCount_, workerCount_, plan.takesTurns) {
   if (!plan.makeObserver) return;
   observer_ = plan.makeObserver(*this);
-  abi_.checks = &observer_->services();
+  abi_.checks = observer_->services();
 }
 
 LaunchRun::~LaunchRun() = default;

@@ -16,23 +16,23 @@ class Observer {
  public:
   virtual ~Observer() = default;
 
-  /// What the kernel's own code calls.
-  [[nodiscard]] virtual const abi::CheckServices& services() const = 0;
+  /// What the kernel's own code calls, if anything.
+  [[nodiscard]] virtual const abi::CheckServices* services() const { return nullptr; }
 
   /// The group that the events after them are about.
   virtual void groupStarts(ResidentGroup& group) = 0;
-  virtual void groupResumes(ResidentGroup& group) = 0;
-  virtual void groupStops(bool hasEnded) = 0;
+  virtual void groupResumes(ResidentGroup& /*group*/) {}
+  virtual void groupStops(bool /*hasEnded*/) {}
 
   /// A work-item lets others run, without having come to a barrier or to its end.
-  virtual void itemPauses() = 0;
+  virtual void itemPauses() {}
 
   /// Each comes before the operands are replaced by the results.
-  virtual void groupMeets(std::span<const WorkItem> items) = 0;
-  virtual void lanesMeet(std::span<const WorkItem> lanes, std::uint64_t members) = 0;
+  virtual void groupMeets(std::span<const WorkItem> /*items*/) {}
+  virtual void lanesMeet(std::span<const WorkItem> /*lanes*/, std::uint64_t /*members*/) {}
 
   /// The engine has found an error, new or not.
-  virtual void engineFails(FindingKind kind) = 0;
+  virtual void engineFails(FindingKind /*kind*/) {}
 
   /// All that the launch is to report.
   virtual Outcome conclude(std::vector<DatedFinding> ofEngine) = 0;

@@ -77,7 +77,7 @@ void ResidentGroup::startFibers() {
 void ResidentGroup::createItems() {
   destroyFibers();
   fiberShape_ = launch->localSize;
-  items_.resize(fiberShape_[0] * fiberShape_[1] * fiberShape_[2]);
+  items_.resize(volumeOf(fiberShape_));
   for (std::size_t i = 0; i < items_.size(); ++i) {
     items_[i].group = this;
     items_[i].linearId = i;

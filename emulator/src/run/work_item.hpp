@@ -56,6 +56,8 @@ inline abi::Triple globalIdOf(const abi::WorkItem& item) {
   return globalIdOf(*item.group->launch, item.group->id, item.localId);
 }
 
+inline std::uint64_t volumeOf(const abi::Triple& size) { return size[0] * size[1] * size[2]; }
+
 /// The place in three dimensions of a linear index, with x fastest.
 inline abi::Triple unflatten(std::uint64_t index, const abi::Triple& size) {
   return {index % size[0], index / size[0] % size[1], index / size[0] / size[1]};
