@@ -69,12 +69,14 @@ add_executable(heddle-compiler
   src/translate/flattening.cpp
   src/translate/memories.cpp
   src/translate/translate_stage.cpp
+  src/vector/addresses.cpp
   src/vector/admission.cpp
   src/vector/flow.cpp
   src/vector/geometry.cpp
   src/vector/group_loops.cpp
   src/vector/item_function.cpp
   src/vector/lanes.cpp
+  src/vector/masked_moves.cpp
   src/vector/meetings.cpp
   src/vector/private_memory.cpp
   src/vector/region_ends.cpp

@@ -7,7 +7,7 @@ find_program(HEDDLE_PYTHON python3 HINTS /usr/bin REQUIRED)
 add_library(heddle_test_support STATIC support/command.cpp support/kernel_run.cpp support/scratch.cpp)
 target_include_directories(heddle_test_support PUBLIC .)
 target_link_libraries(heddle_test_support
-  PUBLIC heddle_annotated GTest::gmock_main nlohmann_json::nlohmann_json rapidcheck)
+  PUBLIC heddle_annotated fmt::fmt GTest::gmock_main nlohmann_json::nlohmann_json rapidcheck)
 target_compile_definitions(heddle_test_support
   PUBLIC HEDDLE_COMMAND="$<TARGET_FILE:heddle_cli>" HEDDLE_BINARY_DIR="${PROJECT_BINARY_DIR}"
          HEDDLE_PYTHON="${HEDDLE_PYTHON}")
@@ -40,6 +40,7 @@ heddle_add_test_folder(cpp)
 heddle_add_test_folder(emulator)
 heddle_add_test_folder(languages)
 heddle_add_test_folder(maths ${HEDDLE_MPFR})
+heddle_add_test_folder(vector)
 
 # The conformance suite again, where it compiles each kernel for two AMD GPUs.
 find_library(HEDDLE_HIPRTC NAMES hiprtc amdhip64 REQUIRED)

@@ -3,7 +3,7 @@
 // The functions that come from libclc. It is raw material: where it misses OpenCL's bounds or special values, as
 // tests/maths shows, the fault is worked round here.
 
-#include "exact_functions.hpp"
+#include "elementary.hpp"
 
 // These have the mangled names of libclc's scalar overloads.
 #define LIBCLC_UNARY(name) \
@@ -76,31 +76,6 @@ f64 exp(f64);
 f64 exp2(f64);
 
 namespace lib {
-
-/// e^rest * 2^power, for |rest| up to half of ln 2. libclc's float exponentials flush denormals; this has no branch.
-inline f32 scaledExp(f32 rest, f32 power) {
-  constexpr f32 inverseFactorials[] = {1 / 720.F, 1 / 120.F, 1 / 24.F, 1 / 6.F, 0.5F, 1, 1};
-  f32 sum = 1 / 5040.F;
-  for (const f32 coefficient : inverseFactorials) sum = fma(sum, rest, coefficient);
-  // The whole number is in the low bits of its sum with this.
-  constexpr f32 shifter = 0x1.8p23F;
-  const int whole = static_cast<int>(toBits(power + shifter) - toBits(shifter));
-  return sum * powerOfTwo<f32>(whole >> 1) * powerOfTwo<f32>(whole - (whole >> 1));
-}
-
-/// A NaN passes.
-inline f32 limited(f32 x, f32 bound) { return x < -bound ? -bound : (x > bound ? bound : x); }
-
-inline f32 exp(f32 x) {
-  x = limited(x, 110);
-  const f32 power = rint(x * 0x1.715476p0F);
-  return scaledExp(fma(power, 0x1.05c61p-29F, fma(power, -0x1.62e43p-1F, x)), power);
-}
-
-inline f32 exp2(f32 x) {
-  x = limited(x, 160);
-  return scaledExp((x - rint(x)) * 0x1.62e43p-1F, rint(x));
-}
 
 inline f64 exp(f64 x) { return ::exp(x); }
 inline f64 exp2(f64 x) { return ::exp2(x); }

@@ -156,6 +156,25 @@ llvm::Value* laneOf(llvm::IRBuilder<>& builder, llvm::Value* value, unsigned lan
   return value->getType()->isVectorTy() ? builder.CreateExtractElement(value, lane) : value;
 }
 
+void emitLoop(llvm::IRBuilder<>& builder, llvm::Value* end, std::uint64_t step,
+              llvm::function_ref<void(llvm::Value*)> body) {
+  llvm::Constant* zero = llvm::ConstantInt::get(end->getType(), 0);
+  if (const auto* known = llvm::dyn_cast<llvm::ConstantInt>(end); known != nullptr && known->getZExtValue() <= step)
+    return body(zero);
+  llvm::BasicBlock* before = builder.GetInsertBlock();
+  auto* header = llvm::BasicBlock::Create(builder.getContext(), "", before->getParent());
+  builder.CreateBr(header);
+  builder.SetInsertPoint(header);
+  llvm::PHINode* index = builder.CreatePHI(end->getType(), 2);
+  body(index);
+  llvm::Value* next = builder.CreateNUWAdd(index, llvm::ConstantInt::get(end->getType(), step));
+  index->addIncoming(zero, before);
+  index->addIncoming(next, builder.GetInsertBlock());
+  auto* after = llvm::BasicBlock::Create(builder.getContext(), "", before->getParent());
+  builder.CreateCondBr(builder.CreateICmpULT(next, end), header, after);
+  builder.SetInsertPoint(after);
+}
+
 void lowerSmallBlock(llvm::MemIntrinsic& block) {
   const auto* length = llvm::dyn_cast<llvm::ConstantInt>(block.getLength());
   if (length == nullptr || length->isZero() || length->getZExtValue() > abi::maxAccessBytes || block.isVolatile())

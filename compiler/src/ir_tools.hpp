@@ -76,6 +76,10 @@ const llvm::Value* withoutCasts(const llvm::Value* value);
 /// A further private variable.
 llvm::AllocaInst* addVariable(llvm::Function& function, llvm::Type* type);
 
+/// Ends the builder's block with a loop from 0 up to `end`, which is at least 1.
+void emitLoop(llvm::IRBuilder<>& builder, llvm::Value* end, std::uint64_t step,
+              llvm::function_ref<void(llvm::Value*)> body);
+
 /// Makes a copy or a fill of a small, fixed size one access of a vector, and leaves any other.
 void lowerSmallBlock(llvm::MemIntrinsic& block);
 

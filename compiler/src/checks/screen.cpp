@@ -202,10 +202,9 @@ std::uint64_t addScreen(llvm::Function& kernel, const protocol::NativeRequest& r
   llvm::SmallVector<llvm::Value*> sources;
   for (llvm::BasicBlock* block : llvm::ReversePostOrderTraversal(&kernel))
     llvm::append_range(instructions, llvm::make_pointer_range(*block));
-  llvm::copy_if(instructions, std::back_inserter(sources), [](llvm::Instruction* one) {
-    const auto objects = llvm::isa<llvm::LoadInst>(one) ? originsOf(one->getOperand(0)) : decltype(originsOf(one)){};
+  llvm::copy_if(instructions, std::back_inserter(sources), [&](llvm::Instruction* one) {
     return one->hasMetadata(unwrittenMark) || intrinsicOf(*one) == Intrinsic::SubGroupCollective ||
-           llvm::any_of(objects, llvm::IsaPred<llvm::AllocaInst>);
+           (accesses.contains(one) && llvm::any_of(originsOf(addressOf(*one)), llvm::IsaPred<llvm::AllocaInst>));
   });
   const Taints::Conditions noChoices;
   Taints taints(table, sources, noChoices);

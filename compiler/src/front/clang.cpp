@@ -23,7 +23,8 @@ constexpr const char* missingHeaderFolder = "/heddle-missing-headers";
 
 // -O0 would drop the bodies of C99 inline functions.
 constexpr const char* commonOptions =
-    "-O1 -fno-strict-aliasing -ffp-contract=on -fno-builtin-printf -ferror-limit=0 -fno-color-diagnostics "
+    "-O1 -funroll-loops -fno-strict-aliasing -ffp-contract=on -fno-builtin-printf -ferror-limit=0 "
+    "-fno-color-diagnostics "
     "-fno-crash-diagnostics "
     "-Xclang -sys-header-deps -Wno-unknown-pragmas -Wno-unused-command-line-argument --cuda-path=/nonexistent "
     "-nogpulib";

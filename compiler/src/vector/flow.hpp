@@ -48,6 +48,7 @@ class Flow {
   [[nodiscard]] bool isInLoop(const llvm::Instruction& instruction) const {
     return loops_.getLoopFor(instruction.getParent()) != nullptr;
   }
+  [[nodiscard]] bool isLoopHeader(const llvm::BasicBlock* block) const { return loops_.isLoopHeader(block); }
   [[nodiscard]] const llvm::DominatorTree& dominators() const { return dominators_; }
 
  private:

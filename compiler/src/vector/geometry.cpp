@@ -25,7 +25,8 @@ llvm::Value* Geometry::slot(llvm::IRBuilder<>& builder) const {
 }
 
 std::uint64_t Geometry::reserve(std::uint64_t bytes) {
-  const std::uint64_t offset = llvm::alignTo(scratchBytes, abi::localAlignment);
+  // The gap keeps arrays that are walked together out of one cache set.
+  const std::uint64_t offset = llvm::alignTo(scratchBytes, abi::localAlignment) + 17 * abi::localAlignment;
   scratchBytes = offset + bytes * (hasBarriers ? llvm::alignTo(size[0], width) * size[1] * size[2] : width);
   return offset;
 }

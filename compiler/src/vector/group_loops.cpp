@@ -8,26 +8,6 @@
 namespace heddle::compiler {
 namespace {
 
-/// A loop from 0 up to `end`, which is at least 1.
-void emitLoop(llvm::IRBuilder<>& builder, llvm::Value* end, std::uint64_t step,
-              llvm::function_ref<void(llvm::Value*)> body) {
-  llvm::Constant* zero = llvm::ConstantInt::get(end->getType(), 0);
-  if (const auto* known = llvm::dyn_cast<llvm::ConstantInt>(end); known != nullptr && known->getZExtValue() <= step)
-    return body(zero);
-  llvm::BasicBlock* before = builder.GetInsertBlock();
-  auto* header = llvm::BasicBlock::Create(builder.getContext(), "", before->getParent());
-  builder.CreateBr(header);
-  builder.SetInsertPoint(header);
-  llvm::PHINode* index = builder.CreatePHI(end->getType(), 2);
-  body(index);
-  llvm::Value* next = builder.CreateNUWAdd(index, llvm::ConstantInt::get(end->getType(), step));
-  index->addIncoming(zero, before);
-  index->addIncoming(next, builder.GetInsertBlock());
-  auto* after = llvm::BasicBlock::Create(builder.getContext(), "", before->getParent());
-  builder.CreateCondBr(builder.CreateICmpULT(next, end), header, after);
-  builder.SetInsertPoint(after);
-}
-
 llvm::Constant* tableOf(llvm::Module& module, llvm::ArrayRef<MeetingPlace> places) {
   llvm::IRBuilder<> types(module.getContext());
   llvm::SmallVector<llvm::Constant*> rows;

@@ -61,6 +61,34 @@ llvm::Value* Lanes::insert(llvm::Value* wide, llvm::Value* value, llvm::Value* l
   return assemble(wide->getType(), [&](unsigned i) { return insert(partOf(wide, i), partOf(value, i), lane); });
 }
 
+llvm::Value* Lanes::permute(llvm::Value* wide, llvm::Value* sources) {
+  if (wide->getType()->isIntOrIntVectorTy(1))
+    return builder.CreateIsNotNull(permute(builder.CreateSExt(wide, widen(builder.getInt32Ty())), sources));
+  return buildLanes(builder, sources->getType()->getWithNewType(wide->getType()->getScalarType()),
+                    [&](unsigned i) { return builder.CreateExtractElement(wide, laneOf(builder, sources, i)); });
+}
+
+/// One exchange for each bit, since a fixed shuffle is quick on any CPU and for any width.
+llvm::Value* Lanes::flip(llvm::Value* wide, llvm::Value* bits) {
+  if (wide->getType()->isIntOrIntVectorTy(1))
+    return builder.CreateIsNotNull(flip(builder.CreateSExt(wide, widen(builder.getInt32Ty())), bits));
+  for (unsigned bit = 1; bit < width; bit *= 2) {
+    llvm::SmallVector<int> partners;
+    for (unsigned lane = 0; lane < width; ++lane) partners.push_back(lane ^ bit);
+    llvm::Value* exchanged = builder.CreateShuffleVector(wide, partners);
+    wide = builder.CreateSelect(builder.CreateIsNull(builder.CreateAnd(bits, bit)), wide, exchanged);
+  }
+  return wide;
+}
+
+std::function<llvm::Value*(llvm::Value*)> Lanes::spill(llvm::Value* wide) {
+  llvm::Value* array = addVariable(*builder.GetInsertBlock()->getParent(), wide->getType());
+  builder.CreateStore(wide, array);
+  return [this, array, type = wide->getType()->getScalarType()](llvm::Value* lane) {
+    return builder.CreateLoad(type, builder.CreateGEP(type, array, builder.CreateZExt(lane, builder.getInt64Ty())));
+  };
+}
+
 llvm::Value* Lanes::interleave(llvm::Value* wide, unsigned pitch) {
   llvm::SmallVector<llvm::Value*> parts;
   if (wide->getType()->isVectorTy()) {

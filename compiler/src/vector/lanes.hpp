@@ -20,6 +20,13 @@ class Lanes {
   llvm::Value* extract(llvm::Value* wide, llvm::Type* type, llvm::Value* lane);
   llvm::Value* insert(llvm::Value* wide, llvm::Value* value, llvm::Value* lane);
 
+  /// Lane i gets the lane `sources[i]`, or the lane i ^ `bits`. Both are for a wide scalar.
+  llvm::Value* permute(llvm::Value* wide, llvm::Value* sources);
+  llvm::Value* flip(llvm::Value* wide, llvm::Value* bits);
+
+  /// Puts a wide scalar in memory, from where a loop reads its lanes sooner.
+  std::function<llvm::Value*(llvm::Value* lane)> spill(llvm::Value* wide);
+
   /// The parts of a wide scalar or vector as they lie in memory, with each lane's `pitch` places after the last's.
   llvm::Value* interleave(llvm::Value* wide, unsigned pitch);
   llvm::Value* deinterleave(llvm::Value* flat, llvm::Type* type, unsigned pitch);

@@ -118,7 +118,8 @@ void lowerTouches(llvm::Function& region);
 void lowerDoubts(llvm::Function& entry);
 
 /// Returns a function that runs the region for `lanes` work-items, from the one whose ids it is given.
-llvm::Function& widenRegion(llvm::Function& region, unsigned lanes, bool wideOffsets);
+llvm::Function& widenRegion(llvm::Function& region, unsigned lanes, bool wideOffsets,
+                            const llvm::TargetMachine& machine);
 
 /// Adds the `abi::Entry`, with the regions inlined.
 llvm::Function& buildGroupLoops(const Regions& regions, const Geometry& geometry, llvm::ArrayRef<MeetingPlace> places,

@@ -17,6 +17,11 @@ struct Shape {
   /// Whether the first lane's value gives all of them.
   [[nodiscard]] bool isKnown() const { return !isVarying && isExact; }
 
+  /// Whether the lanes differ in the low bits alone, which hold their numbers.
+  [[nodiscard]] bool isAligned(unsigned lanes) const {
+    return isKnown() && stride == 1 && zeroBits >= llvm::Log2_32(lanes);
+  }
+
   bool operator==(const Shape&) const = default;
 
   std::int64_t stride = 0;
@@ -38,6 +43,7 @@ class Shapes {
   Shapes(const Flow& flow, Company company);
 
   [[nodiscard]] Shape of(const llvm::Value* value) const;
+  [[nodiscard]] const Flow& flow() const { return flow_; }
 
   /// Whether it may run for only some of those that began its level together.
   [[nodiscard]] bool isMasked(const Level::Node& node) const { return masked_.contains(&node); }

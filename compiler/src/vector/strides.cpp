@@ -58,11 +58,7 @@ class Strides {
     return number != nullptr ? number->getValue().trySExtValue() : std::nullopt;
   }
 
-  /// The lanes then differ in the low bits alone, which hold their numbers.
-  [[nodiscard]] bool isAligned(const Shape& shape) const {
-    return shape.isKnown() && shape.stride == 1 && shape.zeroBits >= laneBits_;
-  }
-
+  [[nodiscard]] bool isAligned(const Shape& shape) const { return shape.isAligned(1U << laneBits_); }
   [[nodiscard]] bool hasNoLaneBits(const Shape& shape) const {
     return shape.isUniform() && shape.zeroBits >= laneBits_;
   }

@@ -24,7 +24,8 @@ constexpr std::uint64_t mostScreenedPrivateBytes = 64 << 10;
 
 constexpr llvm::StringLiteral widePipeline =
     "sroa<modify-cfg>,early-cse<memssa>,simplifycfg,instcombine<no-verify-fixpoint>,loop-mssa(licm),"
-    "loop-mssa(simple-loop-unswitch),gvn,loop(indvars,loop-deletion),dse,instcombine<no-verify-fixpoint>,adce,"
+    "loop-mssa(simple-loop-unswitch<nontrivial>),simplifycfg,loop-mssa(licm),gvn,loop(indvars,loop-deletion),dse,"
+    "instcombine<no-verify-fixpoint>,adce,"
     "simplifycfg";
 
 bool usesLocalMemory(const llvm::Function& kernel) {
@@ -34,19 +35,20 @@ bool usesLocalMemory(const llvm::Function& kernel) {
   return llvm::any_of(kernel.args(), isLocal) || llvm::any_of(kernel.getParent()->globals(), isLocal);
 }
 
-/// Such a loop waits for its own results, so a second vector beside the first comes almost free.
-bool hasFloatingPointLoop(llvm::Function& item) {
+/// A loop waits for its own results, so a second vector beside the first comes almost free.
+bool hasLoopWithinRegion(llvm::Function& item) {
   const llvm::DominatorTree dominators(item);
   const llvm::LoopInfo loops(dominators);
-  return llvm::any_of(instructionsOf<llvm::PHINode>(item), [&](const llvm::PHINode* phi) {
-    return phi->getType()->isFloatingPointTy() && loops.isLoopHeader(phi->getParent());
+  const auto meetings = callsIn(item, Intrinsic::Meet);
+  return llvm::any_of(loops.getLoopsInPreorder(), [&](const llvm::Loop* loop) {
+    return llvm::none_of(meetings, [&](const llvm::CallInst* meeting) { return loop->contains(meeting); });
   });
 }
 
 unsigned preferredWidth(llvm::Function& item, const Geometry& geometry, const llvm::TargetMachine& machine) {
   const llvm::TargetTransformInfo target = machine.getTargetTransformInfo(item);
   const std::uint64_t bits = target.getRegisterBitWidth(llvm::TargetTransformInfo::RGK_FixedWidthVector);
-  const std::uint64_t lanes = std::max<std::uint64_t>(bits / 32, 1) * (hasFloatingPointLoop(item) ? 2 : 1);
+  const std::uint64_t lanes = std::max<std::uint64_t>(bits / 32, 1) * (hasLoopWithinRegion(item) ? 2 : 1);
   return geometry.joinsGroups ? lanes : std::min(lanes, llvm::PowerOf2Ceil(geometry.size[0]));
 }
 
@@ -100,7 +102,7 @@ void buildVectorEntry(llvm::Function& kernel, const protocol::NativeRequest& req
   for (auto& [code, region] : regions.byCode) {
     reply.takesRowsOfGroups = reply.takesRowsOfGroups && region.isTrusted;
     lowerTouches(*region.function);
-    if (region.width > 1) region.function = &widenRegion(*region.function, region.width, request.wideOffsets);
+    if (region.width > 1) region.function = &widenRegion(*region.function, region.width, request.wideOffsets, machine);
   }
   reply.scratchBytes = geometry.scratchBytes;
 

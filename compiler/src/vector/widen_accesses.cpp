@@ -1,46 +1,16 @@
 // Wide loads, stores and atomics. A gather or a scatter costs many times what one vector's worth of memory does, so
 // they come last: after what the address's shape allows, and after a look at where the lanes point.
 
-#include <llvm/ADT/MapVector.h>
-#include <llvm/Analysis/VectorUtils.h>
-
 #include "ir_tools.hpp"
 #include "native/passes.hpp"
-#include "vector/widening.hpp"
+#include "vector/addresses.hpp"
+#include "vector/masked_moves.hpp"
 
 namespace heddle::compiler {
 namespace {
 
 /// Beyond this many elements from one lane to the next, most of what is moved would be gaps.
 constexpr std::int64_t widestPitch = 4;
-
-/// The pointer that the address was computed from, if all lanes have the same and lie within 2 GiB of it.
-llvm::Value* rootOf(const Widening& to, llvm::Value* address) {
-  while (llvm::isa<llvm::GetElementPtrInst, llvm::AddrSpaceCastInst>(address))
-    address = llvm::cast<llvm::Instruction>(address)->getOperand(0);
-  const bool isObject = llvm::Operator::getOpcode(address) != llvm::Instruction::IntToPtr;
-  return isObject && !to.wideOffsets && to.shapes.of(address).isUniform() ? address : nullptr;
-}
-
-/// Each lane's distance from the root, in 32 bits.
-llvm::Value* offsetsOf(Widening& to, llvm::Value* address, const llvm::Value* root) {
-  llvm::IRBuilder<>& builder = to.builder;
-  llvm::MapVector<llvm::Value*, llvm::APInt> terms;
-  llvm::APInt fixed(64, 0);
-  for (; address != root; address = llvm::cast<llvm::Instruction>(address)->getOperand(0)) {
-    if (const auto* step = llvm::dyn_cast<llvm::GEPOperator>(address))
-      step->collectOffset(to.function.getDataLayout(), 64, terms, fixed);
-  }
-  llvm::Value* shared = builder.getInt(fixed.trunc(32));
-  llvm::Value* own = to.splat(builder.getInt32(0));
-  for (const auto& [index, scale] : terms) {
-    const bool isShared = to.shapes.of(index).isUniform();
-    llvm::Value*& sum = isShared ? shared : own;
-    llvm::Value* count = builder.CreateSExtOrTrunc(isShared ? to.first(index) : to.wide(index), sum->getType());
-    sum = builder.CreateAdd(sum, builder.CreateMul(count, llvm::ConstantInt::get(sum->getType(), scale.trunc(32))));
-  }
-  return builder.CreateAdd(own, to.splat(shared));
-}
 
 class WideAccess {
  public:
@@ -52,19 +22,22 @@ class WideAccess {
         parts_(laneCount(type_)),
         partBytes_(static_cast<std::int64_t>(access.getDataLayout().getTypeStoreSize(type_->getScalarType()))),
         value_(llvm::isa<llvm::StoreInst>(access) ? to.wide(access.getOperand(0)) : nullptr),
-        root_(rootOf(to, address_)) {}
+        split_(SplitAddress::of(to, address_)) {}
 
   llvm::Value* emit() {
     const Shape shape = to_.shapes.of(address_);
     const std::int64_t pitch = shape.stride / partBytes_;
-    const bool isPlaced = shape.isKnown() || (!shape.isVarying && root_ != nullptr);
+    const bool isPlaced = shape.isKnown() || (!shape.isVarying && split_);
     if (isPlaced && shape.stride % partBytes_ == 0) {
       if (pitch >= parts_ && pitch <= std::max<std::int64_t>(parts_, widestPitch)) return inRow(firstAddress(), pitch);
       if (pitch == -1 && !type_->isVectorTy()) return inReverse();
     }
-    if (root_ == nullptr) return scattered(to_.wide(address_));
-    llvm::Value* root = to_.first(root_);
-    llvm::Value* offsets = builder_.CreateFreeze(offsetsOf(to_, address_, root_));
+    if (!split_) return scattered(to_.wide(address_));
+    if (isPlaced && to_.mask == nullptr && llvm::isInt<16>(shape.stride)) return inSteps(shape.stride);
+    if (const auto butterfly = type_->isVectorTy() ? std::nullopt : split_->asButterfly(partBytes_))
+      return crosswise(*butterfly);
+    llvm::Value* root = split_->root();
+    llvm::Value* offsets = builder_.CreateFreeze(split_->offsets());
     const auto anywhere = [&] { return scattered(builder_.CreatePtrAdd(root, offsets)); };
     if (!shape.isVarying) return anywhere();
     llvm::Value* first = builder_.CreateExtractElement(offsets, std::uint64_t{0});
@@ -78,25 +51,26 @@ class WideAccess {
   llvm::Value* firstAddress() {
     llvm::Value* first = to_.first(address_);
     if (to_.shapes.of(address_).isExact || to_.mask == nullptr) return first;
-    llvm::Value* root = to_.first(root_);
+    llvm::Value* root = split_->root();
     const auto low = [&](llvm::Value* pointer) { return builder_.CreatePtrToInt(pointer, builder_.getInt32Ty()); };
     return builder_.CreatePtrAdd(root, builder_.CreateSub(low(first), low(root)));
   }
 
-  /// Stores `value`, or loads if that is null.
   llvm::Value* move(llvm::Value* start, unsigned count, llvm::Value* value, llvm::Value* mask) {
-    llvm::Type* type = llvm::FixedVectorType::get(type_->getScalarType(), count);
-    const llvm::Align any(1);
-    if (value == nullptr) {
-      if (mask == nullptr) return builder_.CreateAlignedLoad(type, start, any);
-      return builder_.CreateMaskedLoad(type, start, any, mask);
+    return moveRow(to_, llvm::FixedVectorType::get(type_->getScalarType(), count), start, value, mask);
+  }
+
+  /// What later work-items will want. They come to it so long after, and among so many other rows, that the CPU does
+  /// not see the pattern.
+  void prefetchAfter(llvm::Value* start, std::int64_t bytes) {
+    constexpr std::int64_t line = 64;
+    const std::int64_t distance = std::max<std::int64_t>(8 * line, 2 * bytes);
+
+    for (std::int64_t at = 0; at < bytes; at += line) {
+      llvm::Value* ahead = builder_.CreatePtrAdd(start, builder_.getInt64(distance + at));
+      builder_.CreateIntrinsic(llvm::Intrinsic::prefetch, ahead->getType(),
+                               {ahead, builder_.getInt32(0), builder_.getInt32(2), builder_.getInt32(1)});
     }
-    if (mask == nullptr) {
-      builder_.CreateAlignedStore(value, start, any);
-    } else {
-      builder_.CreateMaskedStore(value, start, any, mask);
-    }
-    return nullptr;
   }
 
   llvm::Value* inRow(llvm::Value* start, unsigned pitch) {
@@ -106,6 +80,7 @@ class WideAccess {
       for (unsigned i = 0; i < to_.width * pitch; ++i) owners.push_back(i % pitch < parts_ ? i / pitch : to_.width);
       mask = builder_.CreateShuffleVector(to_.orAll(mask), to_.splat(builder_.getFalse()), owners);
     }
+    if (split_ && split_->isInBuffer()) prefetchAfter(start, to_.width * pitch * partBytes_);
     llvm::Value* flat = move(start, to_.width * pitch, value_ ? to_.interleave(value_, pitch) : nullptr, mask);
     return flat != nullptr ? to_.deinterleave(flat, type_, pitch) : nullptr;
   }
@@ -116,18 +91,34 @@ class WideAccess {
     return reversed(move(last, to_.width, reversed(value_), reversed(to_.mask)));
   }
 
+  /// With addresses that are constants apart, single accesses beat a gather.
+  llvm::Value* inSteps(std::int64_t stride) {
+    llvm::Value* result = llvm::PoisonValue::get(to_.widen(type_));
+    llvm::Value* first = firstAddress();
+    for (unsigned i = 0; i < to_.width; ++i) {
+      llvm::Value* place = builder_.CreatePtrAdd(first, builder_.getInt64(stride * i));
+      if (value_ != nullptr) {
+        builder_.CreateAlignedStore(to_.extract(value_, type_, builder_.getInt32(i)), place, llvm::Align(1));
+      } else {
+        result = to_.insert(result, builder_.CreateAlignedLoad(type_, place, llvm::Align(1)), builder_.getInt32(i));
+      }
+    }
+    return value_ != nullptr ? nullptr : result;
+  }
+
+  /// The order is its own inverse.
+  llvm::Value* crosswise(const SplitAddress::Butterfly& butterfly) {
+    const auto flipped = [&](llvm::Value* wide) { return wide ? to_.flip(wide, butterfly.flips) : nullptr; };
+    return flipped(move(butterfly.row, to_.width, flipped(value_), flipped(to_.mask)));
+  }
+
   llvm::Value* scattered(llvm::Value* addresses) {
     llvm::Value* result = llvm::PoisonValue::get(to_.widen(type_));
     for (unsigned i = 0; i < parts_; ++i) {
       llvm::Value* places = i == 0 ? addresses : builder_.CreatePtrAdd(addresses, builder_.getInt64(i * partBytes_));
-      if (value_ != nullptr) {
-        llvm::Value* part = type_->isVectorTy() ? builder_.CreateExtractValue(value_, i) : value_;
-        builder_.CreateMaskedScatter(part, places, llvm::Align(1), to_.mask);
-        continue;
-      }
-      llvm::Value* part =
-          builder_.CreateMaskedGather(to_.widen(type_->getScalarType()), places, llvm::Align(1), to_.mask);
-      result = type_->isVectorTy() ? builder_.CreateInsertValue(result, part, i) : part;
+      llvm::Value* part = value_ != nullptr && type_->isVectorTy() ? builder_.CreateExtractValue(value_, i) : value_;
+      part = moveScattered(to_, to_.widen(type_->getScalarType()), places, part, to_.mask);
+      if (part != nullptr) result = type_->isVectorTy() ? builder_.CreateInsertValue(result, part, i) : part;
     }
     return value_ != nullptr ? nullptr : result;
   }
@@ -139,7 +130,7 @@ class WideAccess {
   unsigned parts_;
   std::int64_t partBytes_;
   llvm::Value* value_;
-  llvm::Value* root_;
+  std::optional<SplitAddress> split_;
 };
 
 /// The last lane's value stays, as if they had stored in turn.
@@ -178,12 +169,14 @@ llvm::Value* widenAtomic(Widening& to, llvm::AtomicRMWInst& update) {
     emit(to.first(address), reduceLanes(to, *combiner, to.wide(update.getValOperand())));
     return nullptr;
   }
-  llvm::Value* root = rootOf(to, address);
-  if (root == nullptr || to.shapes.of(address).isUniform()) return to.laneByLane(update);
-  llvm::Value* offsets = offsetsOf(to, address, root);
+  const auto split = SplitAddress::of(to, address);
+  if (!split) return to.laneByLane(update);
+  const auto offset = to.spill(split->offsets());
+  const auto operand =
+      to.shapes.of(update.getValOperand()).isUniform() ? nullptr : to.spill(to.wide(update.getValOperand()));
   return to.forEachLane(to.mask, update.use_empty() ? builder.getVoidTy() : update.getType(), [&](llvm::Value* lane) {
-    return emit(builder.CreatePtrAdd(to.first(root), builder.CreateExtractElement(offsets, lane)),
-                to.inLane(update.getValOperand(), lane));
+    return emit(builder.CreatePtrAdd(split->root(), offset(lane)),
+                operand ? operand(lane) : to.first(update.getValOperand()));
   });
 }
 

@@ -1,6 +1,8 @@
 // Lays out a region for many work-items at once. A uniform branch stays a branch. After a divergent one both ways run
 // in turn, each under its mask and skipped if that is empty. This is Moll and Hack's partial linearisation (PLDI 2018).
 
+#include <llvm/Analysis/ValueTracking.h>
+#include <llvm/Analysis/VectorUtils.h>
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
 
 #include <set>
@@ -15,6 +17,27 @@ namespace {
 
 /// The variables in which the edges leave a phi's value.
 using Arrivals = llvm::DenseMap<const llvm::PHINode*, Widening::Forms>;
+
+/// Whether it costs less to run the block under an empty mask than to ask, and does no harm.
+bool needsNoGuard(const llvm::BasicBlock& block, const Shapes& shapes) {
+  constexpr std::size_t mostInstructions = 10;
+  const auto isHarmless = [&](const llvm::Instruction& instruction) {
+    if (const auto* branch = llvm::dyn_cast<llvm::BranchInst>(&instruction))
+      return branch->isUnconditional() || !shapes.of(branch->getCondition()).isUniform();
+    if (llvm::isa<llvm::PHINode>(instruction)) return true;
+    const auto* call = llvm::dyn_cast<llvm::CallInst>(&instruction);
+    const auto isNumber = [](const llvm::Value* value) { return !value->getType()->isVectorTy(); };
+    return (call == nullptr || llvm::isTriviallyVectorizable(call->getIntrinsicID())) && isNumber(&instruction) &&
+           llvm::all_of(instruction.operand_values(), isNumber) && !instruction.mayReadFromMemory() &&
+           llvm::isSafeToSpeculativelyExecute(&instruction);
+  };
+  // Elsewhere its edge would replace what another has left for a phi.
+  const auto takesEmptyEdge = [&](const llvm::BasicBlock* next) {
+    return next->phis().empty() || shapes.isJoin(next) || next->hasNPredecessors(1) || shapes.flow().isLoopHeader(next);
+  };
+  return block.size() <= mostInstructions && llvm::all_of(block, isHarmless) &&
+         llvm::all_of(llvm::successors(&block), takesEmptyEdge);
+}
 
 /// The same operation on the first lanes. That lane may be inactive, so nothing may be promised of it.
 llvm::Value* emitForFirstLane(Widening& to, llvm::Instruction& instruction) {
@@ -121,9 +144,9 @@ class LevelEmitter {
   void emitNode(unsigned number, llvm::Value* levelMask) {
     const Level::Node& node = level_.nodes[number];
     builder_.SetInsertPoint(nodes_[number].entry);
-    llvm::Value* mask = levelMask;
-    if (nodes_[number].mask != nullptr) {
-      mask = maskOf(number);
+    const bool isMasked = nodes_[number].mask != nullptr;
+    llvm::Value* mask = isMasked ? maskOf(number) : levelMask;
+    if (isMasked && (node.inner != nullptr || !needsNoGuard(*node.block, to_.shapes))) {
       builder_.SetInsertPoint(
           builder_.CreateCondBr(to_.any(mask), to_.newBlock(), route(number, node.meetsAt))->getSuccessor(0));
     }
@@ -196,15 +219,16 @@ class LevelEmitter {
 
 }  // namespace
 
-llvm::Function& widenRegion(llvm::Function& region, unsigned lanes, bool wideOffsets) {
+llvm::Function& widenRegion(llvm::Function& region, unsigned lanes, bool wideOffsets,
+                            const llvm::TargetMachine& machine) {
   const Flow flow(region);
   const Shapes shapes(flow, {.lanes = lanes});
-  Widening to(region, shapes, lanes, wideOffsets);
+  Widening to(region, shapes, lanes, wideOffsets, machine);
   Arrivals arrivals;
   LevelEmitter(to, flow.top(), arrivals).emit(nullptr);
   to.builder.CreateRetVoid();
   llvm::EliminateUnreachableBlocks(to.function);
-runPasses(to.function, "mem2reg,adce");
+  runPasses(to.function, "mem2reg,adce");
   return to.function;
 }
 

@@ -27,16 +27,9 @@ llvm::Value* shuffle(Widening& to, llvm::CallInst& call) {
   llvm::Value* from = builder.CreateFreeze(isBroadcast ? to.first(source) : to.wide(source));
   llvm::Type* words = from->getType();
   llvm::Value* lane = builder.CreateTrunc(builder.CreateAnd(from, to.width - 1), words->getWithNewBitWidth(32));
-  const auto fetch = [&](llvm::Value* wide) {
-    return buildLanes(builder, words->getWithNewType(wide->getType()->getScalarType()),
-                      [&](unsigned i) { return builder.CreateExtractElement(wide, laneOf(builder, lane, i)); });
-  };
   llvm::Value* takesPart = builder.CreateICmpULT(from, llvm::ConstantInt::get(words, to.width));
-  if (to.mask != nullptr) {
-    llvm::Value* isActive = fetch(builder.CreateSExt(to.mask, to.widen(builder.getInt32Ty())));
-    takesPart = builder.CreateAnd(takesPart, builder.CreateIsNotNull(isActive));
-  }
-  return builder.CreateSelect(takesPart, builder.CreateZExt(fetch(values), words),
+  if (to.mask != nullptr) takesPart = builder.CreateAnd(takesPart, to.permute(to.mask, lane));
+  return builder.CreateSelect(takesPart, builder.CreateZExt(to.permute(values, lane), words),
                               llvm::Constant::getAllOnesValue(words));
 }
 

@@ -5,8 +5,13 @@
 
 namespace heddle::compiler {
 
-Widening::Widening(llvm::Function& region, const Shapes& analysis, unsigned lanes, bool hasWideOffsets)
-    : Lanes(region.getContext(), lanes), shapes(analysis), wideOffsets(hasWideOffsets), function(addTwinOf(region)) {
+Widening::Widening(llvm::Function& region, const Shapes& analysis, unsigned lanes, bool hasWideOffsets,
+                   const llvm::TargetMachine& machine)
+    : Lanes(region.getContext(), lanes),
+      shapes(analysis),
+      wideOffsets(hasWideOffsets),
+      function(addTwinOf(region)),
+      target(machine.getTargetTransformInfo(region)) {
   builder.SetInsertPoint(llvm::BasicBlock::Create(region.getContext(), "", &function));
   for (const llvm::Argument& parameter : region.args()) define(parameter, {function.getArg(parameter.getArgNo())});
 }

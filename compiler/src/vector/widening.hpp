@@ -1,13 +1,15 @@
 #pragma once
 
+#include <llvm/Analysis/TargetTransformInfo.h>
 #include <llvm/IR/IntrinsicInst.h>
+#include <llvm/Target/TargetMachine.h>
 
 #include "vector/lanes.hpp"
 #include "vector/shapes.hpp"
 
 namespace heddle::compiler {
 
-/// A region's wide copy while it is written. Code is emitted only where the mask has some lane.
+/// A region's wide copy while it is written. Code that is not harmless runs only if the mask has some lane.
 class Widening : public Lanes {
  public:
   /// What stands for a value: its first lane unless it is varying, and all lanes unless that one tells them.
@@ -16,7 +18,8 @@ class Widening : public Lanes {
     llvm::Value* wide = nullptr;
   };
 
-  Widening(llvm::Function& region, const Shapes& analysis, unsigned lanes, bool hasWideOffsets);
+  Widening(llvm::Function& region, const Shapes& analysis, unsigned lanes, bool hasWideOffsets,
+           const llvm::TargetMachine& machine);
 
   llvm::Value* first(llvm::Value* value);
   llvm::Value* wide(llvm::Value* value);
@@ -32,6 +35,7 @@ class Widening : public Lanes {
   const Shapes& shapes;
   const bool wideOffsets;  ///< An address may lie 2 GiB or more from the pointer that it was made from.
   llvm::Function& function;
+  const llvm::TargetTransformInfo target;
 
   // Where the emitted code stands.
   llvm::Value* mask = nullptr;

@@ -22,6 +22,9 @@ namespace {
 // cache.
 constexpr std::size_t stackStagger = 4096 + 3 * 64;
 
+// A masked access is very slow if its idle lanes lie on an absent page.
+constexpr std::size_t localMargin = 256;
+
 constexpr std::size_t sanitizerStackBytes = 64 << 10;
 
 // A guard page for each fiber would exhaust the process's mappings. Compiled kernels know their depth or check it. For
@@ -53,8 +56,11 @@ void ResidentGroup::assign(LaunchRun& run, unsigned worker, std::uint64_t place,
   warnedOfEarlyReturn_ = false;
   random_ = Random(Random(run.options().seed).next() ^ Random(linearId).next());
 
-  if (localPages_.size() <= plan.localBytes) localPages_ = Mapping(plan.localBytes, groupGuardBytes);
-  localMemory = localPages_.data();
+  if (localPages_.size() < plan.localBytes + 2 * localMargin) {
+    localPages_ = Mapping(plan.localBytes + 2 * localMargin, groupGuardBytes);
+    std::memset(localPages_.data(), abi::poison, localPages_.size());
+  }
+  localMemory = localPages_.data() + localMargin;
   if (plan.hostCall == nullptr && !plan.takesRowsOfGroups) std::memset(localMemory, abi::poison, plan.localBytes);
   hostLocalArrays_.clear();
 }

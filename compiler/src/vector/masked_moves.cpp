@@ -1,0 +1,64 @@
+#include "vector/masked_moves.hpp"
+
+#include "ir_tools.hpp"
+
+namespace heddle::compiler {
+namespace {
+
+const llvm::Align anyAlignment;
+
+/// One element after another, through a copy of the vector. Idle ones are moved onto themselves.
+llvm::Value* moveInLoop(Widening& to, llvm::Type* type, llvm::Value* start, llvm::Value* value, llvm::Value* mask) {
+  llvm::IRBuilder<>& builder = to.builder;
+  llvm::Type* element = type->getScalarType();
+  llvm::Value* copy = addVariable(to.function, type);
+  if (value != nullptr) builder.CreateStore(value, copy);
+  const auto isActive = to.spill(builder.CreateSExt(mask, mask->getType()->getWithNewBitWidth(8)));
+  emitLoop(builder, builder.getInt64(laneCount(type)), 1, [&](llvm::Value* index) {
+    llvm::Value* own = builder.CreateGEP(element, copy, index);
+    llvm::Value* theirs = builder.CreateAddrSpaceCast(builder.CreateGEP(element, start, index), own->getType());
+    theirs = builder.CreateSelect(builder.CreateIsNull(isActive(index)), own, theirs);
+    builder.CreateAlignedStore(builder.CreateAlignedLoad(element, value ? own : theirs, anyAlignment),
+                               value ? theirs : own, anyAlignment);
+  });
+  return value != nullptr ? nullptr : builder.CreateLoad(type, copy);
+}
+
+}  // namespace
+
+llvm::Value* moveRow(Widening& to, llvm::Type* type, llvm::Value* start, llvm::Value* value, llvm::Value* mask) {
+  llvm::IRBuilder<>& builder = to.builder;
+  if (mask != nullptr && !to.target.isLegalMaskedStore(type, anyAlignment)) {
+    return to.choose(
+        builder.CreateAndReduce(mask), [&] { return moveRow(to, type, start, value, nullptr); },
+        [&] { return moveInLoop(to, type, start, value, mask); });
+  }
+  if (value == nullptr) {
+    if (mask == nullptr) return builder.CreateAlignedLoad(type, start, anyAlignment);
+    return builder.CreateMaskedLoad(type, start, anyAlignment, mask);
+  }
+  if (mask == nullptr) {
+    builder.CreateAlignedStore(value, start, anyAlignment);
+  } else {
+    builder.CreateMaskedStore(value, start, anyAlignment, mask);
+  }
+  return nullptr;
+}
+
+llvm::Value* moveScattered(Widening& to, llvm::Type* type, llvm::Value* addresses, llvm::Value* value,
+                           llvm::Value* mask) {
+  llvm::IRBuilder<>& builder = to.builder;
+  const bool isNative = (value ? to.target.isLegalMaskedScatter(type, anyAlignment)
+                               : to.target.isLegalMaskedGather(type, anyAlignment)) &&
+                        !to.target.forceScalarizeMaskedGather(llvm::cast<llvm::VectorType>(type), anyAlignment);
+  if (mask != nullptr && !isNative) {
+    llvm::Value* spare = builder.CreateAddrSpaceCast(addVariable(to.function, type->getScalarType()),
+                                                     addresses->getType()->getScalarType());
+    addresses = builder.CreateSelect(std::exchange(mask, nullptr), addresses, to.splat(spare));
+  }
+  if (value == nullptr) return builder.CreateMaskedGather(type, addresses, anyAlignment, mask);
+  builder.CreateMaskedScatter(value, addresses, anyAlignment, mask);
+  return nullptr;
+}
+
+}  // namespace heddle::compiler

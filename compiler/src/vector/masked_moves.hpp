@@ -1,0 +1,14 @@
+#pragma once
+
+// Moves between a vector and memory under a mask, which may be null. Each stores `value`, or loads `type` if that is
+// null. Where the CPU has no instruction for one, LLVM would emit a branch for each lane, and take minutes over them.
+
+#include "vector/widening.hpp"
+
+namespace heddle::compiler {
+
+llvm::Value* moveRow(Widening& to, llvm::Type* type, llvm::Value* start, llvm::Value* value, llvm::Value* mask);
+llvm::Value* moveScattered(Widening& to, llvm::Type* type, llvm::Value* addresses, llvm::Value* value,
+                           llvm::Value* mask);
+
+}  // namespace heddle::compiler

@@ -1,0 +1,102 @@
+// Random kernels on both engines, at each width, and on an OpenCL device. HEDDLE_RANDOM_KERNELS=FIRST,COUNT picks
+// others.
+
+#include <cstdio>
+#include <cstdlib>
+#include <numeric>
+
+#include "support/kernel_run.hpp"
+#include "vector/random_kernel.hpp"
+
+namespace heddle::test {
+namespace {
+
+std::vector<std::uint64_t> seeds(unsigned count) {
+  unsigned first = 0;
+  if (const char* chosen = std::getenv("HEDDLE_RANDOM_KERNELS")) std::sscanf(chosen, "%u,%u", &first, &count);
+  std::vector<std::uint64_t> all(count);
+  std::iota(all.begin(), all.end(), first);
+  return all;
+}
+
+/// The one at hand, and older ones with narrower vectors.
+std::vector<std::string> runnableCpus() {
+  std::vector<std::string> cpus{""};
+#ifdef __x86_64__
+  if (__builtin_cpu_supports("avx512f")) cpus.emplace_back("x86-64-v3");
+  if (__builtin_cpu_supports("avx2")) cpus.emplace_back("x86-64-v2");
+#endif
+  return cpus;
+}
+
+KernelRun runOn(Engine engine, const RandomKernel& kernel, const std::string& cpu = "") {
+  cli::LaunchOptions options = kernel.launch;
+  options.emulator.engine = engine;
+  setenv("HEDDLE_CPU", cpu.c_str(), 1);
+  return runOpenCl(kernel.source, options);
+}
+
+class Random : public testing::TestWithParam<std::uint64_t> {};
+
+TEST_P(Random, GivesTheFibersBitsAtEachWidth) {
+  const RandomKernel kernel(GetParam());
+  const KernelRun expected = runOn(Engine::Fibers, kernel);
+  ASSERT_EQ(expected.report(), "") << kernel.source;
+  for (const std::string& cpu : runnableCpus()) {
+    const KernelRun actual = runOn(Engine::Auto, kernel, cpu);
+    ASSERT_EQ(actual.report(), "") << cpu << kernel.source;
+    ASSERT_EQ(actual.digests(), expected.digests()) << cpu << kernel.source;
+    ASSERT_TRUE(actual.engine == "vector" || !kernel.isPortable) << kernel.source;
+    RecordProperty("engine", actual.engine);
+  }
+}
+
+INSTANTIATE_TEST_SUITE_P(Each, Random, testing::ValuesIn(seeds(200)), testing::PrintToStringParamName());
+
+class RandomPortable : public testing::TestWithParam<std::uint64_t> {};
+
+TEST_P(RandomPortable, GivesTheBitsOfAnOpenClDevice) {
+  RandomKernel kernel(GetParam());
+  const KernelRun expected = runOn(Engine::Vector, kernel);
+  kernel.launch.devices = {"opencl:0"};
+  EXPECT_EQ(runOn(Engine::Auto, kernel).digests(), expected.digests()) << kernel.source;
+}
+
+std::vector<std::uint64_t> portableSeeds() {
+  std::vector<std::uint64_t> all = seeds(60);
+  std::erase_if(all, [](std::uint64_t seed) { return !RandomKernel(seed).isPortable; });
+  return all;
+}
+
+INSTANTIATE_TEST_SUITE_P(Each, RandomPortable, testing::ValuesIn(portableSeeds()), testing::PrintToStringParamName());
+
+class RandomlySpoilt : public testing::TestWithParam<std::uint64_t> {};
+
+TEST_P(RandomlySpoilt, HasTheFibersFindings) {
+  constexpr std::array<std::pair<std::string_view, std::string_view>, 10> edits{
+      {{"barrier(CLK_LOCAL_MEM_FENCE);", ""},
+       {"barrier(CLK_LOCAL_MEM_FENCE);", "if (me != 2) barrier(CLK_LOCAL_MEM_FENCE);"},
+       {"CLK_LOCAL_MEM_FENCE", "CLK_GLOBAL_MEM_FENCE"},
+       {"out[id]", "out[id / 2]"},
+       {"7 * N + id", "7 * N + id % 129"},
+       {"7 * N + id", "7 * N + id + 1"},
+       {" = {1, 2, 3, 4, 5, 6, 7, 8}", ""},
+       {"v3 = 7", "v3"},
+       {" & 7]", " & 15]"},
+       {"B[2 * me + 1] = me;", ""}}};
+  RandomKernel kernel(GetParam());
+  const auto [before, after] = edits[GetParam() % edits.size()];
+  if (const std::size_t at = kernel.source.rfind(before); at != std::string::npos)
+    kernel.source.replace(at, before.size(), after);
+  kernel.launch.checks.emplace();
+  const KernelRun expected = runOn(Engine::Fibers, kernel);
+  KernelRun actual;
+  if (!refusalOf([&] { actual = runOn(Engine::Vector, kernel); }).empty()) actual = runOn(Engine::Auto, kernel);
+  EXPECT_EQ(actual.report(), expected.report()) << kernel.source;
+  EXPECT_EQ(actual.digests(), expected.digests()) << kernel.source;
+}
+
+INSTANTIATE_TEST_SUITE_P(Each, RandomlySpoilt, testing::ValuesIn(seeds(40)), testing::PrintToStringParamName());
+
+}  // namespace
+}  // namespace heddle::test
