@@ -68,6 +68,21 @@ TEST_P(Marked, HasItsFindingsAndNoOthers) {
   EXPECT_EQ(checked.digests(), run(unchecked).digests());
 }
 
+// A launch this small is screened only if the vector engine is asked for.
+TEST_P(Marked, HasTheSameFindingsOnEachEngine) {
+  cli::LaunchOptions options = GetParam().launch();
+  options.emulator.engine = Engine::Fibers;
+  const KernelRun expected = run(options);
+  options.emulator.engine = Engine::Vector;
+  KernelRun actual;
+  if (const std::string refusal = refusalOf([&] { actual = run(options); }); !refusal.empty()) {
+    ASSERT_THAT(refusal, mentions({"the vector engine cannot take"}));
+    GTEST_SKIP() << refusal;
+  }
+  EXPECT_EQ(actual.report(), expected.report());
+  EXPECT_EQ(actual.digests(), expected.digests());
+}
+
 INSTANTIATE_TEST_SUITE_P(Each, Marked, testing::ValuesIn(markedKernels()), [](const auto& info) {
   return info.param.file.stem().string() + "_" + info.param.file.extension().string().substr(1) + "_" + info.param.name;
 });

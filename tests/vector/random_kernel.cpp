@@ -40,7 +40,7 @@ class Generator {
     isPortable = below(2) == 0;
     seesGroups_ = below(4) != 0;
     hasLanes_ = !isPortable && seesGroups_ && below(2) == 0;
-    hasOrder_ = !isPortable && below(hasLanes_ ? 8 : 2) == 0;
+    hasOrder_ = !isPortable && below(hasLanes_ ? 3 : 2) == 0;
   }
 
   /// The standard fixes the engine's numbers, and not a distribution's.
@@ -174,7 +174,9 @@ class Generator {
                       "r = ((global const Record*)in)[$l];",
                       "atomic_add(&sums[$e & 7], $e);",
                       "atomic_max(&sums[8], $e);"};
-    addIf(hasOrder_, patterns, {"$v += atomic_inc(order);", "$v = atomic_xchg(&order[1 + ($e & 1)], $e);"});
+    addIf(hasOrder_, patterns,
+          {"$v += atomic_inc(order);", "$v = atomic_xchg(&order[1 + ($e & 1)], $e);",
+           "if ($l == $n) { $v += atomic_inc(order); atomic_xchg(&order[1], $v); }"});
     addIf(divergentLoops_ > 0, patterns,
           {"if ($c) break;", "if ($c) { $v += 1; continue; }", "if ($c) { $o = $e; break; }"});
     addIf(mayReturn_, patterns, {"if ($c) { $o = $e; return; }"});

@@ -1,5 +1,6 @@
 // Lanes run in step, where fibers run one after another. This finds whether a region could tell.
 
+#include <llvm/Analysis/ValueTracking.h>
 #include "intrinsics.hpp"
 #include "ir_tools.hpp"
 #include "vector/passes.hpp"
@@ -24,30 +25,95 @@ void requireSameMeetings(const Flow& flow, llvm::ArrayRef<llvm::CallInst*> opera
   }
 }
 
-/// On fibers, a work-item that has been through more sub-group operations comes later.
-bool isReachedInLinearOrder(const Flow& flow, const llvm::Instruction& effect,
-                            llvm::ArrayRef<llvm::CallInst*> operations) {
-  if (flow.isInLoop(effect)) return false;
-  if (operations.empty()) return true;
-  const Shapes group(flow, {.loadsAgree = false});
-  return llvm::all_of(operations, [&](const llvm::CallInst* call) {
-    return group.isConverged(call->getParent()) ||
-           (!flow.isInLoop(*call) && flow.dominators().dominates(call, &effect));
-  });
+struct Guard {
+  const llvm::BranchInst* branch;
+  bool holds;
+
+  [[nodiscard]] llvm::BasicBlockEdge edge() const { return {branch->getParent(), branch->getSuccessor(holds ? 0 : 1)}; }
+};
+
+/// The branches that must have gone one way for the instruction to run, from the nearest outwards.
+llvm::SmallVector<Guard> guardsOf(const Flow& flow, const llvm::Instruction& instruction) {
+  llvm::SmallVector<Guard> guards;
+  for (const auto* above = flow.dominators().getNode(instruction.getParent()); above; above = above->getIDom()) {
+    const auto* branch = llvm::dyn_cast<llvm::BranchInst>(above->getBlock()->getTerminator());
+    if (branch == nullptr || branch->isUnconditional()) continue;
+    for (const Guard guard : {Guard{branch, true}, Guard{branch, false}}) {
+      if (flow.dominators().dominates(guard.edge(), instruction.getParent())) guards.push_back(guard);
+    }
+  }
+  return guards;
 }
+
+/// As `if (lane == 0)` does.
+bool letsOneLanePass(const Guard& guard, const Shapes& shapes) {
+  const auto* test = llvm::dyn_cast<llvm::ICmpInst>(guard.branch->getCondition());
+  if (test == nullptr || test->getPredicate() != (guard.holds ? llvm::ICmpInst::ICMP_EQ : llvm::ICmpInst::ICMP_NE))
+    return false;
+  const Shape counted = shapes.of(test->getOperand(0));
+  return !counted.isVarying && counted.stride == 1 && shapes.of(test->getOperand(1)).isUniform();
+}
+
+class OrderJudge {
+ public:
+  OrderJudge(const Flow& flow, const Geometry& geometry, llvm::ArrayRef<llvm::CallInst*> operations)
+      : flow_(flow), geometry_(geometry), operations_(operations) {}
+
+  /// Whether work-items come to it once, and in linear order, on fibers as in vectors. There, one that has been through
+  /// more sub-group operations comes later.
+  [[nodiscard]] bool isReachedInOrder(const llvm::Instruction& place, llvm::ArrayRef<Guard> guards) const {
+    if (flow_.isInLoop(place)) return false;
+    if (operations_.empty() || llvm::any_of(guards, [&](const Guard& guard) { return keepsToFirstVector(guard); }))
+      return true;
+    const Shapes group(flow_, {.loadsAgree = false});
+    return llvm::all_of(operations_, [&](const llvm::CallInst* call) {
+      return group.isConverged(call->getParent()) ||
+             (!flow_.isInLoop(*call) && flow_.dominators().dominates(call, &place));
+    });
+  }
+
+  /// Whether one lane of each vector has all of the effects, in one stretch of code.
+  [[nodiscard]] bool areLeftToOneLane(llvm::ArrayRef<llvm::Instruction*> effects) const {
+    const Shapes shapes(flow_, {.lanes = geometry_.width});
+    const auto guards = guardsOf(flow_, *effects.front());
+    return llvm::any_of(guards, [&](const Guard& guard) {
+      const auto isBehind = [&](const llvm::Instruction* one) {
+        return flow_.dominators().dominates(guard.edge(), one->getParent());
+      };
+      return letsOneLanePass(guard, shapes) && llvm::all_of(effects, isBehind) &&
+             llvm::none_of(operations_, isBehind) && isReachedInOrder(*guard.branch, guards);
+    });
+  }
+
+ private:
+  [[nodiscard]] bool keepsToFirstVector(const Guard& guard) const {
+    const llvm::Value* x = guard.branch->getFunction()->getArg(ItemX);
+    return geometry_.size[1] * geometry_.size[2] == 1 &&
+           llvm::isImpliedCondition(guard.branch->getCondition(), llvm::ICmpInst::ICMP_ULT, x,
+                                    llvm::ConstantInt::get(x->getType(), geometry_.width),
+                                    guard.branch->getDataLayout(), guard.holds) == true;
+  }
+
+  const Flow& flow_;
+  const Geometry& geometry_;
+  llvm::ArrayRef<llvm::CallInst*> operations_;
+};
 
 }  // namespace
 
-unsigned admissibleWidth(llvm::Function& region, const Geometry& geometry, const protocol::NativeRequest& request) {
+unsigned admissibleWidth(llvm::Function& region, const Geometry& geometry) {
+  if (geometry.width == 1) return 1;
   const Flow flow(region);
   const auto operations = callsIn(region, Intrinsic::Lanes);
-  if (!operations.empty()) requireSameMeetings(flow, operations, request.subGroupSize);
+  if (!operations.empty()) requireSameMeetings(flow, operations, geometry.width);
 
   llvm::SmallVector<llvm::Instruction*> effects = instructionsOf(region);
   llvm::erase_if(effects,
                  [](const llvm::Instruction* one) { return !showsOrder(*one) && !hasRole(*one, Role::Prints); });
-  const bool hasFence = llvm::any_of(llvm::instructions(region), ordersMemory);
-  if (commute(effects) || (effects.size() == 1 && !hasFence && isReachedInLinearOrder(flow, *effects[0], operations)))
+  const OrderJudge judge(flow, geometry, operations);
+  const bool isLone = effects.size() == 1 && llvm::none_of(llvm::instructions(region), ordersMemory);
+  if (commute(effects) || (isLone && judge.isReachedInOrder(*effects[0], guardsOf(flow, *effects[0]))) ||
+      judge.areLeftToOneLane(effects))
     return geometry.width;
   if (!operations.empty()) throw NeedsFibers{"sub-group operations beside atomics or prints whose order can be seen"};
   return 1;

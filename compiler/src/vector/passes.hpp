@@ -107,7 +107,7 @@ struct Regions {
 Regions cutIntoRegions(llvm::Function& item, Geometry& geometry, bool loadsAgree);
 
 /// The most lanes in which the region has the results that it has on fibers.
-unsigned admissibleWidth(llvm::Function& region, const Geometry& geometry, const protocol::NativeRequest& request);
+unsigned admissibleWidth(llvm::Function& region, const Geometry& geometry);
 
 /// Decides which regions are trusted, and has each record where it ended and skip those that have no part in it.
 void closeRegions(Regions& regions, const Geometry& geometry, llvm::ArrayRef<MeetingPlace> places,

@@ -7,12 +7,6 @@
 #include "native/abi_access.hpp"
 #include "vector/passes.hpp"
 
-#define DUMP(n, f)                                               \
-  if (getenv("HDUMP")) {                                         \
-    std::error_code e;                                           \
-    llvm::raw_fd_ostream o(std::string("/tmp/") + n + ".ll", e); \
-    (f).print(o);                                                \
-  }
 namespace heddle::compiler {
 namespace {
 
@@ -94,9 +88,8 @@ void buildVectorEntry(llvm::Function& kernel, const protocol::NativeRequest& req
   if (request.screens && reply.privateBytes > mostScreenedPrivateBytes)
     throw NeedsFibers{"too much private memory to screen"};
 
-  DUMP("item", item);
   Regions regions = cutIntoRegions(item, geometry, !request.checked && !communicatesBetweenBarriers(item));
-  for (auto& [code, region] : regions.byCode) region.width = admissibleWidth(*region.function, geometry, request);
+  for (auto& [code, region] : regions.byCode) region.width = admissibleWidth(*region.function, geometry);
   closeRegions(regions, geometry, places, request);
   reply.takesRowsOfGroups = !runsGroupByGroup;
   for (auto& [code, region] : regions.byCode) {
@@ -121,7 +114,6 @@ void buildVectorEntry(llvm::Function& kernel, const protocol::NativeRequest& req
     setCodeAttributes(function, machine, true);
     runPasses(function, widePipeline, &machine);
   }
-  DUMP("final", entry);
 }
 
 }  // namespace heddle::compiler

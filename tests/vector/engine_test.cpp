@@ -1,0 +1,84 @@
+// Which kernels the vector engine takes, and the corners of those that it does.
+
+#include "annotated_kernel.hpp"
+#include "support/kernel_run.hpp"
+
+namespace heddle::test {
+namespace {
+
+cli::LaunchOptions launchOn(Engine engine, const std::string& local = "96") {
+  return {.blocks = "3",
+          .local = local,
+          .arguments = {"float[4096]=random", "float[4096]=0"},
+          .emulator = {.engine = engine}};
+}
+
+std::string cudaKernel(const std::string& body) {
+  return "__global__ void k(const float* in, float* out) {\n"
+         "const int me = threadIdx.x, i = blockIdx.x * blockDim.x + me; float v = in[i];\n" +
+         body + "}";
+}
+
+void expectFibersResults(const std::string& body, const std::string& local = "96") {
+  const KernelRun expected = runCuda(cudaKernel(body), launchOn(Engine::Fibers, local));
+  const KernelRun actual = runCuda(cudaKernel(body), launchOn(Engine::Vector, local));
+  EXPECT_EQ(actual.engine, "vector");
+  EXPECT_EQ(actual.digests(), expected.digests()) << body;
+  EXPECT_EQ(actual.printed, expected.printed) << body;
+  EXPECT_EQ(actual.report(), expected.report()) << body;
+}
+
+TEST(VectorEngine, TakesTheTenKernelsCheckedOrNot) {
+  for (const AnnotatedKernel& kernel : AnnotatedKernel::allIn("bench/kernels")) {
+    cli::LaunchOptions options = kernel.smallLaunch();
+    const KernelRun plain = run(options);
+    options.checks.emplace();
+    const KernelRun checked = run(options);
+    EXPECT_EQ(plain.engine + checked.engine + checked.report(), "vectorvector") << kernel.name();
+    EXPECT_EQ(checked.digests(), plain.digests()) << kernel.name();
+  }
+}
+
+TEST(VectorEngine, KeepsTheOrderOfFloatAtomicsAndPrints) {
+  const std::string warpSum = "for (int o = 16; o > 0; o /= 2) v += __shfl_down_sync(~0u, v, o);\n";
+  expectFibersResults("atomicAdd(out, v);");
+  expectFibersResults("atomicAdd(out, v); atomicAdd(out, v * v); printf(\"%d\\n\", i);");
+  expectFibersResults("for (int k = 0; k < me % 3; ++k) out[1 + i] = atomicAdd(out, v);");
+  expectFibersResults("if (v < 0.5f) printf(\"%d %f\\n\", i, v);");
+  expectFibersResults(warpSum + "if (me % 32 == 0) { atomicAdd(out, v); atomicAdd(out, v * v); }");
+  expectFibersResults("__shared__ float s[3];" + warpSum + "if (me % 32 == 0) s[me / 32] = v; __syncthreads();" +
+                      "v = me < 3 ? s[me] : 0; if (me < 32) {" + warpSum + "} if (me == 0) atomicAdd(out, v);");
+}
+
+TEST(VectorEngine, GivesTheFibersFindingsAtBarriers) {
+  for (const char* local : {"96", "7", "3,5"}) {
+    expectFibersResults("if (me == 1) return;\n__syncthreads(); out[i] = 1;\n__syncthreads(); out[i + 999] = 2;",
+                        local);
+    expectFibersResults("if (me < 2) __syncthreads();\nelse __syncthreads();", local);
+    expectFibersResults("for (int k = 0; k < 2; ++k)\nif (k == (me & 1)) __syncthreads();", local);
+    expectFibersResults("assert(i != 2); __syncthreads(); out[i] = 1;", local);
+    expectFibersResults("if (v < 2) __syncthreads(); out[i] = __syncthreads_count(v < 0.5f);", local);
+  }
+}
+
+TEST(VectorEngine, ReachesMemoryPastIdleLanesThatWrapOrStray) {
+  expectFibersResults("const unsigned at = i - 5u; if (at < 200) out[at] = in[at];");
+  expectFibersResults("if (me > 3) out[i] = in[i - 4] + in[(unsigned char)(i + 250)];");
+  expectFibersResults("const float* from = me % 3 == 0 ? nullptr : in; if (from) out[i] = from[me / (me % 3)];");
+  expectFibersResults("out[i] = in[(me ^ (int)(in[0] * 60)) + 64] + ((const double*)in)[me ^ 5];");
+}
+
+TEST(VectorEngine, SaysWhyItLeavesAKernelToTheFibers) {
+  for (const auto& [body, reason] : std::map<std::string, std::string>{
+           {"if (i == 0) atomicExch((int*)out, 1); while (atomicAdd((int*)out, 0) == 0) {}", "a loop that may wait"},
+           {"if (me < 8) out[i] = __shfl_sync(0xFF, v, 0);", "mask may leave out some lanes"},
+           {"if (me & 1) out[i] = __shfl_sync(~0u, v, 0); else out[i] = -__shfl_sync(~0u, v, 1);",
+            "may be elsewhere"}}) {
+    EXPECT_THAT(refusalOf([&, &text = body] { runCuda(cudaKernel(text), launchOn(Engine::Vector)); }),
+                mentions({"the vector engine cannot take 'k'", reason}));
+    EXPECT_EQ(runCuda(cudaKernel(body), launchOn(Engine::Auto)).engine, "fibers");
+  }
+}
+
+}  // namespace
+}  // namespace heddle::test
