@@ -83,7 +83,7 @@ void executeBesideDriver(benchmark::State& state, const Device& device) {
   state.SetLabel(device.info().name);
   timeInTurns(
       state, [&] { plan.execute(); }, "driver",
-      device.info().backend == "opencl" ? rawOpenClLaunch(device.info().name) : rawCudaLaunch());
+      device.info().backend == "opencl" ? rawOpenClLaunch(device.info().name) : rawCudaLaunch(), 500);
 }
 
 const bool registeredDrivers = [] {

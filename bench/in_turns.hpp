@@ -7,14 +7,15 @@
 
 namespace heddle {
 
-/// Times two ways of doing one thing in turns, so that the machine's noise meets both alike.
+/// Times two ways of doing one thing in turns, so that the machine's noise meets both alike. Each turn has `repeats`
+/// calls, where a change of sides has a cost of its own.
 template <class Ours, class Other>
-void timeInTurns(benchmark::State& state, Ours ours, const std::string& otherName, Other other) {
+void timeInTurns(benchmark::State& state, Ours ours, const std::string& otherName, Other other, int repeats = 1) {
   using Microseconds = std::chrono::duration<double, std::micro>;
-  const auto timeOf = [](auto& work) {
+  const auto timeOf = [repeats](auto& work) {
     const auto start = std::chrono::steady_clock::now();
-    work();
-    return Microseconds(std::chrono::steady_clock::now() - start);
+    for (int i = 0; i < repeats; ++i) work();
+    return Microseconds(std::chrono::steady_clock::now() - start) / repeats;
   };
   ours();
   other();

@@ -53,6 +53,7 @@ class Diagnosis {
 
   [[nodiscard]] Verdict byRounding() const {
     EmulatorOptions settings = inquiry_.settings;
+    if (inquiry_.experiment(emulator(settings), {.countsWork = true}).outcome.work.operations == 0) return std::nullopt;
     settings.fuse = !settings.fuse;
     const std::optional<ObservedArray> fused = arrayOn(emulator(settings));
     if (fused && isLike(*fused, divergence_.actual))

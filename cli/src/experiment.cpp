@@ -7,6 +7,7 @@ Observation runOnce(LaunchOptions options, const Device& device, const Probe& pr
   const auto ignore = [](std::string_view) {};
   options.checks = probe.checks;
   Workload workload(options, device, ignore);
+  workload.launch().countsWork = probe.countsWork;
   if (probe.traced) {
     const NamedBuffer named = workload.results().at(probe.traced->first);
     const DataType type = named.layout.type;

@@ -21,10 +21,13 @@ inline std::string testNameOf(std::string text) {
 
 inline std::string nameOfDevice(const testing::TestParamInfo<Device>& info) { return testNameOf(info.param.info().id); }
 
+inline bool isNvidiasOpenCl(const Device& device) {
+  return device.info().backend == "opencl" && device.info().name.find("NVIDIA") != std::string::npos;
+}
+
 /// What the device cannot do by its nature, if that is why it refused. Any other refusal is a failure.
 inline std::string excuseFor(const Device& device, const std::string& refusal) {
-  const bool isPlainOpenCl =
-      device.info().backend == "opencl" && device.info().name.find("NVIDIA") == std::string::npos;
+  const bool isPlainOpenCl = device.info().backend == "opencl" && !isNvidiasOpenCl(device);
   if (isPlainOpenCl && refusal.find("cannot have sub-group operations") != std::string::npos)
     return "OpenCL C 1.2 has no sub-groups, and only NVIDIA's driver takes PTX in their place";
   return "";

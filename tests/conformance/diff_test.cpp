@@ -46,10 +46,10 @@ TEST_P(Diff, TakesAKernelFromAnOrdinaryProgram) {
 }
 
 TEST_P(Diff, ExplainsARace) {
-  // In the emulator's order each work-item sees all before it, which no parallel device gives.
+  // No device has the emulator's random order.
   writeScratch("k.cl", "kernel void k(global int* out) {\n  int i = get_global_id(0);\n  out[i + 1] = out[i] + 1;\n}");
   const nlohmann::json comparison =
-      failedComparison("k.cl --global 65536 --local 64 --arg 'int[65537]=0' --schedule reverse --threads 1");
+      failedComparison("k.cl --global 65536 --local 64 --arg 'int[65537]=0' --schedule random --threads 1");
   EXPECT_EQ(comparison["cause"], "finding");
   EXPECT_EQ(comparison["findings"][0]["kind"], "race");
   EXPECT_EQ(comparison["writer"]["line"], 3);

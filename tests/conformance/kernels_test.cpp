@@ -76,7 +76,9 @@ TEST_P(SampleOnDevice, AgreesWithTheEmulator) {
   if (!sample.noLaunch.empty()) GTEST_SKIP() << sample.noLaunch;
   unlessExcused(device, [&] {
     options.emulator.subGroupSize = device.info().limits.subGroupSize;
-    for (const bool translates : {false, true}) {
+    for (const bool translates : {true, false}) {
+      if (!translates && sample.name == "saturating_product_cl" && isNvidiasOpenCl(device))
+        GTEST_SKIP() << "the translation ran; NVIDIA's own mad_sat of longs misses overflows below the least value";
       options.translates = translates;
       options.exact = false;
       expectAgreement(options, device);

@@ -57,8 +57,9 @@ class KernelWriter {
 
   /// HIP has one block of dynamic local memory, so there a parameter is an offset into that.
   void addDynamicLocal(const llvm::Value& pointer, const std::string& name) {
-    parameters_.push_back((request_.isOpenCl ? "local u8* " : "u64 ") + name);
-    if (request_.isOpenCl) return values_.bind(pointer, {name});
+    // NVIDIA's driver aligns the block only as far as the parameter's type asks.
+    parameters_.push_back((request_.isOpenCl ? "local uint4* " : "u64 ") + name);
+    if (request_.isOpenCl) return values_.bind(pointer, {fmt::format("((local u8*){})", name)});
     if (arrays_.find("hd_dynamic") == std::string::npos)
       arrays_ += fmt::format("  extern __shared__ {} u8 hd_dynamic[];\n", aligned(llvm::Align(128)));
     values_.define(pointer, {"hd_dynamic + (u32)" + name});

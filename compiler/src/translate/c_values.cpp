@@ -151,6 +151,7 @@ std::string CValues::bitsOf(const std::string& value, llvm::Type* type) {
 std::string CValues::fromBits(const std::string& bits, llvm::Type* type, const llvm::Value* owner) const {
   if (type->isFloatingPointTy())
     return fmt::format("hd_{}((u{})({}))", typeOf(type), type->getScalarSizeInBits(), bits);
+  if (type->isPointerTy() && request.isNvidia && !request.isOpenCl) return fmt::format("hd_pointer({})", bits);
   return type->isPointerTy() ? fmt::format("(({})(u64)({}))", typeOf(type, owner), bits) : narrowed(bits, type);
 }
 

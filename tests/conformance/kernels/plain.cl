@@ -61,8 +61,12 @@ KERNEL(integers) {
   OUT(4) = (uint)a << b ^ a >> b;
   vstore2(as_int2(mul_hi(wide, other)), 0, &OUT(6));
   vstore2(as_int2(mul_hi((ulong)wide, (ulong)other) ^ rhadd(wide, other)), 0, &OUT(8));
-  vstore2(as_int2(mad_sat(wide >> 30, other >> 33, wide)), 0, &OUT(10));
   vstore2(as_int2(add_sat((ulong)wide, (ulong)other) ^ sub_sat(wide, other)), 0, &OUT(12));
+}
+
+KERNEL(saturating_product) {
+  long wide = upsample(ints[G], (uint)ints[G + 256]), other = upsample(ints[G + 512], (uint)ints[G + 768]);
+  vstore2(as_int2(mad_sat(wide >> 30, other >> 33, wide)), 0, &OUT(0));
 }
 
 KERNEL(conversions) {
