@@ -26,6 +26,7 @@ target_link_options(heddle PRIVATE LINKER:-Bsymbolic-functions)
 set_target_properties(heddle PROPERTIES SOVERSION 0 LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 add_dependencies(heddle heddle-compiler heddle_device_files)
 
+add_subdirectory(dropin)
 add_subdirectory(cli)
 include(cmake/Package.cmake)
 

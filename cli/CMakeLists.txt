@@ -3,11 +3,14 @@ add_library(heddle_command STATIC
   src/bench_command.cpp
   src/bench_page.cpp
   src/bench_results.cpp
+  src/cc_command.cpp
+  src/cc_options.cpp
   src/data_spec.cpp
   src/debugger.cpp
   src/devices_command.cpp
   src/diff_command.cpp
   src/diff_page.cpp
+  src/exec_command.cpp
   src/expectations.cpp
   src/experiment.cpp
   src/exploration.cpp
@@ -15,6 +18,8 @@ add_library(heddle_command STATIC
   src/html.cpp
   src/launch_options.cpp
   src/npy.cpp
+  src/process.cpp
+  src/replay.cpp
   src/report.cpp
   src/run_command.cpp
   src/sarif.cpp
@@ -25,10 +30,11 @@ add_library(heddle_command STATIC
   src/timing.cpp
   src/workload.cpp)
 target_include_directories(heddle_command PUBLIC src)
-target_compile_definitions(heddle_command PUBLIC HEDDLE_VERSION="${PROJECT_VERSION}")
-target_link_libraries(heddle_command PUBLIC heddle fmt::fmt PRIVATE Boost::headers nlohmann_json::nlohmann_json)
+target_compile_definitions(heddle_command PUBLIC HEDDLE_VERSION="${PROJECT_VERSION}" PRIVATE HEDDLE_CLANG="${HEDDLE_CLANG}")
+target_link_libraries(heddle_command PUBLIC heddle heddle_exchange fmt::fmt PRIVATE Boost::headers nlohmann_json::nlohmann_json)
 
 add_executable(heddle_cli src/main.cpp)
 target_link_libraries(heddle_cli PRIVATE heddle_command CLI11::CLI11)
+add_dependencies(heddle_cli heddle-cuda heddle-opencl)
 
 set_target_properties(heddle_cli PROPERTIES OUTPUT_NAME heddle)

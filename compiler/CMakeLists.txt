@@ -28,6 +28,7 @@ add_executable(heddle-compiler
   src/front/declarations.cpp
   src/front/front_stage.cpp
   src/front/kernel_code.cpp
+  src/front/linking.cpp
   src/front/local_addresses.cpp
   src/front/narrow_vector_access.cpp
   src/front/opencl_builtins.cpp

@@ -25,6 +25,8 @@ Buffer Buffer::slice(std::size_t offset, std::size_t size) const {
   return part;
 }
 
+std::vector<ByteRun> Buffer::unwrittenBytes() const { return memory_->unwrittenBytes(offset_, size_); }
+
 const DeviceInfo& Device::info() const { return device_->info(); }
 
 Buffer Device::allocate(std::size_t bytes, const std::string& label) const {
@@ -44,7 +46,7 @@ Device Device::exact() const {
 
 Queue Device::createQueue() const { return {device_, device_->createQueue()}; }
 
-Module Device::build(const Program& program) const { return {device_, device_->build(program), program.name()}; }
+Module Device::build(const Program& program) const { return {device_, device_->build(program), program}; }
 
 Kernel Device::build(const HostKernel& kernel) const { return {device_, device_->build(kernel)}; }
 

@@ -58,9 +58,22 @@ std::string report(const std::string& subject, const std::vector<Finding>& findi
 }  // namespace
 
 std::string_view toString(FindingKind kind) {
-  constexpr std::array<std::string_view, findingKinds.size()> names{
-      "barrier-divergence", "deadlock",   "subgroup-misuse", "out-of-bounds", "assertion", "fault", "race",
-      "uninitialized",      "misaligned", "arithmetic",      "transfer"};
+  constexpr std::array<std::string_view, findingKinds.size()> names{"barrier-divergence",
+                                                                    "deadlock",
+                                                                    "subgroup-misuse",
+                                                                    "out-of-bounds",
+                                                                    "assertion",
+                                                                    "fault",
+                                                                    "race",
+                                                                    "uninitialized",
+                                                                    "misaligned",
+                                                                    "arithmetic",
+                                                                    "transfer",
+                                                                    "use-after-free",
+                                                                    "invalid-free",
+                                                                    "host-access",
+                                                                    "leak",
+                                                                    "api-misuse"};
   return names.at(static_cast<std::size_t>(kind));
 }
 

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <utility>
 
 #include "heddle/backend.hpp"
@@ -40,18 +41,21 @@ std::size_t findByName(const std::vector<std::string>& names, const std::string&
 
 }  // namespace
 
-Module::Module(std::shared_ptr<backend::Device> device, std::shared_ptr<backend::Module> module, std::string name)
-    : device_(std::move(device)), module_(std::move(module)), name_(std::move(name)) {}
+Module::Module(std::shared_ptr<backend::Device> device, std::shared_ptr<backend::Module> module, const Program& program)
+    : device_(std::move(device)), module_(std::move(module)), program_(std::make_shared<Program>(program)) {}
 
 std::vector<std::string> Module::kernelNames() const { return module_->kernelNames(); }
 
 Kernel Module::kernel(const std::string& name) const {
+  const std::vector<std::string> linkNames = module_->kernelLinkNames();
+  if (const auto exact = std::ranges::find(linkNames, name); exact != linkNames.end())
+    return {device_, module_->kernel(exact - linkNames.begin())};
   const std::vector<std::string> names = kernelNames();
   if (names.empty()) {
-    throw Error(fmt::format("{} has no kernel; if it is a template, name an instance, such as '{}<float>'", name_,
-                            name.empty() ? "name" : name));
+    throw Error(fmt::format("{} has no kernel; if it is a template, name an instance, such as '{}<float>'",
+                            program_->name(), name.empty() ? "name" : name));
   }
-  return {device_, module_->kernel(findByName(names, name, "kernel", name_))};
+  return {device_, module_->kernel(findByName(names, name, "kernel", program_->name()))};
 }
 
 std::vector<std::string> Module::symbolNames() const {
@@ -60,11 +64,29 @@ std::vector<std::string> Module::symbolNames() const {
   return names;
 }
 
+std::vector<Symbol> Module::symbols() const {
+  std::vector<Symbol> all;
+  for (const Parameter& declaration : module_->symbols())
+    all.push_back({declaration, Buffer(device_, module_->symbolMemory(all.size()))});
+  return all;
+}
+
 Symbol Module::symbol(const std::string& name) const {
-  const std::size_t index = findByName(symbolNames(), name, "__device__ or __constant__ variable", name_);
-  return {module_->symbols()[index], Buffer(device_, module_->symbolMemory(index))};
+  const std::vector<Symbol> all = symbols();
+  const auto exact = std::ranges::find(all, name, [](const Symbol& one) { return one.declaration.linkName; });
+  if (exact != all.end()) return *exact;
+  return all[findByName(symbolNames(), name, "__device__ or __constant__ variable", program_->name())];
 }
 
 std::string Module::log() const { return module_->log(); }
+
+Program Module::selfContainedProgram() const {
+  Program whole = *program_;
+  for (std::size_t unit = 0; unit <= whole.units_.size(); ++unit) {
+    for (const auto& [path, text] : module_->headersOf(unit))
+      (unit == 0 ? whole : whole.units_[unit - 1]).withHeader(path, text);
+  }
+  return whole;
+}
 
 }  // namespace heddle

@@ -39,7 +39,7 @@ const char* defaultName(Language language) {
 
 }  // namespace
 
-Program Program::fromFile(const std::filesystem::path& path) {
+Program Program::fromFile(const std::filesystem::path& path, std::optional<Language> language) {
   std::error_code problem;
   const std::uintmax_t size = std::filesystem::file_size(path, problem);
   if (problem) throw Error(fmt::format("cannot read '{}': {}", path.string(), problem.message()));
@@ -49,7 +49,7 @@ Program Program::fromFile(const std::filesystem::path& path) {
   }
   std::ifstream file(path, std::ios::binary);
   if (!file) throw Error(fmt::format("cannot read '{}': {}", path.string(), std::generic_category().message(errno)));
-  return fromSource({std::istreambuf_iterator<char>(file), {}}, languageOf(path), path.string());
+  return fromSource({std::istreambuf_iterator<char>(file), {}}, language ? *language : languageOf(path), path.string());
 }
 
 Program Program::fromSource(std::string text, Language language, std::string name) {
@@ -80,6 +80,31 @@ Program& Program::withBuildOptions(const std::string& options, const std::string
     throw Error(fmt::format("cannot split the build options '{}': {}", options, problem.what()));
   }
   std::ranges::remove_copy(words, std::back_inserter(options_[backend]), "");
+  return *this;
+}
+
+Program& Program::withBuildOption(const std::string& word, const std::string& backend) {
+  options_[backend].push_back(word);
+  return *this;
+}
+
+Program& Program::withHeader(const std::string& path, std::string text) {
+  headers_[std::filesystem::path(path).lexically_normal()] = std::move(text);
+  return *this;
+}
+
+Program& Program::link(const Program& unit) {
+  if (language_ == Language::Cpp || unit.language_ != language_)
+    throw Error(fmt::format("cannot link '{}' to '{}': both must be OpenCL C, CUDA or HIP alike", unit.name_, name_));
+  Program first = unit;
+  const std::vector<Program> rest = std::exchange(first.units_, {});
+  units_.push_back(std::move(first));
+  units_.insert(units_.end(), rest.begin(), rest.end());
+  return *this;
+}
+
+Program& Program::strictly() {
+  isStrict_ = true;
   return *this;
 }
 

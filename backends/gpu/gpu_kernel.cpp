@@ -61,7 +61,7 @@ const GpuKernel::Translated* GpuKernel::translationFor(const Range& range, const
   const GpuDevice::Traits& traits = module_->device()->traits();
   std::uint64_t starts = 0;
   for (const Argument& argument : launch.arguments) {
-    if (const auto* array = std::get_if<BufferArgument>(&argument)) starts |= array->buffer.offset();
+    if (const auto* array = std::get_if<BufferArgument>(&argument)) starts |= array->buffer.offset() - array->origin;
   }
   // A plan validates its launch with an empty window, before it has the buffers.
   const bool hasWindow = launch.window && launch.window->count > 0;

@@ -24,7 +24,7 @@ std::vector<std::string> joinedToValues(const std::vector<std::string>& words) {
 
 bool changesMeaning(const std::string& option) {
   return std::ranges::any_of(
-      std::array{"-D", "-U", "-I", "-std=", "--std=", "-cl-std=", "-cl-single-precision-constant"},
+      std::array{"-D", "-U", "-I", "-include", "-std=", "--std=", "-cl-std=", "-cl-single-precision-constant"},
       [&](const char* start) { return option.starts_with(start); });
 }
 
@@ -43,9 +43,12 @@ std::vector<std::string> optionsFor(const Program& program, const GpuDevice& dev
 emulation::NormalForm frontEndFor(const Program& program, const GpuDevice& device) {
   const GpuDevice::Traits& traits = device.traits();
   const EmulatorOptions settings{.subGroupSize = traits.info.limits.subGroupSize};
-  std::vector<std::string> options = optionsFor(program, device, traits.info.backend);
-  std::erase_if(options, std::not_fn(changesMeaning));
-  return emulation::normalFormOf(program, options, emulation::modelFor(settings, program.language()));
+  const auto optionsOf = [&](const Program& unit) {
+    std::vector<std::string> options = optionsFor(unit, device, traits.info.backend);
+    std::erase_if(options, std::not_fn(changesMeaning));
+    return options;
+  };
+  return emulation::normalFormOf(program, optionsOf, emulation::modelFor(settings, program.language()));
 }
 
 }  // namespace
@@ -76,6 +79,8 @@ void GpuModule::tryNatively(const Program& program) {
   for (const protocol::Kernel& kernel : description().kernels) source.kernels.push_back(kernel.name);
   for (const protocol::Variable& symbol : description().symbols) source.variables.push_back(symbol.name);
   try {
+    if (!program.headers().empty() || !program.linkedUnits().empty())
+      throw CompileError("it holds further files, which cannot be handed over");
     // OpenCL cannot tell where a program's variable lies.
     if (device_->traits().isOpenCl && !source.variables.empty())
       throw CompileError("it has variables outside its kernels");

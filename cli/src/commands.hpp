@@ -5,6 +5,7 @@
 #include <span>
 #include <string_view>
 
+#include "exchange/settings.hpp"
 #include "launch_options.hpp"
 
 namespace heddle::cli {
@@ -34,6 +35,19 @@ struct BenchOptions {
   std::string html;
 };
 int benchCommand(const LaunchOptions& options, const BenchOptions& benchOptions);
+
+struct ExecOptions {
+  std::vector<std::string> program;
+  dropin::Settings settings;
+  bool usesGdb = false;
+  bool json = false;
+  std::string sarif;
+  std::optional<bool> color;
+};
+int execCommand(ExecOptions options);
+
+/// `words` are those that nvcc or hipcc would get.
+int ccCommand(const std::vector<std::string>& words);
 
 /// Says why the command could not run.
 int refuse(std::string_view cause, bool json);

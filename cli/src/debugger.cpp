@@ -12,11 +12,17 @@
 
 namespace heddle::cli {
 
-void becomeDebugger(const std::vector<std::string>& words, bool runs) {
-  std::vector<std::string> command{"gdb", "-q", "-ix", gdbScript()};
+std::vector<std::string> underGdb(const std::vector<std::string>& program, bool runs) {
+  std::vector<std::string> command{"gdb", "-q", "-ix", gdbScript(), "-iex", "set breakpoint pending on"};
   if (runs) command.insert(command.end(), {"-ex", "run", "-ex", "heddle kernel"});
-  command.insert(command.end(), {"--args", std::filesystem::read_symlink("/proc/self/exe")});
-  command.insert(command.end(), words.begin(), words.end());
+  command.emplace_back("--args");
+  command.insert(command.end(), program.begin(), program.end());
+  return command;
+}
+
+void becomeDebugger(std::vector<std::string> words, bool runs) {
+  words.insert(words.begin(), std::filesystem::read_symlink("/proc/self/exe"));
+  std::vector<std::string> command = underGdb(words, runs);
   std::vector<char*> pointers;
   pointers.reserve(command.size() + 1);
   for (std::string& word : command) pointers.push_back(word.data());

@@ -6,8 +6,11 @@
 
 namespace heddle::cli {
 
+/// The command that starts a program under gdb, with Heddle's script.
+std::vector<std::string> underGdb(const std::vector<std::string>& program, bool runs);
+
 /// Replaces this process by gdb, set to run `heddle` with these words. It starts at once if `runs` is set.
-[[noreturn]] void becomeDebugger(const std::vector<std::string>& words, bool runs);
+[[noreturn]] void becomeDebugger(std::vector<std::string> words, bool runs);
 
 bool isBeingDebugged();
 

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <fmt/ranges.h>
 #include <algorithm>
 #include <cctype>
 #include <heddle/error.hpp>
@@ -27,6 +28,26 @@ Extent parseExtent(const std::string& text, std::string_view option, std::uint64
 
 }  // namespace
 
+void loadIfCaptured(LaunchOptions& options) {
+  if (!options.file.ends_with(dropin::captureExtension)) return;
+  if (!options.arguments.empty() || !options.symbols.empty() || !options.kernel.empty())
+    throw Error("a capture has its own kernel and inputs; leave out --kernel, --arg and --symbol");
+  options.capture = std::make_shared<dropin::Capture>(dropin::loadCapture(options.file));
+  const dropin::Capture& capture = *options.capture;
+  const auto spell = [&](const Extent& sizes) {
+    return fmt::to_string(fmt::join(std::span(sizes).first(std::min(capture.range.rank, 3U)), ","));
+  };
+  options.kernel = capture.kernel;
+  if (options.global.empty() && options.blocks.empty()) options.global = spell(capture.range.global);
+  if (options.local.empty()) options.local = spell(capture.range.local.value());
+  if (options.offset.empty()) options.offset = spell(capture.range.offset);
+  if (options.sharedBytes == 0) options.sharedBytes = capture.sharedBytes;
+  EmulatorOptions& device = options.emulator;
+  if (!device.profile) device.profile = capture.emulator.profile;
+  if (!device.subGroupSize) device.subGroupSize = capture.emulator.subGroupSize;
+  if (!device.localMemory) device.localMemory = capture.emulator.localMemory;
+}
+
 std::optional<Range> rangeOf(const LaunchOptions& options, bool needsGrid) {
   if (!needsGrid && (options.global + options.blocks + options.local + options.offset).empty()) return std::nullopt;
   if (options.global.empty() == options.blocks.empty()) {
@@ -49,7 +70,7 @@ std::optional<Range> rangeOf(const LaunchOptions& options, bool needsGrid) {
 }
 
 Program programOf(const LaunchOptions& options, const DeviceInfo& device) {
-  Program program = Program::fromFile(options.file);
+  Program program = options.capture != nullptr ? options.capture->program : Program::fromFile(options.file);
   for (const std::string& macro : options.macros) program.define(macro);
   for (const std::string& folder : options.includeFolders) program.include(folder);
   for (const std::string& text : options.buildOptions) {

@@ -9,6 +9,8 @@
 #include <string>
 #include <vector>
 
+#include "exchange/capture.hpp"
+
 namespace heddle::cli {
 
 /// What the command line says of one launch, mostly as it was typed.
@@ -23,6 +25,7 @@ struct LaunchOptions {
   std::vector<std::string> arguments;
   std::vector<std::string> symbols;
   std::uint64_t dataSeed = 0;
+  std::shared_ptr<const dropin::Capture> capture;
 
   std::vector<std::string> macros;
   std::vector<std::string> includeFolders;
@@ -48,6 +51,9 @@ struct LaunchOptions {
   bool breaks = false;
   unsigned explore = 0;
 };
+
+/// If the file is a capture, reads it, and takes from it what the command line leaves open.
+void loadIfCaptured(LaunchOptions& options);
 
 /// Empty if no size is given, and the kernel needs none.
 std::optional<Range> rangeOf(const LaunchOptions& options, bool needsGrid);

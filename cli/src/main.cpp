@@ -8,6 +8,7 @@
 
 #include "commands.hpp"
 #include "debugger.hpp"
+#include "section.hpp"
 #include "terminal.hpp"
 #include "text.hpp"
 
@@ -23,62 +24,11 @@ constexpr const char* specHelp =
     "null,\n"
     "or a buffer: @FILE.npy, or TYPE[N]= and then iota, random, random(LOW,HIGH), uninit, one value or a list.\n\n";
 
-/// Adds options to one verb, under a heading.
-class Section {
- public:
-  Section(CLI::App& verb, std::string heading) : verb_(verb), heading_(std::move(heading)) {}
-
-  void text(const std::string& name, std::string& value, const std::string& shape, const std::string& help) {
-    verb_.add_option(name, value, help)->type_name(shape)->group(heading_);
-  }
-
-  CLI::Option* list(const std::string& name, std::vector<std::string>& values, const std::string& shape,
-                    const std::string& help) {
-    return verb_.add_option(name, values, help)->type_name(shape)->allow_extra_args(false)->group(heading_);
-  }
-
-  void flag(const std::string& name, bool& value, const std::string& help) {
-    verb_.add_flag(name, value, help)->group(heading_);
-  }
-
-  /// CLI11's own conversion would take -1 for a huge size, and 010 for 8.
-  template <class Number, class Target>
-  void count(const std::string& name, Target& value, const std::string& help) {
-    parsed(name, "N", help, [&value](const std::string& text) {
-      const std::uint64_t number = parseCount(text);
-      if (number > std::numeric_limits<Number>::max()) throw Error(text + " is too large");
-      value = static_cast<Number>(number);
-    });
-  }
-
-  template <class Choice, class Target>
-  void choice(const std::string& name, Target& value, std::vector<std::pair<std::string, Choice>> choices,
-              const std::string& help) {
-    std::string shape;
-    for (const auto& [word, unused] : choices) shape += (shape.empty() ? "" : "|") + word;
-    parsed(name, shape, help, [&value, choices, shape](const std::string& text) {
-      const auto chosen = std::ranges::find(choices, text, &std::pair<std::string, Choice>::first);
-      if (chosen == choices.end()) throw Error("'" + text + "' is not one of " + shape);
-      value = chosen->second;
-    });
-  }
-
-  void parsed(const std::string& name, const std::string& shape, const std::string& help,
-              const std::function<void(const std::string&)>& parse) {
-    const auto named = [name, parse](const std::string& text) {
-      try {
-        parse(text);
-      } catch (const Error& problem) {
-        throw Error(name + ": " + problem.what());
-      }
-    };
-    verb_.add_option_function<std::string>(name, named, help)->type_name(shape)->group(heading_);
-  }
-
- private:
-  CLI::App& verb_;
-  std::string heading_;
-};
+constexpr const char* ccHelp =
+    "It takes .cu, .hip, .cpp and .c files, objects and libraries, and nvcc's and hipcc's usual options: -c, -o, -I, "
+    "-D,\n"
+    "-l, -O, -g, -std, -x, -Xcompiler, -Xlinker, -rdc and -dc. Those that choose or tune for a GPU change nothing.\n\n"
+    "Example:\n  heddle cc -O2 -arch=sm_80 app.cu -o app && heddle exec --check -- ./app";
 
 void addEmulatorOptions(CLI::App& verb, EmulatorOptions& options) {
   Section section(verb, "Emulator");
@@ -138,9 +88,44 @@ CheckOptions checksOf(const CheckWords& words) {
   return checks;
 }
 
+template <class Options>
+void addReportOptions(CLI::App& verb, Options& options) {
+  Section results(verb, "Results");
+  results.flag("--json", options.json, "One JSON object on standard output");
+  results.text("--sarif", options.sarif, "FILE", "Also writes the findings as SARIF");
+  results.choice<std::optional<bool>>(
+      "--color", options.color, {{"auto", std::nullopt}, {"always", true}, {"never", false}}, "Colours the findings");
+}
+
+CLI::App& addExecVerb(CLI::App& app, ExecOptions& options, bool& checks, CheckWords& checkWords) {
+  CLI::App& verb = *app.add_subcommand("exec", "Run an OpenCL program, or one built by cc, on the emulator");
+  verb.add_option("PROGRAM", options.program, "With its arguments, after --");
+  verb.footer("Example:\n  heddle exec --check --kernel 'reduce*' -- ./app input.dat");
+  dropin::Settings& settings = options.settings;
+  Section section(verb, "Program");
+  section.flag("--check", checks, "Turns every check on");
+  section.list("--kernel", settings.kernels, "PATTERN", "Checks and captures only the kernels that it matches");
+  section.text("--capture", settings.captureFolder, "FOLDER", "Saves launches there, for check, diff and bench");
+  section.parsed("--launches", "N[-M]|all", "Which of each kernel's launches to save; by default the first",
+                 [&](std::string text) {
+                   if (text == "all") text = "1-" + std::to_string(~0ULL);
+                   settings.firstCaptured = parseCount(text.substr(0, text.find('-')));
+                   settings.lastCaptured = parseCount(text.substr(text.find('-') + 1));
+                   if (settings.firstCaptured == 0 || settings.lastCaptured < settings.firstCaptured)
+                     throw Error("count upwards from 1");
+                 });
+  section.flag("--gdb", options.usesGdb, "Starts the program under gdb, with kernels built for it");
+  section.flag("--break", settings.breaks, "Checks, and stops in gdb at the first error");
+  addCheckOptions(verb, checkWords);
+  addEmulatorOptions(verb, settings.emulator);
+  addReportOptions(verb, options);
+  return verb;
+}
+
 CLI::App& addLaunchVerb(CLI::App& app, const std::string& name, const std::string& help, LaunchOptions& options) {
   CLI::App& verb = *app.add_subcommand(name, help);
-  verb.add_option("FILE", options.file, "OpenCL C (.cl), CUDA (.cu), HIP (.hip) or C++ (.cpp)")->required();
+  verb.add_option("FILE", options.file, "OpenCL C (.cl), CUDA (.cu), HIP (.hip), C++ (.cpp), or a capture (.heddle)")
+      ->required();
   verb.footer(std::string(specHelp) + "Example:\n  heddle " + name + exampleLaunch);
 
   Section launch(verb, "Launch");
@@ -173,10 +158,7 @@ CLI::App& addLaunchVerb(CLI::App& app, const std::string& name, const std::strin
   results.list("--ignore", options.ignored, "NAME", "Does not compare this buffer");
   results.list("--unordered", options.unordered, "NAME", "Compares this buffer after sorting");
   results.flag("--exact", options.exact, "Demands equal bits, and has a GPU fuse and approximate nothing");
-  results.flag("--json", options.json, "One JSON object on standard output");
-  results.text("--sarif", options.sarif, "FILE", "Also writes the findings as SARIF");
-  results.choice<std::optional<bool>>(
-      "--color", options.color, {{"auto", std::nullopt}, {"always", true}, {"never", false}}, "Colours the findings");
+  addReportOptions(verb, options);
   return verb;
 }
 
@@ -233,6 +215,20 @@ int dispatch(std::span<char*> words) {
   bool timesChecks = false;
   addBenchOptions(bench, benchOptions, timesChecks);
   addCheckOptions(bench, checkWords);
+  ExecOptions execOptions;
+  bool execChecks = false;
+  const CLI::App& exec = addExecVerb(app, execOptions, execChecks, checkWords);
+  CLI::App& cc = *app.add_subcommand("cc", "Build a CUDA or HIP program for the emulator, in place of nvcc or hipcc");
+  cc.footer(ccHelp);
+  cc.set_version_flag("--version,-V", "heddle " HEDDLE_VERSION);
+
+  // The words of these two verbs are other programs', which CLI11 must not read.
+  const std::string verb = words.size() > 1 ? words[1] : "";
+  if (verb == "cc" && words.size() > 2 && !std::set<std::string>{"-h", "--help", "-V", "--version"}.contains(words[2]))
+    return ccCommand({words.begin() + 2, words.end()});
+  const auto dashes = verb == "exec" ? std::ranges::find(words, std::string_view("--")) : words.end();
+  const std::vector<std::string> ofProgram(dashes + (dashes != words.end() ? 1 : 0), words.end());
+  words = {words.begin(), dashes};
 
   if (words.size() > 1 && words[1][0] != '-' &&
       app.get_subcommands([&](CLI::App* verb) { return verb->check_name(words[1]); }).empty()) {
@@ -248,6 +244,16 @@ int dispatch(std::span<char*> words) {
   if (benchOptions.runs == 0U) throw Error("--runs must be at least 1");
   if (diffOptions.trials == 0) throw Error("--trials must be at least 1");
   if (devices) return devicesCommand(options.json);
+  if (cc) return ccCommand({});
+  if (exec) {
+    if (execChecks || execOptions.settings.breaks || CheckOptions::ofEnvironment())
+      execOptions.settings.checks = checksOf(checkWords);
+    if (!execOptions.settings.checks && checkWords != CheckWords{})
+      throw Error("the options of the checks need --check");
+    execOptions.program.insert(execOptions.program.end(), ofProgram.begin(), ofProgram.end());
+    return execCommand(execOptions);
+  }
+  loadIfCaptured(options);
   const auto isEmulator = [](const Device& device) { return device.info().backend == "emulator"; };
   if (check || timesChecks ||
       (CheckOptions::ofEnvironment() && !diff && std::ranges::all_of(devicesOf(options), isEmulator)))
@@ -273,7 +279,8 @@ int dispatch(std::span<char*> words) {
 int main(int argc, char** argv) {
   using namespace heddle::cli;
   const std::span words(argv, argc);
-  const bool json = std::ranges::count(words, std::string_view("--json")) > 0;
+  const bool json =
+      std::ranges::find(words, std::string_view("--json")) < std::ranges::find(words, std::string_view("--"));
   try {
     const int status = dispatch(words);
     if (std::fflush(answerStream()) != 0)

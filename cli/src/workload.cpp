@@ -67,6 +67,14 @@ Workload::Workload(const LaunchOptions& options, const Device& device,
   const std::optional<Range> range = rangeOf(options, kernel_.info().needsGrid);
   if (range) launch_.range = kernel_.resolve(*range);
 
+  options.capture != nullptr ? replay(*options.capture) : bindAll(options);
+  if (!range) launch_.range = kernel_.defaultRange(launch_.arguments);
+  const auto start = std::chrono::steady_clock::now();
+  kernel_.prepare(launch_);
+  compileTime_ += std::chrono::steady_clock::now() - start;
+}
+
+void Workload::bindAll(const LaunchOptions& options) {
   const std::vector<Parameter>& parameters = kernel_.info().parameters;
   if (options.arguments.size() != parameters.size()) {
     // The launch is refused in the library's own words.
@@ -80,11 +88,6 @@ Workload::Workload(const LaunchOptions& options, const Device& device,
     launch_.arguments.push_back(bind(parseDataSpec(options.arguments[place++], seed), parameter, seed));
   }
   for (const std::string& symbol : options.symbols) setSymbol(symbol, seedFor(options, place++));
-
-  if (!range) launch_.range = kernel_.defaultRange(launch_.arguments);
-  const auto start = std::chrono::steady_clock::now();
-  kernel_.prepare(launch_);
-  compileTime_ += std::chrono::steady_clock::now() - start;
 }
 
 Argument Workload::bind(const DataSpec& spec, const Parameter& parameter, std::uint64_t seed) {
@@ -208,15 +211,14 @@ NamedBuffer Workload::find(const std::string& name) const {
 
 std::vector<NamedBuffer> Workload::results() const {
   std::vector<NamedBuffer> results = buffers_;
-  for (const std::string& name : module_.symbolNames()) {
-    const auto [declaration, buffer] = module_.symbol(name);
+  for (const auto& [declaration, buffer] : module_.symbols()) {
     const auto isIt = [&memory = buffer.memory()](const NamedBuffer& named) {
       return &named.buffer.memory() == &memory;
     };
     if (std::ranges::none_of(declaration.fields, &Field::isPointer) && std::ranges::none_of(results, isIt))
-      results.push_back(find(name));
+      results.push_back(find(declaration.name));
   }
-  std::erase_if(results, [](const NamedBuffer& named) { return named.declaration.readOnly; });
+  std::erase_if(results, [](const NamedBuffer& named) { return named.declaration.readOnly || named.holdsAddresses; });
   return results;
 }
 
@@ -241,7 +243,7 @@ std::function<void()> Workload::checkpoint() {
   for (const NamedBuffer& named : buffers_) {
     if (named.hasData && !named.declaration.readOnly) keep(named.buffer);
   }
-  for (const std::string& name : module_.symbolNames()) keep(module_.symbol(name).buffer);
+  for (const Symbol& symbol : module_.symbols()) keep(symbol.buffer);
   return [this, copies] {
     for (const auto& [live, kept] : copies) queue_.copy(live, kept);
     queue_.finish();

@@ -20,6 +20,7 @@ struct NamedBuffer {
   std::uint64_t seed;
   bool hasData;
   Parameter declaration;
+  bool holdsAddresses = false;
 };
 
 /// The launch that a command line describes, built for one device and with its inputs there.
@@ -51,6 +52,8 @@ class Workload {
   [[nodiscard]] std::chrono::nanoseconds compileTime() const { return compileTime_; }
 
  private:
+  void bindAll(const LaunchOptions& options);
+  void replay(const dropin::Capture& capture);
   Argument bind(const DataSpec& spec, const Parameter& parameter, std::uint64_t seed);
   Buffer upload(const HostArray& array, const Parameter& pointer, std::uint64_t seed);
   std::vector<std::byte> pack(const std::vector<DataSpec>& members, const Parameter& parameter, std::uint64_t seed);

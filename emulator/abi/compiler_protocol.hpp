@@ -6,6 +6,7 @@
 
 #include <array>
 #include <cstdint>
+#include <map>
 #include <nlohmann/json.hpp>
 #include <string>
 #include <vector>
@@ -14,15 +15,28 @@ namespace heddle::protocol {
 
 enum class Dialect { OpenCl, Cuda, Cpp };
 
-/// The stage "front": source in, bitcode in the normal form out.
-struct FrontRequest {
+/// Texts by their paths.
+using Headers = std::map<std::string, std::string>;
+
+/// What Clang compiles in one go.
+struct Unit {
   std::string path;
-  Dialect dialect = Dialect::OpenCl;
+  std::string text;
   std::vector<std::string> options;
+  Headers headers;
+};
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Unit, path, text, options, headers)
+
+/// The stage "front" links the units, and gives bitcode in the normal form. A `static` kernel or variable of unit N
+/// whose name is taken gets ".unitN" after it.
+struct FrontRequest {
+  std::vector<Unit> units;
+  Dialect dialect = Dialect::OpenCl;
   std::vector<std::string> macros;  ///< The device's own, as NAME=VALUE.
   std::vector<std::string> instances;
+  bool isStrict = false;
 };
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(FrontRequest, path, dialect, options, macros, instances)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(FrontRequest, units, dialect, macros, instances, isStrict)
 
 /// Types have OpenCL's names, and are empty where there is none.
 struct Field {
@@ -46,8 +60,12 @@ struct Variable {
   std::vector<Field> fields;
   unsigned rank = 1;
   unsigned reduction = 0;  ///< __HEDDLE_ADD or one of its kin.
+  std::string symbol;
+  std::string plainTypeName;
+  std::vector<std::string> qualifiers;
 };
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Variable, name, typeName, passing, type, size, readOnly, fields, rank, reduction)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Variable, name, typeName, passing, type, size, readOnly, fields, rank, reduction,
+                                   symbol, plainTypeName, qualifiers)
 
 /// The first three take numbers: a value; an offset into the packed arguments; what to ask, and the dimension. The
 /// others take earlier terms.
@@ -113,9 +131,11 @@ struct FrontReply {
   std::vector<Variable> symbols;
   bool symbolsStartAsZero = true;
   std::uint64_t constantBytes = 0;
-  bool approximates = false;  ///< It calls a function whose bits are each vendor's own.
+  bool approximates = false;     ///< It calls a function whose bits are each vendor's own.
+  std::vector<Headers> headers;  ///< Those that each unit read, but for the system's.
 };
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(FrontReply, log, kernels, symbols, symbolsStartAsZero, constantBytes, approximates)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(FrontReply, log, kernels, symbols, symbolsStartAsZero, constantBytes, approximates,
+                                   headers)
 
 /// The stage "native": that bitcode in, a shared object for one kernel out.
 struct NativeRequest {

@@ -144,7 +144,8 @@ class CompiledKernel : public DescribedKernel, public Runnable {
       given.name = {.name = parameter.name.empty() ? fmt::format("arg{}", i + 1) : parameter.name,
                     .elementBytes = parameter.size};
       if (const auto* array = std::get_if<BufferArgument>(&launch.arguments[i])) {
-        given = {given.name, array->buffer.address(), &Allocation::of(array->buffer), parameter.readOnly};
+        given = {given.name, array->buffer.address(), &Allocation::of(array->buffer),
+                 parameter.readOnly || array->isReadOnly};
         given.name.bytes = array->buffer.size();
         given.name.skipped = array->origin;
         if (parameter.rank < 2) continue;
@@ -173,7 +174,7 @@ class CompiledKernel : public DescribedKernel, public Runnable {
                                                    const Launch& launch) const {
     const auto startsFarOff = [](const Argument& argument) {
       const auto* array = std::get_if<BufferArgument>(&argument);
-      return array != nullptr && array->origin >= DeviceMemory::largeBytes;
+      return array != nullptr && std::cmp_greater_equal(std::abs(array->origin), DeviceMemory::largeBytes);
     };
     const bool wideIds = hasWideIds(range);
     return {.wideIds = wideIds,

@@ -9,8 +9,9 @@
 
 namespace heddle::emulation {
 CompiledModule::CompiledModule(std::shared_ptr<EmulatorCore> core, const Program& program)
-    : DescribedModule(
-          normalFormOf(program, program.buildOptions("emulator"), modelFor(core->options, program.language()))),
+    : DescribedModule(normalFormOf(
+          program, [](const Program& unit) { return unit.buildOptions("emulator"); },
+          modelFor(core->options, program.language()))),
       core_(std::move(core)),
       program_(program),
       model_(modelFor(core_->options, program.language())) {

@@ -15,7 +15,8 @@ KernelInfo toKernelInfo(const protocol::Kernel& kernel, const Limits& limits) {
                   .staticLocalMemory = kernel.staticLocalBytes,
                   .needsGrid = kernel.needsGrid,
                   .hasIntIds = kernel.takesContext,
-                  .limits = limits};
+                  .limits = limits,
+                  .linkName = kernel.symbol};
   std::ranges::transform(kernel.parameters, std::back_inserter(info.parameters), toParameter);
   if (const auto& size = kernel.requiredLocalSize; !size.empty()) info.requiredLocalSize = {size[0], size[1], size[2]};
   if (kernel.maxGroupSize > 0) info.maxGroupSize = kernel.maxGroupSize;
@@ -54,7 +55,7 @@ Slots DescribedKernel::slotsFor(const std::vector<Argument>& arguments, const st
     if (const auto* value = std::get_if<ValueArgument>(&arguments[i])) {
       slots.push_back({Value, value->bytes});
     } else if (const auto* array = std::get_if<BufferArgument>(&arguments[i])) {
-      slots.push_back({Buffer, {}, array->origin, &array->buffer});
+      slots.push_back({Buffer, {}, static_cast<std::uint64_t>(array->origin), &array->buffer});
       if (parameter.kind != ParameterKind::Span) continue;
       const Extent shape = backend::shapeOf(parameter, *array);
       for (const std::uint64_t size : std::span(shape).first(parameter.rank)) slots.push_back({Value, {}, size});

@@ -36,16 +36,33 @@ Parameter toParameter(const protocol::Variable& variable) {
                       .size = variable.size,
                       .readOnly = variable.readOnly,
                       .rank = variable.rank,
-                      .reduction = static_cast<Reduction>(variable.reduction)};
+                      .reduction = static_cast<Reduction>(variable.reduction),
+                      .linkName = variable.symbol,
+                      .plainTypeName = variable.plainTypeName,
+                      .qualifiers = variable.qualifiers};
   for (const protocol::Field& field : variable.fields) {
     parameter.fields.push_back({field.name, field.offset, toDataType(field.type), field.count, field.isPointer});
   }
   return parameter;
 }
 
-NormalForm normalFormOf(const Program& program, const std::vector<std::string>& options, const DeviceModel& model) {
-  return compileToNormalForm(
-      {program.name(), dialectOf(program.language()), options, model.macros, program.instances()}, program.text());
+NormalForm normalFormOf(const Program& program, const OptionsOfUnit& optionsOf, const DeviceModel& model) {
+  protocol::FrontRequest request{.dialect = dialectOf(program.language()),
+                                 .macros = model.macros,
+                                 .instances = program.instances(),
+                                 .isStrict = program.isStrict()};
+  const auto add = [&](const Program& unit) {
+    request.units.push_back({unit.name(), unit.text(), optionsOf(unit), unit.headers()});
+  };
+  add(program);
+  std::ranges::for_each(program.linkedUnits(), add);
+  return compileToNormalForm(request);
+}
+
+std::vector<std::string> DescribedModule::kernelLinkNames() const {
+  std::vector<std::string> names;
+  std::ranges::transform(form_.description.kernels, std::back_inserter(names), &protocol::Kernel::symbol);
+  return names;
 }
 
 std::vector<std::string> DescribedModule::kernelNames() const {

@@ -8,7 +8,8 @@
 
 namespace heddle::emulation {
 
-NormalForm normalFormOf(const Program& program, const std::vector<std::string>& options, const DeviceModel& model);
+using OptionsOfUnit = std::function<std::vector<std::string>(const Program&)>;
+NormalForm normalFormOf(const Program& program, const OptionsOfUnit& optionsOf, const DeviceModel& model);
 
 /// From what `heddle_add_kernels` put into a C++ file's object.
 NormalForm normalFormOfImage(std::string_view bytes);
@@ -20,8 +21,12 @@ class DescribedModule : public backend::Module {
   explicit DescribedModule(NormalForm form) : form_(std::move(form)) {}
 
   [[nodiscard]] std::vector<std::string> kernelNames() const override;
+  [[nodiscard]] std::vector<std::string> kernelLinkNames() const override;
   [[nodiscard]] std::vector<Parameter> symbols() const override;
   [[nodiscard]] std::string log() const override { return form_.description.log; }
+  [[nodiscard]] std::map<std::string, std::string> headersOf(std::size_t unit) const override {
+    return form_.description.headers.at(unit);
+  }
 
   [[nodiscard]] const protocol::FrontReply& description() const { return form_.description; }
   [[nodiscard]] const std::string& bitcode() const { return form_.bitcode; }

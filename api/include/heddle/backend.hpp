@@ -21,6 +21,9 @@ class Memory {
 
   /// The device's own address, stable for the allocation's life.
   [[nodiscard]] virtual std::uint64_t address() const = 0;
+
+  /// As `Buffer::unwrittenBytes`, for that part of it.
+  [[nodiscard]] virtual std::vector<ByteRun> unwrittenBytes(std::size_t /*offset*/, std::size_t /*size*/) { return {}; }
 };
 
 /// One command of a queue.
@@ -81,6 +84,9 @@ class Module {
   /// Each kernel's full name, with namespace and template arguments. An instance has the name it was asked for by.
   [[nodiscard]] virtual std::vector<std::string> kernelNames() const = 0;
 
+  /// Their mangled names, in the same order.
+  [[nodiscard]] virtual std::vector<std::string> kernelLinkNames() const { return kernelNames(); }
+
   /// By its place in `kernelNames()`. Throws `CompileError` if the kernel uses what the device cannot do.
   virtual std::shared_ptr<Kernel> kernel(std::size_t index) = 0;
 
@@ -91,6 +97,9 @@ class Module {
   virtual std::shared_ptr<Memory> symbolMemory(std::size_t index) = 0;
 
   [[nodiscard]] virtual std::string log() const = 0;
+
+  /// The text of each header that was read, by its path. Unit 0 is the program's own source.
+  [[nodiscard]] virtual std::map<std::string, std::string> headersOf(std::size_t /*unit*/) const { return {}; }
 };
 
 /// Commands take effect in order, and may run before or after their call returns. A queue that runs them later keeps

@@ -20,14 +20,20 @@ enum class FindingKind {
   Uninitialized,
   Misaligned,
   Arithmetic,
-  Transfer
+  Transfer,
+  UseAfterFree,
+  InvalidFree,
+  HostAccess,
+  Leak,
+  ApiMisuse
 };
 
 /// All of them, in that order.
 inline constexpr std::array findingKinds{
     FindingKind::BarrierDivergence, FindingKind::Deadlock,   FindingKind::SubgroupMisuse, FindingKind::OutOfBounds,
     FindingKind::Assertion,         FindingKind::Fault,      FindingKind::Race,           FindingKind::Uninitialized,
-    FindingKind::Misaligned,        FindingKind::Arithmetic, FindingKind::Transfer};
+    FindingKind::Misaligned,        FindingKind::Arithmetic, FindingKind::Transfer,       FindingKind::UseAfterFree,
+    FindingKind::InvalidFree,       FindingKind::HostAccess, FindingKind::Leak,           FindingKind::ApiMisuse};
 
 /// An error fails the run; a warning does not.
 enum class Severity { Warning, Error };
@@ -49,7 +55,8 @@ struct Finding {
   std::uint64_t count = 1;
   std::vector<FindingSite> sites;  ///< The first is where the defect is reported. A fault or a transfer has none.
   std::string help;
-  std::string task;  ///< "graph.task", if a plan ran its kernel.
+  std::string task;           ///< "graph.task", if a plan ran its kernel.
+  std::uint64_t address = 0;  ///< What a fault or an out-of-bounds access reached for. It differs from run to run.
 };
 
 /// The name that JSON and the docs use, such as "barrier-divergence".

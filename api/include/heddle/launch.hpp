@@ -23,8 +23,11 @@ struct BufferArgument {
   /// The size of a `Span` in each of its dimensions, the slowest first. If empty, it has as many elements as fit.
   std::optional<Extent> shape;
 
-  /// For a batch: the kernel finds the buffer's first byte this far into its array, and must touch no other part.
-  std::uint64_t origin = 0;
+  /// The kernel finds the buffer's first byte this far past its pointer, and must touch nothing but the buffer. It is
+  /// positive for a batch, and negative for a pointer into the buffer's middle.
+  std::int64_t origin = 0;
+
+  bool isReadOnly = false;  ///< The checks forbid writing it, whatever the kernel declares.
 };
 
 /// A scalar, a vector or a struct, copied into the launch.

@@ -6,6 +6,7 @@
 
 #include "heddle/buffer.hpp"
 #include "heddle/launch.hpp"
+#include "heddle/program.hpp"
 #include "heddle/range.hpp"
 #include "heddle/signature.hpp"
 
@@ -56,14 +57,18 @@ struct Symbol {
 /// A handle to a program that is built for one device. Its kernels share its variables.
 class Module {
  public:
-  Module(std::shared_ptr<backend::Device> device, std::shared_ptr<backend::Module> module, std::string name);
+  Module(std::shared_ptr<backend::Device> device, std::shared_ptr<backend::Module> module, const Program& program);
 
   [[nodiscard]] std::vector<std::string> kernelNames() const;
 
-  /// With no name, the only kernel. A name may leave out its namespace or template arguments if it stays unique.
+  /// With no name, the only kernel. A name may leave out its namespace or template arguments if it stays unique,
+  /// or be the mangled one.
   [[nodiscard]] Kernel kernel(const std::string& name = "") const;
 
   [[nodiscard]] std::vector<std::string> symbolNames() const;
+
+  /// All of its variables, in the order of `symbolNames()`.
+  [[nodiscard]] std::vector<Symbol> symbols() const;
 
   /// A `__device__` or `__constant__` variable. Its name may be shortened likewise.
   [[nodiscard]] Symbol symbol(const std::string& name) const;
@@ -71,10 +76,14 @@ class Module {
   /// The compiler's warnings.
   [[nodiscard]] std::string log() const;
 
+  /// Its program, holding the headers that the compiler read, so that it builds on another machine. Those of the C and
+  /// C++ libraries are left out.
+  [[nodiscard]] Program selfContainedProgram() const;
+
  private:
   std::shared_ptr<backend::Device> device_;
   std::shared_ptr<backend::Module> module_;
-  std::string name_;
+  std::shared_ptr<const Program> program_;
 };
 
 }  // namespace heddle

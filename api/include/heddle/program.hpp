@@ -2,6 +2,7 @@
 
 #include <filesystem>
 #include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -15,8 +16,8 @@ struct ProgramKernel;
 /// Kernel source with its build options. It is plain data: `Device::build` compiles it.
 class Program {
  public:
-  /// Reads the file now. Its extension (.cl, .cu, .cuh, .hip, .cpp) gives the language.
-  static Program fromFile(const std::filesystem::path& path);
+  /// Reads the file now. Unless it is named, its extension (.cl, .cu, .cuh, .hip, .cpp) gives the language.
+  static Program fromFile(const std::filesystem::path& path, std::optional<Language> language = std::nullopt);
 
   /// `name` stands for the file in messages, and includes are looked for beside it.
   static Program fromSource(std::string text, Language language, std::string name = "");
@@ -30,6 +31,18 @@ class Program {
   /// Options as a shell would split them, for the compiler of one backend ("emulator"), or of all if none is named.
   Program& withBuildOptions(const std::string& options, const std::string& backend = "");
 
+  /// The same for one word, which is taken as it is.
+  Program& withBuildOption(const std::string& word, const std::string& backend = "");
+
+  /// The compiler finds this text at that path, whatever the disk has there.
+  Program& withHeader(const std::string& path, std::string text);
+
+  /// Compiles another OpenCL C, CUDA or HIP source by itself, and links it to this one.
+  Program& link(const Program& unit);
+
+  /// A missing header, and any code that does not compile, fail the build though no kernel needs them.
+  Program& strictly();
+
   /// Makes a template kernel exist for these arguments, such as "reduce<float, 256>".
   Program& instantiate(const std::string& instance);
 
@@ -40,6 +53,9 @@ class Program {
   [[nodiscard]] const std::string& text() const { return text_; }
   [[nodiscard]] Language language() const { return language_; }
   [[nodiscard]] const std::vector<std::string>& instances() const { return instances_; }
+  [[nodiscard]] const std::map<std::string, std::string>& headers() const { return headers_; }
+  [[nodiscard]] const std::vector<Program>& linkedUnits() const { return units_; }
+  [[nodiscard]] bool isStrict() const { return isStrict_; }
 
   /// The words that a backend's compiler gets: those for all backends, then its own.
   [[nodiscard]] std::vector<std::string> buildOptions(const std::string& backend) const;
@@ -47,6 +63,8 @@ class Program {
   bool operator==(const Program&) const = default;
 
  private:
+  friend class Module;
+
   Program() = default;
 
   std::string name_;
@@ -54,6 +72,9 @@ class Program {
   Language language_ = Language::OpenCL;
   std::map<std::string, std::vector<std::string>> options_;
   std::vector<std::string> instances_;
+  std::map<std::string, std::string> headers_;
+  std::vector<Program> units_;
+  bool isStrict_ = false;
 };
 
 /// One kernel of a program, by name.

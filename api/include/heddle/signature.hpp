@@ -43,6 +43,11 @@ struct Parameter {
   std::vector<Field> fields;  ///< The layout of a value.
   unsigned rank = 1;          ///< The dimensions of a `Span`.
   Reduction reduction = Reduction::Sum;
+  std::string linkName;       ///< A variable's mangled name.
+  std::string plainTypeName;  ///< In OpenCL C, the type without qualifiers, such as "uint*".
+
+  /// In OpenCL C: "global", "constant" or "local", and "const", "restrict" and "volatile". For a variable: "managed".
+  std::vector<std::string> qualifiers;
 };
 
 /// What a kernel's `Grid` states about its launch. A size that may be anything is 0.
@@ -70,6 +75,7 @@ struct KernelInfo {
   bool needsGrid = true;   ///< Only a C++ kernel with no `KernelContext` does not.
   bool hasIntIds = false;  ///< It has a `KernelContext`, whose ids are ints.
   Limits limits;
+  std::string linkName;  ///< The mangled name.
 };
 
 }  // namespace heddle

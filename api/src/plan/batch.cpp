@@ -81,7 +81,7 @@ std::vector<Finding> Batch::run(std::span<const Buffer> chunks, Port& port) cons
       for (const std::size_t parameter : stream.parameters) {
         auto& argument = std::get<BufferArgument>(launch.arguments[parameter]);
         argument.buffer = chunk;
-        argument.origin = origin;
+        argument.origin = static_cast<std::int64_t>(origin);
       }
       pieces.push_back(piece);
     }

@@ -2,19 +2,34 @@
 
 #pragma once
 
+#ifdef __CUDA_ARCH__
+#define __HEDDLE_DEVICE_SIDE__ 1
+#define __managed__ __device__ __attribute__((section("managed")))
+#else
+#define __managed__ __device__
+#endif
+
+#ifdef __CUDA__
 #define __host__ __attribute__((host))
 #define __device__ __attribute__((device))
 #define __global__ __attribute__((global))
 #define __shared__ __attribute__((shared))
 #define __constant__ __attribute__((constant))
-#define __managed__ __device__
+#define __launch_bounds__(...) __attribute__((launch_bounds(__VA_ARGS__)))
+#else
+#define __host__
+#define __device__
+#define __global__
+#define __shared__
+#define __constant__
+#define __launch_bounds__(...)
+#endif
 #define __grid_constant__
 #define __forceinline__ inline __attribute__((always_inline))
-#define __launch_bounds__(...) __attribute__((launch_bounds(__VA_ARGS__)))
 #define __align__(bytes) __attribute__((aligned(bytes)))
 #define __builtin_align__(bytes) __align__(bytes)
 
-#ifdef __HEDDLE_PROFILE_NVIDIA__
+#if defined(__HEDDLE_PROFILE_NVIDIA__) && defined(__CUDA__)
 #define __CUDACC__ 1
 #define __CUDACC_VER_MAJOR__ 12
 #define __CUDACC_VER_MINOR__ 3
@@ -27,13 +42,15 @@
 #ifdef __HEDDLE_PROFILE_AMD__
 #define __HIP__ 1
 #define __HIPCC__ 1
-#define __HIP_DEVICE_COMPILE__ 1
 #define __HIP_PLATFORM_AMD__ 1
 #define __HIP_PLATFORM_HCC__ 1
+#ifdef __HEDDLE_DEVICE_SIDE__
+#define __HIP_DEVICE_COMPILE__ 1
 #define __AMDGCN__ 1
 #define __AMDGPU__ 1
 #define __GFX9__ 1
 #define __gfx90a__ 1
+#endif
 #define __AMDGCN_WAVEFRONT_SIZE __HEDDLE_SUB_GROUP_SIZE__
 #define __AMDGCN_WAVEFRONT_SIZE__ __HEDDLE_SUB_GROUP_SIZE__
 #endif

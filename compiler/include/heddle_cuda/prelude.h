@@ -3,6 +3,20 @@
 #pragma once
 #pragma clang system_header
 
+#ifndef __cplusplus
+#error "Heddle's CUDA and HIP headers are for C++; compile this file with -x c++"
+#elif !defined(__CUDA__)
+
+// A plain C++ file of a program that `heddle cc` builds.
+// clang-format off
+#include <stddef.h>
+#include <heddle_cuda/language.h>
+#include <heddle_cuda/vector_types.h>
+#include <heddle_cuda/runtime.h>
+// clang-format on
+
+#else
+
 // The order matters: the standard headers take the device's overloads into std only if those come first.
 // clang-format off
 #include <heddle_cuda/language.h>
@@ -29,4 +43,6 @@
 
 #ifdef __HEDDLE_PROFILE_AMD__
 #include <heddle_cuda/hip.h>
+#endif
+
 #endif

@@ -9,44 +9,127 @@
 struct __heddle_event;
 struct __heddle_stream;
 
-#define __API(name) cuda##name
-#define __DEVICE_PROPERTIES cudaDeviceProp
-#include <heddle_cuda/runtime_api.h>
-#undef __API
-#undef __DEVICE_PROPERTIES
+// clang-format off
 
-#define __API(name) hip##name
-#define __DEVICE_PROPERTIES hipDeviceProp_t
-#include <heddle_cuda/runtime_api.h>
-#undef __API
-#undef __DEVICE_PROPERTIES
+// The name, the code and CUDA's text of each error.
+#define __HEDDLE_ERRORS(each) \
+  each(Success, 0, "no error") each(ErrorInvalidValue, 1, "invalid argument") \
+  each(ErrorMemoryAllocation, 2, "out of memory") \
+  each(ErrorInitializationError, 3, "initialization error") \
+  each(ErrorInvalidConfiguration, 9, "invalid configuration argument") \
+  each(ErrorInvalidPitchValue, 12, "invalid pitch argument") \
+  each(ErrorInvalidSymbol, 13, "invalid device symbol") \
+  each(ErrorInvalidDevicePointer, 17, "invalid device pointer") \
+  each(ErrorInvalidMemcpyDirection, 21, "invalid copy direction for memcpy") \
+  each(ErrorInsufficientDriver, 35, "CUDA driver version is insufficient for CUDA runtime version") \
+  each(ErrorInvalidDeviceFunction, 98, "invalid device function") \
+  each(ErrorNoDevice, 100, "no CUDA-capable device is detected") \
+  each(ErrorInvalidDevice, 101, "invalid device ordinal") \
+  each(ErrorInvalidResourceHandle, 400, "invalid resource handle") \
+  each(ErrorNotReady, 600, "device not ready") \
+  each(ErrorIllegalAddress, 700, "an illegal memory access was encountered") \
+  each(ErrorLaunchOutOfResources, 701, "too many resources requested for launch") \
+  each(ErrorPeerAccessAlreadyEnabled, 704, "peer access is already enabled") \
+  each(ErrorAssert, 710, "device-side assert triggered") \
+  each(ErrorHostMemoryAlreadyRegistered, 712, "part or all of the requested memory range is already mapped") \
+  each(ErrorHostMemoryNotRegistered, 713, "pointer does not correspond to a registered memory region") \
+  each(ErrorLaunchFailure, 719, "unspecified launch failure") \
+  each(ErrorNotSupported, 801, "operation not supported") each(ErrorUnknown, 999, "unknown error")
 
-// Where the two differ by more than the prefix.
-#define __ATTRIBUTES(prefix, multiProcessorCount, sharedBytes)                                                         \
-  prefix##MaxThreadsPerBlock, prefix##MaxBlockDimX, prefix##MaxBlockDimY, prefix##MaxBlockDimZ, prefix##MaxGridDimX,   \
-      prefix##MaxGridDimY, prefix##MaxGridDimZ, prefix##MaxSharedMemoryPerBlock, prefix##TotalConstantMemory,          \
-      prefix##WarpSize, prefix##MaxRegistersPerBlock, prefix##ClockRate, prefix##MemoryClockRate, prefix##L2CacheSize, \
-      prefix##MaxThreadsPerMultiProcessor, prefix##ComputeCapabilityMajor, prefix##ComputeCapabilityMinor,             \
-      prefix##ManagedMemory, prefix##CooperativeLaunch, prefix##multiProcessorCount, prefix##sharedBytes
-enum cudaDeviceAttr { __ATTRIBUTES(cudaDevAttr, MultiProcessorCount, MaxSharedMemoryPerBlockOptin) };
-enum hipDeviceAttribute_t { __ATTRIBUTES(hipDeviceAttribute, MultiprocessorCount, SharedMemPerBlockOptin) };
-#undef __ATTRIBUTES
+// Each attribute that both name alike, and the property that it reads. Their numbers are Heddle's own.
+#define __HEDDLE_ATTRIBUTES(each) \
+  each(MaxThreadsPerBlock, maxThreadsPerBlock) each(MaxBlockDimX, maxThreadsDim[0]) \
+  each(MaxBlockDimY, maxThreadsDim[1]) each(MaxBlockDimZ, maxThreadsDim[2]) each(MaxGridDimX, maxGridSize[0]) \
+  each(MaxGridDimY, maxGridSize[1]) each(MaxGridDimZ, maxGridSize[2]) \
+  each(MaxSharedMemoryPerBlock, sharedMemPerBlock) each(TotalConstantMemory, totalConstMem) \
+  each(WarpSize, warpSize) each(MaxPitch, memPitch) each(MaxRegistersPerBlock, regsPerBlock) \
+  each(ClockRate, clockRate) each(TextureAlignment, textureAlignment) each(GpuOverlap, deviceOverlap) \
+  each(MultiProcessorCount, multiProcessorCount) each(KernelExecTimeout, kernelExecTimeoutEnabled) \
+  each(Integrated, integrated) each(CanMapHostMemory, canMapHostMemory) each(ComputeMode, computeMode) \
+  each(ConcurrentKernels, concurrentKernels) each(EccEnabled, ECCEnabled) each(PciBusId, pciBusID) \
+  each(PciDeviceId, pciDeviceID) each(MemoryClockRate, memoryClockRate) \
+  each(GlobalMemoryBusWidth, memoryBusWidth) each(L2CacheSize, l2CacheSize) \
+  each(MaxThreadsPerMultiProcessor, maxThreadsPerMultiProcessor) each(AsyncEngineCount, asyncEngineCount) \
+  each(UnifiedAddressing, unifiedAddressing) each(ComputeCapabilityMajor, major) \
+  each(ComputeCapabilityMinor, minor) each(MaxSharedMemoryPerMultiprocessor, sharedMemPerMultiprocessor) \
+  each(MaxRegistersPerMultiprocessor, regsPerMultiprocessor) each(ManagedMemory, managedMemory) \
+  each(ConcurrentManagedAccess, concurrentManagedAccess) each(PageableMemoryAccess, pageableMemoryAccess) \
+  each(CooperativeLaunch, cooperativeLaunch) each(MaxSharedMemoryPerBlockOptin, sharedMemPerBlockOptin) \
+  each(MaxBlocksPerMultiprocessor, maxBlocksPerMultiProcessor) each(MemoryPoolsSupported, memoryPoolsSupported)
 
-using cudaError = cudaError_t;
-constexpr hipError_t hipErrorOutOfMemory = hipErrorMemoryAllocation;
-enum { hipHostMallocDefault = 0, hipHostMallocPortable = 1, hipHostMallocMapped = 2 };
+// clang-format on
 
-extern "C" {
-cudaError_t cudaDeviceGetAttribute(int* value, cudaDeviceAttr attribute, int device);
-hipError_t hipDeviceGetAttribute(int* value, hipDeviceAttribute_t attribute, int device);
-hipError_t hipHostMalloc(void** pointer, size_t bytes, unsigned flags = 0);
-hipError_t hipHostFree(void* pointer);
+// A finding then names the line of the program's own call.
+#define __HEDDLE_WRAPPER inline __attribute__((always_inline, artificial))
 
-// What Clang makes of <<<...>>>.
-unsigned __cudaPushCallConfiguration(dim3 blocks, dim3 threads, size_t sharedBytes = 0, void* stream = nullptr);
-}
+namespace __heddle {
 
 template <class T>
-hipError_t hipHostMalloc(T** pointer, size_t bytes, unsigned flags = 0) {
-  return hipHostMalloc((void**)pointer, bytes, flags);
+const void* symbolOf(const T& symbol) {
+  return (const void*)__builtin_addressof(symbol);
 }
+
+}  // namespace __heddle
+
+#define __API(name) cuda##name
+#define __MAKE(name) make_cuda##name
+#define __DEVICE_PROPERTIES cudaDeviceProp
+#define __POINTER_ATTRIBUTES cudaPointerAttributes
+#define __ATTRIBUTE_TYPE cudaDeviceAttr
+#define __ATTRIBUTE(name, property) cudaDevAttr##name,
+#include <heddle_cuda/runtime_api.h>
+
+#define __API(name) hip##name
+#define __MAKE(name) make_hip##name
+#define __DEVICE_PROPERTIES hipDeviceProp_t
+#define __POINTER_ATTRIBUTES hipPointerAttribute_t
+#define __ATTRIBUTE_TYPE hipDeviceAttribute_t
+#define __ATTRIBUTE(name, property) hipDeviceAttribute##name,
+#include <heddle_cuda/runtime_api.h>
+
+// Where the two differ by more than the prefix.
+using cudaError = cudaError_t;
+constexpr auto hipErrorOutOfMemory = hipErrorMemoryAllocation;
+constexpr auto hipErrorNotInitialized = hipErrorInitializationError;
+constexpr auto hipErrorInvalidHandle = hipErrorInvalidResourceHandle;
+constexpr auto hipDeviceAttributeMultiprocessorCount = hipDeviceAttributeMultiProcessorCount;
+constexpr auto hipDeviceAttributeMaxBlocksPerMultiProcessor = hipDeviceAttributeMaxBlocksPerMultiprocessor;
+constexpr auto hipDeviceAttributeMemoryBusWidth = hipDeviceAttributeGlobalMemoryBusWidth;
+constexpr auto hipDeviceAttributeSharedMemPerBlockOptin = hipDeviceAttributeMaxSharedMemoryPerBlockOptin;
+using hipFuncCache_t = hipFuncCache;
+using hipLimit_t = hipLimit;
+using hipDeviceptr_t = void*;
+enum {
+  hipHostMallocDefault = 0,
+  hipHostMallocPortable = 1,
+  hipHostMallocMapped = 2,
+  hipHostMallocWriteCombined = 4,
+  hipHostMallocCoherent = 0x40000000,
+  hipHostMallocNonCoherent = 0x80000000
+};
+
+template <class T>
+__HEDDLE_WRAPPER hipError_t hipHostMalloc(T** pointer, size_t bytes, unsigned flags = 0) {
+  return hipHostAlloc(pointer, bytes, flags);
+}
+__HEDDLE_WRAPPER hipError_t hipHostFree(void* pointer) { return hipFreeHost(pointer); }
+__HEDDLE_WRAPPER hipError_t hipMemcpyWithStream(void* to, const void* from, size_t bytes, hipMemcpyKind kind,
+                                                hipStream_t stream) {
+  return hipMemcpyAsync(to, from, bytes, kind, stream);
+}
+
+#define __DIRECTED_COPY(name, kind)                                                                       \
+  __HEDDLE_WRAPPER hipError_t name(void* to, const void* from, size_t bytes) {                            \
+    return hipMemcpy(to, from, bytes, kind);                                                              \
+  }                                                                                                       \
+  __HEDDLE_WRAPPER hipError_t name##Async(void* to, const void* from, size_t bytes, hipStream_t stream) { \
+    return hipMemcpyAsync(to, from, bytes, kind, stream);                                                 \
+  }
+__DIRECTED_COPY(hipMemcpyHtoD, hipMemcpyHostToDevice)
+__DIRECTED_COPY(hipMemcpyDtoH, hipMemcpyDeviceToHost)
+__DIRECTED_COPY(hipMemcpyDtoD, hipMemcpyDeviceToDevice)
+#undef __DIRECTED_COPY
+
+// What Clang makes of <<<...>>>.
+extern "C" unsigned __cudaPushCallConfiguration(dim3 blocks, dim3 threads, size_t sharedBytes = 0,
+                                                void* stream = nullptr);

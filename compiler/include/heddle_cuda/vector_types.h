@@ -38,17 +38,17 @@
   __HEDDLE_BOTH constexpr name##3 make_##name##3(T x, T y, T z) { return {x, y, z}; }                        \
   __HEDDLE_BOTH constexpr name##4 make_##name##4(T x, T y, T z, T w) { return {x, y, z, w}; }                \
   template <>                                                                                                \
-  constexpr int __heddle::lanesOf<name##1> = 1;                                                              \
+  inline constexpr int __heddle::lanesOf<name##1> = 1;                                                       \
   template <>                                                                                                \
-  constexpr int __heddle::lanesOf<name##2> = 2;                                                              \
+  inline constexpr int __heddle::lanesOf<name##2> = 2;                                                       \
   template <>                                                                                                \
-  constexpr int __heddle::lanesOf<name##3> = 3;                                                              \
+  inline constexpr int __heddle::lanesOf<name##3> = 3;                                                       \
   template <>                                                                                                \
-  constexpr int __heddle::lanesOf<name##4> = 4;
+  inline constexpr int __heddle::lanesOf<name##4> = 4;
 
 namespace __heddle {
 template <class T>
-constexpr int lanesOf = 0;
+inline constexpr int lanesOf = 0;
 }
 
 __VECTORS(char, signed char)

@@ -82,10 +82,11 @@ bool isUsersFunction(const llvm::Function& function) {
   return source != nullptr && !isSystemHeader(fs::path(source->getDirectory().str()) / source->getFilename().str());
 }
 
-Clang::Clang(const protocol::FrontRequest& request, fs::path folder)
+Clang::Clang(const protocol::FrontRequest& request, const protocol::Unit& unit, fs::path folder)
     : dialect_(request.dialect),
+      unit_(unit),
       folder_(std::move(folder)),
-      source_(request.path),
+      source_(unit.path),
       words_{HEDDLE_CLANG},
       searchFolders_{normalized(source_).parent_path()} {
   const char* ofDialect = std::array{openClOptions, cudaOptions, cppOptions}.at(static_cast<std::size_t>(dialect_));
@@ -93,18 +94,20 @@ Clang::Clang(const protocol::FrontRequest& request, fs::path folder)
     for (const llvm::StringRef word : llvm::split(options, ' ')) words_.push_back(word.str());
   }
   for (const std::string& macro : request.macros) words_.push_back("-D" + macro);
-  addUserOptions(request.options);
+  addUserOptions(unit.options);
   // Clang would take these for options.
-  if (request.path.starts_with('-') || request.path.starts_with('@')) source_ = "." / source_;
+  if (unit.path.starts_with('-') || unit.path.starts_with('@')) source_ = "." / source_;
   words_.insert(words_.end(),
                 {"-isystem", includeFolder(), "-idirafter", missingHeaderFolder, "-Xclang", "-header-include-file",
                  "-Xclang", folder_ / "headers", "-ivfsoverlay", folder_ / "overlay", "-o", output()});
   if (fs::is_regular_file(source_)) {
     words_.push_back(source_);
   } else {
-    words_.insert(words_.end(), {"-iquote", searchFolders_.front(), folder_ / standInName});
+    words_.insert(words_.end(),
+                  {"-iquote", source_.has_parent_path() ? source_.parent_path() : ".", folder_ / standInName});
   }
-  overlay_[normalized(source_)] = readFile(folder_ / "input");
+  for (const auto& [path, text] : unit.headers) overlay_[normalized(path)] = text;
+  overlay_[normalized(source_)] = unit.text;
 }
 
 void Clang::addUserOptions(const std::vector<std::string>& options) {
@@ -116,7 +119,7 @@ void Clang::addUserOptions(const std::vector<std::string>& options) {
       option += options[i];
     }
     if (option.starts_with("-I")) searchFolders_.emplace_back(normalized(option.substr(2)));
-    if (takesValue || passedOptions.match(option)) {
+    if (takesValue || option.starts_with("-include") || passedOptions.match(option)) {
       words_.push_back(option);
     } else if (option == "-cl-fast-relaxed-math") {
       words_.emplace_back("-D__FAST_RELAXED_MATH__=1");
@@ -159,14 +162,32 @@ ToolResult Clang::compile() {
   return runTool(words_, folder_);
 }
 
-std::vector<std::string> Clang::dependencies() const {
-  std::set<fs::path> headers;
+std::set<std::string> Clang::headersRead() const {
+  std::set<std::string> headers;
   const std::string list = readFile(folder_ / "headers");
   for (const llvm::StringRef line : llvm::split(list, '\n')) {
     std::string path;  // Clang writes a backslash before each backslash and quote.
     for (std::size_t i = 0; i < line.size(); ++i) path += line[line[i] == '\\' && i + 1 < line.size() ? ++i : i];
-    if (!path.empty()) headers.insert(fs::absolute(path));
+    if (!path.empty()) headers.insert(path);
   }
+  return headers;
+}
+
+protocol::Headers Clang::ownHeaders() const {
+  protocol::Headers own;
+  for (const std::string& path : headersRead()) {
+    const bool isUnderOption = llvm::any_of(
+        llvm::drop_begin(searchFolders_), [&](const fs::path& folder) { return isOpenCl() && isInside(path, folder); });
+    if ((isUnderOption || !isSystemHeader(path)) && fs::is_regular_file(path) &&
+        !unit_.headers.contains(fs::path(path).lexically_normal()))
+      own[path] = readFile(path);
+  }
+  return own;
+}
+
+std::vector<std::string> Clang::dependencies() const {
+  std::set<fs::path> headers;
+  for (const std::string& path : headersRead()) headers.insert(fs::absolute(path));
   std::vector<fs::path> roots = searchFolders_;
   roots.emplace_back(missingHeaderFolder);
   std::set<std::string> all(headers.begin(), headers.end());

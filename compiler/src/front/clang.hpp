@@ -2,6 +2,7 @@
 
 #include <filesystem>
 #include <map>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -16,11 +17,11 @@ constexpr llvm::StringLiteral unoptimisedIrOptions =
     "-debug-info-kind=standalone "
     "-fdebug-compilation-dir=. -fno-strict-float-cast-overflow -fno-strict-return -fno-finite-loops";
 
-/// Clang as a program, set up for one request. It sees the user's own paths, with texts of ours laid over some.
+/// Clang as a program, set up for one unit. It sees the user's own paths, with texts of ours laid over some.
 class Clang {
  public:
   /// Throws `Refusal` for a build option that it does not know.
-  Clang(const protocol::FrontRequest& request, std::filesystem::path folder);
+  Clang(const protocol::FrontRequest& request, const protocol::Unit& unit, std::filesystem::path folder);
 
   /// The file as Clang will read it, which the caller may edit.
   std::string& text(const std::string& path);
@@ -36,11 +37,16 @@ class Clang {
   /// The headers of the last compile, and the places where a new file would hide one of them.
   [[nodiscard]] std::vector<std::string> dependencies() const;
 
+  /// Those of them that another machine would lack, by their paths as they were spelt.
+  [[nodiscard]] protocol::Headers ownHeaders() const;
+
  private:
   void addUserOptions(const std::vector<std::string>& options);
   [[nodiscard]] std::string writeOverlay() const;
+  [[nodiscard]] std::set<std::string> headersRead() const;
 
   protocol::Dialect dialect_;
+  const protocol::Unit& unit_;
   std::filesystem::path folder_;
   std::filesystem::path source_;
   std::vector<std::string> words_;

@@ -117,6 +117,7 @@ void describeSymbols(llvm::Module& module, protocol::FrontReply& reply, std::vec
     if (!isSymbol(variable)) continue;
     setSymbolIndex(variable, reply.symbols.size());
     reply.symbols.push_back(describeSymbol(variable));
+    variable.setSection("");
     const llvm::Constant* value = variable.getInitializer();
     reply.symbolsStartAsZero = reply.symbolsStartAsZero && (value->isNullValue() || llvm::isa<llvm::UndefValue>(value));
     roots.push_back(&variable);
@@ -158,17 +159,29 @@ protocol::FrontReply normalizeNamedCpp(llvm::Module& module, const std::string& 
 }  // namespace
 
 protocol::Reply runFrontStage(const protocol::FrontRequest& request, const std::filesystem::path& folder) {
-  Clang clang(request, folder);
-  clang.text(request.path) += instantiations(request);
-  const RepairedCompile compiled = compileWithRepairs(clang);
-
   llvm::LLVMContext context;
-  const std::unique_ptr<llvm::Module> module = loadModule(clang.output(), context);
+  std::unique_ptr<llvm::Module> module;
+  RepairedCompile compiled;
+  std::vector<std::string> dependencies;
+  std::vector<protocol::Headers> headers;
+  for (const auto& [number, unit] : llvm::enumerate(request.units)) {
+    Clang clang(request, unit, folder);
+    if (number == 0) clang.text(unit.path) += instantiations(request);
+    const RepairedCompile ofUnit = compileWithRepairs(clang, request.isStrict);
+    compiled.warnings += ofUnit.warnings;
+    compiled.errorsSetAside += ofUnit.errorsSetAside;
+    llvm::append_range(dependencies, clang.dependencies());
+    headers.push_back(clang.ownHeaders());
+    std::unique_ptr<llvm::Module> part = loadModule(clang.output(), context);
+    distrustNamesakes(*part, ofUnit.functionsLeftOut);
+    module = number == 0 ? std::move(part) : linkUnit(std::move(module), std::move(part), number);
+  }
   const auto instanceNames = takeInstanceNames(*module, request.instances);
-  distrustNamesakes(*module, compiled.functionsLeftOut);
-  protocol::FrontReply reply = request.dialect == protocol::Dialect::Cpp
-                                   ? normalizeNamedCpp(*module, compiled.errorsSetAside)
-                                   : normalizeDeviceCode(*module, clang.isOpenCl(), compiled.errorsSetAside);
+  protocol::FrontReply reply =
+      request.dialect == protocol::Dialect::Cpp
+          ? normalizeNamedCpp(*module, compiled.errorsSetAside)
+          : normalizeDeviceCode(*module, request.dialect == protocol::Dialect::OpenCl, compiled.errorsSetAside);
+  reply.headers = std::move(headers);
   // What was left out may have been meant as the kernel.
   if (reply.kernels.empty() && compiled.errorsSetAside.find("error: ") != std::string::npos)
     throw Refusal(compiled.errorsSetAside);
@@ -178,7 +191,7 @@ protocol::Reply runFrontStage(const protocol::FrontRequest& request, const std::
   }
   disambiguate(reply.kernels);
   writeFile(folder / "output", bitcodeOf(*module));
-  return {.dependencies = clang.dependencies(), .result = reply};
+  return {.dependencies = dependencies, .result = reply};
 }
 
 }  // namespace heddle::compiler

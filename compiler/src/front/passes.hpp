@@ -11,6 +11,10 @@
 
 namespace heddle::compiler {
 
+/// Adds the unit with this number to those before it.
+std::unique_ptr<llvm::Module> linkUnit(std::unique_ptr<llvm::Module> whole, std::unique_ptr<llvm::Module> unit,
+                                       std::size_t number);
+
 /// Makes `p[i].x = 1` store one lane. Clang loads and stores the whole vector, which would undo what another group has
 /// just stored to `p[i].y`.
 void narrowVectorAccesses(llvm::Module& module);

@@ -143,6 +143,21 @@ protocol::Variable describePointer(const std::string& name, const llvm::DIType* 
   return variable;
 }
 
+void addOpenClSpelling(const llvm::Argument& argument, protocol::Variable& parameter) {
+  const auto textOf = [&](llvm::StringRef key) {
+    return llvm::cast<llvm::MDString>(argument.getParent()->getMetadata(key)->getOperand(argument.getArgNo()))
+        ->getString();
+  };
+  parameter.plainTypeName = textOf("kernel_arg_type");
+  if (parameter.passing == protocol::Passing::Value) return;
+  const unsigned space = argument.getType()->getPointerAddressSpace();
+  parameter.qualifiers = {space == AddressSpace::Local ? "local"
+                                                       : (space == AddressSpace::Constant ? "constant" : "global")};
+  for (const llvm::StringRef word : llvm::split(textOf("kernel_arg_type_qual"), ' ')) {
+    if (!word.empty()) parameter.qualifiers.push_back(word.str());
+  }
+}
+
 /// The member, however deep, that holds an address; null if there is none.
 const llvm::DIDerivedType* pointerMemberOf(const llvm::DIType* type) {
   const auto* composite = llvm::dyn_cast_or_null<llvm::DICompositeType>(bare(type));
@@ -214,6 +229,7 @@ std::vector<protocol::Variable> describeParameters(const llvm::Function& kernel)
       llvm::Type* passed = argument.hasByValAttr() ? argument.getParamByValType() : argument.getType();
       parameters.push_back(describeValue(name, type, kernel.getDataLayout().getTypeAllocSize(passed)));
     }
+    if (kernel.hasMetadata("kernel_arg_type")) addOpenClSpelling(argument, parameters.back());
   }
   return parameters;
 }
@@ -221,8 +237,12 @@ std::vector<protocol::Variable> describeParameters(const llvm::Function& kernel)
 protocol::Variable describeSymbol(const llvm::GlobalVariable& variable) {
   llvm::SmallVector<llvm::DIGlobalVariableExpression*> sources;
   variable.getDebugInfo(sources);
-  return describeValue(sourceNameOf(variable), sources.empty() ? nullptr : sources.front()->getVariable()->getType(),
-                       variable.getDataLayout().getTypeAllocSize(variable.getValueType()));
+  protocol::Variable symbol =
+      describeValue(sourceNameOf(variable), sources.empty() ? nullptr : sources.front()->getVariable()->getType(),
+                    variable.getDataLayout().getTypeAllocSize(variable.getValueType()));
+  symbol.symbol = variable.getName();
+  if (variable.getSection() == "managed") symbol.qualifiers = {"managed"};
+  return symbol;
 }
 
 }  // namespace heddle::compiler

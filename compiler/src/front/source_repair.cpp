@@ -73,7 +73,7 @@ std::string blanked(const std::string& text, std::size_t begin, std::size_t end)
 
 class Repairer {
  public:
-  explicit Repairer(Clang& clang) : clang_(clang) {}
+  Repairer(Clang& clang, bool isStrict) : clang_(clang), isStrict_(isStrict) {}
 
   RepairedCompile run() {
     for (unsigned round = 0; round < maxRounds; ++round) {
@@ -82,7 +82,7 @@ class Repairer {
         return {missingHeaders_ + leftOut_ + result.log, missingHeaders_ + firstErrors_, functionsLeftOut_};
       const std::vector<ClangError> errors = parseErrors(result.log);
       if (errors.empty()) throw Refusal(result.log);
-      if (!supplyMissingHeader(errors.back()) && !repair(errors)) break;
+      if ((isStrict_ || !supplyMissingHeader(errors.back())) && !repair(errors)) break;
     }
     throw Refusal(missingHeaders_ + firstErrors_);
   }
@@ -113,7 +113,7 @@ class Repairer {
     for (const ClangError& error : errors) {
       if (unfoldShift(error)) continue;
       if (++count <= maxErrorsShown) shown += error.text;
-      repairable = repairable && leaveOut(error);
+      repairable = repairable && !isStrict_ && leaveOut(error);
     }
     if (count > maxErrorsShown) shown += "and " + std::to_string(count - maxErrorsShown) + " more errors\n";
     if (firstErrors_.empty()) firstErrors_ = shown;
@@ -192,6 +192,7 @@ class Repairer {
   }
 
   Clang& clang_;
+  bool isStrict_;
   std::set<std::string> functionsLeftOut_;
   std::set<std::string> supplied_;
   std::map<std::string, std::map<std::size_t, Edit>> edits_;
@@ -202,6 +203,6 @@ class Repairer {
 
 }  // namespace
 
-RepairedCompile compileWithRepairs(Clang& clang) { return Repairer(clang).run(); }
+RepairedCompile compileWithRepairs(Clang& clang, bool isStrict) { return Repairer(clang, isStrict).run(); }
 
 }  // namespace heddle::compiler

@@ -21,7 +21,7 @@ struct RepairedCompile {
 
 /// Compiles an application's own file, whose host code may need headers that are not here. A missing header is taken as
 /// empty, and code that does not compile is left out, so long as that cannot change what a kernel computes. Otherwise
-/// it throws `Refusal` with Clang's messages.
-RepairedCompile compileWithRepairs(Clang& clang);
+/// it throws `Refusal` with Clang's messages, as it does at once if `isStrict`.
+RepairedCompile compileWithRepairs(Clang& clang, bool isStrict);
 
 }  // namespace heddle::compiler

@@ -154,7 +154,7 @@ const fs::path& resourceFolder() {
   return folder;
 }
 
-NormalForm compileToNormalForm(const protocol::FrontRequest& request, const std::string& source) {
+NormalForm compileToNormalForm(const protocol::FrontRequest& request) {
   // Relative paths start at the working folder, and Clang reads these variables.
   std::string context = fs::current_path();
   for (const char* variable : {"CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH"}) {
@@ -162,7 +162,7 @@ NormalForm compileToNormalForm(const protocol::FrontRequest& request, const std:
     context += fmt::format("\n{}", value != nullptr ? value : "");
   }
   NormalForm form;
-  compile("front", request, source, context, [&](Artifact& artifact) {
+  compile("front", request, "", context, [&](Artifact& artifact) {
     form.bitcode = std::move(artifact.bytes);
   }).get_to(form.description);
   return form;

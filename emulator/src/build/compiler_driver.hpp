@@ -18,7 +18,7 @@ struct NormalForm {
   std::string bitcode;
 };
 
-NormalForm compileToNormalForm(const protocol::FrontRequest& request, const std::string& source);
+NormalForm compileToNormalForm(const protocol::FrontRequest& request);
 
 std::vector<protocol::Access> analyseAccesses(const protocol::NativeRequest& request, const std::string& bitcode);
 

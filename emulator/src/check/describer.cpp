@@ -98,8 +98,10 @@ Defect Describer::badAccess(const abi::WorkItem& item, const BadAccess& bad) con
                                       : fmt::format("a {} of {} by", deed, counted(bad.bytes, "byte")));
   Finding& finding = defect.finding;
   const bool isNearNull = reinterpret_cast<std::uintptr_t>(bad.address) < Mapping::granule;
-  if (bad.object.name == nullptr || bad.object.begin == nullptr) {
-    const bool isNull = bad.object.name != nullptr || isNearNull;
+  finding.address = reinterpret_cast<std::uintptr_t>(bad.address);
+  const bool isWild = bad.object.name == nullptr || (bad.object.bytes == 0 && bad.object.name->skipped != 0);
+  if (isWild || bad.object.begin == nullptr) {
+    const bool isNull = !isWild || isNearNull;
     const std::string which = bad.object.name != nullptr ? fmt::format("'{}', ", bad.object.name->name) : "";
     finding.message = fmt::format("out-of-bounds {} through {}{}", deed, which,
                                   isNull ? "a null pointer" : "a pointer into no live buffer or array");

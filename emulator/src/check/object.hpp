@@ -17,7 +17,7 @@ struct ObjectName {
   std::uint64_t elementBytes = 0;  ///< 0 if only an access can tell.
   std::uint64_t columns = 0;       ///< As in `abi::Variable`.
   std::uint64_t rows = 0;
-  std::uint64_t skipped = 0;  ///< In a batch: the bytes of the array before those that are here.
+  std::uint64_t skipped = 0;  ///< `BufferArgument::origin`, which wraps if it is negative.
   bool isSizedByLaunch = false;
 
   auto operator<=>(const ObjectName&) const = default;

@@ -50,6 +50,16 @@ std::optional<Whereabouts> Allocation::locate(const void* pointer) const {
   return Whereabouts{label_, serial_, static_cast<const std::byte*>(pointer) - data_, size_};
 }
 
+std::vector<ByteRun> Allocation::unwrittenBytes(std::size_t offset, std::size_t size) {
+  const std::scoped_lock lock(owner_->definednessMutex);
+  std::vector<Definedness::Run> runs;
+  written_.findUnwritten(offset, size, runs);
+  std::vector<ByteRun> unwritten;
+  unwritten.reserve(runs.size());
+  for (const Definedness::Run& run : runs) unwritten.push_back({run.at - offset, run.bytes});
+  return unwritten;
+}
+
 Definedness& Allocation::written() {
   mayHaveUnwritten_ = owner_->mayHaveUnwritten_ = true;
   return written_;

@@ -36,6 +36,7 @@ class Allocation : public backend::Memory {
   [[nodiscard]] std::size_t size() const override { return size_; }
   [[nodiscard]] std::uint64_t address() const override { return reinterpret_cast<std::uintptr_t>(data_); }
   [[nodiscard]] std::byte* data() const { return data_; }
+  [[nodiscard]] std::vector<ByteRun> unwrittenBytes(std::size_t offset, std::size_t size) override;
   [[nodiscard]] const std::string& label() const { return label_; }
   [[nodiscard]] std::optional<Whereabouts> locate(const void* pointer) const;
 

@@ -8,9 +8,20 @@
 namespace heddle::emulation {
 namespace {
 
+/// Null if the program does not hold the file.
+const std::string* textIn(const Program& program, const std::string& file) {
+  if (program.name() == file) return &program.text();
+  const auto header = program.headers().find(std::filesystem::path(file).lexically_normal());
+  if (header != program.headers().end()) return &header->second;
+  for (const Program& unit : program.linkedUnits()) {
+    if (const std::string* text = textIn(unit, file)) return text;
+  }
+  return nullptr;
+}
+
 std::string sourceLineAt(const FindingSite& site, const Program* program) {
-  const bool inProgram = program != nullptr && program->name() == site.file;
-  std::istringstream text(inProgram ? program->text() : readFile(site.file).value_or(""));
+  const std::string* held = program != nullptr ? textIn(*program, site.file) : nullptr;
+  std::istringstream text(held != nullptr ? *held : readFile(site.file).value_or(""));
   std::string line;
   for (unsigned number = 0; number < site.line; ++number) {
     if (!std::getline(text, line)) return "";

@@ -177,6 +177,7 @@ void reportFault(const ResidentGroup& group, const Fault& fault) {
       finding.help = stackOverflowHelp;
     } else if (fault.signal == SIGSEGV || fault.signal == SIGBUS) {
       what = "faulted on " + describeAddress(group, fault.address);
+      finding.address = reinterpret_cast<std::uintptr_t>(fault.address);
     }
     finding.message = fmt::format("kernel '{}' {}", plan.kernelName, what);
     if (!plan.takesRowsOfGroups) finding.message += ", in group " + spell(group.id, group.launch->rank);

@@ -1,0 +1,166 @@
+// The verb `cc`. Clang builds a file's host code, with the file's own source as data in place of a GPU's binary. The
+// runtime builds the kernels from that, for whatever device `heddle exec` asks for.
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <fstream>
+#include <heddle/error.hpp>
+
+#include "cc_options.hpp"
+#include "commands.hpp"
+#include "exchange/packing.hpp"
+#include "process.hpp"
+#include "terminal.hpp"
+
+namespace heddle::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// The tool has said why.
+struct ToolFailure {};
+
+void extend(Words& words, const Words& more) { words.insert(words.end(), more.begin(), more.end()); }
+
+class ProgramBuild {
+ public:
+  explicit ProgramBuild(CcOptions options) : options_(std::move(options)) {}
+
+  void run() {
+    if (options_.inputs.empty()) throw Error("name a file, as in `heddle cc app.cu -o app`");
+    if (options_.linksDeviceCode) {
+      // The runtime links relocatable code itself.
+      return clang({"-x", "c", "-c", "/dev/null", "-o", options_.output.empty() ? "a_dlink.o" : options_.output});
+    }
+    if (!options_.stage.empty() && !options_.output.empty() &&
+        std::ranges::count_if(options_.inputs, [&](const auto& input) { return !namedLanguage(input).empty(); }) > 1)
+      throw Error(fmt::format("with {} and -o there can be only one source", options_.stage));
+    Words linked{"--driver-mode=g++"};
+    for (const CcOptions::Input& input : options_.inputs) {
+      if (fs::exists(options_.output) && fs::exists(input.word) && fs::equivalent(options_.output, input.word))
+        throw Error(fmt::format("the output would overwrite the input '{}'", input.word));
+      const std::string language = languageOf(input);
+      linked.push_back(language.empty() ? input.word : compile(input.word, language, linked.size()));
+    }
+    if (!options_.stage.empty()) return;
+    extend(linked, options_.host);
+    extend(linked, {resourceFolder() / "libheddle-cuda.so", "-Xlinker", "-rpath", "-Xlinker", resourceFolder(), "-o",
+                    options_.output.empty() ? "a.out" : options_.output});
+    clang(linked);
+  }
+
+ private:
+  void clang(Words words) const {
+    words.insert(words.begin(), HEDDLE_CLANG);
+    extend(words, {"--cuda-path=/nonexistent", "-Wno-unknown-warning-option", "-Wno-unused-command-line-argument"});
+    if (options_.isVerbose) printToStandardError(fmt::format("{}\n", fmt::join(words, " ")));
+    if (runToItsEnd(words) != 0) throw ToolFailure{};
+  }
+
+  [[nodiscard]] Words searchOptions() const {
+    Words words = options_.preprocessing;
+    extend(words, {"-isystem", resourceFolder() / "include"});
+    return words;
+  }
+
+  /// As Clang's -x names it; empty for what goes to the linker.
+  static std::string namedLanguage(const CcOptions::Input& input) {
+    static const std::map<std::string, std::string> known{
+        {".cu", "cuda"}, {".hip", "hip"}, {".cpp", "c++"}, {".cc", "c++"}, {".cxx", "c++"}, {".C", "c++"}, {".c", "c"}};
+    const std::string extension = fs::path(input.word).extension();
+    if (input.word.starts_with('-') || extension == ".o" || extension == ".a" || extension == ".so") return "";
+    if (!input.language.empty() && input.language != "none") return input.language == "cu" ? "cuda" : input.language;
+    return known.contains(extension) ? known.at(extension) : "";
+  }
+
+  /// For hipcc, a .cpp file is HIP.
+  [[nodiscard]] std::string languageOf(const CcOptions::Input& input) const {
+    std::string language = namedLanguage(input);
+    if (language.empty() || language == "hip" || language == "c" || input.language == "c++") return language;
+    if (options_.isHip) return "hip";
+    if (language != "c++") return language;
+    Words words = searchOptions();
+    extend(words, {"-w", "-M", "-MF", folder_.path() / "headers", "-x", "c++", input.word});
+    clang(words);
+    std::ifstream headers(folder_.path() / "headers");
+    const bool includesHip = std::any_of(std::istream_iterator<std::string>(headers), {},
+                                         [](const std::string& path) { return path.ends_with("hip/hip_runtime.h"); });
+    return includesHip ? "hip" : language;
+  }
+
+  /// Builds the device's side, so that what the emulator lacks fails now.
+  [[nodiscard]] dropin::ProgramImage imageOf(const std::string& file, Language language) const {
+    Program program = Program::fromFile(file, language).strictly().withBuildOption("-std=gnu++" + options_.standard);
+    for (const std::string& word : options_.preprocessing) program.withBuildOption(word);
+    const Module module = emulator().build(program);
+    for (const std::string& name : module.kernelNames()) {
+      try {
+        std::ignore = module.kernel(name);
+      } catch (const CompileError& refusal) {
+        const bool mayBeElsewhere =
+            std::string_view(refusal.what()).find("is neither defined") != std::string_view::npos;
+        if (!mayBeElsewhere) throw;
+        if (!options_.isRelocatable)
+          throw CompileError(fmt::format("{}; if another file has it, add -rdc=true", refusal.what()));
+      }
+    }
+    dropin::ProgramImage image{module.selfContainedProgram(), options_.isRelocatable};
+    for (const Symbol& symbol : module.symbols()) {
+      if (std::ranges::count(symbol.declaration.qualifiers, "managed") > 0)
+        image.managedVariables.push_back(symbol.declaration.linkName);
+    }
+    return image;
+  }
+
+  /// Returns the object's path.
+  [[nodiscard]] std::string compile(const std::string& file, const std::string& language, std::size_t number) const {
+    // A finding in the host's code needs its lines, and the frame of each call.
+    Words words{"-gline-tables-only", "-fno-optimize-sibling-calls", options_.stage.empty() ? "-c" : options_.stage};
+    for (const Words& more : {searchOptions(), options_.host, options_.dependencies}) extend(words, more);
+    if (language != "c") words.push_back("-std=gnu++" + options_.standard);
+    const bool isHip = language == "hip";
+    if (isHip || language == "cuda") {
+      extend(words, {"-x", "cuda", "--cuda-host-only", "-nogpuinc", "-nogpulib", "-Xclang", "-target-sdk-version=12.3",
+                     "-Xclang", "-fcuda-allow-variadic-functions", "-Wno-c++11-narrowing", "-Wno-register",
+                     "-Wno-c++20-extensions", "-Wno-unknown-pragmas", "-include", "heddle_cuda/prelude.h",
+                     "-D__HEDDLE__=1", isHip ? "-D__HEDDLE_PROFILE_AMD__=1" : "-D__HEDDLE_PROFILE_NVIDIA__=1",
+                     isHip ? "-D__HEDDLE_SUB_GROUP_SIZE__=64" : "-D__HEDDLE_SUB_GROUP_SIZE__=32"});
+      if (options_.stage.empty() || options_.stage == "-c") {
+        const fs::path image = folder_.path() / "image";
+        if (!(std::ofstream(image, std::ios::binary)
+              << pack(imageOf(file, isHip ? Language::Hip : Language::Cuda)) << std::flush))
+          throw Error(fmt::format("cannot write '{}': {}", image.string(), std::generic_category().message(errno)));
+        extend(words, {"-Xclang", "-fcuda-include-gpubinary", "-Xclang", image});
+      }
+    } else {
+      extend(words, {"-x", language});
+    }
+    std::string output =
+        options_.stage.empty() ? std::string(folder_.path() / fmt::format("{}.o", number)) : options_.output;
+    if (!output.empty()) extend(words, {"-o", output});
+    words.push_back(file);
+    clang(words);
+    return output;
+  }
+
+  CcOptions options_;
+  TemporaryFolder folder_;
+};
+
+}  // namespace
+
+int ccCommand(const std::vector<std::string>& words) try {
+  ProgramBuild(parseCcOptions(words)).run();
+  return allIsWell;
+} catch (const ToolFailure&) {
+  return couldNotRun;
+} catch (const CompileError& problem) {
+  const std::string log = problem.what();
+  const std::size_t end = log.find("' file not found");
+  const std::size_t start = log.rfind('\'', end - 1) + 1;
+  if (end != std::string::npos) refuseVendorLibrary(log.substr(start, end - start), log);
+  throw;
+}
+
+}  // namespace heddle::cli

@@ -1,0 +1,235 @@
+#include "cc_options.hpp"
+
+#include <fmt/format.h>
+
+#include <boost/algorithm/string.hpp>
+#include <deque>
+#include <filesystem>
+#include <fstream>
+#include <heddle/error.hpp>
+#include <iomanip>
+#include <optional>
+
+namespace heddle::cli {
+namespace {
+
+using Names = std::initializer_list<std::string_view>;
+
+// These choose a GPU, tune its code or steer the vendor's own tools.
+const Names ignoredWithValue{"-arch",
+                             "--gpu-architecture",
+                             "-code",
+                             "--gpu-code",
+                             "-gencode",
+                             "--generate-code",
+                             "-ccbin",
+                             "--compiler-bindir",
+                             "-Xptxas",
+                             "--ptxas-options",
+                             "-Xcudafe",
+                             "-Xnvlink",
+                             "--nvlink-options",
+                             "-Xfatbin",
+                             "-maxrregcount",
+                             "--maxrregcount",
+                             "-cudart",
+                             "--cudart",
+                             "-default-stream",
+                             "--default-stream",
+                             "-fmad",
+                             "--fmad",
+                             "-ftz",
+                             "--ftz",
+                             "-prec-div",
+                             "--prec-div",
+                             "-prec-sqrt",
+                             "--prec-sqrt",
+                             "-t",
+                             "--threads",
+                             "-m",
+                             "--machine",
+                             "-diag-suppress",
+                             "--diag-suppress",
+                             "-dopt",
+                             "--dopt",
+                             "--rocm-path",
+                             "--hip-path",
+                             "--cuda-path",
+                             "-mllvm"};
+const Names ignoredAlone{"-lineinfo", "--generate-line-info", "-use_fast_math", "--use_fast_math", "--extended-lambda",
+                         "-extended-lambda", "--expt-extended-lambda", "-expt-extended-lambda",
+                         "--expt-relaxed-constexpr", "-expt-relaxed-constexpr", "-restrict", "--restrict", "-res-usage",
+                         "--resource-usage", "-src-in-ptx", "--source-in-ptx", "-keep", "--keep", "--save-temps",
+                         "-forward-unknown-to-host-compiler", "--forward-unknown-to-host-compiler",
+                         "-allow-unsupported-compiler", "--allow-unsupported-compiler", "--extra-device-vectorization",
+                         "--Wno-deprecated-gpu-targets", "-dlto", "--hip-link", "-munsafe-fp-atomics", "-fno-gpu-rdc",
+                         "-fgpu-flush-denormals-to-zero", "-link", "--link",
+                         // Heddle's runtime stands for these.
+                         "-lcudart", "-lcudart_static", "-lcudadevrt", "-lcuda", "-lamdhip64"};
+const Names vendorLibraries{"cublas",    "cudnn",     "cufft",      "curand",    "cusolver", "cusparse", "nccl",
+                            "npp",       "nvrtc",     "nvToolsExt", "nvidia-ml", "hipblas",  "hipfft",   "hiprand",
+                            "hiprtc",    "hipsolver", "hipsparse",  "rocblas",   "rocfft",   "rocrand",  "rocsolver",
+                            "rocsparse", "rccl",      "MIOpen",     "thrust/",   "cub/",     "hipcub/",  "rocprim/",
+                            "cuda/",     "nvtx",      "cutlass/"};
+
+class CcParser {
+ public:
+  explicit CcParser(const Words& words) : words_(words.begin(), words.end()) {}
+
+  CcOptions parse() {
+    while (!words_.empty()) {
+      word_ = takeWord();
+      if (!word_.starts_with('-')) {
+        options_.inputs.push_back({word_, language_});
+      } else if (!is(ignoredAlone) && !takeFlag() && !takeOption() && !valueOf(ignoredWithValue)) {
+        takeForHost();
+      }
+    }
+    return options_;
+  }
+
+ private:
+  std::string takeWord() {
+    std::string word = words_.front();
+    words_.pop_front();
+    return word;
+  }
+
+  [[nodiscard]] bool is(Names names) const { return std::ranges::count(names, word_) > 0; }
+
+  /// The value follows as a word, after '=', or for the `joined` name at once.
+  std::optional<std::string> valueOf(Names names, std::string_view joined = "") {
+    if (is(names) || word_ == joined) {
+      if (words_.empty()) throw Error(fmt::format("the option {} needs a value", word_));
+      return takeWord();
+    }
+    for (const std::string_view name : names) {
+      if (word_.starts_with(name) && word_[name.size()] == '=') return word_.substr(name.size() + 1);
+    }
+    return !joined.empty() && word_.starts_with(joined) ? std::optional(word_.substr(joined.size())) : std::nullopt;
+  }
+
+  bool takeFlag() {
+    if (is({"-c", "--compile", "-dc", "--device-c", "-dw", "--device-w"})) {
+      options_.stage = "-c";
+      options_.isRelocatable = options_.isRelocatable || is({"-dc", "--device-c"});
+    } else if (is({"-E", "-M", "-MM"})) {
+      options_.stage = word_;
+    } else if (is({"-MD", "-MMD", "-MP"})) {
+      options_.dependencies.push_back(word_);
+    } else if (is({"-dlink", "--device-link"})) {
+      options_.linksDeviceCode = true;
+    } else if (is({"-fgpu-rdc"})) {
+      options_.isRelocatable = true;
+    } else if (is({"-G", "--device-debug", "--debug"})) {
+      options_.host.emplace_back("-g");
+    } else if (is({"-v", "--verbose"})) {
+      options_.isVerbose = true;
+    } else if (is({"-ptx", "--ptx", "-cubin", "--cubin", "-fatbin", "--fatbin", "--genco", "-S", "-lib", "--lib",
+                   "-run", "--run"})) {
+      throw Error(fmt::format(
+          "`heddle cc` has no {}: it makes only objects, shared libraries and programs for the emulator", word_));
+    } else {
+      return false;
+    }
+    return true;
+  }
+
+  bool takeOption() {
+    const std::string name = word_.substr(0, word_.find('='));
+    if (const auto list = valueOf({"-Xcompiler", "--compiler-options"})) {
+      Words parts;
+      boost::split(parts, *list, boost::is_any_of(list->starts_with("-Wl,") ? " " : ", "));
+      std::erase(parts, "");
+      words_.insert(words_.begin(), parts.begin(), parts.end());
+    } else if (const auto file = valueOf({"-optf", "--options-file"})) {
+      insertFile(*file);
+    } else if (const auto forLinker = valueOf({"-Xlinker", "--linker-options"})) {
+      options_.inputs.push_back({"-Wl," + *forLinker});
+    } else if (valueOf({"--offload-arch", "--amdgpu-target"})) {
+      options_.isHip = true;
+    } else if (const auto truth = valueOf({"-rdc", "--relocatable-device-code"})) {
+      options_.isRelocatable = truth == "true";
+    } else if (const auto standard = valueOf({"-std", "--std"})) {
+      takeStandard(*standard);
+    } else if (const auto target = valueOf({"-MF", "-MT"})) {
+      options_.dependencies.insert(options_.dependencies.end(), {name, *target});
+    } else if (const auto folder = valueOf({"--include-path", "-isystem", "--system-include"}, "-I")) {
+      takeIncludeFolder(*folder);
+    } else if (const auto macro = valueOf({"--define-macro"}, "-D")) {
+      options_.preprocessing.push_back("-D" + *macro);
+    } else if (const auto undefined = valueOf({"--undefine-macro"}, "-U")) {
+      options_.preprocessing.push_back("-U" + *undefined);
+    } else if (const auto header = valueOf({"-include", "--pre-include"})) {
+      options_.preprocessing.push_back("-include" + *header);
+    } else if (const auto path = valueOf({"--library-path"}, "-L")) {
+      options_.inputs.push_back({"-L" + *path});
+    } else if (const auto library = valueOf({"--library"}, "-l")) {
+      takeLibrary(*library);
+    } else if (const auto language = valueOf({"--x"}, "-x")) {
+      language_ = *language;
+    } else if (const auto output = valueOf({"--output-file"}, "-o")) {
+      options_.output = *output;
+    } else {
+      return false;
+    }
+    return true;
+  }
+
+  /// Clang warns of other things than the compiler that the program was written for, so no warning is an error.
+  void takeForHost() {
+    if (is({"-Werror", "--Werror"}) && !words_.empty() &&
+        std::ranges::count(Names{"all-warnings", "cross-execution-space-call", "reorder", "deprecated-declarations"},
+                           words_.front()) > 0)
+      takeWord();
+    if (word_.starts_with("-Werror") || word_.starts_with("--Werror")) return;
+    if (word_.starts_with("-Wl,")) return options_.inputs.push_back({word_});
+    if (word_ == "--shared") word_ = "-shared";
+    if (!is({"-shared", "-pthread", "-w", "-pedantic", "-pipe", "-rdynamic", "-s"}) &&
+        word_.find_first_of("OgWfm") != 1)
+      throw Error(fmt::format("`heddle cc` does not know the option '{}'; see `heddle cc --help`", word_));
+    options_.host.push_back(word_);
+  }
+
+  void insertFile(const std::string& path) {
+    std::ifstream file(path);
+    if (!file || ++filesRead_ > 100) throw Error(fmt::format("cannot read the options in '{}'", path));
+    auto place = words_.begin();
+    for (std::string word; file >> std::quoted(word);) place = words_.insert(place, word) + 1;
+  }
+
+  /// Heddle's headers need C++17, which takes nearly all earlier code.
+  void takeStandard(const std::string& standard) {
+    const std::size_t year = standard.find("++");
+    if (year != std::string::npos && standard[year + 2] == '2') options_.standard = standard.substr(year + 2);
+  }
+
+  /// A vendor's own folder would hide Heddle's headers.
+  void takeIncludeFolder(const std::filesystem::path& folder) {
+    std::error_code unreadable;
+    if (!exists(folder / "cuda_runtime.h", unreadable) && !exists(folder / "hip/hip_runtime.h", unreadable))
+      options_.preprocessing.push_back("-I" + folder.native());
+  }
+
+  void takeLibrary(const std::string& library) {
+    refuseVendorLibrary(library);
+    if (std::ranges::count(ignoredAlone, "-l" + library) == 0) options_.inputs.push_back({"-l" + library});
+  }
+
+  std::deque<std::string> words_;
+  std::string word_;
+  std::string language_;
+  unsigned filesRead_ = 0;
+  CcOptions options_;
+};
+
+}  // namespace
+
+void refuseVendorLibrary(const std::string& name, const std::string& context) {
+  if (std::ranges::any_of(vendorLibraries, [&](std::string_view library) { return name.starts_with(library); }))
+    throw Error(fmt::format("{}'{}' is of a vendor's library, which the emulator does not support", context, name));
+}
+
+CcOptions parseCcOptions(const Words& words) { return CcParser(words).parse(); }
+
+}  // namespace heddle::cli

@@ -1,0 +1,85 @@
+// The verb `exec`: runs a program with the emulator as its GPU, and sums up what its processes found.
+
+#include <fmt/format.h>
+#include <sys/wait.h>
+
+#include <cstring>
+#include <fstream>
+
+#include "commands.hpp"
+#include "debugger.hpp"
+#include "process.hpp"
+#include "report.hpp"
+#include "sarif.hpp"
+
+namespace heddle::cli {
+namespace {
+
+void prepareFolder(const std::filesystem::path& folder, dropin::Settings settings) {
+  if (!settings.captureFolder.empty()) {
+    std::error_code problem;
+    std::filesystem::create_directories(settings.captureFolder, problem);
+    if (problem) throw Error(fmt::format("cannot make the folder '{}': {}", settings.captureFolder, problem.message()));
+    settings.captureFolder = std::filesystem::absolute(settings.captureFolder);
+  }
+  dropin::writeSettings(folder, settings);
+  std::ofstream(folder / "heddle.icd") << (resourceFolder() / "libheddle-opencl.so").native() << "\n";
+  setenv(dropin::folderVariable, folder.c_str(), 1);
+  // Debian's loader and Khronos's both read this one.
+  setenv("OCL_ICD_VENDORS", (folder / "").c_str(), 1);
+  // The settings hold the checks, for the chosen kernels only.
+  for (const char* variable : {"OCL_ICD_FILENAMES", "HEDDLE_CHECK"}) unsetenv(variable);
+}
+
+std::string plural(std::uint64_t count, std::string_view one, std::string_view ending = "s") {
+  return fmt::format("{} {}{}", count, one, count == 1 ? "" : ending);
+}
+
+void printSummary(const dropin::Tally& tally, const ExecOptions& options) {
+  for (const Finding& finding : tally.findings)
+    printToStandardError(toString(finding, options.color.value_or(standardErrorTakesColor())));
+  const dropin::Settings& settings = options.settings;
+  if (!settings.captureFolder.empty())
+    printToStandardError(
+        fmt::format("{} captured in '{}'\n", plural(tally.captured, "launch", "es"), settings.captureFolder));
+  if (!settings.checks) return;
+  const auto errors = std::ranges::count(tally.findings, Severity::Error, &Finding::severity);
+  printToStandardError(fmt::format("{}, {}; {} of {} checked\n", plural(errors, "error"),
+                                   plural(tally.findings.size() - errors, "warning"), tally.checked,
+                                   plural(tally.launches, "launch", "es")));
+  if (tally.launches == 0)
+    printToStandardError("note: no kernel reached the emulator; a CUDA or HIP program must be built by `heddle cc`\n");
+}
+
+}  // namespace
+
+int execCommand(ExecOptions options) {
+  if (options.program.empty()) throw Error("name a program, as in `heddle exec --check -- ./app`");
+  dropin::Settings& settings = options.settings;
+  const bool debugs = options.usesGdb || settings.breaks;
+  settings.emulator.debug = settings.emulator.debug || debugs;
+  std::ignore = emulator(settings.emulator);  // It refuses bad options now.
+  const TemporaryFolder folder;
+  prepareFolder(folder.path(), settings);
+  const int ending = runToItsEnd(debugs ? underGdb(options.program, settings.breaks) : options.program, options.json);
+  const int status = WIFSIGNALED(ending) ? 128 + WTERMSIG(ending) : WEXITSTATUS(ending);
+  if (WIFSIGNALED(ending))
+    printToStandardError(fmt::format("heddle: the program was ended by SIG{}\n", sigabbrev_np(WTERMSIG(ending))));
+
+  const dropin::Tally tally = dropin::readTallies(folder.path());
+  printSummary(tally, options);
+  if (!options.sarif.empty()) writeSarif(options.sarif, tally.findings, options.program.front());
+  if (!tally.failure.empty()) throw Error(tally.failure);
+  if (options.json) {
+    Json answer{{"findings", Json::array()},
+                {"status", status},
+                {"launches", tally.launches},
+                {"checked", tally.checked},
+                {"captured", tally.captured}};
+    for (const Finding& finding : tally.findings) answer["findings"].push_back(toJson(finding));
+    printJson(answer);
+  }
+  return hasError(tally.findings) ? foundError : status;
+}
+
+}  // namespace heddle::cli

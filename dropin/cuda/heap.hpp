@@ -1,0 +1,87 @@
+#pragma once
+
+#include <deque>
+#include <map>
+
+#include "session/regions.hpp"
+#include "session/session.hpp"
+
+namespace heddle::dropin {
+
+struct Block {
+  enum class Kind { Device, Managed, Pinned, Variable };
+
+  Buffer buffer;
+  Kind kind;
+  HostStack made;
+  bool hides = false;  ///< Its pages are closed while the host runs.
+
+  [[nodiscard]] bool isForHostToo() const { return kind == Kind::Managed || kind == Kind::Pinned; }
+};
+
+/// The program's allocations, live and lately freed. Under the checks, a host that touches device memory faults, and
+/// the heap reports that and lets it go on.
+class Heap {
+ public:
+  /// The handler of such a fault takes the mutex, which guards the heap.
+  Heap(Session& session, std::recursive_mutex& mutex);
+
+  void* allocate(std::size_t bytes, Block::Kind kind);
+  void addVariable(const Buffer& buffer);
+
+  /// Throws `CallFailure` unless the address is the start of a live block that this way of freeing takes.
+  void free(std::uint64_t address, bool isPinned);
+
+  /// Under the checks, each is a leak.
+  void freeAll();
+  void reportLeaks();
+
+  /// The block that holds the address, or that is within `margin` of it; or null.
+  Block* find(std::uint64_t address, std::uint64_t margin = 0);
+
+  /// The sites of the free and of the allocation, if the address is in freed memory.
+  [[nodiscard]] std::optional<std::vector<FindingSite>> historyOfFreed(std::uint64_t address) const;
+
+  [[nodiscard]] std::uint64_t bytesInUse() const { return bytesInUse_; }
+
+  /// Tells the checks that the host may have written all that it can reach.
+  void assumeHostWrites();
+
+  /// While it lives, the emulator can reach one block, or all.
+  class Opening {
+   public:
+    explicit Opening(Heap& heap);
+    explicit Opening(Block* block);
+    Opening(const Opening&) = delete;
+    Opening& operator=(const Opening&) = delete;
+    ~Opening();
+
+   private:
+    std::vector<Block*> opened_;
+  };
+
+  /// Returns whether the fault was the heap's, and the access may be tried again.
+  bool takeFault(std::uint64_t address);
+
+ private:
+  struct Freed {
+    std::size_t size;
+    HostStack made;
+    HostStack freed;
+  };
+
+  void release(std::uint64_t address);
+
+  Session& session_;
+  std::recursive_mutex& mutex_;
+  std::map<std::uint64_t, Block> live_;
+  std::map<std::uint64_t, Freed, std::greater<>> freed_;
+  std::deque<std::uint64_t> freedInOrder_;
+  std::set<std::uint64_t> forHostToo_;
+  std::uint64_t bytesInUse_ = 0;
+  std::uint64_t bytesRemembered_ = 0;
+};
+
+Finding useAfterFree(std::string message, std::vector<FindingSite> history);
+
+}  // namespace heddle::dropin

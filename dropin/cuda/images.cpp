@@ -1,0 +1,136 @@
+#include "cuda/images.hpp"
+
+#include "cuda/runtime.hpp"
+
+namespace heddle::dropin {
+namespace {
+
+/// A `static` name that an earlier unit has too is marked with its unit's number.
+template <class Find>
+auto findInUnit(const Images::Unit& unit, const std::string& name, Find find) {
+  try {
+    if (unit.number > 0) return find(fmt::format("{}.unit{}", name, unit.number));
+  } catch (const CompileError&) {
+    throw;
+  } catch (const Error&) {
+    return find(name);
+  }
+  return find(name);
+}
+
+}  // namespace
+
+Images::Unit& Images::add(ProgramImage image) {
+  const auto leader = std::ranges::find_if(units_, [&](const Unit& earlier) {
+    return image.isRelocatable && earlier.image.isRelocatable && !earlier.module && earlier.leader == &earlier;
+  });
+  Unit& unit = units_.emplace_back(std::move(image));
+  if (leader == units_.end()) return unit;
+  unit.leader = &*leader;
+  unit.number = leader->image.program.link(unit.image.program).linkedUnits().size();
+  return unit;
+}
+
+void Images::addFunction(Unit& unit, const void* stub, std::string name) {
+  functions_.try_emplace(stub, Function{&unit, std::move(name)});
+}
+
+void Images::addVariable(Unit& unit, void* shadow, std::string name) {
+  const bool isManaged = std::ranges::count(unit.image.managedVariables, name) > 0;
+  variables_.try_emplace(shadow, Variable{&unit, std::move(name)});
+  if (!isManaged) return;
+  managed_.push_back(shadow);
+  // Its first value, from the file alone: the others may not have loaded yet.
+  const Buffer first = session_.device.build(unit.image.program).symbol(variables_.at(shadow).name).buffer;
+  session_.queue.read(first, {static_cast<std::byte*>(shadow), first.size()}).wait();
+}
+
+const Module& Images::moduleOf(Unit& unit) {
+  std::optional<Module>& module = unit.leader->module;
+  if (module) return *module;
+  module = session_.device.build(unit.leader->image.program);
+  for (const Symbol& symbol : module->symbols()) heap_.addVariable(symbol.buffer);
+  return *module;
+}
+
+Images::Function& Images::function(const void* stub) {
+  const auto entry = functions_.find(stub);
+  demand(entry != functions_.end(), cudaErrorInvalidDeviceFunction, "that function is no __global__ one");
+  Function& found = entry->second;
+  if (!found.kernel)
+    found.kernel = findInUnit(*found.unit, found.name, std::bind_front(&Module::kernel, moduleOf(*found.unit)));
+  return found;
+}
+
+Buffer Images::variable(const void* shadow) {
+  const auto entry = variables_.find(shadow);
+  demand(entry != variables_.end(), cudaErrorInvalidSymbol,
+         "that is no __device__ or __constant__ variable; pass the variable itself, not its address or its name");
+  Variable& found = entry->second;
+  if (!found.buffer)
+    found.buffer = findInUnit(*found.unit, found.name, std::bind_front(&Module::symbol, moduleOf(*found.unit))).buffer;
+  return *found.buffer;
+}
+
+void Images::sendManaged() {
+  for (void* shadow : managed_) {
+    const Buffer buffer = variable(shadow);
+    session_.queue.write(buffer, {static_cast<std::byte*>(shadow), buffer.size()}).wait();
+  }
+}
+
+void Images::fetchManaged() {
+  for (void* shadow : managed_) {
+    const Buffer buffer = variable(shadow);
+    session_.queue.read(buffer, {static_cast<std::byte*>(shadow), buffer.size()}).wait();
+  }
+}
+
+std::uint64_t Images::deviceAddressOf(std::uint64_t address) const {
+  for (const void* shadow : managed_) {
+    const std::optional<Buffer>& buffer = variables_.at(shadow).buffer;
+    if (buffer && address - addressOf(shadow) < buffer->size()) return buffer->address() + address - addressOf(shadow);
+  }
+  return address;
+}
+
+void Images::reset() {
+  for (auto& [stub, function] : functions_) function = {function.unit, function.name};
+  for (auto& [shadow, variable] : variables_) variable.buffer.reset();
+  for (Unit& unit : units_) unit.module.reset();
+}
+
+}  // namespace heddle::dropin
+
+// What Clang calls before main, for each file. The names and the parameters are its own.
+// NOLINTBEGIN(bugprone-reserved-identifier, readability-identifier-naming)
+extern "C" {
+
+using namespace heddle::dropin;
+
+struct FatBinaryWrapper {
+  int magic;
+  int version;
+  const char* image;
+};
+
+Images::Unit* __cudaRegisterFatBinary(const FatBinaryWrapper* wrapper) {
+  Images::Unit* unit = nullptr;
+  answer("RegisterFatBinary",
+         [&](Runtime& runtime) { unit = &runtime.images.add(unpackImage(packedAt(wrapper->image))); });
+  if (unit == nullptr) std::exit(2);
+  return unit;
+}
+
+void __cudaRegisterFunction(Images::Unit* unit, const void* stub, const char* name) {
+  answer("RegisterFunction", [&](Runtime& runtime) { runtime.images.addFunction(*unit, stub, name); });
+}
+
+void __cudaRegisterVar(Images::Unit* unit, void* shadow, const char* name) {
+  answer("RegisterVar", [&](Runtime& runtime) { runtime.images.addVariable(*unit, shadow, name); });
+}
+
+void __cudaRegisterFatBinaryEnd(Images::Unit* /*unit*/) {}
+void __cudaUnregisterFatBinary(Images::Unit* /*unit*/) {}
+}
+// NOLINTEND(bugprone-reserved-identifier, readability-identifier-naming)

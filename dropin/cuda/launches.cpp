@@ -1,0 +1,177 @@
+// The calls that launch a kernel, or ask about one.
+
+#include "cuda/runtime.hpp"
+
+namespace heddle::dropin {
+namespace {
+
+struct Configuration {
+  dim3 blocks;
+  dim3 threads;
+  std::size_t sharedBytes;
+  void* stream;
+};
+
+// An argument of a launch may make launches of its own.
+thread_local std::vector<Configuration> configurations;
+
+/// Pointers just outside an allocation are usual: past its end, or before a halo. Allocations lie further apart.
+constexpr std::uint64_t strayMargin = 32 << 10;
+
+Argument pointerArgument(Runtime& runtime, std::uint64_t address) {
+  if (address == 0) return NullPointer{};
+  address = runtime.images.deviceAddressOf(address);
+  // Through any other pointer, no access is in bounds.
+  static const Buffer& nothing = *new Buffer(runtime.session.device.allocate(0));
+  const Block* block = runtime.heap.find(address, strayMargin);
+  const Buffer& buffer = block != nullptr ? block->buffer : nothing;
+  return BufferArgument{.buffer = buffer, .origin = static_cast<std::int64_t>(buffer.address() - address)};
+}
+
+std::vector<Argument> argumentsFor(Runtime& runtime, const KernelInfo& kernel, void** values) {
+  demand(values != nullptr || kernel.parameters.empty(), cudaErrorInvalidValue, "'{}' got no arguments", kernel.name);
+  std::vector<Argument> arguments;
+  arguments.reserve(kernel.parameters.size());
+  for (const Parameter& parameter : kernel.parameters) {
+    const void* value = values[arguments.size()];
+    const auto* bytes = static_cast<const std::byte*>(value);
+    arguments.push_back(parameter.kind == ParameterKind::Value
+                            ? ValueArgument{{bytes, bytes + parameter.size}}
+                            : pointerArgument(runtime, addressOf(*static_cast<void* const*>(value))));
+  }
+  return arguments;
+}
+
+std::uint64_t dynamicBytesAllowed(const Runtime& runtime, const Images::Function& function) {
+  const std::uint64_t usual = usualSharedBytes(runtime);
+  return function.mostDynamicBytes.value_or(usual - std::min(usual, function.kernel->info().staticLocalMemory));
+}
+
+void record(Runtime& runtime, Finding finding) {
+  if (cutsShort(finding) && runtime.stickyError == cudaSuccess) {
+    const cudaError_t otherwise = finding.kind == FindingKind::Fault ? cudaErrorIllegalAddress : cudaErrorLaunchFailure;
+    runtime.stickyError = finding.kind == FindingKind::Assertion ? cudaErrorAssert : otherwise;
+  }
+  const auto history = runtime.heap.historyOfFreed(finding.address);
+  if (!history) return runtime.session.journal.add(finding);
+  Finding stale = useAfterFree("use of freed memory: " + finding.message, finding.sites);
+  stale.sites.insert(stale.sites.end(), history->begin(), history->end());
+  stale.count = finding.count;
+  runtime.session.journal.addIfWanted(stale);
+}
+
+void runKernel(Runtime& runtime, const Images::Function& function, Launch& launch) {
+  runtime.session.prepare(*function.kernel, launch);
+  const Settings& settings = runtime.session.settings;
+  if (settings.checks || !settings.captureFolder.empty()) runtime.heap.assumeHostWrites();
+  const auto allocationAt = [&](std::uint64_t address) {
+    const Block* block = runtime.heap.find(address, 1);
+    return block != nullptr ? std::optional(block->buffer) : std::nullopt;
+  };
+  const Heap::Opening opening(runtime.heap);
+  for (Finding& finding : runtime.session.launch(function.module(), *function.kernel, launch, allocationAt))
+    record(runtime, std::move(finding));
+  runtime.images.fetchManaged();
+}
+
+int residentBlocks(Runtime& runtime, const void* kernel, int threads, std::size_t sharedBytes) {
+  const Images::Function& function = runtime.images.function(kernel);
+  const KernelInfo& info = function.kernel->info();
+  const cudaDeviceProp device = propertiesOf(runtime);
+  demand(threads > 0, cudaErrorInvalidValue, "a block cannot have {} threads", threads);
+  if (std::cmp_greater(threads, info.maxGroupSize.value_or(info.limits.groupSize)) ||
+      sharedBytes > dynamicBytesAllowed(runtime, function))
+    return 0;
+  const int warps = (threads + device.warpSize - 1) / device.warpSize;
+  return std::min({device.maxBlocksPerMultiProcessor, device.maxThreadsPerMultiProcessor / device.warpSize / warps,
+                   static_cast<int>(device.sharedMemPerMultiprocessor /
+                                    std::max<std::size_t>(info.staticLocalMemory + sharedBytes, 1))});
+}
+
+}  // namespace
+}  // namespace heddle::dropin
+
+using namespace heddle::dropin;
+
+// NOLINTBEGIN(bugprone-reserved-identifier, readability-identifier-naming)
+unsigned __cudaPushCallConfiguration(dim3 blocks, dim3 threads, size_t sharedBytes, void* stream) {
+  configurations.push_back({blocks, threads, sharedBytes, stream});
+  return 0;
+}
+
+extern "C" int __cudaPopCallConfiguration(dim3* blocks, dim3* threads, size_t* sharedBytes, void** stream) {
+  const Configuration& last = configurations.back();
+  std::tie(*blocks, *threads, *sharedBytes, *stream) =
+      std::tie(last.blocks, last.threads, last.sharedBytes, last.stream);
+  configurations.pop_back();
+  return 0;
+}
+// NOLINTEND(bugprone-reserved-identifier, readability-identifier-naming)
+
+cudaError_t cudaLaunchKernel(const void* kernel, dim3 blocks, dim3 threads, void** arguments, size_t sharedBytes,
+                             cudaStream_t stream) {
+  return answer("LaunchKernel", [&](Runtime& runtime) {
+    runtime.requireStream(stream);
+    const Images::Function& function = runtime.images.function(kernel);
+    const heddle::KernelInfo& info = function.kernel->info();
+    const std::uint64_t allowed = dynamicBytesAllowed(runtime, function);
+    demand(
+        sharedBytes <= allowed && (function.mostDynamicBytes || info.staticLocalMemory <= usualSharedBytes(runtime)),
+        cudaErrorInvalidValue,
+        "'{}' has {} bytes of static shared memory, and may have {} dynamic ones, not {}; FuncSetAttribute allows more",
+        info.name, info.staticLocalMemory, allowed, sharedBytes);
+    runtime.images.sendManaged();
+    const heddle::Extent local{threads.x, threads.y, threads.z};
+    const unsigned rank = blocks.z != 1 || threads.z != 1 ? 3 : (blocks.y != 1 || threads.y != 1 ? 2 : 1);
+    heddle::Launch launch{{rank, {local[0] * blocks.x, local[1] * blocks.y, local[2] * blocks.z}, local},
+                          argumentsFor(runtime, info, arguments),
+                          sharedBytes};
+    try {
+      runKernel(runtime, function, launch);
+    } catch (const heddle::LaunchError& refusal) {
+      demand(false, cudaErrorInvalidConfiguration, "{}", refusal.what());
+    }
+  });
+}
+
+cudaError_t cudaFuncGetAttributes(cudaFuncAttributes* attributes, const void* kernel) {
+  return answer("FuncGetAttributes", [=](Runtime& runtime) {
+    const Images::Function& function = runtime.images.function(kernel);
+    const heddle::KernelInfo& info = function.kernel->info();
+    const int version = 10 * propertiesOf(runtime).major;
+    result(attributes) = {.sharedSizeBytes = info.staticLocalMemory,
+                          .maxThreadsPerBlock = static_cast<int>(info.maxGroupSize.value_or(info.limits.groupSize)),
+                          .numRegs = 32,  // As many as let a multiprocessor be full.
+                          .ptxVersion = version,
+                          .binaryVersion = version,
+                          .maxDynamicSharedSizeBytes = static_cast<int>(dynamicBytesAllowed(runtime, function)),
+                          .preferredShmemCarveout = cudaSharedmemCarveoutDefault};
+  });
+}
+
+cudaError_t cudaFuncSetAttribute(const void* kernel, cudaFuncAttribute attribute, int value) {
+  return answer("FuncSetAttribute", [&](Runtime& runtime) {
+    Images::Function& function = runtime.images.function(kernel);
+    if (attribute != cudaFuncAttributeMaxDynamicSharedMemorySize) return;
+    const std::size_t most = propertiesOf(runtime).sharedMemPerBlockOptin;
+    demand(value >= 0 && value + function.kernel->info().staticLocalMemory <= most, cudaErrorInvalidValue,
+           "a block has at most {} bytes of shared memory, static and dynamic together", most);
+    function.mostDynamicBytes = value;
+  });
+}
+
+cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessor(int* blocks, const void* kernel, int threads,
+                                                          size_t sharedBytes) {
+  return answer("OccupancyMaxActiveBlocksPerMultiprocessor",
+                [&](Runtime& runtime) { result(blocks) = residentBlocks(runtime, kernel, threads, sharedBytes); });
+}
+
+cudaError_t cudaOccupancyMaxPotentialBlockSize(int* blocks, int* threads, const void* kernel, size_t sharedBytes,
+                                               int mostThreads) {
+  return answer("OccupancyMaxPotentialBlockSize", [&](Runtime& runtime) {
+    const heddle::KernelInfo& info = runtime.images.function(kernel).kernel->info();
+    const int most = info.maxGroupSize.value_or(info.limits.groupSize);
+    result(threads) = mostThreads > 0 ? std::min(most, mostThreads) : most;
+    result(blocks) = computeUnits * residentBlocks(runtime, kernel, *threads, sharedBytes);
+  });
+}

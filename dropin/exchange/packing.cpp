@@ -1,0 +1,126 @@
+#include "exchange/packing.hpp"
+
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <cstring>
+#include <fstream>
+#include <heddle/error.hpp>
+
+#include "exchange/container.hpp"
+
+namespace heddle::dropin {
+namespace {
+
+constexpr std::string_view imageMagic = "HEDDLEPR";
+constexpr std::uint64_t formatVersion = 1;
+constexpr std::array languageNames{"opencl", "cuda", "hip", "cpp"};
+
+struct Preamble {
+  std::array<char, 8> magic;
+  std::uint64_t version;
+  std::uint64_t length;
+};
+
+Preamble preambleAt(const char* start) {
+  Preamble preamble{};
+  std::memcpy(&preamble, start, sizeof preamble);
+  return preamble;
+}
+
+}  // namespace
+
+std::string seal(std::string_view magic, const Json& contents) {
+  std::string bytes(sizeof(Preamble), '\0');
+  Json::to_cbor(contents, bytes);
+  Preamble preamble{{}, formatVersion, bytes.size() - sizeof(Preamble)};
+  std::ranges::copy(magic, preamble.magic.begin());
+  std::memcpy(bytes.data(), &preamble, sizeof preamble);
+  return bytes;
+}
+
+Json unseal(std::string_view magic, std::string_view bytes, const std::string& subject) {
+  if (bytes.size() < sizeof(Preamble) || !bytes.starts_with(magic))
+    throw Error(fmt::format("{} does not begin with '{}' and a version, so Heddle did not write it", subject, magic));
+  const Preamble preamble = preambleAt(bytes.data());
+  bytes.remove_prefix(sizeof preamble);
+  if (preamble.version != formatVersion) {
+    throw Error(fmt::format("{} has the format's version {}, and this Heddle reads version {}; use a later Heddle",
+                            subject, preamble.version, formatVersion));
+  }
+  if (bytes.size() != preamble.length) {
+    throw Error(fmt::format("{} is cut short or damaged: it should have {} bytes of contents, and has {}", subject,
+                            preamble.length, bytes.size()));
+  }
+  Json contents = Json::from_cbor(bytes, true, false);
+  if (contents.is_discarded()) throw Error(subject + " is damaged: its contents are no CBOR");
+  return contents;
+}
+
+Json toJson(const Program& program) {
+  const std::vector<std::string> forAll = program.buildOptions("");
+  std::vector<std::string> forEmulator = program.buildOptions("emulator");
+  forEmulator.erase(forEmulator.begin(), forEmulator.begin() + std::ssize(forAll));
+  Json units = Json::array();
+  for (const Program& unit : program.linkedUnits()) units.push_back(toJson(unit));
+  return {{"name", program.name()},
+          {"text", program.text()},
+          {"language", languageNames.at(static_cast<std::size_t>(program.language()))},
+          {"options", forAll},
+          {"emulator_options", forEmulator},
+          {"headers", program.headers()},
+          {"units", units}};
+}
+
+Program toProgram(const Json& json) {
+  const auto* language = std::ranges::find(languageNames, json.at("language").get<std::string>());
+  if (language == languageNames.end()) throw Error("its language is unknown");
+  Program program =
+      Program::fromSource(json.at("text"), static_cast<Language>(language - languageNames.begin()), json.at("name"));
+  for (const Json& word : json.at("options")) program.withBuildOption(word);
+  for (const Json& word : json.at("emulator_options")) program.withBuildOption(word, "emulator");
+  for (const auto& [path, text] : json.at("headers").items()) program.withHeader(path, text);
+  for (const Json& unit : json.at("units")) program.link(toProgram(unit));
+  return program.strictly();
+}
+
+void replaceFile(const std::filesystem::path& path, const std::string& bytes) {
+  const std::string partial = fmt::format("{}.{}.partial", path.string(), getpid());
+  std::ofstream file(partial, std::ios::binary);
+  (file << bytes).flush();
+  if (file && std::rename(partial.c_str(), path.c_str()) == 0) return;
+  const std::string cause = std::generic_category().message(errno);
+  std::remove(partial.c_str());
+  throw Error(fmt::format("cannot write '{}': {}", path.string(), cause));
+}
+
+std::string readWholeFile(const std::filesystem::path& path) {
+  std::error_code problem;
+  const std::uintmax_t size = std::filesystem::file_size(path, problem);
+  std::string bytes(problem ? 0 : size, '\0');
+  if (!problem && !std::ifstream(path, std::ios::binary).read(bytes.data(), std::ssize(bytes)))
+    problem.assign(errno, std::generic_category());
+  if (problem) throw Error(fmt::format("cannot read '{}': {}", path.string(), problem.message()));
+  return bytes;
+}
+
+std::string pack(const ProgramImage& image) {
+  return seal(imageMagic, {{"program", toJson(image.program)},
+                           {"relocatable", image.isRelocatable},
+                           {"library", image.isLibrary},
+                           {"managed", image.managedVariables}});
+}
+
+ProgramImage unpackImage(std::string_view bytes) try {
+  const Json json = unseal(imageMagic, bytes, "the program's image");
+  return {toProgram(json.at("program")), json.at("relocatable"), json.at("library"), json.at("managed")};
+} catch (const Json::exception& problem) {
+  throw Error(fmt::format("the program's image is damaged: {}", problem.what()));
+}
+
+std::string_view packedAt(const char* start) {
+  if (std::strncmp(start, imageMagic.data(), imageMagic.size()) != 0) return {};
+  return {start, sizeof(Preamble) + preambleAt(start).length};
+}
+
+}  // namespace heddle::dropin

@@ -1,0 +1,27 @@
+#pragma once
+
+// Programs as bytes: in a file that `heddle cc` built, and as an OpenCL binary. docs/captures.md has the format.
+
+#include <heddle/program.hpp>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace heddle::dropin {
+
+struct ProgramImage {
+  Program program;
+  bool isRelocatable = false;  ///< It is to be linked with others.
+  bool isLibrary = false;      ///< `clLinkProgram` made it, to be linked again.
+  std::vector<std::string> managedVariables;
+};
+
+std::string pack(const ProgramImage& image);
+
+/// Throws `Error` if the bytes are no whole image.
+ProgramImage unpackImage(std::string_view bytes);
+
+/// The packed bytes that start here, which say how many they are.
+std::string_view packedAt(const char* start);
+
+}  // namespace heddle::dropin

@@ -1,0 +1,88 @@
+#include "exchange/settings.hpp"
+
+#include "exchange/container.hpp"
+
+namespace heddle {
+
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Suppression, kind, file, line)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CheckOptions, skipped, nonFinite, warningsAsErrors, suppressions)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(FindingSite, file, line, column, sourceLine, note)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Finding, kind, severity, message, count, sites, help)
+
+namespace dropin {
+
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Tally, launches, checked, captured, findings, failure)
+
+namespace {
+
+constexpr std::string_view settingsMagic = "HEDDLESE";
+constexpr std::string_view tallyMagic = "HEDDLETA";
+
+}  // namespace
+
+bool Tally::add(const Finding& finding) {
+  const auto known = std::ranges::find_if(findings, [&](const Finding& earlier) {
+    return earlier.severity == finding.severity && isSameDefect(earlier, finding);
+  });
+  if (known != findings.end()) {
+    known->count += finding.count;
+    return false;
+  }
+  findings.push_back(finding);
+  return true;
+}
+
+void writeSettings(const std::filesystem::path& folder, const Settings& settings) {
+  const EmulatorOptions& device = settings.emulator;
+  const Json fields{orNull(device.profile),
+                    orNull(device.subGroupSize),
+                    orNull(device.localMemory),
+                    device.engine,
+                    device.threads,
+                    device.schedule,
+                    device.seed,
+                    device.fuse,
+                    device.debug,
+                    orNull(settings.checks),
+                    settings.kernels,
+                    settings.captureFolder,
+                    settings.firstCaptured,
+                    settings.lastCaptured,
+                    settings.breaks};
+  replaceFile(folder / "settings", seal(settingsMagic, fields));
+}
+
+Settings readSettings(const std::filesystem::path& folder) {
+  const Json fields = unseal(settingsMagic, readWholeFile(folder / "settings"), "the settings of `heddle exec`");
+  std::size_t next = 0;
+  const auto take = [&](auto&... values) { (fields.at(next++).get_to(values), ...); };
+  const auto takeOptional = [&](auto&... values) { (getOptional(fields.at(next++), values), ...); };
+  Settings settings;
+  EmulatorOptions& device = settings.emulator;
+  takeOptional(device.profile, device.subGroupSize, device.localMemory);
+  take(device.engine, device.threads, device.schedule, device.seed, device.fuse, device.debug);
+  takeOptional(settings.checks);
+  take(settings.kernels, settings.captureFolder, settings.firstCaptured, settings.lastCaptured, settings.breaks);
+  return settings;
+}
+
+void writeTally(const std::filesystem::path& folder, const std::string& name, const Tally& tally) {
+  replaceFile(folder / (name + ".tally"), seal(tallyMagic, tally));
+}
+
+Tally readTallies(const std::filesystem::path& folder) {
+  Tally sum;
+  for (const auto& path : std::set<std::filesystem::path>(std::filesystem::directory_iterator(folder), {})) {
+    if (path.extension() != ".tally") continue;
+    const Tally one = unseal(tallyMagic, readWholeFile(path), "a process's findings");
+    sum.launches += one.launches;
+    sum.checked += one.checked;
+    sum.captured += one.captured;
+    for (const Finding& finding : one.findings) sum.add(finding);
+    if (sum.failure.empty()) sum.failure = one.failure;
+  }
+  return sum;
+}
+
+}  // namespace dropin
+}  // namespace heddle

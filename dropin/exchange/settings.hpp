@@ -1,0 +1,41 @@
+#pragma once
+
+// `heddle exec` names a folder in the variable HEDDLE_EXEC. It leaves its settings there, and each process its tally.
+
+#include <heddle/checks.hpp>
+#include <heddle/emulator.hpp>
+
+namespace heddle::dropin {
+
+constexpr const char* folderVariable = "HEDDLE_EXEC";
+
+struct Settings {
+  EmulatorOptions emulator;
+  std::optional<CheckOptions> checks;
+  std::vector<std::string> kernels;  ///< Shell patterns for those to check and capture. If empty, all.
+  std::string captureFolder;
+  std::uint64_t firstCaptured = 1;  ///< Each kernel's launches are counted from 1.
+  std::uint64_t lastCaptured = 1;
+  bool breaks = false;
+};
+
+struct Tally {
+  std::uint64_t launches = 0;
+  std::uint64_t checked = 0;
+  std::uint64_t captured = 0;
+  std::vector<Finding> findings;
+  std::string failure;  ///< Why something that was asked for could not be done.
+
+  /// Counts a repeat with the first of its kind. Returns whether it is new.
+  bool add(const Finding& finding);
+};
+
+void writeSettings(const std::filesystem::path& folder, const Settings& settings);
+Settings readSettings(const std::filesystem::path& folder);
+
+void writeTally(const std::filesystem::path& folder, const std::string& name, const Tally& tally);
+
+/// Of all processes together, in the order of their names.
+Tally readTallies(const std::filesystem::path& folder);
+
+}  // namespace heddle::dropin

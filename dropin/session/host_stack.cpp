@@ -1,0 +1,77 @@
+#include "session/host_stack.hpp"
+
+#include <dlfcn.h>
+
+#include <filesystem>
+#include <fstream>
+#include <heddle/emulator.hpp>
+#include <span>
+
+#include HEDDLE_BACKTRACE_HEADER
+
+namespace heddle::dropin {
+namespace {
+
+void ignoreFailure(void* /*data*/, const char* /*message*/, int /*number*/) {}
+
+backtrace_state* debugInformation() {
+  static backtrace_state* const state = backtrace_create_state(nullptr, 1, ignoreFailure, nullptr);
+  return state;
+}
+
+bool isInThisLibrary(std::uintptr_t place) {
+  Dl_info ours{};
+  Dl_info theirs{};
+  dladdr(reinterpret_cast<void*>(&isInThisLibrary), &ours);
+  dladdr(reinterpret_cast<void*>(place), &theirs);  // NOLINT(performance-no-int-to-ptr)
+  return ours.dli_fbase == theirs.dli_fbase;
+}
+
+/// Debian's libraries name their sources by relative paths.
+bool isProgramsSource(const std::string& path) {
+  return path.starts_with('/') && !path.starts_with("/usr/include/") && !path.starts_with("/usr/lib/") &&
+         !path.starts_with(gdbScript().parent_path().native());
+}
+
+FindingSite siteAt(const std::filesystem::path& path, unsigned line) {
+  std::error_code noFolder;
+  const std::filesystem::path near = path.lexically_relative(std::filesystem::current_path(noFolder));
+  FindingSite site{near.empty() || *near.begin() == ".." ? path : near, line, 0, "", "called from here"};
+  std::ifstream text(path);
+  for (unsigned number = 0; number < line; ++number) std::getline(text, site.sourceLine);
+  if (site.sourceLine.ends_with('\r')) site.sourceLine.pop_back();
+  return site;
+}
+
+}  // namespace
+
+HostStack HostStack::here() {
+  HostStack stack;
+  std::span<std::uintptr_t> room = stack.places_;
+  const auto add = [](void* data, std::uintptr_t place) {
+    auto& left = *static_cast<std::span<std::uintptr_t>*>(data);
+    left.front() = place;
+    left = left.subspan(1);
+    return left.empty() ? 1 : 0;
+  };
+  backtrace_simple(debugInformation(), 1, add, ignoreFailure, &room);
+  return stack;
+}
+
+std::vector<FindingSite> HostStack::sites(const std::string& note, std::size_t most) const {
+  std::vector<FindingSite> found;
+  const auto add = [](void* data, std::uintptr_t /*place*/, const char* file, int line, const char* /*function*/) {
+    const std::filesystem::path path = std::filesystem::path(file != nullptr ? file : "").lexically_normal();
+    if (line > 0 && isProgramsSource(path)) static_cast<std::vector<FindingSite>*>(data)->push_back(siteAt(path, line));
+    return 0;
+  };
+  for (const std::uintptr_t place : places_) {
+    if (place != 0 && found.size() < most && !isInThisLibrary(place))
+      backtrace_pcinfo(debugInformation(), place, add, ignoreFailure, &found);
+  }
+  found.resize(std::min(found.size(), most));
+  if (!found.empty()) found.front().note = note;
+  return found;
+}
+
+}  // namespace heddle::dropin

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <array>
+#include <heddle/finding.hpp>
+
+namespace heddle::dropin {
+
+/// Where the program's host code was at some moment. It is quick to take, and looked up only for a finding.
+class HostStack {
+ public:
+  static HostStack here();
+
+  /// The program's own lines, innermost first, which has the note. There are none without debug information.
+  [[nodiscard]] std::vector<FindingSite> sites(const std::string& note, std::size_t most = 4) const;
+
+  auto operator<=>(const HostStack&) const = default;
+
+ private:
+  std::array<std::uintptr_t, 16> places_{};
+};
+
+}  // namespace heddle::dropin

@@ -1,0 +1,68 @@
+#include "session/journal.hpp"
+
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <bit>
+#include <csignal>
+#include <heddle/error.hpp>
+#include <utility>
+
+namespace heddle::dropin {
+namespace {
+
+void print(const Finding& finding) { std::fputs(toString(finding, standardErrorTakesColor()).c_str(), stderr); }
+
+}  // namespace
+
+void Journal::add(const Finding& finding) {
+  const std::scoped_lock lock(mutex_);
+  if (!tally_.add(finding)) return;
+  if (folder_.empty()) print(finding);
+  flush();
+  breakAt(finding);
+}
+
+void Journal::addIfWanted(Finding finding) {
+  if (!settings_.checks.value_or(CheckOptions{}).reports(finding)) return;
+  if (settings_.checks && settings_.checks->warningsAsErrors) finding.severity = Severity::Error;
+  add(finding);
+}
+
+void Journal::countLaunch(bool isChecked, bool isCaptured) {
+  const std::scoped_lock lock(mutex_);
+  tally_.checked += isChecked ? 1 : 0;
+  tally_.captured += isCaptured ? 1 : 0;
+  if (std::has_single_bit(++tally_.launches) || isCaptured) flush();
+}
+
+void Journal::fail(const std::string& cause) {
+  const std::scoped_lock lock(mutex_);
+  if (!tally_.failure.empty()) return;
+  tally_.failure = cause;
+  if (folder_.empty()) fmt::print(stderr, "heddle: error: {}\n", cause);
+  flush();
+}
+
+void Journal::flush() {
+  const std::scoped_lock lock(mutex_);
+  if (folder_.empty()) return;
+  try {
+    writeTally(folder_, fmt::format("{:010}-{}", getpid(), fmt::ptr(this)), tally_);
+  } catch (const Error& problem) {
+    // The command has ended before this process, or the disk is full.
+    fmt::print(stderr, "heddle: {}\n", problem.what());
+    std::ranges::for_each(tally_.findings, print);
+    folder_.clear();
+  }
+}
+
+void Journal::breakAt(const Finding& finding) {
+  const std::scoped_lock lock(mutex_);
+  if (!settings_.breaks || finding.severity != Severity::Error || std::exchange(hasStopped_, true)) return;
+  print(finding);
+  std::raise(SIGTRAP);
+}
+
+}  // namespace heddle::dropin

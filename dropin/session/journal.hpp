@@ -1,0 +1,36 @@
+#pragma once
+
+#include <mutex>
+
+#include "exchange/settings.hpp"
+
+namespace heddle::dropin {
+
+/// What one process has found. Under `heddle exec` it goes to that command's folder, early enough to outlive a crash.
+/// Otherwise each new finding is printed at once.
+class Journal {
+ public:
+  Journal(const Settings& settings, std::filesystem::path folder) : settings_(settings), folder_(std::move(folder)) {}
+
+  /// For what the emulator found, which has passed the checks' options already.
+  void add(const Finding& finding);
+
+  /// For what a front found itself.
+  void addIfWanted(Finding finding);
+
+  void countLaunch(bool isChecked, bool isCaptured);
+  void fail(const std::string& cause);
+  void flush();
+
+  /// With --break, stops in the debugger, if this is the first error.
+  void breakAt(const Finding& finding);
+
+ private:
+  const Settings& settings_;
+  std::filesystem::path folder_;
+  std::recursive_mutex mutex_;
+  Tally tally_;
+  bool hasStopped_ = false;
+};
+
+}  // namespace heddle::dropin

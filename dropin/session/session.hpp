@@ -1,0 +1,52 @@
+#pragma once
+
+#include <algorithm>
+#include <utility>
+
+#include "session/capturing.hpp"
+#include "session/host_stack.hpp"
+#include "session/journal.hpp"
+
+namespace heddle::dropin {
+
+/// What a device says of itself is fixed, since programs shape their launches by it, and results must not vary.
+constexpr unsigned computeUnits = 8;
+constexpr unsigned clockMegahertz = 1000;
+
+/// The emulator as a program meets it through either front. It lasts as long as the process.
+class Session {
+ public:
+  /// `localMemory` stands for the profile's, unless the settings have their own.
+  explicit Session(std::optional<std::uint64_t> localMemory);
+
+  /// Compiles what a launch will need, on any thread. Throws `LaunchError` if it would be refused.
+  void prepare(const Kernel& kernel, Launch& launch) const;
+
+  /// Runs a prepared launch to its end, checked and captured as the settings say. The findings are not yet in the
+  /// journal. Only one thread at a time may call this, or use `queue`.
+  std::vector<Finding> launch(const Module& module, const Kernel& kernel, Launch& launch,
+                              const AllocationFinder& allocationAt);
+
+  /// A finding at the line of the host's code that is running.
+  void reportAtCaller(Finding finding, const std::string& note);
+
+  /// The folder of `heddle exec`, or empty.
+  const std::filesystem::path folder;
+  const Settings settings;
+  Journal journal{settings, folder};
+  const Device device;
+  Queue queue = device.createQueue();
+
+ private:
+  [[nodiscard]] bool isChosen(const std::string& kernel) const;
+  bool captureIfDue(const Module& module, const Kernel& kernel, const Launch& launch,
+                    const AllocationFinder& allocationAt);
+
+  std::map<std::string, std::uint64_t> launchesByKernel_;
+  std::map<std::string, unsigned> capturesByFile_;
+};
+
+/// Whether the finding ended its launch early, which a GPU reports as a failure.
+bool cutsShort(const Finding& finding);
+
+}  // namespace heddle::dropin
