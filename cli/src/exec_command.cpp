@@ -47,7 +47,7 @@ void printSummary(const dropin::Tally& tally, const ExecOptions& options) {
   printToStandardError(fmt::format("{}, {}; {} of {} checked\n", plural(errors, "error"),
                                    plural(tally.findings.size() - errors, "warning"), tally.checked,
                                    plural(tally.launches, "launch", "es")));
-  if (tally.launches == 0)
+  if (tally.launches == 0 && tally.findings.empty())
     printToStandardError("note: no kernel reached the emulator; a CUDA or HIP program must be built by `heddle cc`\n");
 }
 

@@ -49,7 +49,7 @@ Heap::Heap(Session& session, std::recursive_mutex& mutex) : session_(session), m
   action.sa_sigaction = onFault;
   action.sa_flags = SA_SIGINFO;
   sigaction(SIGSEGV, &action, &earlierAction);
-  if (session.settings.checks) std::atexit([] { Runtime::get().heap.reportLeaks(); });
+  if (session.settings.checks) session.atEnd = [this] { reportLeaks(); };
 }
 
 void* Heap::allocate(std::size_t bytes, Block::Kind kind) {
@@ -122,7 +122,9 @@ void Heap::release(std::uint64_t address) {
 }
 
 void Heap::reportLeaks() {
-  const std::scoped_lock lock(mutex_);
+  // A program that gives up after an error frees nothing, and another thread may still be at work.
+  const std::unique_lock lock(mutex_, std::try_to_lock);
+  if (!lock || session_.journal.hasError()) return;
   std::map<HostStack, std::pair<std::uint64_t, std::uint64_t>> byPlace;
   for (const auto& [address, block] : live_) {
     if (block.kind == Block::Kind::Variable) continue;

@@ -47,14 +47,14 @@ std::uint64_t dynamicBytesAllowed(const Runtime& runtime, const Images::Function
   return function.mostDynamicBytes.value_or(usual - std::min(usual, function.kernel->info().staticLocalMemory));
 }
 
-void record(Runtime& runtime, Finding finding) {
+void record(Runtime& runtime, const Finding& finding, const std::string& kernel) {
   if (cutsShort(finding) && runtime.stickyError == cudaSuccess) {
     const cudaError_t otherwise = finding.kind == FindingKind::Fault ? cudaErrorIllegalAddress : cudaErrorLaunchFailure;
     runtime.stickyError = finding.kind == FindingKind::Assertion ? cudaErrorAssert : otherwise;
   }
   const auto history = runtime.heap.historyOfFreed(finding.address);
   if (!history) return runtime.session.journal.add(finding);
-  Finding stale = useAfterFree("use of freed memory: " + finding.message, finding.sites);
+  Finding stale = useAfterFree(fmt::format("kernel '{}' touches freed memory", kernel), finding.sites);
   stale.sites.insert(stale.sites.end(), history->begin(), history->end());
   stale.count = finding.count;
   runtime.session.journal.addIfWanted(stale);
@@ -69,8 +69,8 @@ void runKernel(Runtime& runtime, const Images::Function& function, Launch& launc
     return block != nullptr ? std::optional(block->buffer) : std::nullopt;
   };
   const Heap::Opening opening(runtime.heap);
-  for (Finding& finding : runtime.session.launch(function.module(), *function.kernel, launch, allocationAt))
-    record(runtime, std::move(finding));
+  for (const Finding& finding : runtime.session.launch(function.module(), *function.kernel, launch, allocationAt))
+    record(runtime, finding, function.kernel->info().name);
   runtime.images.fetchManaged();
 }
 

@@ -58,6 +58,11 @@ void Journal::flush() {
   }
 }
 
+bool Journal::hasError() {
+  const std::scoped_lock lock(mutex_);
+  return heddle::hasError(tally_.findings);
+}
+
 void Journal::breakAt(const Finding& finding) {
   const std::scoped_lock lock(mutex_);
   if (!settings_.breaks || finding.severity != Severity::Error || std::exchange(hasStopped_, true)) return;

@@ -21,6 +21,7 @@ class Journal {
   void countLaunch(bool isChecked, bool isCaptured);
   void fail(const std::string& cause);
   void flush();
+  [[nodiscard]] bool hasError();
 
   /// With --break, stops in the debugger, if this is the first error.
   void breakAt(const Finding& finding);

@@ -8,6 +8,15 @@
 namespace heddle::dropin {
 namespace {
 
+Session* theSession = nullptr;
+
+/// It runs after the destructors of the program's own static objects.
+[[gnu::destructor]] void endSession() {
+  if (theSession == nullptr) return;
+  if (theSession->atEnd) theSession->atEnd();
+  theSession->journal.flush();
+}
+
 std::filesystem::path folderOfCommand() {
   const char* folder = std::getenv(folderVariable);
   return folder != nullptr ? folder : "";
@@ -35,8 +44,7 @@ std::string fileNameFor(std::string kernel) {
 
 Session::Session(std::optional<std::uint64_t> localMemory)
     : folder(folderOfCommand()), settings(settingsIn(folder)), device(emulatorWith(settings.emulator, localMemory)) {
-  static Journal* const last = &journal;
-  std::atexit([] { last->flush(); });
+  theSession = this;
 }
 
 bool Session::isChosen(const std::string& kernel) const {

@@ -36,6 +36,7 @@ class Session {
   Journal journal{settings, folder};
   const Device device;
   Queue queue = device.createQueue();
+  std::function<void()> atEnd;
 
  private:
   [[nodiscard]] bool isChosen(const std::string& kernel) const;

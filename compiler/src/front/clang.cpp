@@ -73,7 +73,9 @@ bool isInside(const fs::path& path, const fs::path& folder) {
 }  // namespace
 
 bool isSystemHeader(const fs::path& path) {
-  return isInside(path, includeFolder()) || isInside(path, "/usr/include") || isInside(path, "/usr/lib") ||
+  static const std::array<fs::path, 4> folders{includeFolder(), "/usr/include", "/usr/lib/gcc",
+                                               fs::path(HEDDLE_CLANG).parent_path().parent_path() / "lib/clang"};
+  return (path.is_absolute() && llvm::any_of(folders, std::bind_front(isInside, path))) ||
          path.native().find("include/heddle/") != std::string::npos;
 }
 
@@ -176,9 +178,7 @@ std::set<std::string> Clang::headersRead() const {
 protocol::Headers Clang::ownHeaders() const {
   protocol::Headers own;
   for (const std::string& path : headersRead()) {
-    const bool isUnderOption = llvm::any_of(
-        llvm::drop_begin(searchFolders_), [&](const fs::path& folder) { return isOpenCl() && isInside(path, folder); });
-    if ((isUnderOption || !isSystemHeader(path)) && fs::is_regular_file(path) &&
+    if (!isSystemHeader(path) && fs::is_regular_file(path) &&
         !unit_.headers.contains(fs::path(path).lexically_normal()))
       own[path] = readFile(path);
   }

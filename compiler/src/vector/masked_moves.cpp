@@ -7,6 +7,10 @@ namespace {
 
 const llvm::Align anyAlignment;
 
+/// What idle lanes load. If a whole register of addresses were undefined, LLVM 19 might give a gather the same one for
+/// its result, which x86 refuses.
+llvm::Value* idleValue(llvm::Type* type) { return llvm::Constant::getNullValue(type); }
+
 /// One element after another, through a copy of the vector. Idle ones are moved onto themselves.
 llvm::Value* moveInLoop(Widening& to, llvm::Type* type, llvm::Value* start, llvm::Value* value, llvm::Value* mask) {
   llvm::IRBuilder<>& builder = to.builder;
@@ -35,7 +39,7 @@ llvm::Value* moveRow(Widening& to, llvm::Type* type, llvm::Value* start, llvm::V
   }
   if (value == nullptr) {
     if (mask == nullptr) return builder.CreateAlignedLoad(type, start, anyAlignment);
-    return builder.CreateMaskedLoad(type, start, anyAlignment, mask);
+    return builder.CreateMaskedLoad(type, start, anyAlignment, mask, idleValue(type));
   }
   if (mask == nullptr) {
     builder.CreateAlignedStore(value, start, anyAlignment);
@@ -56,7 +60,7 @@ llvm::Value* moveScattered(Widening& to, llvm::Type* type, llvm::Value* addresse
                                                      addresses->getType()->getScalarType());
     addresses = builder.CreateSelect(std::exchange(mask, nullptr), addresses, to.splat(spare));
   }
-  if (value == nullptr) return builder.CreateMaskedGather(type, addresses, anyAlignment, mask);
+  if (value == nullptr) return builder.CreateMaskedGather(type, addresses, anyAlignment, mask, idleValue(type));
   builder.CreateMaskedScatter(value, addresses, anyAlignment, mask);
   return nullptr;
 }

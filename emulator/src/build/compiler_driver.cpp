@@ -25,7 +25,7 @@ fs::path compilerPath() { return resourceFolder() / "heddle-compiler"; }
 
 /// Changes with any program or file that takes part in a compile, and with the CPU.
 const std::string& toolchainIdentity() {
-  static const std::string identity = [] {
+  static const std::string& identity = *[] {
     std::string text;
     for (const fs::path& tool : {compilerPath(), resourceFolder() / "builtins.bc", fs::path(HEDDLE_CLANG)}) {
       std::error_code problem;
@@ -40,7 +40,7 @@ const std::string& toolchainIdentity() {
         text += line;
       }
     }
-    return text;
+    return new std::string(text);
   }();
   return identity;
 }
@@ -146,10 +146,11 @@ nlohmann::json compile(const std::string& stage, const nlohmann::json& request, 
 }  // namespace
 
 const fs::path& resourceFolder() {
-  static const fs::path folder = [] {
+  // Never destroyed, since a program's static objects may launch kernels as they end.
+  static const fs::path& folder = *[] {
     Dl_info library{};
     dladdr(reinterpret_cast<void*>(&resourceFolder), &library);
-    return fs::weakly_canonical(library.dli_fname).parent_path() / "heddle";
+    return new fs::path(fs::weakly_canonical(library.dli_fname).parent_path() / "heddle");
   }();
   return folder;
 }
