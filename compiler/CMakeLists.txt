@@ -26,6 +26,7 @@ add_executable(heddle-compiler
   src/front/c_library.cpp
   src/front/clang.cpp
   src/front/declarations.cpp
+  src/front/flush_denormals.cpp
   src/front/front_stage.cpp
   src/front/kernel_code.cpp
   src/front/linking.cpp

@@ -1,6 +1,7 @@
 # What the fronts and the command hand to each other.
 add_library(heddle_exchange STATIC exchange/capture.cpp exchange/packing.cpp exchange/settings.cpp)
 target_include_directories(heddle_exchange PUBLIC .)
+target_include_directories(heddle_exchange SYSTEM PRIVATE ${HEDDLE_XXHASH_INCLUDE_DIR})
 target_link_libraries(heddle_exchange PUBLIC heddle fmt::fmt PRIVATE nlohmann_json::nlohmann_json)
 
 # It comes with GCC.
@@ -30,6 +31,7 @@ heddle_add_front(cuda
   cuda/images.cpp
   cuda/launches.cpp
   cuda/memory.cpp
+  cuda/small_floats.cpp
   cuda/streams.cpp)
 target_include_directories(heddle-cuda SYSTEM PRIVATE ${HEDDLE_RESOURCE_DIR}/include)
 

@@ -42,6 +42,10 @@ heddle_add_test_folder(languages)
 heddle_add_test_folder(maths ${HEDDLE_MPFR})
 heddle_add_test_folder(vector)
 
+find_library(HEDDLE_OPENCL_LOADER libOpenCL.so.1 REQUIRED)
+heddle_add_test_folder(driver ${HEDDLE_OPENCL_LOADER})
+set_property(TEST driver APPEND PROPERTY ENVIRONMENT OCL_ICD_VENDORS=$<TARGET_FILE:heddle-opencl>)
+
 # The conformance suite again, where it compiles each kernel for two AMD GPUs.
 find_library(HEDDLE_HIPRTC NAMES hiprtc amdhip64 REQUIRED)
 add_library(amd_stand_in MODULE support/amd_stand_in.cpp)
@@ -51,8 +55,13 @@ add_test(NAME conformance/amd COMMAND conformance-tests --gtest_brief=1 --gtest_
 set_tests_properties(conformance/amd PROPERTIES COST 900 ENVIRONMENT
   "${test_environment};HEDDLE_OPENCL_LIBRARY=none;HEDDLE_HIP_LIBRARY=$<TARGET_FILE:amd_stand_in>;HEDDLE_HIPRTC_LIBRARY=${HEDDLE_HIPRTC}")
 
-# A user's project could not link a library that has sanitizers.
+# A user's program could not link or load a library that has sanitizers.
 if(NOT HEDDLE_SANITIZE)
   heddle_add_test_folder(package)
   set_tests_properties(package PROPERTIES COST 1000)
+  heddle_add_test_folder(dropin)
+  set_tests_properties(dropin PROPERTIES COST 950)
+  add_executable(compute_sort dropin/clients/compute_sort.cpp)
+  target_compile_options(compute_sort PRIVATE -O0)
+  target_link_libraries(compute_sort PRIVATE Boost::headers ${HEDDLE_OPENCL_LOADER})
 endif()

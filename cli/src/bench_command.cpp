@@ -52,7 +52,10 @@ class Bench {
     Workload workload(options, device, printToStandardError);
     if (options.printsKernel) workload.printKernel();
     Report report(options, workload);
-    if (bench_.verifies && !reference_) reference_ = countedReference(options);
+    if (bench_.verifies && !reference_) {
+      reference_ = countedReference(options);
+      compareWithFirst(configuration.label);
+    }
     if (reference_ && device.info().backend != "emulator" && !agrees(configuration, *reference_, device)) return;
 
     const std::function<void()> restore = workload.checkpoint();
@@ -66,8 +69,22 @@ class Bench {
              {"kernel", workload.kernelName()},
              {"configuration", configuration.label},
              {"verified", bench_.verifies}};
+    if (first_) row["same_results"] = isLikeFirst_;
     row.update(measure(workload, restore, bench_, reference_ ? std::optional(reference_->outcome.work) : std::nullopt));
     results.push_back(row);
+  }
+
+  /// A macro or a local size may change what a kernel computes, by design or by mistake.
+  void compareWithFirst(const std::string& label) {
+    if (label.empty()) return;
+    if (!first_) first_ = {label, *reference_};
+    const auto isAlike = [](const ObservedArray& one, const ObservedArray& other) {
+      return one.type == other.type && one.bytes.size() == other.bytes.size() &&
+             !findMismatch(one.elements(), other.elements(), one.rule);
+    };
+    isLikeFirst_ = std::ranges::equal(first_->second.arrays, reference_->arrays, isAlike);
+    if (!isLikeFirst_)
+      printToStandardError(fmt::format("note: {} gives other results than {}\n", label, first_->first));
   }
 
   bool agrees(const Configuration& configuration, const Observation& reference, const Device& device) {
@@ -84,6 +101,8 @@ class Bench {
 
   const BenchOptions& bench_;
   std::optional<Observation> reference_;
+  std::optional<std::pair<std::string, Observation>> first_;
+  bool isLikeFirst_ = true;
 };
 
 }  // namespace

@@ -32,8 +32,9 @@ std::vector<std::pair<const char*, std::string>> cellsOf(const Json& row) {
           {"runs", row["runs"].dump()},
           {"baseline ms", number("baseline_ms")},
           {"speed-up", row.contains("speedup") ? fmt::format("{:.2f}x", row["speedup"].get<double>()) : ""},
-          {"notes", fmt::format("{}{}{}", row.value("best", false) ? "best " : "", row["stable"] ? "" : "unstable ",
-                                row["verified"] ? "" : "unverified")}};
+          {"notes", fmt::format("{}{}{}{}", row.value("best", false) ? "best " : "",
+                                row.value("same_results", true) ? "" : "other-results ",
+                                row["stable"] ? "" : "unstable ", row["verified"] ? "" : "unverified")}};
 }
 
 /// As RFC 4180 says. A spreadsheet would run a text that starts like a formula, unless an apostrophe comes first.
@@ -68,6 +69,7 @@ Json readBaseline(const std::string& path) try {
   for (const Json& row : saved.at("results")) {
     rows.push_back({{"device", row.at("device").get<std::string>()},
                     {"configuration", row.at("configuration").get<std::string>()},
+                    {"kernel", row.value("kernel", "")},
                     {"kernel_ms", row.at("kernel_ms").get<double>()}});
   }
   return rows;
@@ -86,6 +88,9 @@ void addBaseline(Json& results, const Json& baseline) {
                                        row["configuration"].get<std::string>()));
       continue;
     }
+    if ((*saved)["kernel"] != row["kernel"])
+      printToStandardError(
+          fmt::format("note: the baseline is of the kernel '{}'\n", (*saved)["kernel"].get<std::string>()));
     row["baseline_ms"] = (*saved)["kernel_ms"];
     row["speedup"] = (*saved)["kernel_ms"].get<double>() / std::max(row["kernel_ms"].get<double>(), 1e-6);
   }

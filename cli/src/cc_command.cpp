@@ -6,6 +6,7 @@
 
 #include <fstream>
 #include <heddle/error.hpp>
+#include <regex>
 
 #include "cc_options.hpp"
 #include "commands.hpp"
@@ -25,7 +26,9 @@ void extend(Words& words, const Words& more) { words.insert(words.end(), more.be
 
 class ProgramBuild {
  public:
-  explicit ProgramBuild(CcOptions options) : options_(std::move(options)) {}
+  explicit ProgramBuild(CcOptions options) : options_(std::move(options)) {
+    if (options_.isRelocatable) options_.preprocessing.emplace_back("-D__CUDACC_RDC__");
+  }
 
   void run() {
     if (options_.inputs.empty()) throw Error("name a file, as in `heddle cc app.cu -o app`");
@@ -74,26 +77,45 @@ class ProgramBuild {
     return known.contains(extension) ? known.at(extension) : "";
   }
 
-  /// For hipcc, a .cpp file is HIP.
+  /// What picks the language, for the host's side of a file.
+  [[nodiscard]] Words languageOptions(const std::string& language) const {
+    Words words = searchOptions();
+    if (language != "c") extend(words, {"-std=gnu++" + options_.standard, "-Wno-c++17-extensions"});
+    if (language != "hip" && language != "cuda") return extend(words, {"-x", language}), words;
+    const bool isHip = language == "hip";
+    extend(words, {"-x", "cuda", "--cuda-host-only", "-nogpuinc", "-nogpulib", "-Xclang", "-target-sdk-version=12.3",
+                   "-Xclang", "-fcuda-allow-variadic-functions", "-Wno-c++11-narrowing", "-Wno-register",
+                   "-Wno-c++20-extensions", "-Wno-unknown-pragmas", "-include", "heddle_cuda/prelude.h",
+                   "-D__HEDDLE__=1", isHip ? "-D__HEDDLE_PROFILE_AMD__=1" : "-D__HEDDLE_PROFILE_NVIDIA__=1",
+                   isHip ? "-D__HEDDLE_SUB_GROUP_SIZE__=64" : "-D__HEDDLE_SUB_GROUP_SIZE__=32"});
+    return words;
+  }
+
+  /// For hipcc, a .cpp or a .cu file is HIP, which shows in what it includes. So does a vendor's library.
   [[nodiscard]] std::string languageOf(const CcOptions::Input& input) const {
     std::string language = namedLanguage(input);
-    if (language.empty() || language == "hip" || language == "c" || input.language == "c++") return language;
-    if (options_.isHip) return "hip";
-    if (language != "c++") return language;
-    Words words = searchOptions();
-    extend(words, {"-w", "-M", "-MF", folder_.path() / "headers", "-x", "c++", input.word});
+    if (language.empty() || language == "c") return language;
+    const bool mayBeHip = input.language != "c++";
+    if (options_.isHip && mayBeHip) language = "hip";
+    Words words = languageOptions(language);
+    extend(words, {"-w", "-M", "-MG", "-MF", folder_.path() / "headers", input.word});
     clang(words);
     std::ifstream headers(folder_.path() / "headers");
-    const bool includesHip = std::any_of(std::istream_iterator<std::string>(headers), {},
-                                         [](const std::string& path) { return path.ends_with("hip/hip_runtime.h"); });
-    return includesHip ? "hip" : language;
+    for (std::string path; headers >> path;) {
+      constexpr std::string_view system = "/usr/include/";
+      if (mayBeHip && path.ends_with("heddle_cuda/hip.h")) language = "hip";
+      if (path.starts_with(system)) refuseVendorLibrary(path.substr(system.size()));
+      if (!path.ends_with(':') && !fs::exists(path)) refuseVendorLibrary(path);
+    }
+    return language;
   }
 
   /// Builds the device's side, so that what the emulator lacks fails now.
-  [[nodiscard]] dropin::ProgramImage imageOf(const std::string& file, Language language) const {
-    Program program = Program::fromFile(file, language).strictly().withBuildOption("-std=gnu++" + options_.standard);
+  [[nodiscard]] Module deviceSideOf(const std::string& file, Language language) const {
+    Program program =
+        Program::fromFile(file, language).strictly().withBuildOptions("-w -std=gnu++" + options_.standard);
     for (const std::string& word : options_.preprocessing) program.withBuildOption(word);
-    const Module module = emulator().build(program);
+    Module module = emulator().build(program);
     for (const std::string& name : module.kernelNames()) {
       try {
         std::ignore = module.kernel(name);
@@ -105,42 +127,52 @@ class ProgramBuild {
           throw CompileError(fmt::format("{}; if another file has it, add -rdc=true", refusal.what()));
       }
     }
+    return module;
+  }
+
+  /// Returns the file's path.
+  [[nodiscard]] fs::path writeImage(const Module& module) const {
     dropin::ProgramImage image{module.selfContainedProgram(), options_.isRelocatable};
     for (const Symbol& symbol : module.symbols()) {
       if (std::ranges::count(symbol.declaration.qualifiers, "managed") > 0)
         image.managedVariables.push_back(symbol.declaration.linkName);
     }
-    return image;
+    fs::path path = folder_.path() / "image";
+    if (!(std::ofstream(path, std::ios::binary) << pack(image) << std::flush))
+      throw Error(fmt::format("cannot write '{}': {}", path.string(), std::generic_category().message(errno)));
+    return path;
+  }
+
+  /// Clang keeps the host's side of a device variable to its file. Other relocatable files must be able to name it.
+  static void shareVariables(const Module& module, const std::string& object) {
+    static const std::regex ownToFile("^_Z(N.*)?L[0-9]|_GLOBAL__N_|^_ZZ");
+    Words words{"objcopy", object};
+    for (const Symbol& symbol : module.symbols()) {
+      const std::string& name = symbol.declaration.linkName;
+      if (!std::regex_search(name, ownToFile) && symbol.declaration.name.find('<') == std::string::npos)
+        words.push_back("--globalize-symbol=" + name);
+    }
+    if (words.size() > 2 && runToItsEnd(words) != 0) throw ToolFailure{};
   }
 
   /// Returns the object's path.
   [[nodiscard]] std::string compile(const std::string& file, const std::string& language, std::size_t number) const {
     // A finding in the host's code needs its lines, and the frame of each call.
     Words words{"-gline-tables-only", "-fno-optimize-sibling-calls", options_.stage.empty() ? "-c" : options_.stage};
-    for (const Words& more : {searchOptions(), options_.host, options_.dependencies}) extend(words, more);
-    if (language != "c") words.push_back("-std=gnu++" + options_.standard);
-    const bool isHip = language == "hip";
-    if (isHip || language == "cuda") {
-      extend(words, {"-x", "cuda", "--cuda-host-only", "-nogpuinc", "-nogpulib", "-Xclang", "-target-sdk-version=12.3",
-                     "-Xclang", "-fcuda-allow-variadic-functions", "-Wno-c++11-narrowing", "-Wno-register",
-                     "-Wno-c++20-extensions", "-Wno-unknown-pragmas", "-include", "heddle_cuda/prelude.h",
-                     "-D__HEDDLE__=1", isHip ? "-D__HEDDLE_PROFILE_AMD__=1" : "-D__HEDDLE_PROFILE_NVIDIA__=1",
-                     isHip ? "-D__HEDDLE_SUB_GROUP_SIZE__=64" : "-D__HEDDLE_SUB_GROUP_SIZE__=32"});
-      if (options_.stage.empty() || options_.stage == "-c") {
-        const fs::path image = folder_.path() / "image";
-        if (!(std::ofstream(image, std::ios::binary)
-              << pack(imageOf(file, isHip ? Language::Hip : Language::Cuda)) << std::flush))
-          throw Error(fmt::format("cannot write '{}': {}", image.string(), std::generic_category().message(errno)));
-        extend(words, {"-Xclang", "-fcuda-include-gpubinary", "-Xclang", image});
-      }
-    } else {
-      extend(words, {"-x", language});
-    }
+    for (const Words& more : {options_.host, options_.dependencies, languageOptions(language)}) extend(words, more);
     std::string output =
         options_.stage.empty() ? std::string(folder_.path() / fmt::format("{}.o", number)) : options_.output;
+    if (output.empty() && options_.stage == "-c")
+      output = fs::path(options_.outputFolder) / fs::path(file).stem() += ".o";
+    std::optional<Module> module;
+    if ((language == "hip" || language == "cuda") && (options_.stage.empty() || options_.stage == "-c")) {
+      module = deviceSideOf(file, language == "hip" ? Language::Hip : Language::Cuda);
+      extend(words, {"-Xclang", "-fcuda-include-gpubinary", "-Xclang", writeImage(*module)});
+    }
     if (!output.empty()) extend(words, {"-o", output});
     words.push_back(file);
     clang(words);
+    if (module && options_.isRelocatable) shareVariables(*module, output);
     return output;
   }
 
@@ -155,12 +187,6 @@ int ccCommand(const std::vector<std::string>& words) try {
   return allIsWell;
 } catch (const ToolFailure&) {
   return couldNotRun;
-} catch (const CompileError& problem) {
-  const std::string log = problem.what();
-  const std::size_t end = log.find("' file not found");
-  const std::size_t start = log.rfind('\'', end - 1) + 1;
-  if (end != std::string::npos) refuseVendorLibrary(log.substr(start, end - start), log);
-  throw;
 }
 
 }  // namespace heddle::cli

@@ -55,7 +55,10 @@ const Names ignoredWithValue{"-arch",
                              "--rocm-path",
                              "--hip-path",
                              "--cuda-path",
-                             "-mllvm"};
+                             "-mllvm",
+                             "--keep-dir",
+                             "-keep-dir",
+                             "--gpu-max-threads-per-block"};
 const Names ignoredAlone{"-lineinfo", "--generate-line-info", "-use_fast_math", "--use_fast_math", "--extended-lambda",
                          "-extended-lambda", "--expt-extended-lambda", "-expt-extended-lambda",
                          "--expt-relaxed-constexpr", "-expt-relaxed-constexpr", "-restrict", "--restrict", "-res-usage",
@@ -123,6 +126,8 @@ class CcParser {
       options_.isRelocatable = true;
     } else if (is({"-G", "--device-debug", "--debug"})) {
       options_.host.emplace_back("-g");
+    } else if (is({"--disable-warnings", "--profile"})) {
+      options_.host.emplace_back(word_ == "--profile" ? "-pg" : "-w");
     } else if (is({"-v", "--verbose"})) {
       options_.isVerbose = true;
     } else if (is({"-ptx", "--ptx", "-cubin", "--cubin", "-fatbin", "--fatbin", "--genco", "-S", "-lib", "--lib",
@@ -152,9 +157,16 @@ class CcParser {
       options_.isRelocatable = truth == "true";
     } else if (const auto standard = valueOf({"-std", "--std"})) {
       takeStandard(*standard);
+    } else if (const auto level = valueOf({"--optimize"});
+               level || (word_ == "-O" && !words_.empty() && words_.front().size() == 1)) {
+      options_.host.push_back("-O" + (level ? *level : takeWord()));
+    } else if (const auto outputFolder = valueOf({"-odir", "--output-directory"})) {
+      options_.outputFolder = *outputFolder;
+    } else if (const auto system = valueOf({"-isystem", "--system-include"}, "-isystem")) {
+      takeIncludeFolder(*system);
     } else if (const auto target = valueOf({"-MF", "-MT"})) {
       options_.dependencies.insert(options_.dependencies.end(), {name, *target});
-    } else if (const auto folder = valueOf({"--include-path", "-isystem", "--system-include"}, "-I")) {
+    } else if (const auto folder = valueOf({"--include-path"}, "-I")) {
       takeIncludeFolder(*folder);
     } else if (const auto macro = valueOf({"--define-macro"}, "-D")) {
       options_.preprocessing.push_back("-D" + *macro);
@@ -185,7 +197,7 @@ class CcParser {
     if (word_.starts_with("-Werror") || word_.starts_with("--Werror")) return;
     if (word_.starts_with("-Wl,")) return options_.inputs.push_back({word_});
     if (word_ == "--shared") word_ = "-shared";
-    if (!is({"-shared", "-pthread", "-w", "-pedantic", "-pipe", "-rdynamic", "-s"}) &&
+    if (!is({"-shared", "-pthread", "-w", "-pedantic", "-pipe", "-rdynamic", "-s", "-pg", "-pie", "-no-pie"}) &&
         word_.find_first_of("OgWfm") != 1)
       throw Error(fmt::format("`heddle cc` does not know the option '{}'; see `heddle cc --help`", word_));
     options_.host.push_back(word_);
@@ -198,10 +210,12 @@ class CcParser {
     for (std::string word; file >> std::quoted(word);) place = words_.insert(place, word) + 1;
   }
 
-  /// Heddle's headers need C++17, which takes nearly all earlier code.
+  /// Heddle's headers need C++14, which takes nearly all earlier code.
   void takeStandard(const std::string& standard) {
-    const std::size_t year = standard.find("++");
-    if (year != std::string::npos && standard[year + 2] == '2') options_.standard = standard.substr(year + 2);
+    const std::size_t plus = standard.find("++");
+    if (plus == std::string::npos) return;
+    const std::string year = standard.substr(plus + 2);
+    options_.standard = year == "17" || year == "1z" || year.starts_with('2') ? year : "14";
   }
 
   /// A vendor's own folder would hide Heddle's headers.
@@ -225,9 +239,9 @@ class CcParser {
 
 }  // namespace
 
-void refuseVendorLibrary(const std::string& name, const std::string& context) {
+void refuseVendorLibrary(const std::string& name) {
   if (std::ranges::any_of(vendorLibraries, [&](std::string_view library) { return name.starts_with(library); }))
-    throw Error(fmt::format("{}'{}' is of a vendor's library, which the emulator does not support", context, name));
+    throw Error(fmt::format("'{}' is of a vendor's library, which the emulator does not support", name));
 }
 
 CcOptions parseCcOptions(const Words& words) { return CcParser(words).parse(); }

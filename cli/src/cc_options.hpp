@@ -17,6 +17,7 @@ struct CcOptions {
 
   std::vector<Input> inputs;
   std::string output;
+  std::string outputFolder;
   Words preprocessing;  ///< For the device's compile and the host's.
   Words host;
   Words dependencies;  ///< -MD and its kin.
@@ -31,7 +32,7 @@ struct CcOptions {
 /// Throws `Error` for what it does not know, or cannot do.
 CcOptions parseCcOptions(const Words& words);
 
-/// Throws `Error`, after `context`, if the name is that of a vendor's library or of one of its headers.
-void refuseVendorLibrary(const std::string& name, const std::string& context = "");
+/// Throws `Error` if the name is that of a vendor's library or of one of its headers.
+void refuseVendorLibrary(const std::string& name);
 
 }  // namespace heddle::cli

@@ -12,14 +12,17 @@ namespace {
 /// Poison that is left on every device agrees, and may still be a missing write.
 void noteUnwritten(Workload& workload, const Observation& reference) {
   for (const ObservedArray& array : reference.arrays) {
-    if (workload.find(array.name).hasData || !isFloatingPoint(array.type) || array.rule.ignored) continue;
+    const auto named = std::ranges::find(workload.buffers(), array.name, &NamedBuffer::name);
+    if (named == workload.buffers().end() || named->hasData || !isFloatingPoint(array.type) || array.rule.ignored)
+      continue;
     const std::size_t size = sizeOf(array.type);
     std::size_t left = 0;
     for (std::size_t at = 0; at < array.bytes.size(); at += size)
       left += std::ranges::count(std::span(array.bytes).subspan(at, size), std::byte{0xFF}) / size;
     if (left > 0)
-      printToStandardError(fmt::format("note: the kernel leaves {} of the {} elements of '{}' unwritten\n", left,
-                                       array.elements().size(), array.name));
+      printToStandardError(fmt::format(
+          "note: the kernel leaves {} of the {} elements of '{}' unwritten, or computes them from unwritten memory\n",
+          left, array.elements().size(), array.name));
   }
 }
 

@@ -118,7 +118,8 @@ void writeDiffPage(const std::string& path, const LaunchOptions& options, const 
                         escaped(one.device), one.agrees() ? "agrees" : "differs",
                         escaped(findDevice(one.device).info().name), escaped(toString(one)));
     for (const Divergence& divergence : one.divergences)
-      body += sectionOf(divergence, rowLengths.at(divergence.expected.name));
+      body += sectionOf(divergence,
+                        rowLengths.contains(divergence.expected.name) ? rowLengths.at(divergence.expected.name) : 0);
   }
   savePage(path, "diff", options, body);
 }

@@ -47,8 +47,9 @@ void printSummary(const dropin::Tally& tally, const ExecOptions& options) {
   printToStandardError(fmt::format("{}, {}; {} of {} checked\n", plural(errors, "error"),
                                    plural(tally.findings.size() - errors, "warning"), tally.checked,
                                    plural(tally.launches, "launch", "es")));
-  if (tally.launches == 0 && tally.findings.empty())
-    printToStandardError("note: no kernel reached the emulator; a CUDA or HIP program must be built by `heddle cc`\n");
+  if (tally.processes == 0)
+    printToStandardError(
+        "note: the program never called the emulator; a CUDA or HIP program must be built by `heddle cc`\n");
 }
 
 }  // namespace

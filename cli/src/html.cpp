@@ -16,13 +16,13 @@ constexpr const char* pageStyle = R"(
 @media (prefers-color-scheme: dark) {
   :root { --ink: #e4e7ec; --faint: #98a2b3; --paper: #14171d; --panel: #222732; --good: #4cc38a; --bad: #ff6b6b; }
 }
-body { font: 15px/1.5 system-ui, sans-serif; color: var(--ink); background: var(--paper); max-width: 72rem;
+body { font: 15px/1.5 system-ui, sans-serif; color: var(--ink); background: var(--paper); max-width: 80rem;
        margin: 2rem auto; padding: 0 1rem; overflow-wrap: anywhere; }
 h1 { font-size: 1.5rem; margin-bottom: 0; } h2 { font-size: 1.15rem; margin-top: 2rem; } h3 { font-size: 1rem; }
 p { color: var(--faint); margin: .4rem 0; } .good { color: var(--good); } .bad { color: var(--bad); }
 pre { background: var(--panel); padding: .8rem; border-radius: 4px; white-space: pre-wrap; font-size: 13px; }
 .wide { overflow-x: auto; } table { border-collapse: collapse; font-variant-numeric: tabular-nums; }
-th, td { padding: .25rem .6rem; text-align: left; white-space: nowrap; border-bottom: 1px solid var(--panel); }
+th, td { padding: .25rem .5rem; text-align: left; overflow-wrap: normal; border-bottom: 1px solid var(--panel); }
 .bars { display: grid; grid-template-columns: fit-content(35%) 1fr max-content; gap: .3rem .8rem; align-items: center; }
 .bar { height: 1.1rem; min-width: 2px; background: var(--bar); border-radius: 2px; } .marked { background: var(--good); }
 svg { width: 100%; max-height: 28rem; } svg rect { fill: var(--bad); } svg .ground { fill: var(--panel); }
@@ -54,8 +54,13 @@ void savePage(const std::string& path, std::string_view verb, const LaunchOption
                                     {"local", options.local}}) {
     if (!value.empty()) launch += fmt::format("--{} {} ", name, value);
   }
-  for (const std::string& macro : options.macros) launch += fmt::format("-D {} ", macro);
-  for (const std::string& argument : options.arguments) launch += fmt::format("--arg {:.80} ", argument);
+  for (const auto& [name, values] : {std::pair{"-D", options.macros},
+                                     {"--arg", options.arguments},
+                                     {"--symbol", options.symbols},
+                                     {"--expect", options.expectations},
+                                     {"--tolerance", options.tolerances}}) {
+    for (const std::string& value : values) launch += fmt::format("{} {:.80} ", name, value);
+  }
   saveFile(
       path,
       {fmt::format(

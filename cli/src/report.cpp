@@ -160,7 +160,9 @@ void Report::compare(const Expectation& expectation) {
     entry["mismatches"] = mismatch->count;
     entry["message"] = toString(*mismatch);
     printToStandardError(fmt::format("error: '{}' is not as expected: {}\n", name, toString(*mismatch)));
-  } else if (!expectation.rule.ignored) {
+  } else if (expectation.rule.ignored) {
+    printToStandardError(fmt::format("note: '{}' is ignored, so what is expected of it is not compared\n", name));
+  } else {
     printToStandardError(fmt::format("'{}' is as expected ({} elements)\n", name, actual.elements().size()));
   }
   json_["expectations"].push_back(entry);

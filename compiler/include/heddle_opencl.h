@@ -11,8 +11,9 @@
 #define __OPENCL_VERSION__ 120
 #endif
 
-// Clang would warn of enabling these, which it knows only from OpenCL C 2.0 on.
-#pragma clang diagnostic ignored "-Wignored-pragmas"
+// Before OpenCL C 1.2, `static` needs it.
+#pragma OPENCL EXTENSION cl_clang_storage_class_specifiers : enable
+
 #define cl_khr_subgroups 1
 #define cl_khr_subgroup_shuffle 1
 #define cl_khr_subgroup_shuffle_relative 1

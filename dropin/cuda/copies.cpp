@@ -20,7 +20,7 @@ class Checked {
   Checked(Runtime& runtime, const Side& side, const Extent& size, Claim claim, const char* role)
       : region{std::nullopt, addressOf(side.pointer), side.rowPitch, side.slicePitch},
         block_(runtime.heap.find(region.start, 1)),
-        opening_(block_) {
+        opening_({block_}) {
     demand(side.pointer != nullptr, cudaErrorInvalidValue, "its {} is a null pointer", role);
     demand(size[1] * size[2] == 1 || side.rowPitch >= size[0], cudaErrorInvalidPitchValue,
            "rows of {} bytes do not fit in its {}'s pitch of {}", size[0], role, side.rowPitch);

@@ -51,6 +51,7 @@ cudaDeviceProp propertiesOf(const Runtime& runtime) {
   device.regsPerBlock = device.regsPerMultiprocessor = 64 << 10;
   device.clockRate = device.memoryClockRate = clockMegahertz * 1000;
   device.memoryBusWidth = 256;
+  device.clockInstructionRate = device.clockRate;
   device.l2CacheSize = 4 << 20;
   device.asyncEngineCount = device.deviceOverlap = device.concurrentKernels = 1;
   device.canMapHostMemory = device.managedMemory = device.concurrentManagedAccess = device.unifiedAddressing = 1;
@@ -123,7 +124,7 @@ cudaError_t cudaDeviceSynchronize() {
 
 cudaError_t cudaDeviceReset() {
   const std::scoped_lock lock(Runtime::get().mutex);
-  Runtime::get().stickyError = cudaSuccess;
+  if (std::exchange(Runtime::get().stickyError, cudaSuccess) != cudaSuccess) cudaGetLastError();
   return answer("DeviceReset", [](Runtime& runtime) {
     runtime.heap.freeAll();
     runtime.images.reset();

@@ -32,6 +32,8 @@ void explain(Runtime& runtime, const char* name, CallFailure& failure) {
                                        isHip ? wordsFor(failure.code).inHip : wordsFor(failure.code).inCuda);
   const bool isMisuse = failure.finding.kind == FindingKind::ApiMisuse;
   if (isMisuse) failure.finding.message = note + ": " + failure.finding.message;
+  // The program has been told, and may have meant to try.
+  if (!runtime.session.settings.checks) failure.finding.severity = Severity::Warning;
   runtime.session.reportAtCaller(failure.finding, isMisuse ? "called here" : note);
 }
 
@@ -81,5 +83,9 @@ const char* hipGetErrorName(hipError_t error) {
   return error == hipErrorOutOfMemory ? "hipErrorOutOfMemory" : wordsFor(error).inHip;
 }
 
-cudaError_t cudaGetLastError() { return std::exchange(lastError, cudaSuccess); }
-cudaError_t cudaPeekAtLastError() { return lastError; }
+cudaError_t cudaGetLastError() {
+  answer("GetLastError", [](Runtime&) {});
+  return std::exchange(lastError, cudaSuccess);
+}
+
+cudaError_t cudaPeekAtLastError() { return lastError = cudaGetLastError(); }

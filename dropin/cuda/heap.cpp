@@ -168,15 +168,17 @@ void Heap::assumeHostWrites() {
   }
 }
 
-Heap::Opening::Opening(Heap& heap) {
-  if (!heap.session_.settings.checks) return;
-  for (auto& [address, block] : heap.live_) {
-    if (block.hides) allow(*opened_.emplace_back(&block), true);
-  }
+std::vector<Block*> Heap::blocks() {
+  std::vector<Block*> all;
+  all.reserve(live_.size());
+  for (auto& [address, block] : live_) all.push_back(&block);
+  return all;
 }
 
-Heap::Opening::Opening(Block* block) {
-  if (block != nullptr && block->hides) allow(*opened_.emplace_back(block), true);
+Heap::Opening::Opening(const std::vector<Block*>& blocks) {
+  for (Block* block : blocks) {
+    if (block != nullptr && block->hides) allow(*opened_.emplace_back(block), true);
+  }
 }
 
 Heap::Opening::~Opening() {

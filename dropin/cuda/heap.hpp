@@ -42,16 +42,16 @@ class Heap {
   /// The sites of the free and of the allocation, if the address is in freed memory.
   [[nodiscard]] std::optional<std::vector<FindingSite>> historyOfFreed(std::uint64_t address) const;
 
+  std::vector<Block*> blocks();
   [[nodiscard]] std::uint64_t bytesInUse() const { return bytesInUse_; }
 
   /// Tells the checks that the host may have written all that it can reach.
   void assumeHostWrites();
 
-  /// While it lives, the emulator can reach one block, or all.
+  /// While it lives, the emulator can reach these blocks, of which any may be null.
   class Opening {
    public:
-    explicit Opening(Heap& heap);
-    explicit Opening(Block* block);
+    explicit Opening(const std::vector<Block*>& blocks);
     Opening(const Opening&) = delete;
     Opening& operator=(const Opening&) = delete;
     ~Opening();

@@ -32,17 +32,37 @@ Images::Unit& Images::add(ProgramImage image) {
 }
 
 void Images::addFunction(Unit& unit, const void* stub, std::string name) {
-  functions_.try_emplace(stub, Function{&unit, std::move(name)});
+  functions_.insert_or_assign(stub, Function{&unit, std::move(name)});
 }
 
 void Images::addVariable(Unit& unit, void* shadow, std::string name) {
   const bool isManaged = std::ranges::count(unit.image.managedVariables, name) > 0;
-  variables_.try_emplace(shadow, Variable{&unit, std::move(name)});
+  variables_.insert_or_assign(shadow, Variable{&unit, std::move(name)});
   if (!isManaged) return;
   managed_.push_back(shadow);
   // Its first value, from the file alone: the others may not have loaded yet.
   const Buffer first = session_.device.build(unit.image.program).symbol(variables_.at(shadow).name).buffer;
   session_.queue.read(first, {static_cast<std::byte*>(shadow), first.size()}).wait();
+}
+
+void Images::unload(const Unit& unit) {
+  std::erase_if(managed_, [&](const void* shadow) { return variables_.at(shadow).unit == &unit; });
+}
+
+/// Clang numbers a function's lambdas on each side by itself. If one side has more, names pair the wrong ones.
+void Images::requireSameLambdas(Unit& unit) {
+  for (const auto& [stub, other] : functions_) {
+    if (other.unit != &unit || other.name.find("Ul") == std::string::npos) continue;
+    try {
+      std::ignore = findInUnit(unit, other.name, std::bind_front(&Module::kernel, moduleOf(unit)));
+    } catch (const CompileError&) {
+      throw;
+    } catch (const Error&) {
+      throw Error(
+          fmt::format("the host and the device see different lambdas in '{}'; put none under a test of __CUDA_ARCH__",
+                      unit.image.program.name()));
+    }
+  }
 }
 
 const Module& Images::moduleOf(Unit& unit) {
@@ -57,8 +77,9 @@ Images::Function& Images::function(const void* stub) {
   const auto entry = functions_.find(stub);
   demand(entry != functions_.end(), cudaErrorInvalidDeviceFunction, "that function is no __global__ one");
   Function& found = entry->second;
-  if (!found.kernel)
-    found.kernel = findInUnit(*found.unit, found.name, std::bind_front(&Module::kernel, moduleOf(*found.unit)));
+  if (found.kernel) return found;
+  if (found.name.find("Ul") != std::string::npos) requireSameLambdas(*found.unit);
+  found.kernel = findInUnit(*found.unit, found.name, std::bind_front(&Module::kernel, moduleOf(*found.unit)));
   return found;
 }
 
@@ -131,6 +152,11 @@ void __cudaRegisterVar(Images::Unit* unit, void* shadow, const char* name) {
 }
 
 void __cudaRegisterFatBinaryEnd(Images::Unit* /*unit*/) {}
-void __cudaUnregisterFatBinary(Images::Unit* /*unit*/) {}
+
+void __cudaUnregisterFatBinary(Images::Unit* unit) {
+  // At exit, another thread may still be at work.
+  const std::unique_lock lock(Runtime::get().mutex, std::try_to_lock);
+  if (lock) Runtime::get().images.unload(*unit);
+}
 }
 // NOLINTEND(bugprone-reserved-identifier, readability-identifier-naming)

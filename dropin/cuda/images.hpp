@@ -36,6 +36,10 @@ class Images {
   void addFunction(Unit& unit, const void* stub, std::string name);
   void addVariable(Unit& unit, void* shadow, std::string name);
 
+  /// Its shadows are about to go. Its kernels stay, for the destructors of static objects, until others take their
+  /// place.
+  void unload(const Unit& unit);
+
   /// Throws `CallFailure` for what is no kernel or no variable.
   Function& function(const void* stub);
   Buffer variable(const void* shadow);
@@ -63,6 +67,7 @@ class Images {
   };
 
   const Module& moduleOf(Unit& unit);
+  void requireSameLambdas(Unit& unit);
 
   Session& session_;
   Heap& heap_;

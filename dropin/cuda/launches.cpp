@@ -1,5 +1,6 @@
 // The calls that launch a kernel, or ask about one.
 
+#include <cstring>
 #include "cuda/runtime.hpp"
 
 namespace heddle::dropin {
@@ -18,14 +19,34 @@ thread_local std::vector<Configuration> configurations;
 /// Pointers just outside an allocation are usual: past its end, or before a halo. Allocations lie further apart.
 constexpr std::uint64_t strayMargin = 32 << 10;
 
-Argument pointerArgument(Runtime& runtime, std::uint64_t address) {
+Argument pointerArgument(Runtime& runtime, const KernelInfo& kernel, const Parameter& parameter,
+                         std::uint64_t address) {
   if (address == 0) return NullPointer{};
   address = runtime.images.deviceAddressOf(address);
+  const Block* block = runtime.heap.find(address, strayMargin);
+  const bool isFunction = parameter.size == 0;
+  if (block == nullptr && !isFunction && !runtime.session.settings.checks) {
+    runtime.session.reportAtCaller({FindingKind::ApiMisuse, Severity::Warning,
+                                    fmt::format("argument '{}' of '{}' is no device memory, so a GPU would fault on it",
+                                                parameter.name, kernel.name)},
+                                   "launched here");
+  }
   // Through any other pointer, no access is in bounds.
   static const Buffer& nothing = *new Buffer(runtime.session.device.allocate(0));
-  const Block* block = runtime.heap.find(address, strayMargin);
   const Buffer& buffer = block != nullptr ? block->buffer : nothing;
   return BufferArgument{.buffer = buffer, .origin = static_cast<std::int64_t>(buffer.address() - address)};
+}
+
+Argument valueArgument(const Runtime& runtime, const Parameter& parameter, const std::byte* bytes) {
+  ValueArgument value{{bytes, bytes + parameter.size}};
+  for (const Field& field : parameter.fields) {
+    if (!field.isPointer) continue;
+    std::uint64_t address = 0;
+    std::memcpy(&address, bytes + field.offset, sizeof address);
+    address = runtime.images.deviceAddressOf(address);
+    std::memcpy(&value.bytes[field.offset], &address, sizeof address);
+  }
+  return value;
 }
 
 std::vector<Argument> argumentsFor(Runtime& runtime, const KernelInfo& kernel, void** values) {
@@ -34,12 +55,32 @@ std::vector<Argument> argumentsFor(Runtime& runtime, const KernelInfo& kernel, v
   arguments.reserve(kernel.parameters.size());
   for (const Parameter& parameter : kernel.parameters) {
     const void* value = values[arguments.size()];
-    const auto* bytes = static_cast<const std::byte*>(value);
-    arguments.push_back(parameter.kind == ParameterKind::Value
-                            ? ValueArgument{{bytes, bytes + parameter.size}}
-                            : pointerArgument(runtime, addressOf(*static_cast<void* const*>(value))));
+    arguments.push_back(
+        parameter.kind == ParameterKind::Value
+            ? valueArgument(runtime, parameter, static_cast<const std::byte*>(value))
+            : pointerArgument(runtime, kernel, parameter, addressOf(*static_cast<void* const*>(value))));
   }
   return arguments;
+}
+
+/// Opening every block for every launch would be slow. Bytes and 64-bit integers may be pointers in disguise.
+std::vector<Block*> reachableBlocks(Runtime& runtime, const Images::Function& function, const Launch& launch) {
+  if (!runtime.session.settings.checks) return {};
+  const auto mayHoldPointers = [](const Parameter& parameter) {
+    const auto isSuspect = [](ScalarType type) {
+      return !isFloatingPoint(type) && (sizeOf(type) == 1 || sizeOf(type) == 8);
+    };
+    return isSuspect(parameter.type.scalar) || std::ranges::any_of(parameter.fields, &Field::isPointer);
+  };
+  if (std::ranges::any_of(function.kernel->info().parameters, mayHoldPointers) ||
+      std::ranges::any_of(function.module().symbols(), mayHoldPointers, &Symbol::declaration))
+    return runtime.heap.blocks();
+  std::vector<Block*> blocks;
+  for (const Argument& argument : launch.arguments) {
+    if (const auto* pointer = std::get_if<BufferArgument>(&argument))
+      blocks.push_back(runtime.heap.find(pointer->buffer.address()));
+  }
+  return blocks;
 }
 
 std::uint64_t dynamicBytesAllowed(const Runtime& runtime, const Images::Function& function) {
@@ -68,7 +109,8 @@ void runKernel(Runtime& runtime, const Images::Function& function, Launch& launc
     const Block* block = runtime.heap.find(address, 1);
     return block != nullptr ? std::optional(block->buffer) : std::nullopt;
   };
-  const Heap::Opening opening(runtime.heap);
+  const Heap::Opening opening(settings.captureFolder.empty() ? reachableBlocks(runtime, function, launch)
+                                                             : runtime.heap.blocks());
   for (const Finding& finding : runtime.session.launch(function.module(), *function.kernel, launch, allocationAt))
     record(runtime, finding, function.kernel->info().name);
   runtime.images.fetchManaged();

@@ -15,8 +15,8 @@
 #include "session/session.hpp"
 
 // NOLINTBEGIN(bugprone-reserved-identifier, readability-identifier-naming)
-struct __heddle_stream {};
-struct __heddle_event {
+struct CUstream_st {};
+struct CUevent_st {
   bool isTimed = true;
   std::optional<std::chrono::steady_clock::time_point> recorded;
 };
@@ -56,8 +56,8 @@ struct Runtime {
   Session session{mostSharedBytes};
   Heap heap{session, mutex};
   Images images{session, heap};
-  std::map<cudaStream_t, std::unique_ptr<__heddle_stream>> streams;
-  std::map<cudaEvent_t, std::unique_ptr<__heddle_event>> events;
+  std::map<cudaStream_t, std::unique_ptr<CUstream_st>> streams;
+  std::map<cudaEvent_t, std::unique_ptr<CUevent_st>> events;
   std::map<std::uint64_t, std::size_t> registeredHostMemory;
   std::array<std::size_t, 3> limits{1024, 1 << 20, 8 << 20};
 

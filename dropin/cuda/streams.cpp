@@ -5,7 +5,7 @@
 namespace heddle::dropin {
 namespace {
 
-__heddle_event& eventOf(Runtime& runtime, cudaEvent_t event) {
+CUevent_st& eventOf(Runtime& runtime, cudaEvent_t event) {
   demand(runtime.events.contains(event), cudaErrorInvalidResourceHandle,
          "the event was never created, or is destroyed");
   return *event;

@@ -11,7 +11,7 @@ namespace heddle::dropin {
 
 using Json = nlohmann::json;
 
-/// Eight bytes of `magic`, the format's version, the length, and then CBOR.
+/// Eight bytes of `magic`, the format's version, the length, a checksum, and then CBOR.
 std::string seal(std::string_view magic, const Json& contents);
 
 /// Throws `Error`, naming `subject`, if the bytes are of another kind, of a later version, or cut short.

@@ -7,6 +7,9 @@
 #include <fstream>
 #include <heddle/error.hpp>
 
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
 #include "exchange/container.hpp"
 
 namespace heddle::dropin {
@@ -20,7 +23,10 @@ struct Preamble {
   std::array<char, 8> magic;
   std::uint64_t version;
   std::uint64_t length;
+  std::uint64_t checksum;
 };
+
+std::uint64_t checksumOf(std::string_view bytes) { return XXH3_64bits(bytes.data(), bytes.size()); }
 
 Preamble preambleAt(const char* start) {
   Preamble preamble{};
@@ -33,7 +39,8 @@ Preamble preambleAt(const char* start) {
 std::string seal(std::string_view magic, const Json& contents) {
   std::string bytes(sizeof(Preamble), '\0');
   Json::to_cbor(contents, bytes);
-  Preamble preamble{{}, formatVersion, bytes.size() - sizeof(Preamble)};
+  Preamble preamble{
+      {}, formatVersion, bytes.size() - sizeof(Preamble), checksumOf(std::string_view(bytes).substr(sizeof(Preamble)))};
   std::ranges::copy(magic, preamble.magic.begin());
   std::memcpy(bytes.data(), &preamble, sizeof preamble);
   return bytes;
@@ -52,6 +59,7 @@ Json unseal(std::string_view magic, std::string_view bytes, const std::string& s
     throw Error(fmt::format("{} is cut short or damaged: it should have {} bytes of contents, and has {}", subject,
                             preamble.length, bytes.size()));
   }
+  if (checksumOf(bytes) != preamble.checksum) throw Error(subject + " is damaged: its checksum is wrong");
   Json contents = Json::from_cbor(bytes, true, false);
   if (contents.is_discarded()) throw Error(subject + " is damaged: its contents are no CBOR");
   return contents;

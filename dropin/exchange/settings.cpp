@@ -75,6 +75,7 @@ Tally readTallies(const std::filesystem::path& folder) {
   for (const auto& path : std::set<std::filesystem::path>(std::filesystem::directory_iterator(folder), {})) {
     if (path.extension() != ".tally") continue;
     const Tally one = unseal(tallyMagic, readWholeFile(path), "a process's findings");
+    ++sum.processes;
     sum.launches += one.launches;
     sum.checked += one.checked;
     sum.captured += one.captured;

@@ -20,6 +20,7 @@ struct Settings {
 };
 
 struct Tally {
+  std::uint64_t processes = 0;  ///< Only a sum has it.
   std::uint64_t launches = 0;
   std::uint64_t checked = 0;
   std::uint64_t captured = 0;

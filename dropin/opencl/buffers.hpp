@@ -25,7 +25,6 @@ struct Memory : Object {
   std::byte* onHost();
 
   Buffer buffer;
-  std::shared_ptr<Context> context;
   std::shared_ptr<Memory> parent;
   cl_mem_flags flags = 0;
   bool hadProperties = false;

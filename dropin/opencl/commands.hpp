@@ -3,6 +3,8 @@
 // Queues and events. A command runs inside the call that makes it ready: its own enqueue, unless a user event holds
 // it back.
 
+#include <deque>
+
 #include "opencl/objects.hpp"
 
 namespace heddle::dropin::cl {
@@ -17,10 +19,10 @@ struct CommandQueue : Object {
   static constexpr const char* noun = "CommandQueue";
   static constexpr Status invalid = HEDDLE_CL(INVALID_COMMAND_QUEUE);
 
-  std::shared_ptr<Context> context;
   cl_command_queue_properties properties = 0;
   std::vector<cl_queue_properties> propertiesAsGiven;
-  std::vector<std::shared_ptr<Command>> unfinished;
+  std::deque<std::shared_ptr<Command>> unfinished;
+  std::weak_ptr<Command> last;   ///< Out of order, the last barrier.
   bool hasFailedKernel = false;  ///< The next call that waits for the queue says so.
 };
 
@@ -38,7 +40,6 @@ struct Command : Object {
   /// Moves on to a later status, and makes its callbacks due.
   void advance(cl_int later);
 
-  std::shared_ptr<Context> context;
   std::shared_ptr<CommandQueue> queue;  ///< Null for a user event.
   cl_command_type type = CL_COMMAND_USER;
   cl_int status = CL_QUEUED;
@@ -61,9 +62,6 @@ struct Submission {
   std::vector<std::shared_ptr<Command>> awaited;
   cl_event* event;
 };
-
-/// Runs each command that nothing holds back any more.
-void runReadyCommands();
 
 /// Returns whether none of them failed.
 bool await(const std::vector<std::shared_ptr<Command>>& commands);

@@ -38,8 +38,22 @@ void execute(Command& command) {
   command.work = nullptr;
   command.awaited.clear();
   command.earlier.clear();
-  std::erase_if(command.queue->unfinished, [&](const auto& one) { return one.get() == &command; });
+  auto& unfinished = command.queue->unfinished;
+  unfinished.erase(std::ranges::find(unfinished, &command, &std::shared_ptr<Command>::get));
   command.advance(status);
+}
+
+bool isReady(const std::shared_ptr<Command>& command) {
+  return haveEnded(command->awaited) && haveEnded(command->earlier);
+}
+
+void runReadyCommands() {
+  auto& commands = heldBack();
+  for (auto ready = commands.begin(); (ready = std::ranges::find_if(commands, isReady)) != commands.end();) {
+    const std::shared_ptr<Command> command = *ready;
+    commands.erase(ready);
+    execute(*command);
+  }
 }
 
 cl_event createUserEvent(cl_context context, cl_int* status) {
@@ -143,30 +157,20 @@ void Submission::submit(cl_command_type type, CommandWork work, bool blocks) {
   command->type = type;
   command->work = std::move(work);
   command->awaited = awaited;
-  const bool awaitsAll = (type == CL_COMMAND_MARKER || type == CL_COMMAND_BARRIER) && awaited.empty();
-  if ((queue->properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) != 0) {
-    std::ranges::copy_if(queue->unfinished, std::back_inserter(command->earlier),
-                         [=](const auto& one) { return awaitsAll || one->type == CL_COMMAND_BARRIER; });
-  } else if (!queue->unfinished.empty()) {
-    command->earlier = {queue->unfinished.back()};
+  const bool isInOrder = (queue->properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) == 0;
+  if (!isInOrder && (type == CL_COMMAND_MARKER || type == CL_COMMAND_BARRIER) && awaited.empty()) {
+    command->earlier.assign(queue->unfinished.begin(), queue->unfinished.end());
+  } else if (const std::shared_ptr<Command> last = queue->last.lock()) {
+    command->earlier = {last};
   }
+  if (isInOrder || type == CL_COMMAND_BARRIER) queue->last = command;
   command->advance(CL_QUEUED);
   queue->unfinished.push_back(command);
   heldBack().push_back(command);
-  runReadyCommands();
+  if (isReady(command)) runReadyCommands();
   if (blocks && !await({command})) throw Failure{HEDDLE_CL(EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST)};
   if (blocks && std::exchange(queue->hasFailedKernel, false)) throw Failure{HEDDLE_CL(OUT_OF_RESOURCES)};
   if (event != nullptr) *event = handOut(command);
-}
-
-void runReadyCommands() {
-  const auto isReady = [](const auto& command) { return haveEnded(command->awaited) && haveEnded(command->earlier); };
-  auto& commands = heldBack();
-  for (auto ready = commands.begin(); (ready = std::ranges::find_if(commands, isReady)) != commands.end();) {
-    const std::shared_ptr<Command> command = *ready;
-    commands.erase(ready);
-    execute(*command);
-  }
 }
 
 bool await(const std::vector<std::shared_ptr<Command>>& commands) {

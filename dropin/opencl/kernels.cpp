@@ -90,7 +90,7 @@ cl_int getKernelInfo(cl_kernel id, cl_kernel_info what, size_t room, void* value
       case CL_KERNEL_FUNCTION_NAME: return query.text(info.name);
       case CL_KERNEL_NUM_ARGS: return query.give<cl_uint>(info.parameters.size());
       case CL_KERNEL_REFERENCE_COUNT: return query.give<cl_uint>(object->references.size());
-      case CL_KERNEL_CONTEXT: return query.give<cl_context>(idOf(object->program->context));
+      case CL_KERNEL_CONTEXT: return query.give<cl_context>(idOf(object->context));
       case CL_KERNEL_PROGRAM: return query.give<cl_program>(idOf(object->program));
       case CL_KERNEL_ATTRIBUTES:
         return query.text(info.requiredLocalSize

@@ -35,6 +35,7 @@ void addArguments(const KernelObject& object, KernelLaunch& run) {
     const std::shared_ptr<Memory> memory = buffer != nullptr ? buffer->lock() : nullptr;
     require(memory != nullptr, HEDDLE_CL(INVALID_KERNEL_ARGS), "argument {} of '{}' ({}) {}", index, info.name,
             info.parameters[index].name, buffer != nullptr ? "is a buffer that has been released" : "was never set");
+    requireSameContext(memory->context, object.context);
     run.buffers.push_back(memory);
     run.launch.arguments.emplace_back(
         BufferArgument{.buffer = memory->buffer, .isReadOnly = (memory->flags & CL_MEM_READ_ONLY) != 0});
@@ -72,7 +73,7 @@ Range rangeFor(const Kernel& kernel, cl_uint rank, const size_t* offset, const s
 void launchKernel(Submission submission, cl_command_type type, cl_kernel id, cl_uint rank, const size_t* offset,
                   const size_t* global, const size_t* local) {
   const auto object = find<KernelObject>(id);
-  requireSameContext(object->program->context, submission.queue->context);
+  requireSameContext(object->context, submission.queue->context);
   require(rank >= 1 && rank <= 3, HEDDLE_CL(INVALID_WORK_DIMENSION), "a range has 1 to 3 dimensions, not {}", rank);
   KernelLaunch run{object->program->executable(), object->kernel};
   addArguments(*object, run);

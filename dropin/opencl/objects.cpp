@@ -25,10 +25,9 @@ void explain(const char* name, const Failure& failure) {
   if (finding.sites.empty())
     finding.message = firstWords.try_emplace({name, failure.status.code}, message).first->second;
   driver.session.journal.addIfWanted(finding);
-  for (const auto& [id, object] : driver.objects) {
-    const auto* context = dynamic_cast<Context*>(object);
-    if (context != nullptr && context->notify) driver.callbacks.emplace_back(std::bind_front(context->notify, message));
-  }
+  if (!driver.objects.contains(contextOfCall)) return;
+  const auto context = find<Context>(contextOfCall);
+  if (context->notify) driver.callbacks.emplace_back(std::bind_front(context->notify, message));
 }
 
 }  // namespace
@@ -67,15 +66,20 @@ void requireSameContext(const std::shared_ptr<Context>& one, const std::shared_p
 }
 
 void makeDueCallbacks() {
-  while (!Driver::get().callbacks.empty()) {
+  // A callback may enqueue what makes the next one due, without end.
+  thread_local bool isInCallback = false;
+  while (!isInCallback && !Driver::get().callbacks.empty()) {
     const auto due = std::exchange(Driver::get().callbacks, {});
     const Unlocked unlocked;
+    isInCallback = true;
     for (const std::function<void()>& callback : due) callback();
+    isInCallback = false;
   }
 }
 
 cl_int call(const char* name, const std::function<void()>& body) {
   const std::scoped_lock lock(Driver::get().mutex);
+  contextOfCall = nullptr;
   cl_int status = CL_SUCCESS;
   try {
     body();

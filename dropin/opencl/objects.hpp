@@ -57,6 +57,8 @@ struct Handle {
   const cl_icd_dispatch* table = &dispatchTable();
 };
 
+struct Context;
+
 /// The program's references, and those of other objects, each count as one `shared_ptr`.
 struct Object : std::enable_shared_from_this<Object> {
   Object();
@@ -68,6 +70,7 @@ struct Object : std::enable_shared_from_this<Object> {
   Handle* handle;
   std::vector<std::shared_ptr<Object>> references;
   std::vector<std::function<void()>> destructorCallbacks;
+  std::shared_ptr<Context> context;  ///< Null in a context.
 };
 
 struct Context : Object {
@@ -108,12 +111,16 @@ typename T::Id idOf(const std::shared_ptr<T>& object) {
   return object != nullptr ? reinterpret_cast<typename T::Id>(object->handle) : nullptr;
 }
 
+/// The context to tell if the call that this thread is making fails.
+inline thread_local const void* contextOfCall = nullptr;
+
 template <class T>
 std::shared_ptr<T> find(const void* id, Status status = T::invalid) {
   const auto entry = Driver::get().objects.find(id);
   auto found =
       entry != Driver::get().objects.end() ? std::dynamic_pointer_cast<T>(entry->second->shared_from_this()) : nullptr;
   require(found != nullptr, status, "a handle is {}", id == nullptr ? "null" : "of another kind, or has been released");
+  if (contextOfCall == nullptr) contextOfCall = found->context != nullptr ? found->context->handle : found->handle;
   return found;
 }
 

@@ -6,6 +6,8 @@
 
 #include <cstring>
 #include <fstream>
+#include <iterator>
+#include <sstream>
 
 namespace heddle::dropin::cl {
 namespace {
@@ -24,10 +26,13 @@ std::string nameFor(const std::string& source) {
 
 Program programOf(const ProgramObject& object, const char* options, Status badOptions) try {
   require(object.source.has_value(), HEDDLE_CL(INVALID_OPERATION), "the program has no source");
-  return Program::fromSource(*object.source, Language::OpenCL, nameFor(*object.source))
-      .strictly()
+  Program program = Program::fromSource(*object.source, Language::OpenCL, nameFor(*object.source));
+  program.strictly()
       .withBuildOptions(options != nullptr ? options : "")
       .withBuildOption("-D__OPENCL_VERSION__=300", "emulator");
+  if (std::ranges::count(program.buildOptions(""), "-cl-denorms-are-zero") > 0)
+    program.withBuildOption("-fflush-denormals", "emulator");
+  return program;
 } catch (const Error& problem) {
   throw Failure{badOptions, problem.what()};
 }
@@ -147,12 +152,15 @@ cl_int compileProgram(cl_program id, cl_uint count, const cl_device_id* devices,
 }
 
 bool asksForLibrary(const char* options) {
-  std::istringstream words(options != nullptr ? options : "");
-  bool isLibrary = false;
-  for (std::string word; words >> word;) {
-    isLibrary = isLibrary || word == "-create-library";
-    require(word == "-create-library" || word == "-enable-link-options" || word.starts_with("-cl-"),
-            HEDDLE_CL(INVALID_LINKER_OPTIONS), "'{}' is no option of the linker", word);
+  std::istringstream text(options != nullptr ? options : "");
+  const std::set<std::string> words(std::istream_iterator<std::string>(text), {});
+  const bool isLibrary = words.contains("-create-library");
+  const std::set<std::string> known{
+      "-create-library",      "-cl-denorms-are-zero",  "-cl-no-signed-zeros", "-cl-unsafe-math-optimizations",
+      "-cl-finite-math-only", "-cl-fast-relaxed-math", "-cl-no-subgroup-ifp"};
+  for (const std::string& word : words) {
+    require(known.contains(word) || (isLibrary && word == "-enable-link-options"), HEDDLE_CL(INVALID_LINKER_OPTIONS),
+            "'{}' is no option for this link", word);
   }
   return isLibrary;
 }

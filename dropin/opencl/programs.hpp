@@ -13,7 +13,6 @@ struct ProgramObject : Object {
   /// Throws `Failure` unless it has been built.
   [[nodiscard]] const Module& executable() const;
 
-  std::shared_ptr<Context> context;
   std::optional<std::string> source;
   std::optional<ProgramImage> image;  ///< Its binary.
   std::optional<Module> module;
@@ -33,6 +32,7 @@ struct KernelObject : Object {
 
   KernelObject(std::shared_ptr<ProgramObject> owner, Kernel built)
       : program(std::move(owner)), kernel(std::move(built)), bindings(kernel.info().parameters.size()) {
+    context = program->context;
     ++program->kernelObjects;
   }
   ~KernelObject() override { --program->kernelObjects; }

@@ -52,7 +52,7 @@ cl_int getQueueInfo(cl_command_queue id, cl_command_queue_info what, size_t room
 cl_int finishQueue(cl_command_queue id) {
   return call("clFinish", [=] {
     const auto queue = find<CommandQueue>(id);
-    await(std::vector(queue->unfinished));
+    await({queue->unfinished.begin(), queue->unfinished.end()});
     if (std::exchange(queue->hasFailedKernel, false)) throw Failure{HEDDLE_CL(OUT_OF_RESOURCES)};
   });
 }

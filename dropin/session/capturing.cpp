@@ -1,9 +1,42 @@
 #include "session/capturing.hpp"
 
+#include "session/regions.hpp"
+
+#include <dlfcn.h>
+#include <algorithm>
 #include <cstring>
+#include <heddle/error.hpp>
 
 namespace heddle::dropin {
 namespace {
+
+std::uint64_t wordAt(std::span<const std::byte> bytes, std::size_t at) {
+  std::uint64_t word = 0;
+  std::memcpy(&word, &bytes[at], sizeof word);
+  return word;
+}
+
+/// Device functions, tables of virtual ones and literals lie in the shared objects that the emulator has compiled.
+bool isInDeviceCode(std::uint64_t word) {
+  constexpr std::uint64_t lowestLibrary = 1ULL << 32;
+  constexpr std::uint64_t pastAllLibraries = 1ULL << 48;
+  Dl_info file{};
+  if (word < lowestLibrary || word >= pastAllLibraries || dladdr(hostPointer(word), &file) == 0) return false;
+  const std::unique_ptr<void, int (*)(void*)> library(dlopen(file.dli_fname, RTLD_LAZY | RTLD_NOLOAD), dlclose);
+  return library != nullptr && dlsym(library.get(), "heddle_entry") != nullptr;
+}
+
+/// Such addresses cannot be carried over. But where a variable has its first value still, a replay's own will do.
+void leaveOutDeviceCode(CapturedBytes& held, const std::function<Buffer()>& freshVariable) {
+  for (std::size_t at = 0; at + sizeof(void*) <= held.bytes.size(); at += sizeof(void*)) {
+    const std::uint64_t word = wordAt(held.bytes, at);
+    if (!isInDeviceCode(word)) continue;
+    if (held.symbol.empty() || wordAt({hostPointer(freshVariable().address()), held.bytes.size()}, at) != word)
+      throw Error("it holds the address of a device function, of a literal, or an object with virtual functions");
+    held.unwritten.push_back({at, sizeof word});
+  }
+  std::ranges::sort(held.unwritten, {}, &ByteRun::offset);
+}
 
 class Capturer {
  public:
@@ -19,6 +52,8 @@ class Capturer {
   }
 
   CapturedArgument operator()(const BufferArgument& given) {
+    if (isInDeviceCode(given.buffer.address() - given.origin))
+      throw Error("an argument is the address of a device function");
     const Buffer whole = allocationAt_(given.buffer.address()).value_or(given.buffer);
     return {.kind = CapturedArgument::Kind::Buffer,
             .memory = numberOf(whole),
@@ -48,9 +83,8 @@ class Capturer {
  private:
   std::vector<CapturedPointer> pointersIn(std::span<const std::byte> bytes) {
     std::vector<CapturedPointer> pointers;
-    std::uint64_t word = 0;
-    for (std::size_t at = 0; at + sizeof word <= bytes.size(); at += sizeof word) {
-      std::memcpy(&word, &bytes[at], sizeof word);
+    for (std::size_t at = 0; at + sizeof(void*) <= bytes.size(); at += sizeof(void*)) {
+      const std::uint64_t word = wordAt(bytes, at);
       if (const std::optional<Buffer> target = allocationAt_(word))
         pointers.push_back({at, numberOf(*target), word - target->address()});
     }
@@ -65,7 +99,7 @@ class Capturer {
 
 }  // namespace
 
-Capture capture(const Module& module, const Kernel& kernel, const Launch& launch, Queue& queue,
+Capture capture(const Module& module, const Kernel& kernel, const Launch& launch, const Device& device,
                 const AllocationFinder& allocationAt) {
   Capture taken{module.selfContainedProgram(), kernel.info().linkName, kernel.resolve(launch.range),
                 launch.sharedBytes};
@@ -75,7 +109,14 @@ Capture capture(const Module& module, const Kernel& kernel, const Launch& launch
     taken.memories[number].symbol = symbol.declaration.linkName;
   }
   for (const Argument& argument : launch.arguments) taken.arguments.push_back(std::visit(capturer, argument));
+  Queue queue = device.createQueue();
   capturer.readAll(queue);
+  std::optional<Module> fresh;
+  for (CapturedBytes& held : taken.memories) {
+    leaveOutDeviceCode(
+        held, [&] { return (fresh ? *fresh : fresh.emplace(device.build(taken.program))).symbol(held.symbol).buffer; });
+  }
+  for (CapturedArgument& argument : taken.arguments) leaveOutDeviceCode(argument.value, nullptr);
   return taken;
 }
 

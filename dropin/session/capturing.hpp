@@ -1,7 +1,6 @@
 #pragma once
 
-#include <heddle/module.hpp>
-#include <heddle/queue.hpp>
+#include <heddle/device.hpp>
 
 #include "exchange/capture.hpp"
 
@@ -11,8 +10,8 @@ namespace heddle::dropin {
 using AllocationFinder = std::function<std::optional<Buffer>(std::uint64_t address)>;
 
 /// Takes a launch that is about to run, with all memory that it can reach. Any aligned word that holds an address in a
-/// live allocation counts as a pointer.
-Capture capture(const Module& module, const Kernel& kernel, const Launch& launch, Queue& queue,
+/// live allocation counts as a pointer. Throws `Error`, saying why, if no replay could be right.
+Capture capture(const Module& module, const Kernel& kernel, const Launch& launch, const Device& device,
                 const AllocationFinder& allocationAt);
 
 }  // namespace heddle::dropin

@@ -2,6 +2,7 @@
 
 #include <dlfcn.h>
 
+#include <cstring>
 #include <filesystem>
 #include <fstream>
 #include <heddle/emulator.hpp>
@@ -60,7 +61,8 @@ HostStack HostStack::here() {
 
 std::vector<FindingSite> HostStack::sites(const std::string& note, std::size_t most) const {
   std::vector<FindingSite> found;
-  const auto add = [](void* data, std::uintptr_t /*place*/, const char* file, int line, const char* /*function*/) {
+  const auto add = [](void* data, std::uintptr_t /*place*/, const char* file, int line, const char* function) {
+    if (function != nullptr && std::strstr(function, "__device_stub__") != nullptr) return 0;
     const std::filesystem::path path = std::filesystem::path(file != nullptr ? file : "").lexically_normal();
     if (line > 0 && isProgramsSource(path)) static_cast<std::vector<FindingSite>*>(data)->push_back(siteAt(path, line));
     return 0;

@@ -63,13 +63,13 @@ bool Session::captureIfDue(const Module& module, const Kernel& kernel, const Lau
   std::string name = fmt::format("{}-{}", fileNameFor(kernel.info().name), number);
   if (const unsigned namesakes = capturesByFile_[name]++; namesakes > 0) name += fmt::format(".{}", namesakes + 1);
   try {
-    Capture taken = capture(module, kernel, launch, queue, allocationAt);
+    Capture taken = capture(module, kernel, launch, device, allocationAt);
     taken.emulator = settings.emulator;
     taken.emulator.localMemory = kernel.info().limits.localMemory;
     save(taken, std::filesystem::path(settings.captureFolder) / name.append(captureExtension));
     return true;
   } catch (const Error& problem) {
-    journal.fail(problem.what());
+    journal.fail(fmt::format("cannot capture '{}': {}", kernel.info().name, problem.what()));
     return false;
   }
 }

@@ -69,6 +69,16 @@ TEST_P(Diff, ExplainsAFusedMultiplyAdd) {
   EXPECT_EQ(heddle("diff --exact " + launch).status, 0);
 }
 
+TEST_P(Diff, ComparesEachMemberOfAStructByItsType) {
+  writeScratch("k.cl",
+               "typedef struct { float x; int id; } P;\nkernel void k(global P* p) {\n p[1].x = 1;\n#ifndef "
+               "__HEDDLE__\n p[1].id = -2;\n#else\n p[1].id = -1;\n#endif\n}");
+  if (GetParam().info().backend != "opencl") GTEST_SKIP() << "a translation has the emulator's macros";
+  const nlohmann::json comparison = failedComparison("k.cl --global 1 --arg 'float[4]=0'");
+  EXPECT_EQ(comparison["mismatches"][0]["buffer"], "p.id");
+  EXPECT_EQ(comparison["writer"]["line"], 7);
+}
+
 TEST_P(Diff, ExplainsAnOrderOfAtomics) {
   writeScratch("k.cl",
                "kernel void k(global int* next, global int* out) { out[atomic_inc(next)] = get_global_id(0); }");

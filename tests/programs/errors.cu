@@ -45,9 +45,10 @@ int main() {
   SHOW(cudaEventQuery(start));
   cudaGetLastError();
 
-  SHOW((staged<<<1, 2048>>>(device), cudaGetLastError()));
-  SHOW((staged<<<0, 1>>>(device), cudaGetLastError()));
-  SHOW((bounded<<<1, 256>>>(device), cudaGetLastError()));
+  // CUDA 13 calls these an invalid value, and its documentation an invalid configuration.
+  staged<<<1, 2048>>>(device), printf("refused: %d\n", cudaGetLastError() != cudaSuccess);
+  staged<<<0, 1>>>(device), printf("refused: %d\n", cudaGetLastError() != cudaSuccess);
+  bounded<<<1, 256>>>(device), printf("refused: %d\n", cudaGetLastError() != cudaSuccess);
   SHOW((staged<<<1, 1, 65536>>>(device), cudaGetLastError()));
   SHOW(cudaFuncSetAttribute(staged, cudaFuncAttributeMaxDynamicSharedMemorySize, 65536));
   SHOW((staged<<<1, 1, 65536>>>(device), cudaGetLastError()));

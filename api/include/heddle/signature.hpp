@@ -40,7 +40,7 @@ struct Parameter {
   DataType type;              ///< Of the value, or of a buffer's elements.
   std::size_t size = 0;       ///< In bytes, likewise.
   bool readOnly = false;      ///< The kernel declares that it does not write the buffer.
-  std::vector<Field> fields;  ///< The layout of a value.
+  std::vector<Field> fields;  ///< The layout of a value, or of a buffer's structs if they have no union.
   unsigned rank = 1;          ///< The dimensions of a `Span`.
   Reduction reduction = Reduction::Sum;
   std::string linkName;       ///< A variable's mangled name.

@@ -34,11 +34,13 @@
 // clang-format on
 #define hipLaunchKernelGGL(kernel, ...) __HEDDLE_LAUNCH((kernel), __VA_ARGS__)
 
+#ifdef __CUDA__
 __HEDDLE_DEVICE unsigned __lane_id() { return __heddle::lane(); }
 __HEDDLE_DEVICE unsigned long long __ballot64(int holds) { return __ballot(holds); }
 __HEDDLE_DEVICE unsigned long long __lanemask_eq() { return 1ULL << __lane_id(); }
 __HEDDLE_DEVICE unsigned long long __lanemask_lt() { return __lanemask_eq() - 1; }
 __HEDDLE_DEVICE unsigned long long __lanemask_gt() { return (~0ULL >> (64 - warpSize)) & (~1ULL << __lane_id()); }
+#endif
 
 // Vectors have operators. These are templates, so that a program's own are preferred.
 namespace __heddle {

@@ -31,6 +31,7 @@
 
 #if defined(__HEDDLE_PROFILE_NVIDIA__) && defined(__CUDA__)
 #define __CUDACC__ 1
+#define __NVCC__ 1
 #define __CUDACC_VER_MAJOR__ 12
 #define __CUDACC_VER_MINOR__ 3
 #else

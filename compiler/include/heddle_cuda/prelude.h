@@ -32,6 +32,7 @@
 #include <string.h>
 #include <time.h>
 
+#include <heddle_cuda/host_maths.h>
 #include <heddle_cuda/vector_types.h>
 #include <heddle_cuda/ids.h>
 #include <heddle_cuda/intrinsics.h>
@@ -43,6 +44,11 @@
 
 #ifdef __HEDDLE_PROFILE_AMD__
 #include <heddle_cuda/hip.h>
+#endif
+
+// Clang registers a file only if it has a kernel or a variable, and other files may need its functions.
+#if defined(__CUDACC_RDC__) && !defined(__HEDDLE_DEVICE_SIDE__)
+static __device__ __attribute__((used)) char __heddle_anchor;
 #endif
 
 #endif

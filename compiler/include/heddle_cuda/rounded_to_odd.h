@@ -9,7 +9,7 @@ namespace __heddle {
 // A double that any narrower format rounds as it would round x itself. Only a 64-bit integer can be inexact in it.
 template <class Number>
 __HEDDLE_BOTH double roundedToOdd(Number x) {
-  if constexpr (std::is_integral_v<Number> && sizeof(Number) == 8) {
+  if constexpr (__is_integral(Number) && sizeof(Number) == 8) {
     const bool negative = x < 0;
     const unsigned long magnitude = negative ? 0UL - x : x;
     const double kept = magnitude >> 53 == 0 ? magnitude : (magnitude | ((magnitude & 0x7FF) != 0) << 11) & ~0x7FFUL;

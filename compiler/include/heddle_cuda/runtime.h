@@ -6,8 +6,13 @@
 #define CUDA_VERSION 12030
 #define CUDART_CB
 
-struct __heddle_event;
-struct __heddle_stream;
+// The helpers of NVIDIA's samples test for these.
+#define __CUDA_RUNTIME_H__
+#define __CUDA_RUNTIME_API_H__
+#define __DRIVER_TYPES_H__
+
+struct CUevent_st;
+struct CUstream_st;
 
 // clang-format off
 
@@ -16,6 +21,7 @@ struct __heddle_stream;
   each(Success, 0, "no error") each(ErrorInvalidValue, 1, "invalid argument") \
   each(ErrorMemoryAllocation, 2, "out of memory") \
   each(ErrorInitializationError, 3, "initialization error") \
+  each(ErrorCudartUnloading, 4, "driver shutting down") \
   each(ErrorInvalidConfiguration, 9, "invalid configuration argument") \
   each(ErrorInvalidPitchValue, 12, "invalid pitch argument") \
   each(ErrorInvalidSymbol, 13, "invalid device symbol") \
@@ -29,6 +35,7 @@ struct __heddle_stream;
   each(ErrorNotReady, 600, "device not ready") \
   each(ErrorIllegalAddress, 700, "an illegal memory access was encountered") \
   each(ErrorLaunchOutOfResources, 701, "too many resources requested for launch") \
+  each(ErrorLaunchTimeout, 702, "the launch timed out and was terminated") \
   each(ErrorPeerAccessAlreadyEnabled, 704, "peer access is already enabled") \
   each(ErrorAssert, 710, "device-side assert triggered") \
   each(ErrorHostMemoryAlreadyRegistered, 712, "part or all of the requested memory range is already mapped") \
@@ -72,6 +79,7 @@ const void* symbolOf(const T& symbol) {
 }  // namespace __heddle
 
 #define __API(name) cuda##name
+#define __ERROR_TYPE cudaError
 #define __MAKE(name) make_cuda##name
 #define __DEVICE_PROPERTIES cudaDeviceProp
 #define __POINTER_ATTRIBUTES cudaPointerAttributes
@@ -80,6 +88,7 @@ const void* symbolOf(const T& symbol) {
 #include <heddle_cuda/runtime_api.h>
 
 #define __API(name) hip##name
+#define __ERROR_TYPE hipError_t
 #define __MAKE(name) make_hip##name
 #define __DEVICE_PROPERTIES hipDeviceProp_t
 #define __POINTER_ATTRIBUTES hipPointerAttribute_t
@@ -88,7 +97,6 @@ const void* symbolOf(const T& symbol) {
 #include <heddle_cuda/runtime_api.h>
 
 // Where the two differ by more than the prefix.
-using cudaError = cudaError_t;
 constexpr auto hipErrorOutOfMemory = hipErrorMemoryAllocation;
 constexpr auto hipErrorNotInitialized = hipErrorInitializationError;
 constexpr auto hipErrorInvalidHandle = hipErrorInvalidResourceHandle;
@@ -99,6 +107,7 @@ constexpr auto hipDeviceAttributeSharedMemPerBlockOptin = hipDeviceAttributeMaxS
 using hipFuncCache_t = hipFuncCache;
 using hipLimit_t = hipLimit;
 using hipDeviceptr_t = void*;
+using hipDevice_t = int;
 enum {
   hipHostMallocDefault = 0,
   hipHostMallocPortable = 1,
@@ -116,6 +125,12 @@ __HEDDLE_WRAPPER hipError_t hipHostFree(void* pointer) { return hipFreeHost(poin
 __HEDDLE_WRAPPER hipError_t hipMemcpyWithStream(void* to, const void* from, size_t bytes, hipMemcpyKind kind,
                                                 hipStream_t stream) {
   return hipMemcpyAsync(to, from, bytes, kind, stream);
+}
+
+__HEDDLE_WRAPPER hipError_t hipInit(unsigned) { return hipSuccess; }
+__HEDDLE_WRAPPER hipError_t hipDeviceGet(hipDevice_t* device, int number) { return hipSetDevice(*device = number); }
+__HEDDLE_WRAPPER hipError_t hipMemsetD8(void* to, unsigned char byte, size_t count) {
+  return hipMemset(to, byte, count);
 }
 
 #define __DIRECTED_COPY(name, kind)                                                                       \

@@ -2,7 +2,7 @@
 // layouts, so a struct may gain members only out of its spare room.
 
 #define __ERROR(name, code, text) __API(name) = code,
-enum __API(Error_t) { __HEDDLE_ERRORS(__ERROR) };
+typedef enum __ERROR_TYPE { __HEDDLE_ERRORS(__ERROR) } __API(Error_t);
 enum __ATTRIBUTE_TYPE { __HEDDLE_ATTRIBUTES(__ATTRIBUTE) };
 
 enum __API(MemcpyKind) : int {
@@ -63,8 +63,8 @@ enum {
   __API(DeviceMapHost) = 8
 };
 
-using __API(Event_t) = __heddle_event*;
-using __API(Stream_t) = __heddle_stream*;
+using __API(Event_t) = CUevent_st*;
+using __API(Stream_t) = CUstream_st*;
 using __API(HostFn_t) = void (*)(void* data);
 using __API(StreamCallback_t) = void (*)(__API(Stream_t) stream, __API(Error_t) status, void* data);
 
@@ -78,7 +78,9 @@ struct __DEVICE_PROPERTIES {
       maxSharedMemoryPerMultiProcessor, memPitch, textureAlignment;
   int major, minor, warpSize, multiProcessorCount, regsPerBlock, regsPerMultiprocessor;
   int maxThreadsPerBlock, maxThreadsPerMultiProcessor, maxBlocksPerMultiProcessor, maxThreadsDim[3], maxGridSize[3];
-  int maxTexture1D, maxTexture2D[2], maxTexture3D[3];
+  int maxTexture1D, maxTexture2D[2], maxTexture3D[3], maxTexture1DLayered[2], maxTexture2DLayered[3], surfaceAlignment;
+  int clockInstructionRate, computePreemptionSupported, cooperativeMultiDeviceLaunch, globalL1CacheSupported,
+      localL1CacheSupported;
   int clockRate, memoryClockRate, memoryBusWidth, l2CacheSize, pciBusID, pciDeviceID, pciDomainID;
   int asyncEngineCount, canMapHostMemory, computeMode, concurrentKernels, concurrentManagedAccess, cooperativeLaunch;
   int deviceOverlap, ECCEnabled, integrated, isMultiGpuBoard, kernelExecTimeoutEnabled, managedMemory,
@@ -156,12 +158,17 @@ __CALL(RuntimeGetVersion, int* version);
 __CALL(SetDevice, int device);
 __WRAP(DriverGetVersion)(int* version) { return __API(RuntimeGetVersion)(version); }
 __WRAP(ThreadExit)() { return __API(DeviceReset)(); }
+__WRAP(DeviceEnablePeerAccess)(int, unsigned) { return __API(SetDevice)(1); }
+__WRAP(DeviceDisablePeerAccess)(int) { return __API(SetDevice)(1); }
 __WRAP(ThreadSynchronize)() { return __API(DeviceSynchronize)(); }
 __WRAP(ThreadSetLimit)(__API(Limit) limit, size_t value) { return __API(DeviceSetLimit)(limit, value); }
 __WRAP(ThreadGetLimit)(size_t* value, __API(Limit) limit) { return __API(DeviceGetLimit)(value, limit); }
 
 // Hints, which change nothing here.
 __WRAP(DeviceSetCacheConfig)(__API(FuncCache)) { return __API(Success); }
+__WRAP(DeviceGetCacheConfig)(__API(FuncCache) * preference) {
+  return *preference = __API(FuncCachePreferNone), __API(Success);
+}
 __WRAP(DeviceSetSharedMemConfig)(__API(SharedMemConfig)) { return __API(Success); }
 __WRAP(ThreadSetCacheConfig)(__API(FuncCache)) { return __API(Success); }
 template <class K>
@@ -231,6 +238,12 @@ __CALL(Memset, void* to, int byte, size_t bytes);
 __CALL(MemsetAsync, void* to, int byte, size_t bytes, __STREAM);
 __CALL(Memset2DAsync, void* to, size_t pitch, int byte, size_t width, size_t height, __STREAM);
 __CALL(Memset3DAsync, __API(PitchedPtr) to, int byte, __API(Extent) extent, __STREAM);
+__WRAP(MemcpyPeerAsync)(void* to, int, const void* from, int, size_t bytes, __STREAM) {
+  return __API(MemcpyAsync)(to, from, bytes, __API(MemcpyDeviceToDevice), stream);
+}
+__WRAP(MemcpyPeer)(void* to, int, const void* from, int, size_t bytes) {
+  return __API(MemcpyPeerAsync)(to, 0, from, 0, bytes);
+}
 __WRAP(Memcpy3D)(const __API(Memcpy3DParms) * copy) { return __API(Memcpy3DAsync)(copy); }
 __WRAP(Memset2D)(void* to, size_t pitch, int byte, size_t width, size_t height) {
   return __API(Memset2DAsync)(to, pitch, byte, width, height);
@@ -326,6 +339,7 @@ __WRAP(OccupancyMaxPotentialBlockSize)(int* blocks, int* threads, K* kernel, siz
 #undef __CALL
 #undef __DEVICE_PROPERTIES
 #undef __ERROR
+#undef __ERROR_TYPE
 #undef __KIND
 #undef __MAKE
 #undef __POINTER_ATTRIBUTES

@@ -25,11 +25,10 @@ struct __align__(2) __T {
   template <class Number, std::enable_if_t<__is_arithmetic(Number), int> = 0>
   __host__ __device__ __T(Number x) : __x(__NARROW(__heddle::roundedToOdd(x), __HEDDLE_TO_NEAREST)) {}
   template <class OtherFormat, class = decltype(OtherFormat::__x),
-            std::enable_if_t<!std::is_same_v<OtherFormat, __T>, int> = 0>
+            std::enable_if_t<!__is_same(OtherFormat, __T), int> = 0>
   __host__ __device__ explicit __T(const OtherFormat& x) : __T(float{x}) {}
 
-  template <class Self,
-            std::enable_if_t<std::is_same_v<Self, volatile __T> || std::is_same_v<Self, const volatile __T>, int> = 0>
+  template <class Self, std::enable_if_t<__is_same(Self, volatile __T) || __is_same(Self, const volatile __T), int> = 0>
   __host__ __device__ __T(Self& x) : __x(x.__x) {}
 
   template <class Value>

@@ -52,7 +52,8 @@ const llvm::Regex passedOptions(
 const llvm::Regex ignoredOptions(
     "^(-O[0-3s]?|-g|-G|-lineinfo|-cl-(opt-disable|mad-enable|no-signed-zeros|unsafe-math-optimizations|finite-math-"
     "only|"
-    "denorms-are-zero|strict-aliasing|fp32-correctly-rounded-divide-sqrt|kernel-arg-info|uniform-work-group-size|nv-.*)"
+    "denorms-are-zero|strict-aliasing|fp32-correctly-rounded-divide-sqrt|kernel-arg-info|uniform-work-group-size|no-"
+    "subgroup-ifp|nv-.*)"
     "|"
     "-?-use_fast_math|-ffast-math|-?-(arch|gpu-architecture|offload-arch|maxrregcount)=.*|--expt-.*|--extended-lambda)"
     "$");
@@ -96,6 +97,8 @@ Clang::Clang(const protocol::FrontRequest& request, const protocol::Unit& unit, 
     for (const llvm::StringRef word : llvm::split(options, ' ')) words_.push_back(word.str());
   }
   for (const std::string& macro : request.macros) words_.push_back("-D" + macro);
+  // Clang would warn of enabling these extensions, which it knows only from OpenCL C 2.0 on.
+  if (unit.text.find("cl_khr_subgroup") != std::string::npos) words_.emplace_back("-Wno-ignored-pragmas");
   addUserOptions(unit.options);
   // Clang would take these for options.
   if (unit.path.starts_with('-') || unit.path.starts_with('@')) source_ = "." / source_;
@@ -123,6 +126,8 @@ void Clang::addUserOptions(const std::vector<std::string>& options) {
     if (option.starts_with("-I")) searchFolders_.emplace_back(normalized(option.substr(2)));
     if (takesValue || option.starts_with("-include") || passedOptions.match(option)) {
       words_.push_back(option);
+    } else if (option == "-fflush-denormals") {
+      flushesDenormals_ = true;
     } else if (option == "-cl-fast-relaxed-math") {
       words_.emplace_back("-D__FAST_RELAXED_MATH__=1");
     } else if (!ignoredOptions.match(option)) {

@@ -32,6 +32,7 @@ class Clang {
   ToolResult compile();
 
   [[nodiscard]] bool isOpenCl() const { return dialect_ == protocol::Dialect::OpenCl; }
+  [[nodiscard]] bool flushesDenormals() const { return flushesDenormals_; }
   [[nodiscard]] std::filesystem::path output() const { return folder_ / "clang.bc"; }
 
   /// The headers of the last compile, and the places where a new file would hide one of them.
@@ -52,6 +53,7 @@ class Clang {
   std::vector<std::string> words_;
   std::vector<std::filesystem::path> searchFolders_;
   std::map<std::filesystem::path, std::string> overlay_;
+  bool flushesDenormals_ = false;
 };
 
 /// Whether the path is one of Heddle's, Clang's or the system's headers.

@@ -174,6 +174,7 @@ protocol::Reply runFrontStage(const protocol::FrontRequest& request, const std::
     headers.push_back(clang.ownHeaders());
     std::unique_ptr<llvm::Module> part = loadModule(clang.output(), context);
     distrustNamesakes(*part, ofUnit.functionsLeftOut);
+    if (clang.flushesDenormals()) flushDenormals(*part);
     module = number == 0 ? std::move(part) : linkUnit(std::move(module), std::move(part), number);
   }
   const auto instanceNames = takeInstanceNames(*module, request.instances);

@@ -3,6 +3,7 @@
 #include <llvm/IR/DiagnosticInfo.h>
 #include <llvm/IR/DiagnosticPrinter.h>
 #include <llvm/Linker/Linker.h>
+#include <llvm/Support/Regex.h>
 
 #include "front/passes.hpp"
 #include "stages.hpp"
@@ -10,13 +11,11 @@
 namespace heddle::compiler {
 namespace {
 
-/// Clang gives a `static` kernel or variable outside linkage if the host may name it.
+/// Clang gives a `static` kernel or variable outside linkage, so only its mangled name tells. A template's variable is
+/// one for all units.
 bool isStatic(const llvm::GlobalObject& object) {
-  if (const auto* function = llvm::dyn_cast<llvm::Function>(&object))
-    return function->getSubprogram() != nullptr && function->getSubprogram()->isLocalToUnit();
-  llvm::SmallVector<llvm::DIGlobalVariableExpression*> sources;
-  llvm::cast<llvm::GlobalVariable>(object).getDebugInfo(sources);
-  return !sources.empty() && sources.front()->getVariable()->isLocalToUnit();
+  static const llvm::Regex ownToFile("ZL[0-9]|N[[:alnum:]_]+L[0-9]|_GLOBAL__N_");
+  return ownToFile.match(object.getName()) && (llvm::isa<llvm::Function>(object) || !object.isWeakForLinker());
 }
 
 }  // namespace

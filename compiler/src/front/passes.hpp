@@ -15,6 +15,8 @@ namespace heddle::compiler {
 std::unique_ptr<llvm::Module> linkUnit(std::unique_ptr<llvm::Module> whole, std::unique_ptr<llvm::Module> unit,
                                        std::size_t number);
 
+void flushDenormals(llvm::Module& module);
+
 /// Makes `p[i].x = 1` store one lane. Clang loads and stores the whole vector, which would undo what another group has
 /// just stored to `p[i].y`.
 void narrowVectorAccesses(llvm::Module& module);

@@ -131,6 +131,16 @@ protocol::Variable describeValue(const std::string& name, const llvm::DIType* ty
   return variable;
 }
 
+bool hasUnion(const llvm::DIType* type) {
+  const auto* composite = llvm::dyn_cast_or_null<llvm::DICompositeType>(bare(type));
+  if (composite == nullptr) return false;
+  return composite->getTag() == dwarf::DW_TAG_union_type || hasUnion(composite->getBaseType()) ||
+         llvm::any_of(composite->getElements(), [](const llvm::DINode* node) {
+           const auto* member = llvm::dyn_cast<llvm::DIDerivedType>(node);
+           return member != nullptr && !member->isStaticMember() && hasUnion(member);
+         });
+}
+
 protocol::Variable describePointer(const std::string& name, const llvm::DIType* type, unsigned space) {
   protocol::Variable variable{.name = name, .typeName = spell(type), .readOnly = space == AddressSpace::Constant};
   variable.passing = space == AddressSpace::Local ? protocol::Passing::Local : protocol::Passing::Buffer;
@@ -140,6 +150,7 @@ protocol::Variable describePointer(const std::string& name, const llvm::DIType* 
   }
   variable.type = dataTypeName(pointee);
   variable.size = pointee != nullptr ? pointee->getSizeInBits() / 8 : 1;
+  if (!variable.type.empty() || hasUnion(pointee) || !flatten(pointee, "", 0, variable.fields)) variable.fields.clear();
   return variable;
 }
 

@@ -1,0 +1,101 @@
+#include "support/command.hpp"
+#include "support/kernel_run.hpp"
+#include "support/scratch.hpp"
+
+namespace heddle::test {
+namespace {
+
+TEST(Cc, StandsInForNvccInAMakefile) {
+  writeScratch("the headers/steps.h", "void step(int* data);\nextern \"C\" int seven();\n");
+  writeScratch("vendor/cuda_runtime.h", "#error the vendor's own\n");
+  writeScratch("seven.c", "int seven(void) { return 7; }\n");
+  writeScratch("twice.cu", "__device__ int twice(int x) { return 2 * x; }");
+  writeScratch("first.cu", R"(__constant__ int added;
+    static __global__ void k(int* data) { *data += 100; }
+    void first(int* data) { k<<<1, 1>>>(data); })");
+  writeScratch("step.cu", R"(#include "steps.h"
+    extern __device__ int twice(int x);
+    extern __constant__ int added;
+    static __global__ void k(int* data) { *data = twice(*data) + added; }
+    void first(int* data);
+    void step(int* data) { int one = ADDED; cudaMemcpyToSymbol(added, &one, 4); first(data); k<<<1, 1>>>(data); })");
+  writeScratch("main.cpp", R"(#include <cuda_runtime.h>
+    #include <cstdio>
+    #include "steps.h"
+    int main() {
+      int* data;
+      cudaMallocManaged(&data, 4);
+      *data = seven();
+      step(data);
+      cudaThreadSynchronize();
+      std::printf("%d %g\n", *data, make_float2(1, 2).y);
+      return 5;
+    })");
+  writeScratch("Makefile",
+               "FLAGS = -O3 -std=c++14 -arch=sm_70 -gencode arch=compute_80,code=sm_80 -lineinfo --use_fast_math -m64 "
+               "-Xptxas -v -Xcompiler -Wall,-fPIC,-DADDED=1 -I vendor -I'the headers' -MMD\n"
+               "app: main.o twice.o first.o step.o seven.o\n\t$(NVCC) $^ -o $@ -L/usr/local/cuda/lib64 -lcudart -lm\n"
+               "%.o: %.cu\n\t$(NVCC) $(FLAGS) -dc $<\n%.o: %.cpp\n\t$(NVCC) $(FLAGS) -c $< -o $@\n"
+               "%.o: %.c\n\t$(NVCC) -c $< -o $@\n");
+  const CommandResult made = shell("make -s NVCC='heddle cc'");
+  ASSERT_EQ(made.status, 0) << made.err;
+  EXPECT_THAT(readFile(scratchFolder() / "step.d"), testing::HasSubstr("steps.h"));
+  const CommandResult result = shell("rm -r *.cu 'the headers' && cd vendor && heddle exec -- ../app");
+  EXPECT_EQ(result.out, "215 2\n") << result.err;
+  EXPECT_EQ(result.status, 5);
+}
+
+TEST(Cc, TakesACppFileThatIncludesHipAsHip) {
+  writeScratch("main.cpp", R"(#include <hip/hip_runtime.h>
+    __global__ void k() { printf("%d\n", warpSize); }
+    int main() {
+      hipDeviceProp_t device;
+      hipGetDeviceProperties(&device, 0);
+      k<<<1, 1>>>();
+      printf("%d %s\n", device.warpSize, hipGetErrorName(hipSetDevice(1)));
+    })");
+  EXPECT_EQ(shell("heddle cc main.cpp && ./a.out").out, "64\n64 hipErrorInvalidDevice\n");
+  EXPECT_EQ(shell("heddle exec --subgroup-size 32 -- ./a.out").out, "32\n32 hipErrorInvalidDevice\n");
+}
+
+TEST(Cc, GivesTheHostTheDevicesSmallFloatsAndMaths) {
+  writeScratch("main.cu", R"(#include <cuda_bf16.h>
+    #include <cuda_fp16.h>
+    __host__ __device__ unsigned bitsOf(int i) {
+      const float x = ldexpf(i % 4099 - 2049.3f, i % 283 - 160);
+      return __half_as_ushort(__float2half(x)) ^ __half_as_ushort(__float2half_rd(x)) << 3 ^ __half_as_ushort(__float2half_rz(x)) << 7 ^
+             __bfloat16_as_ushort(__float2bfloat16(x)) << 11 ^ __bfloat16_as_ushort(__float2bfloat16_ru(x)) << 15;
+    }
+    __host__ __device__ double sum(double x) { return rsqrt(x) + erfinv(x) + normcdfinv(x) + normcdf(x) + cospi(x) + sinpi(x + 1); }
+    __managed__ unsigned bits[20000];
+    __managed__ double total;
+    __global__ void k() { bits[blockIdx.x] = bitsOf(blockIdx.x); if (blockIdx.x == 0) total = sum(0.3); }
+    int main() {
+      k<<<20000, 1>>>();
+      for (int i = 0; i < 20000; ++i) if (bits[i] != bitsOf(i)) return 1;
+      return fabs(total - sum(0.3)) > 1e-13;
+    })");
+  const CommandResult result = shell("heddle cc -std=c++11 main.cu && ./a.out");
+  EXPECT_EQ(result.status, 0) << result.err;
+}
+
+TEST(Cc, RefusesByNameWhatTheEmulatorLacks) {
+  writeScratch("blas.cu", "#include <cublas_v2.h>\n");
+  writeScratch("ptx.cu", "__global__ void k() {\n asm(\"exit;\"); }\n");
+  writeScratch("apart.cu", "__device__ void elsewhere();\n__global__ void k() { elsewhere(); }\n");
+  for (const auto& [words, reason] :
+       std::map<std::string, std::string>{{"-c blas.cu", "'cublas_v2.h' is of a vendor's library"},
+                                          {"ptx.cu -lcufft", "'cufft' is of a vendor's library"},
+                                          {"-c ptx.cu", "ptx.cu:2:2: error: the emulator does not support inline PTX"},
+                                          {"-c apart.cu", "add -rdc=true"},
+                                          {"--ptx ptx.cu", "has no --ptx"},
+                                          {"--nonsense ptx.cu", "does not know the option '--nonsense'"},
+                                          {"ptx.cu -o ptx.cu", "would overwrite"}}) {
+    const CommandResult result = shell("heddle cc " + words);
+    EXPECT_EQ(result.status, 2) << words;
+    EXPECT_THAT(result.err, testing::HasSubstr(reason));
+  }
+}
+
+}  // namespace
+}  // namespace heddle::test

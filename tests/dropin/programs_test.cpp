@@ -1,0 +1,68 @@
+// Whole CUDA and HIP programs. Each NAME.out is what NAME printed through nvcc on an H100: see tests/programs/record.
+// With -DDEFECT=N, a program has the defect that its comment "defect N: KIND" marks.
+
+#include <fmt/format.h>
+
+#include <nlohmann/json.hpp>
+#include <regex>
+
+#include "support/command.hpp"
+#include "support/kernel_run.hpp"
+#include "support/scratch.hpp"
+
+namespace heddle::test {
+namespace {
+
+std::vector<std::filesystem::path> wholePrograms() {
+  std::vector<std::filesystem::path> found;
+  for (const std::filesystem::path& path : std::filesystem::directory_iterator(HEDDLE_SOURCE_DIR "/tests/programs")) {
+    if (path.extension() == ".cu" || path.extension() == ".hip") found.push_back(path);
+  }
+  std::ranges::sort(found);
+  return found;
+}
+
+class WholeProgram : public testing::TestWithParam<std::filesystem::path> {
+ protected:
+  static void build(const std::string& defect) {
+    const CommandResult built =
+        shell(fmt::format("heddle cc -O2 -DDEFECT={} '{}' -o app", defect, GetParam().string()));
+    ASSERT_EQ(built.status, 0) << built.err;
+  }
+};
+
+TEST_P(WholeProgram, PrintsWhatItDoesOnAGpu) {
+  build("0");
+  const std::string expected = readFile(std::filesystem::path(GetParam()).replace_extension(".out"));
+  const CommandResult alone = shell("./app");
+  EXPECT_EQ(alone.status, 0) << alone.err;
+  EXPECT_EQ(alone.out, expected);
+  const CommandResult checked = shell("heddle exec --check -- ./app");
+  EXPECT_EQ(checked.out, expected);
+  EXPECT_EQ(checked.err.starts_with("0 errors, 0 warnings"), GetParam().stem() != "errors") << checked.err;
+}
+
+TEST_P(WholeProgram, HasEachPlantedDefectReportedAtItsLine) {
+  std::istringstream text(readFile(GetParam()));
+  unsigned number = 0;
+  for (std::string line; ++number, std::getline(text, line);) {
+    std::smatch mark;
+    if (!std::regex_search(line, mark, std::regex("// defect ([0-9]): ([a-z-]+)"))) continue;
+    build(mark[1]);
+    const CommandResult result = shell("heddle exec --check --warnings-as-errors --json -- ./app");
+    EXPECT_EQ(result.status, 1) << line;
+    std::set<unsigned> lines;
+    const nlohmann::json findings = nlohmann::json::parse(result.out).at("findings");
+    for (const nlohmann::json& finding : findings) {
+      EXPECT_EQ(finding["kind"], mark[2].str()) << result.err;
+      for (const nlohmann::json& site : finding["sites"]) lines.insert(site["line"].get<unsigned>());
+    }
+    EXPECT_THAT(lines, testing::Contains(number)) << result.err;
+  }
+}
+
+INSTANTIATE_TEST_SUITE_P(Each, WholeProgram, testing::ValuesIn(wholePrograms()),
+                         [](const auto& info) { return info.param.stem().string(); });
+
+}  // namespace
+}  // namespace heddle::test
