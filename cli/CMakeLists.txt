@@ -1,3 +1,5 @@
+heddle_optimise_lightly()
+
 # All but main, so that tests and benchmarks can describe a launch in the command's own terms.
 add_library(heddle_command STATIC
   src/bench_command.cpp

@@ -16,6 +16,11 @@ endif()
 # -O3 makes the build slower and the runtime no faster: the hot loops are in the kernels.
 set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
 
+# For a folder that spends its time in LLVM or in the library.
+macro(heddle_optimise_lightly)
+  set(CMAKE_CXX_FLAGS_RELEASE "-O1 -DNDEBUG")
+endmacro()
+
 # A compile is mostly spent in the headers of LLVM, JSON and GoogleTest, and this reads them once for each target.
 set(CMAKE_UNITY_BUILD ON)
 set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)

@@ -1,3 +1,5 @@
+heddle_optimise_lightly()
+
 add_executable(heddle-compiler
   src/checks/access_kinds.cpp
   src/checks/add_checks.cpp

@@ -1,3 +1,5 @@
+heddle_optimise_lightly()
+
 # What the fronts and the command hand to each other.
 add_library(heddle_exchange STATIC exchange/capture.cpp exchange/packing.cpp exchange/settings.cpp)
 target_include_directories(heddle_exchange PUBLIC .)

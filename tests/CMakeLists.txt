@@ -42,6 +42,11 @@ heddle_add_test_folder(languages)
 heddle_add_test_folder(maths ${HEDDLE_MPFR})
 heddle_add_test_folder(vector)
 
+# The longest start first, so that no core idles at the end.
+set_tests_properties(vector PROPERTIES COST 990)
+set_tests_properties(checks conformance emulator PROPERTIES COST 800)
+set_tests_properties(command languages maths PROPERTIES COST 700)
+
 find_library(HEDDLE_OPENCL_LOADER libOpenCL.so.1 REQUIRED)
 heddle_add_test_folder(driver ${HEDDLE_OPENCL_LOADER})
 set_property(TEST driver APPEND PROPERTY ENVIRONMENT OCL_ICD_VENDORS=$<TARGET_FILE:heddle-opencl>)

@@ -124,7 +124,7 @@ void Images::reset() {
 }  // namespace heddle::dropin
 
 // What Clang calls before main, for each file. The names and the parameters are its own.
-// NOLINTBEGIN(bugprone-reserved-identifier, readability-identifier-naming)
+// NOLINTBEGIN(readability-identifier-naming)
 extern "C" {
 
 using namespace heddle::dropin;
@@ -159,4 +159,4 @@ void __cudaUnregisterFatBinary(Images::Unit* unit) {
   if (lock) Runtime::get().images.unload(*unit);
 }
 }
-// NOLINTEND(bugprone-reserved-identifier, readability-identifier-naming)
+// NOLINTEND(readability-identifier-naming)

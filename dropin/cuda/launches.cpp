@@ -135,7 +135,7 @@ int residentBlocks(Runtime& runtime, const void* kernel, int threads, std::size_
 
 using namespace heddle::dropin;
 
-// NOLINTBEGIN(bugprone-reserved-identifier, readability-identifier-naming)
+// NOLINTBEGIN(readability-identifier-naming)
 unsigned __cudaPushCallConfiguration(dim3 blocks, dim3 threads, size_t sharedBytes, void* stream) {
   configurations.push_back({blocks, threads, sharedBytes, stream});
   return 0;
@@ -148,7 +148,7 @@ extern "C" int __cudaPopCallConfiguration(dim3* blocks, dim3* threads, size_t* s
   configurations.pop_back();
   return 0;
 }
-// NOLINTEND(bugprone-reserved-identifier, readability-identifier-naming)
+// NOLINTEND(readability-identifier-naming)
 
 cudaError_t cudaLaunchKernel(const void* kernel, dim3 blocks, dim3 threads, void** arguments, size_t sharedBytes,
                              cudaStream_t stream) {

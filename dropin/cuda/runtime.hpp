@@ -14,13 +14,13 @@
 #include "cuda/images.hpp"
 #include "session/session.hpp"
 
-// NOLINTBEGIN(bugprone-reserved-identifier, readability-identifier-naming)
+// NOLINTBEGIN(readability-identifier-naming)
 struct CUstream_st {};
 struct CUevent_st {
   bool isTimed = true;
   std::optional<std::chrono::steady_clock::time_point> recorded;
 };
-// NOLINTEND(bugprone-reserved-identifier, readability-identifier-naming)
+// NOLINTEND(readability-identifier-naming)
 
 namespace heddle::dropin {
 

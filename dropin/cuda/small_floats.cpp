@@ -27,10 +27,10 @@ unsigned narrow(double x, int mode, int fractionBits) {
 }  // namespace
 }  // namespace heddle::dropin
 
-// NOLINTBEGIN(bugprone-reserved-identifier, readability-identifier-naming)
+// NOLINTBEGIN(readability-identifier-naming)
 extern "C" {
 float __heddle_f32_from_half(unsigned bits) { return heddle::detail::heddleFromHalf(bits); }
 unsigned __heddle_half_from_f64(double x, int mode) { return heddle::dropin::narrow(x, mode, 10); }
 unsigned __heddle_bfloat_from_f64(double x, int mode) { return heddle::dropin::narrow(x, mode, 7); }
 }
-// NOLINTEND(bugprone-reserved-identifier, readability-identifier-naming)
+// NOLINTEND(readability-identifier-naming)

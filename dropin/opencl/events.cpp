@@ -50,7 +50,7 @@ bool isReady(const std::shared_ptr<Command>& command) {
 void runReadyCommands() {
   auto& commands = heldBack();
   for (auto ready = commands.begin(); (ready = std::ranges::find_if(commands, isReady)) != commands.end();) {
-    const std::shared_ptr<Command> command = *ready;
+    const std::shared_ptr<Command> command = std::move(*ready);
     commands.erase(ready);
     execute(*command);
   }

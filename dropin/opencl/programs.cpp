@@ -17,8 +17,7 @@ using BuildNotify = void (*)(cl_program, void*);
 /// gdb needs the source in a file.
 std::string nameFor(const std::string& source) {
   const Session& session = Driver::get().session;
-  const std::string name =
-      fmt::format("program-{:08x}.cl", static_cast<std::uint32_t>(std::hash<std::string>()(source)));
+  std::string name = fmt::format("program-{:08x}.cl", static_cast<std::uint32_t>(std::hash<std::string>()(source)));
   if (!session.settings.emulator.debug) return name;
   std::ofstream(session.folder / name, std::ios::binary) << source;
   return session.folder / name;

@@ -41,7 +41,7 @@ TEST(Docs, CommandsPrintWhatIsShown) {
   ASSERT_FALSE(transcripts.empty());
   for (const char* folder : {"bench", "examples", "tests"})
     fs::create_symlink(fs::path(HEDDLE_SOURCE_DIR) / folder, scratchFolder() / folder);
-  for (const auto& [command, output] : transcripts) EXPECT_EQ(shell(command + " 2>&1").out, output) << command;
+  for (const auto& [command, output] : transcripts) EXPECT_EQ(shell("exec 2>&1; " + command).out, output) << command;
 }
 
 }  // namespace

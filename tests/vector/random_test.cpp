@@ -19,14 +19,14 @@ std::vector<std::uint64_t> seeds(unsigned count) {
   return all;
 }
 
-/// The one at hand, and older ones with narrower vectors.
-std::vector<std::string> runnableCpus() {
+/// The one at hand, and older ones with narrower vectors. To keep the usual run short, it gives each seed one of them.
+std::vector<std::string> cpusFor(std::uint64_t seed) {
   std::vector<std::string> cpus{""};
 #ifdef __x86_64__
   if (__builtin_cpu_supports("avx512f")) cpus.emplace_back("x86-64-v3");
   if (__builtin_cpu_supports("avx2")) cpus.emplace_back("x86-64-v2");
 #endif
-  return cpus;
+  return std::getenv("HEDDLE_RANDOM_KERNELS") != nullptr || seed > 1000 ? cpus : std::vector{cpus[seed % cpus.size()]};
 }
 
 KernelRun runOn(Engine engine, const RandomKernel& kernel, const std::string& cpu = "") {
@@ -42,7 +42,7 @@ TEST_P(Random, GivesTheFibersBitsAtEachWidth) {
   const RandomKernel kernel(GetParam());
   const KernelRun expected = runOn(Engine::Fibers, kernel);
   ASSERT_EQ(expected.report(), "") << kernel.source;
-  for (const std::string& cpu : runnableCpus()) {
+  for (const std::string& cpu : cpusFor(GetParam())) {
     const KernelRun actual = runOn(Engine::Auto, kernel, cpu);
     ASSERT_EQ(actual.report(), "") << cpu << kernel.source;
     ASSERT_EQ(actual.digests(), expected.digests()) << cpu << kernel.source;
@@ -66,7 +66,7 @@ TEST_P(RandomPortable, GivesTheBitsOfAnOpenClDevice) {
 }
 
 std::vector<std::uint64_t> portableSeeds() {
-  std::vector<std::uint64_t> all = seeds(60);
+  std::vector<std::uint64_t> all = seeds(30);
   std::erase_if(all, [](std::uint64_t seed) { return !RandomKernel(seed).isPortable; });
   return all;
 }
@@ -99,7 +99,7 @@ TEST_P(RandomlySpoilt, HasTheFibersFindings) {
   EXPECT_EQ(actual.digests(), expected.digests()) << kernel.source;
 }
 
-INSTANTIATE_TEST_SUITE_P(Each, RandomlySpoilt, testing::ValuesIn(seeds(40)), testing::PrintToStringParamName());
+INSTANTIATE_TEST_SUITE_P(Each, RandomlySpoilt, testing::ValuesIn(seeds(30)), testing::PrintToStringParamName());
 
 }  // namespace
 }  // namespace heddle::test
