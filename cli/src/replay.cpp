@@ -70,6 +70,7 @@ void Workload::replay(const dropin::Capture& capture) {
   if (capture.arguments.size() != parameters.size()) throw Error("the capture's arguments are not its kernel's");
   const std::vector<Parameter> declarations = declarationsOf(capture, parameters);
   std::vector<Buffer> memories;
+  memories.reserve(capture.memories.size());
   for (const CapturedBytes& held : capture.memories) {
     memories.push_back(held.symbol.empty() ? device_.allocate(held.bytes.size(), declarations[memories.size()].name)
                                            : module_.symbol(held.symbol).buffer);

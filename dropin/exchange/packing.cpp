@@ -127,7 +127,7 @@ ProgramImage unpackImage(std::string_view bytes) try {
 }
 
 std::string_view packedAt(const char* start) {
-  if (std::strncmp(start, imageMagic.data(), imageMagic.size()) != 0) return {};
+  if (std::string_view(start, imageMagic.size()) != imageMagic) return {};
   return {start, sizeof(Preamble) + preambleAt(start).length};
 }
 
