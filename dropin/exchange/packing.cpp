@@ -28,9 +28,9 @@ struct Preamble {
 
 std::uint64_t checksumOf(std::string_view bytes) { return XXH3_64bits(bytes.data(), bytes.size()); }
 
-Preamble preambleAt(const char* start) {
+Preamble preambleOf(std::string_view bytes) {
   Preamble preamble{};
-  std::memcpy(&preamble, start, sizeof preamble);
+  bytes.copy(reinterpret_cast<char*>(&preamble), sizeof preamble);
   return preamble;
 }
 
@@ -49,7 +49,7 @@ std::string seal(std::string_view magic, const Json& contents) {
 Json unseal(std::string_view magic, std::string_view bytes, const std::string& subject) {
   if (bytes.size() < sizeof(Preamble) || !bytes.starts_with(magic))
     throw Error(fmt::format("{} does not begin with '{}' and a version, so Heddle did not write it", subject, magic));
-  const Preamble preamble = preambleAt(bytes.data());
+  const Preamble preamble = preambleOf(bytes);
   bytes.remove_prefix(sizeof preamble);
   if (preamble.version != formatVersion) {
     throw Error(fmt::format("{} has the format's version {}, and this Heddle reads version {}; use a later Heddle",
@@ -128,7 +128,7 @@ ProgramImage unpackImage(std::string_view bytes) try {
 
 std::string_view packedAt(const char* start) {
   if (std::string_view(start, imageMagic.size()) != imageMagic) return {};
-  return {start, sizeof(Preamble) + preambleAt(start).length};
+  return {start, sizeof(Preamble) + preambleOf({start, sizeof(Preamble)}).length};
 }
 
 }  // namespace heddle::dropin
