@@ -226,12 +226,6 @@ bool polls(const llvm::Loop& loop) {
   });
 }
 
-std::optional<ExitSlice> sliceIfItMayWait(const llvm::Loop& loop) {
-  const auto* test = llvm::dyn_cast<llvm::BranchInst>(loop.getHeader()->getTerminator());
-  const auto* known =
-      test != nullptr && test->isConditional() ? llvm::dyn_cast<llvm::ConstantInt>(test->getCondition()) : nullptr;
-  const bool neverRuns = known != nullptr && !loop.contains(test->getSuccessor(known->isZero() ? 1 : 0));
-  return neverRuns ? std::nullopt : Slicer(loop).run();
-}
+std::optional<ExitSlice> sliceIfItMayWait(const llvm::Loop& loop) { return Slicer(loop).run(); }
 
 }  // namespace heddle::compiler

@@ -4,6 +4,8 @@
 #include <llvm/Analysis/LoopInfo.h>
 #include <llvm/IR/DebugInfo.h>
 #include <llvm/IR/Dominators.h>
+#include <llvm/Transforms/Utils/BasicBlockUtils.h>
+#include <llvm/Transforms/Utils/Local.h>
 #include <llvm/Transforms/Utils/PromoteMemToReg.h>
 
 #include "intrinsics.hpp"
@@ -66,6 +68,12 @@ void promoteTemporaries(llvm::Function& function) {
   llvm::PromoteMemToReg(temporaries, dominators);
 }
 
+/// Or a loop that never runs would look like one that waits.
+void foldConstantBranches(llvm::Function& function) {
+  for (llvm::BasicBlock& block : function) llvm::ConstantFoldTerminator(&block);
+  llvm::EliminateUnreachableBlocks(function);
+}
+
 }  // namespace
 
 void inlineCooperatingHelpers(llvm::Module& module, llvm::Function& kernel, bool debug) {
@@ -88,8 +96,9 @@ void inlineCooperatingHelpers(llvm::Module& module, llvm::Function& kernel, bool
     if (debug) {
       promoteTemporaries(function);
     } else {
-      // Neither changes the control flow, whose loops are still the source's.
+      // None of these reshapes a loop, so the iterations at a barrier are still the source's.
       runPasses(function, "sroa<preserve-cfg>,instsimplify");
+      foldConstantBranches(function);
     }
   }
   keepOnly(module, &kernel);
