@@ -18,4 +18,4 @@ add_library(heddle_backends OBJECT
 target_include_directories(heddle_backends PRIVATE . ${PROJECT_SOURCE_DIR}/emulator/src)
 target_include_directories(heddle_backends SYSTEM PRIVATE ${HEDDLE_OPENCL_INCLUDE_DIR} ${HEDDLE_HIP_INCLUDE_DIR})
 target_compile_definitions(heddle_backends PRIVATE CL_TARGET_OPENCL_VERSION=120 __HIP_PLATFORM_AMD__ __HIP_DISABLE_CPP_FUNCTIONS__)
-target_link_libraries(heddle_backends PRIVATE heddle_api heddle_emulator heddle_abi Boost::headers fmt::fmt ${CMAKE_DL_LIBS})
+target_link_libraries(heddle_backends PRIVATE heddle_api heddle_emulator heddle_abi heddle_os Boost::headers fmt::fmt ${CMAKE_DL_LIBS})

@@ -12,6 +12,7 @@
 #include "heddle/error.hpp"
 #include "hip/hip_backend.hpp"
 #include "opencl/opencl_backend.hpp"
+#include "os/process.hpp"
 
 namespace heddle {
 namespace {
@@ -109,8 +110,8 @@ Device findDevice(std::string_view id) {
 }
 
 Device defaultDevice() {
-  const char* named = std::getenv("HEDDLE_DEVICE");
-  return findDevice(named != nullptr && *named != '\0' ? named : "emulator");
+  const std::string named = os::environmentVariable("HEDDLE_DEVICE");
+  return findDevice(named.empty() ? "emulator" : named);
 }
 
 }  // namespace heddle

@@ -17,6 +17,7 @@ add_library(heddle_command STATIC
   src/experiment.cpp
   src/exploration.cpp
   src/fill.cpp
+  src/gpu_timeout.cpp
   src/html.cpp
   src/launch_options.cpp
   src/npy.cpp
@@ -25,7 +26,6 @@ add_library(heddle_command STATIC
   src/report.cpp
   src/run_command.cpp
   src/sarif.cpp
-  src/saving.cpp
   src/sweep.cpp
   src/terminal.cpp
   src/text.cpp

@@ -56,6 +56,7 @@ add_executable(heddle-compiler
   src/native/ids.cpp
   src/native/inlining.cpp
   src/native/library.cpp
+  src/native/locate_stage.cpp
   src/native/memory_layout.cpp
   src/native/native_stage.cpp
   src/native/retarget.cpp
@@ -93,7 +94,8 @@ add_executable(heddle-compiler
   src/vector/widen_control.cpp
   src/vector/widen_lane_operations.cpp
   src/vector/widen_operations.cpp
-  src/vector/widening.cpp)
+  src/vector/widening.cpp
+  src/watchdog.cpp)
 # A unity build for each folder, so that the cores share the work.
 set_target_properties(heddle-compiler PROPERTIES UNITY_BUILD_MODE GROUP)
 get_target_property(sources heddle-compiler SOURCES)

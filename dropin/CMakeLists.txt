@@ -4,7 +4,7 @@ heddle_optimise_lightly()
 add_library(heddle_exchange STATIC exchange/capture.cpp exchange/packing.cpp exchange/settings.cpp)
 target_include_directories(heddle_exchange PUBLIC .)
 target_include_directories(heddle_exchange SYSTEM PRIVATE ${HEDDLE_XXHASH_INCLUDE_DIR})
-target_link_libraries(heddle_exchange PUBLIC heddle fmt::fmt PRIVATE nlohmann_json::nlohmann_json)
+target_link_libraries(heddle_exchange PUBLIC heddle heddle_os fmt::fmt PRIVATE nlohmann_json::nlohmann_json)
 
 # It comes with GCC.
 find_library(HEDDLE_BACKTRACE libbacktrace.a PATHS ${CMAKE_CXX_IMPLICIT_LINK_DIRECTORIES} REQUIRED)

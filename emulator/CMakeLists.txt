@@ -33,6 +33,7 @@ add_library(heddle_emulator OBJECT
   src/memory/device_memory.cpp
   src/memory/mapping.cpp
   src/normal_form.cpp
+  src/run/alarm.cpp
   src/run/collectives.cpp
   src/run/debugger_view.cpp
   src/run/fault_guard.cpp
@@ -54,7 +55,7 @@ set_source_files_properties(src/run/thread_pool.cpp PROPERTIES SKIP_UNITY_BUILD_
 target_include_directories(heddle_emulator PUBLIC include PRIVATE src)
 target_include_directories(heddle_emulator SYSTEM PRIVATE ${HEDDLE_XXHASH_INCLUDE_DIR})
 target_link_libraries(heddle_emulator
-  PRIVATE heddle_api heddle_abi Boost::context TBB::tbb fmt::fmt ${CMAKE_DL_LIBS})
+  PRIVATE heddle_api heddle_abi heddle_os Boost::context TBB::tbb fmt::fmt ${CMAKE_DL_LIBS})
 target_compile_definitions(heddle_emulator PRIVATE HEDDLE_CLANG="${HEDDLE_CLANG}")
 
 configure_file(gdb/heddle_gdb.py ${HEDDLE_RESOURCE_DIR}/heddle_gdb.py COPYONLY)

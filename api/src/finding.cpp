@@ -73,7 +73,8 @@ std::string_view toString(FindingKind kind) {
                                                                     "invalid-free",
                                                                     "host-access",
                                                                     "leak",
-                                                                    "api-misuse"};
+                                                                    "api-misuse",
+                                                                    "timeout"};
   return names.at(static_cast<std::size_t>(kind));
 }
 

@@ -15,7 +15,13 @@
 namespace heddle {
 namespace {
 
-constexpr std::uintmax_t maxSourceBytes = 256 << 20;
+constexpr std::uintmax_t maxSourceBytes = 64 << 20;
+
+void requireWithinLimit(const std::string& name, std::uintmax_t size) {
+  if (size <= maxSourceBytes) return;
+  throw Error(fmt::format("'{}' has {} bytes, and the limit for a source is {}; pass large tables in buffers", name,
+                          size, maxSourceBytes));
+}
 
 Language languageOf(const std::filesystem::path& path) {
   const std::string extension = boost::to_lower_copy(path.extension().string());
@@ -43,10 +49,7 @@ Program Program::fromFile(const std::filesystem::path& path, std::optional<Langu
   std::error_code problem;
   const std::uintmax_t size = std::filesystem::file_size(path, problem);
   if (problem) throw Error(fmt::format("cannot read '{}': {}", path.string(), problem.message()));
-  if (size > maxSourceBytes) {
-    throw Error(
-        fmt::format("'{}' has {} bytes, and the limit for a source is {}", path.string(), size, maxSourceBytes));
-  }
+  requireWithinLimit(path.string(), size);
   std::ifstream file(path, std::ios::binary);
   if (!file) throw Error(fmt::format("cannot read '{}': {}", path.string(), std::generic_category().message(errno)));
   return fromSource({std::istreambuf_iterator<char>(file), {}}, language ? *language : languageOf(path), path.string());
@@ -55,6 +58,7 @@ Program Program::fromFile(const std::filesystem::path& path, std::optional<Langu
 Program Program::fromSource(std::string text, Language language, std::string name) {
   Program program;
   program.name_ = name.empty() ? defaultName(language) : std::move(name);
+  requireWithinLimit(program.name_, text.size());
   program.text_ = std::move(text);
   program.language_ = language;
   return program;

@@ -3,14 +3,13 @@
 #include <dlfcn.h>
 #include <fmt/format.h>
 
-#include <cstdlib>
-
 #include "heddle/error.hpp"
+#include "os/process.hpp"
 
 namespace heddle::gpu {
 
 SharedLibrary::SharedLibrary(const char* variable, std::vector<std::string> candidates) {
-  if (const char* named = std::getenv(variable); named != nullptr && *named != '\0') candidates = {named};
+  if (const std::string named = os::environmentVariable(variable); !named.empty()) candidates = {named};
   std::vector<std::string> reasons;
   for (const std::string& candidate : candidates) {
     handle_ = dlopen(candidate.c_str(), RTLD_NOW | RTLD_LOCAL);

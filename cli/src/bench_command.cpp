@@ -2,8 +2,8 @@
 
 #include "bench_results.hpp"
 #include "experiment.hpp"
+#include "os/files.hpp"
 #include "pages.hpp"
-#include "saving.hpp"
 #include "sweep.hpp"
 #include "timing.hpp"
 
@@ -127,7 +127,7 @@ int benchCommand(const LaunchOptions& options, const BenchOptions& benchOptions)
                  {"comparisons", bench.comparisons},
                  {"refusals", bench.refusals}});
   if (!options.json && !bench.results.empty()) fmt::print("{}", toText(tableOf(bench.results)));
-  if (!benchOptions.csv.empty()) saveFile(benchOptions.csv, {toCsv(bench.results)});
+  if (!benchOptions.csv.empty()) os::saveFile(benchOptions.csv, {toCsv(bench.results)});
   if (!benchOptions.html.empty()) writeBenchPage(benchOptions.html, options, answer);
   if (options.json) printJson(answer);
   return bench.failed ? foundError : allIsWell;

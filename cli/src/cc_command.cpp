@@ -11,6 +11,7 @@
 #include "cc_options.hpp"
 #include "commands.hpp"
 #include "exchange/packing.hpp"
+#include "os/files.hpp"
 #include "process.hpp"
 #include "terminal.hpp"
 
@@ -61,12 +62,6 @@ class ProgramBuild {
     if (runToItsEnd(words) != 0) throw ToolFailure{};
   }
 
-  [[nodiscard]] Words searchOptions() const {
-    Words words = options_.preprocessing;
-    extend(words, {"-isystem", resourceFolder() / "include"});
-    return words;
-  }
-
   /// As Clang's -x names it; empty for what goes to the linker.
   static std::string namedLanguage(const CcOptions::Input& input) {
     static const std::map<std::string, std::string> known{
@@ -79,7 +74,8 @@ class ProgramBuild {
 
   /// What picks the language, for the host's side of a file.
   [[nodiscard]] Words languageOptions(const std::string& language) const {
-    Words words = searchOptions();
+    Words words = options_.preprocessing;
+    extend(words, {"-isystem", resourceFolder() / "include"});
     if (language != "c") extend(words, {"-std=gnu++" + options_.standard, "-Wno-c++17-extensions"});
     if (language != "hip" && language != "cuda") return extend(words, {"-x", language}), words;
     const bool isHip = language == "hip";
@@ -138,8 +134,7 @@ class ProgramBuild {
         image.managedVariables.push_back(symbol.declaration.linkName);
     }
     fs::path path = folder_.path() / "image";
-    if (!(std::ofstream(path, std::ios::binary) << pack(image) << std::flush))
-      throw Error(fmt::format("cannot write '{}': {}", path.string(), std::generic_category().message(errno)));
+    os::saveFile(path, {pack(image)});
     return path;
   }
 
@@ -177,7 +172,7 @@ class ProgramBuild {
   }
 
   CcOptions options_;
-  TemporaryFolder folder_;
+  os::TemporaryFolder folder_;
 };
 
 }  // namespace

@@ -50,7 +50,10 @@ DataSpec parse(std::string_view text, std::uint64_t seed) {
     std::ranges::transform(splitList(head.substr(open + 1, head.size() - open - 2)),
                            std::back_inserter(spec.data.shape), parseCount);
     head = trimmed(head.substr(0, open));
-    if (head == "local" && equals == text.size()) return {DataSpec::Kind::Local, spec.data};
+    if (head == "local" && equals == text.size()) {
+      if (spec.data.shape.size() != 1) throw Error("local memory has one size, in bytes");
+      return {DataSpec::Kind::Local, spec.data};
+    }
   }
   if (equals == text.size()) {
     throw Error(

@@ -4,13 +4,14 @@
 #include <sys/wait.h>
 
 #include <cstring>
-#include <fstream>
 
 #include "commands.hpp"
 #include "debugger.hpp"
+#include "os/files.hpp"
 #include "process.hpp"
 #include "report.hpp"
 #include "sarif.hpp"
+#include "text.hpp"
 
 namespace heddle::cli {
 namespace {
@@ -23,16 +24,12 @@ void prepareFolder(const std::filesystem::path& folder, dropin::Settings setting
     settings.captureFolder = std::filesystem::absolute(settings.captureFolder);
   }
   dropin::writeSettings(folder, settings);
-  std::ofstream(folder / "heddle.icd") << (resourceFolder() / "libheddle-opencl.so").native() << "\n";
+  os::saveFile(folder / "heddle.icd", {(resourceFolder() / "libheddle-opencl.so").native(), "\n"});
   setenv(dropin::folderVariable, folder.c_str(), 1);
   // Debian's loader and Khronos's both read this one.
   setenv("OCL_ICD_VENDORS", (folder / "").c_str(), 1);
   // The settings hold the checks, for the chosen kernels only.
   for (const char* variable : {"OCL_ICD_FILENAMES", "HEDDLE_CHECK"}) unsetenv(variable);
-}
-
-std::string plural(std::uint64_t count, std::string_view one, std::string_view ending = "s") {
-  return fmt::format("{} {}{}", count, one, count == 1 ? "" : ending);
 }
 
 void printSummary(const dropin::Tally& tally, const ExecOptions& options) {
@@ -60,7 +57,7 @@ int execCommand(ExecOptions options) {
   const bool debugs = options.usesGdb || settings.breaks;
   settings.emulator.debug = settings.emulator.debug || debugs;
   std::ignore = emulator(settings.emulator);  // It refuses bad options now.
-  const TemporaryFolder folder;
+  const os::TemporaryFolder folder;
   prepareFolder(folder.path(), settings);
   const int ending = runToItsEnd(debugs ? underGdb(options.program, settings.breaks) : options.program, options.json);
   const int status = WIFSIGNALED(ending) ? 128 + WTERMSIG(ending) : WEXITSTATUS(ending);

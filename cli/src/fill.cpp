@@ -1,13 +1,13 @@
 #include "fill.hpp"
 
 #include <fmt/format.h>
-#include <unistd.h>
 
 #include <cmath>
 #include <cstring>
 #include <heddle/error.hpp>
 #include <random>
 
+#include "os/process.hpp"
 #include "text.hpp"
 
 namespace heddle::cli {
@@ -82,15 +82,18 @@ void fillFromList(HostArray& array, std::string_view list) {
 
 }  // namespace
 
-void requireRoomFor(const HostArray& array) {
-  const auto memory = static_cast<long double>(sysconf(_SC_PHYS_PAGES)) * sysconf(_SC_PAGESIZE);
+void requireRoomFor(const HostArray& array, unsigned copies) {
+  // Any array that small fits, and most are.
+  constexpr long double fewestCountedBytes = 1 << 20;
   auto bytes = static_cast<long double>(array.elementBytes());
   for (const std::uint64_t size : array.shape) bytes *= size;
-  if (bytes > memory) throw Error(fmt::format("that is {:.0f} bytes, and this machine has {:.0f}", bytes, memory));
+  if (bytes < fewestCountedBytes || copies * bytes <= os::availableMemory()) return;
+  throw Error(fmt::format("that is {:.0f} bytes{}, and this machine has {} left", bytes,
+                          copies > 1 ? " on the host and as many on the device" : "", os::availableMemory()));
 }
 
 void fill(HostArray& array, std::string_view contents, std::uint64_t seed) {
-  requireRoomFor(array);
+  requireRoomFor(array, contents == "uninit" ? 1 : 2);
   if (contents == "uninit") return;
   array.bytes.resize(array.count() * array.elementBytes());
   if (contents == "iota") {

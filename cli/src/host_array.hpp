@@ -23,7 +23,7 @@ struct HostArray {
   [[nodiscard]] Elements elements() const { return {type.scalar, bytes}; }
 };
 
-/// Throws `Error` if this machine could not hold the array.
-void requireRoomFor(const HostArray& array);
+/// Throws `Error` if this machine could not hold the array so many times: once on the device, and once to fill it from.
+void requireRoomFor(const HostArray& array, unsigned copies = 2);
 
 }  // namespace heddle::cli

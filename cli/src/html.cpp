@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <boost/property_tree/detail/xml_parser_utils.hpp>
 
-#include "saving.hpp"
+#include "os/files.hpp"
 
 namespace heddle::cli {
 namespace {
@@ -61,7 +61,7 @@ void savePage(const std::string& path, std::string_view verb, const LaunchOption
                                      {"--tolerance", options.tolerances}}) {
     for (const std::string& value : values) launch += fmt::format("{} {:.80} ", name, value);
   }
-  saveFile(
+  os::saveFile(
       path,
       {fmt::format(
            "<!DOCTYPE html>\n<html lang=en>\n<meta charset=utf-8>\n<meta name=viewport content='width=device-width'>\n"

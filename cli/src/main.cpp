@@ -46,6 +46,8 @@ void addEmulatorOptions(CLI::App& verb, EmulatorOptions& options) {
       {{"in-order", Schedule::InOrder}, {"reverse", Schedule::Reverse}, {"random", Schedule::Random}},
       "The order of groups and work-items");
   section.count<std::uint64_t>("--seed", options.seed, "For the random schedule");
+  section.parsed("--timeout", "TIME", "Ends a launch that runs longer, such as 10 or 500ms, and says where it was",
+                 [&](const std::string& text) { options.timeout = parseDuration(text); });
   section.flag("--fuse", options.fuse, "Fuse multiply-adds, as GPUs do");
   section.flag("--debug", options.debug, "Unoptimised, one thread, fibers: for gdb");
 }

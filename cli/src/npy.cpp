@@ -8,7 +8,7 @@
 #include <fstream>
 #include <heddle/error.hpp>
 
-#include "saving.hpp"
+#include "os/files.hpp"
 #include "text.hpp"
 
 namespace heddle::cli {
@@ -161,7 +161,7 @@ HostArray readNpy(const fs::path& path) {
 
 void writeNpy(const fs::path& path, const HostArray& array) {
   if (array.type.scalar == BFloat16) return writeNpy(path, asFloats(array));
-  saveFile(path, {headerFor(array), {reinterpret_cast<const char*>(array.bytes.data()), array.bytes.size()}});
+  os::saveFile(path, {headerFor(array), {reinterpret_cast<const char*>(array.bytes.data()), array.bytes.size()}});
 }
 
 }  // namespace heddle::cli

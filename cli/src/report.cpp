@@ -132,7 +132,7 @@ void Report::conclude() const {
   const auto counted = [&](Severity severity) {
     const auto count =
         std::ranges::count(findings_, severity, &Finding::severity) + std::ranges::count(others_, severity);
-    return fmt::format("{} {}{}", count, toString(severity), count == 1 ? "" : "s");
+    return plural(count, toString(severity));
   };
   printToStandardError(fmt::format("{}, {}\n", counted(Severity::Error), counted(Severity::Warning)));
 }

@@ -5,8 +5,8 @@
 #include <boost/algorithm/string/replace.hpp>
 #include <heddle/error.hpp>
 
+#include "os/files.hpp"
 #include "report.hpp"
-#include "saving.hpp"
 
 namespace heddle::cli {
 namespace {
@@ -63,7 +63,7 @@ void writeSarif(const std::string& path, const std::vector<Finding>& findings, c
   for (const Finding& finding : findings) run["results"].push_back(resultOf(finding, kernelFile));
   const Json log{{"version", "2.1.0"}, {"runs", {run}}};
   const std::string text = log.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
-  saveFile(path, {text});
+  os::saveFile(path, {text});
 }
 
 }  // namespace heddle::cli

@@ -8,6 +8,7 @@
 #include <cstdlib>
 #include <heddle/elements.hpp>
 #include <heddle/error.hpp>
+#include <map>
 
 namespace heddle::cli {
 namespace {
@@ -77,6 +78,20 @@ std::pair<std::string, std::string> splitNamed(const std::string& text, std::str
   if (equals == 0 || equals == std::string::npos)
     throw Error(fmt::format("{} '{}' must begin with NAME=", option, text));
   return {text.substr(0, equals), text.substr(equals + 1)};
+}
+
+std::string plural(std::uint64_t count, std::string_view one, std::string_view ending) {
+  return fmt::format("{} {}{}", count, one, count == 1 ? "" : ending);
+}
+
+std::chrono::nanoseconds parseDuration(std::string_view text) {
+  static const std::map<std::string_view, double> units{{"", 1}, {"ms", 1e-3}, {"s", 1}, {"m", 60}, {"h", 3600}};
+  double number = 0;
+  const auto unit = units.find({std::from_chars(text.begin(), text.end(), number).ptr, text.end()});
+  const double seconds = unit != units.end() ? number * unit->second : 0;
+  if (!(seconds >= 1e-3 && seconds <= 2000 * 3600))
+    throw Error(fmt::format("'{}' is no time from 1ms to 2000h; write seconds, or 500ms, 90s, 5m or 1h", text));
+  return std::chrono::round<std::chrono::nanoseconds>(std::chrono::duration<double>(seconds));
 }
 
 std::uint64_t parseCount(std::string_view text) {

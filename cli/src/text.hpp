@@ -2,6 +2,7 @@
 
 // The pieces that the command's options are made of. Bad input throws `Error`.
 
+#include <chrono>
 #include <cstddef>
 #include <cstdint>
 #include <heddle/data_type.hpp>
@@ -19,6 +20,12 @@ std::vector<std::string_view> splitList(std::string_view text);
 
 /// "NAME=REST" as its two parts. `option` is for the message.
 std::pair<std::string, std::string> splitNamed(const std::string& text, std::string_view option);
+
+/// "1 error", "2 errors".
+std::string plural(std::uint64_t count, std::string_view one, std::string_view ending = "s");
+
+/// Seconds, or a number with ms, s, m or h after it.
+std::chrono::nanoseconds parseDuration(std::string_view text);
 
 /// A size: a whole number that is not negative.
 std::uint64_t parseCount(std::string_view text);

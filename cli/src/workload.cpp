@@ -6,6 +6,7 @@
 #include <bit>
 #include <cstring>
 
+#include "gpu_timeout.hpp"
 #include "text.hpp"
 
 namespace heddle::cli {
@@ -60,6 +61,7 @@ Workload::Workload(const LaunchOptions& options, const Device& device,
     : device_(device),
       queue_(device.createQueue()),
       launch_{.sharedBytes = options.sharedBytes, .checks = options.checks, .translates = options.translates},
+      timeout_(options.emulator.timeout),
       program_(programOf(options, device.info())),
       module_(device.build(program_)),
       kernel_(selectKernel(module_, options.kernel, warn)) {
@@ -193,7 +195,11 @@ void Workload::setSymbol(const std::string& text, std::uint64_t seed) {
 
 Outcome Workload::run(std::function<void(std::string_view)> print) {
   launch_.print = std::move(print);
-  return queue_.launch(kernel_, launch_).outcome();
+  Outcome outcome;
+  const auto launch = [&] { outcome = queue_.launch(kernel_, launch_).outcome(); };
+  const bool isWatched = timeout_.count() > 0 && device_.info().backend != "emulator";
+  isWatched ? runOrExit(launch, timeout_, device_.info().id) : launch();
+  return outcome;
 }
 
 NamedBuffer Workload::find(const std::string& name) const {

@@ -62,6 +62,7 @@ class Workload {
   Device device_;
   Queue queue_;
   Launch launch_;
+  std::chrono::nanoseconds timeout_;
   std::chrono::steady_clock::time_point started_ = std::chrono::steady_clock::now();
   Program program_;
   Module module_;

@@ -83,9 +83,7 @@ llvm::SmallVector<llvm::CallInst*> callsTo(llvm::Module& module, Intrinsic intri
 }
 
 llvm::SmallVector<llvm::CallInst*> callsIn(llvm::Function& function, Intrinsic intrinsic) {
-  llvm::SmallVector<llvm::CallInst*> calls = instructionsOf<llvm::CallInst>(function);
-  llvm::erase_if(calls, [&](const llvm::CallInst* call) { return intrinsicOf(*call) != intrinsic; });
-  return calls;
+  return callsIn(function, nameOf(intrinsic));
 }
 
 llvm::Value* emitQuery(llvm::IRBuilder<>& builder, unsigned what, unsigned dimension) {

@@ -111,6 +111,12 @@ void simplify(llvm::Function& function) {
     runPasses(function, "sroa<modify-cfg>,sccp,early-cse,instcombine<no-verify-fixpoint>,simplifycfg");
 }
 
+llvm::SmallVector<llvm::CallInst*> callsIn(llvm::Function& function, llvm::StringRef name) {
+  llvm::SmallVector<llvm::CallInst*> calls = instructionsOf<llvm::CallInst>(function);
+  llvm::erase_if(calls, [&](const llvm::CallInst* call) { return call->getCalledOperand()->getName() != name; });
+  return calls;
+}
+
 llvm::SmallVector<llvm::CallInst*> callsTo(llvm::Module& module, llvm::StringRef name) {
   llvm::SmallVector<llvm::CallInst*> calls;
   if (llvm::Function* function = module.getFunction(name)) {

@@ -56,6 +56,9 @@ void simplify(llvm::Function& function);
 /// The calls of the function with this name, if the module has one.
 llvm::SmallVector<llvm::CallInst*> callsTo(llvm::Module& module, llvm::StringRef name);
 
+/// In the function's own order.
+llvm::SmallVector<llvm::CallInst*> callsIn(llvm::Function& function, llvm::StringRef name);
+
 /// The room that a kernel's parameter takes among a launch's packed arguments.
 std::uint64_t packedBytesOf(const llvm::Argument& parameter);
 

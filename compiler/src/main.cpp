@@ -8,6 +8,7 @@
 
 #include "stages.hpp"
 #include "toolchain.hpp"
+#include "watchdog.hpp"
 
 namespace heddle::compiler {
 namespace {
@@ -15,6 +16,8 @@ namespace {
 protocol::Reply answer(std::string_view stage, const std::filesystem::path& folder) {
   try {
     const auto request = nlohmann::json::from_cbor(readFile(folder / "request"));
+    startWatchdog(folder, stage == "native" && request.at("isForVectors") == true);
+    if (stage == "locate") return runLocateStage(request, folder);
     if (stage == "access") return runAccessStage(request, folder);
     if (stage == "translate") return runTranslateStage(request, folder);
     return stage == "front" ? runFrontStage(request, folder) : runNativeStage(request, folder);
@@ -34,10 +37,7 @@ int main(int argc, char** argv) try {
     llvm::errs() << "This program is a part of Heddle's library. To compile a kernel, use the heddle command.\n";
     return 2;
   }
-  const std::filesystem::path folder = argv[2];
-  std::string reply;
-  nlohmann::json::to_cbor(heddle::compiler::answer(argv[1], folder), reply);
-  heddle::compiler::writeFile(folder / "reply", reply);
+  heddle::compiler::writeReply(argv[2], heddle::compiler::answer(argv[1], argv[2]));
   return 0;
 } catch (const std::exception& problem) {
   llvm::errs() << problem.what() << "\n";

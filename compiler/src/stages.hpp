@@ -35,6 +35,9 @@ protocol::Reply runTranslateStage(const protocol::TranslateRequest& request, con
 /// Which of a kernel's buffers may be streamed in batches.
 protocol::Reply runAccessStage(const protocol::NativeRequest& request, const std::filesystem::path& folder);
 
+/// Where a running kernel was.
+protocol::Reply runLocateStage(const std::vector<std::uint64_t>& offsets, const std::filesystem::path& folder);
+
 /// Runs a build's compile command, with Clang and the kernel compiler if its file has kernels. Returns the exit status.
 int launchCompiler(llvm::ArrayRef<char*> words);
 

@@ -13,6 +13,9 @@
 namespace heddle::compiler {
 namespace {
 
+// A macro that explodes must not take the machine down.
+constexpr unsigned toolMegabytes = 4096;
+
 std::unique_ptr<llvm::Module> required(std::unique_ptr<llvm::Module> module, const llvm::SMDiagnostic& problem) {
   if (!module) throw Refusal("cannot read '" + problem.getFilename().str() + "': " + problem.getMessage().str());
   return module;
@@ -67,8 +70,10 @@ ToolResult runTool(const std::vector<std::string>& words, const std::filesystem:
   std::filesystem::remove(log);
   std::string failure;
   const int status = llvm::sys::ExecuteAndWait(*program, std::vector<llvm::StringRef>(words.begin(), words.end()),
-                                               std::nullopt, {std::nullopt, log, log}, 0, 0, &failure);
-  if (status < 0) throw Refusal("'" + *program + "' did not run to its end: " + failure);
+                                               std::nullopt, {std::nullopt, log, log}, 0, toolMegabytes, &failure);
+  if (status < 0)
+    throw Refusal("'" + *program + "' did not run to its end, within its " + std::to_string(toolMegabytes) +
+                  " MiB of memory: " + failure + "\n" + readFile(log).substr(0, 1000));
   return {status == 0, readFile(log)};
 }
 

@@ -88,11 +88,17 @@ std::uint64_t dynamicBytesAllowed(const Runtime& runtime, const Images::Function
   return function.mostDynamicBytes.value_or(usual - std::min(usual, function.kernel->info().staticLocalMemory));
 }
 
-void record(Runtime& runtime, const Finding& finding, const std::string& kernel) {
-  if (cutsShort(finding) && runtime.stickyError == cudaSuccess) {
-    const cudaError_t otherwise = finding.kind == FindingKind::Fault ? cudaErrorIllegalAddress : cudaErrorLaunchFailure;
-    runtime.stickyError = finding.kind == FindingKind::Assertion ? cudaErrorAssert : otherwise;
+cudaError_t errorFor(FindingKind kind) {
+  switch (kind) {
+    case FindingKind::Fault: return cudaErrorIllegalAddress;
+    case FindingKind::Assertion: return cudaErrorAssert;
+    case FindingKind::Timeout: return cudaErrorLaunchTimeout;
+    default: return cudaErrorLaunchFailure;
   }
+}
+
+void record(Runtime& runtime, const Finding& finding, const std::string& kernel) {
+  if (cutsShort(finding) && runtime.stickyError == cudaSuccess) runtime.stickyError = errorFor(finding.kind);
   const auto history = runtime.heap.historyOfFreed(finding.address);
   if (!history) return runtime.session.journal.add(finding);
   Finding stale = useAfterFree(fmt::format("kernel '{}' touches freed memory", kernel), finding.sites);

@@ -5,6 +5,7 @@
 #include <heddle/error.hpp>
 
 #include "exchange/container.hpp"
+#include "os/files.hpp"
 
 namespace heddle::dropin {
 namespace {
@@ -100,12 +101,12 @@ void save(const Capture& capture, const std::filesystem::path& path) {
                                  {"origin", argument.origin},
                                  {"read_only", argument.isReadOnly}});
   }
-  replaceFile(path, seal(captureMagic, json));
+  os::saveFile(path, {seal(captureMagic, json)});
 }
 
 Capture loadCapture(const std::filesystem::path& path) {
   const std::string subject = fmt::format("the capture '{}'", path.string());
-  const Json json = unseal(captureMagic, readWholeFile(path), subject);
+  const Json json = unseal(captureMagic, os::readFile(path), subject);
   try {
     return parseCapture(json);
   } catch (const std::exception& problem) {

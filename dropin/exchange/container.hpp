@@ -2,7 +2,6 @@
 
 // What all of this folder's formats share.
 
-#include <filesystem>
 #include <heddle/emulator.hpp>
 #include <heddle/program.hpp>
 #include <nlohmann/json.hpp>
@@ -19,10 +18,6 @@ Json unseal(std::string_view magic, std::string_view bytes, const std::string& s
 
 Json toJson(const Program& program);
 Program toProgram(const Json& json);
-
-/// It leaves the old file if it fails.
-void replaceFile(const std::filesystem::path& path, const std::string& bytes);
-std::string readWholeFile(const std::filesystem::path& path);
 
 /// Nothing is null.
 template <class T>

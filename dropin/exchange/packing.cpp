@@ -1,10 +1,8 @@
 #include "exchange/packing.hpp"
 
 #include <fmt/format.h>
-#include <unistd.h>
 
 #include <cstring>
-#include <fstream>
 #include <heddle/error.hpp>
 
 #define XXH_INLINE_ALL
@@ -90,26 +88,6 @@ Program toProgram(const Json& json) {
   for (const auto& [path, text] : json.at("headers").items()) program.withHeader(path, text);
   for (const Json& unit : json.at("units")) program.link(toProgram(unit));
   return program.strictly();
-}
-
-void replaceFile(const std::filesystem::path& path, const std::string& bytes) {
-  const std::string partial = fmt::format("{}.{}.partial", path.string(), getpid());
-  std::ofstream file(partial, std::ios::binary);
-  (file << bytes).flush();
-  if (file && std::rename(partial.c_str(), path.c_str()) == 0) return;
-  const std::string cause = std::generic_category().message(errno);
-  std::remove(partial.c_str());
-  throw Error(fmt::format("cannot write '{}': {}", path.string(), cause));
-}
-
-std::string readWholeFile(const std::filesystem::path& path) {
-  std::error_code problem;
-  const std::uintmax_t size = std::filesystem::file_size(path, problem);
-  std::string bytes(problem ? 0 : size, '\0');
-  if (!problem && !std::ifstream(path, std::ios::binary).read(bytes.data(), std::ssize(bytes)))
-    problem.assign(errno, std::generic_category());
-  if (problem) throw Error(fmt::format("cannot read '{}': {}", path.string(), problem.message()));
-  return bytes;
 }
 
 std::string pack(const ProgramImage& image) {

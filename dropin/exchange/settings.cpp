@@ -1,6 +1,7 @@
 #include "exchange/settings.hpp"
 
 #include "exchange/container.hpp"
+#include "os/files.hpp"
 
 namespace heddle {
 
@@ -43,17 +44,18 @@ void writeSettings(const std::filesystem::path& folder, const Settings& settings
                     device.seed,
                     device.fuse,
                     device.debug,
+                    device.timeout.count(),
                     orNull(settings.checks),
                     settings.kernels,
                     settings.captureFolder,
                     settings.firstCaptured,
                     settings.lastCaptured,
                     settings.breaks};
-  replaceFile(folder / "settings", seal(settingsMagic, fields));
+  os::saveFile(folder / "settings", {seal(settingsMagic, fields)});
 }
 
 Settings readSettings(const std::filesystem::path& folder) {
-  const Json fields = unseal(settingsMagic, readWholeFile(folder / "settings"), "the settings of `heddle exec`");
+  const Json fields = unseal(settingsMagic, os::readFile(folder / "settings"), "the settings of `heddle exec`");
   std::size_t next = 0;
   const auto take = [&](auto&... values) { (fields.at(next++).get_to(values), ...); };
   const auto takeOptional = [&](auto&... values) { (getOptional(fields.at(next++), values), ...); };
@@ -61,20 +63,21 @@ Settings readSettings(const std::filesystem::path& folder) {
   EmulatorOptions& device = settings.emulator;
   takeOptional(device.profile, device.subGroupSize, device.localMemory);
   take(device.engine, device.threads, device.schedule, device.seed, device.fuse, device.debug);
+  device.timeout = std::chrono::nanoseconds(fields.at(next++).get<std::int64_t>());
   takeOptional(settings.checks);
   take(settings.kernels, settings.captureFolder, settings.firstCaptured, settings.lastCaptured, settings.breaks);
   return settings;
 }
 
 void writeTally(const std::filesystem::path& folder, const std::string& name, const Tally& tally) {
-  replaceFile(folder / (name + ".tally"), seal(tallyMagic, tally));
+  os::saveFile(folder / (name + ".tally"), {seal(tallyMagic, tally)});
 }
 
 Tally readTallies(const std::filesystem::path& folder) {
   Tally sum;
   for (const auto& path : std::set<std::filesystem::path>(std::filesystem::directory_iterator(folder), {})) {
     if (path.extension() != ".tally") continue;
-    const Tally one = unseal(tallyMagic, readWholeFile(path), "a process's findings");
+    const Tally one = unseal(tallyMagic, os::readFile(path), "a process's findings");
     ++sum.processes;
     sum.launches += one.launches;
     sum.checked += one.checked;

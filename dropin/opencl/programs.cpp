@@ -1,11 +1,11 @@
 // A binary is the source with its options and headers. The emulator's cache makes building it again quick.
 
 #include "opencl/programs.hpp"
+#include "os/files.hpp"
 
 #include <fmt/ranges.h>
 
 #include <cstring>
-#include <fstream>
 #include <iterator>
 #include <sstream>
 
@@ -19,7 +19,7 @@ std::string nameFor(const std::string& source) {
   const Session& session = Driver::get().session;
   std::string name = fmt::format("program-{:08x}.cl", static_cast<std::uint32_t>(std::hash<std::string>()(source)));
   if (!session.settings.emulator.debug) return name;
-  std::ofstream(session.folder / name, std::ios::binary) << source;
+  os::saveFile(session.folder / name, {source});
   return session.folder / name;
 }
 

@@ -4,11 +4,11 @@
 
 #include <cstring>
 #include <filesystem>
-#include <fstream>
 #include <heddle/emulator.hpp>
 #include <span>
 
 #include HEDDLE_BACKTRACE_HEADER
+#include "os/files.hpp"
 
 namespace heddle::dropin {
 namespace {
@@ -37,11 +37,8 @@ bool isProgramsSource(const std::string& path) {
 FindingSite siteAt(const std::filesystem::path& path, unsigned line) {
   std::error_code noFolder;
   const std::filesystem::path near = path.lexically_relative(std::filesystem::current_path(noFolder));
-  FindingSite site{near.empty() || *near.begin() == ".." ? path : near, line, 0, "", "called from here"};
-  std::ifstream text(path);
-  for (unsigned number = 0; number < line; ++number) std::getline(text, site.sourceLine);
-  if (site.sourceLine.ends_with('\r')) site.sourceLine.pop_back();
-  return site;
+  return {near.empty() || *near.begin() == ".." ? path : near, line, 0,
+          os::lineOf(os::tryReadFile(path).value_or(""), line), "called from here"};
 }
 
 }  // namespace

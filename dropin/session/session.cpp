@@ -1,4 +1,5 @@
 #include "session/session.hpp"
+#include "os/process.hpp"
 
 #include <fmt/format.h>
 #include <fnmatch.h>
@@ -15,11 +16,6 @@ Session* theSession = nullptr;
   if (theSession == nullptr) return;
   if (theSession->atEnd) theSession->atEnd();
   theSession->journal.flush();
-}
-
-std::filesystem::path folderOfCommand() {
-  const char* folder = std::getenv(folderVariable);
-  return folder != nullptr ? folder : "";
 }
 
 Settings settingsIn(const std::filesystem::path& folder) {
@@ -43,7 +39,9 @@ std::string fileNameFor(std::string kernel) {
 }  // namespace
 
 Session::Session(std::optional<std::uint64_t> localMemory)
-    : folder(folderOfCommand()), settings(settingsIn(folder)), device(emulatorWith(settings.emulator, localMemory)) {
+    : folder(os::environmentVariable(folderVariable)),
+      settings(settingsIn(folder)),
+      device(emulatorWith(settings.emulator, localMemory)) {
   theSession = this;
 }
 
@@ -90,7 +88,8 @@ std::vector<Finding> Session::launch(const Module& module, const Kernel& kernel,
   std::vector<Finding> findings = queue.launch(kernel, launch).outcome().findings;
   journal.countLaunch(launch.checks.has_value(), isCaptured);
   for (Finding& finding : findings) {
-    if (finding.kind != FindingKind::Fault) finding.message += fmt::format(", in kernel '{}'", kernel.info().name);
+    if (finding.kind != FindingKind::Fault && finding.kind != FindingKind::Timeout)
+      finding.message += fmt::format(", in kernel '{}'", kernel.info().name);
   }
   return findings;
 }
@@ -104,7 +103,7 @@ void Session::reportAtCaller(Finding finding, const std::string& note) {
 bool cutsShort(const Finding& finding) {
   using enum FindingKind;
   return finding.severity == Severity::Error &&
-         std::ranges::count(std::array{BarrierDivergence, Deadlock, Assertion, Fault}, finding.kind) > 0;
+         std::ranges::count(std::array{BarrierDivergence, Deadlock, Assertion, Fault, Timeout}, finding.kind) > 0;
 }
 
 }  // namespace heddle::dropin

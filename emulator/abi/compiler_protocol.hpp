@@ -179,6 +179,14 @@ struct NativeReply {
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(NativeReply, needsFibersFor, takesRowsOfGroups, takesTurns, readsCurrentWorkItem,
                                    staticLocalBytes, privateBytes, scratchBytes, granule, needsDeepStack)
 
+/// The stage "locate" takes a shared object, and a list of offsets into it as its request. It gives a list of these.
+struct SourcePlace {
+  std::string file;
+  unsigned line = 0;
+  unsigned column = 0;
+};
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SourcePlace, file, line, column)
+
 /// The stage "access" takes the same request, and gives one of these for each of the kernel's parameters in the IR.
 struct Access {
   std::uint64_t bytesPerItem = 0;

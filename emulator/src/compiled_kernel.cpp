@@ -102,6 +102,7 @@ class CompiledKernel : public DescribedKernel, public Runnable {
             .range = range,
             .launch = &launch,
             .entry = code.entry<abi::Entry>(),
+            .sharedObject = &code.file(),
             .arguments = block.bytes,
             .symbols = module_->symbolAddresses(),
             .localBytes = block.localBytes,

@@ -56,6 +56,8 @@ EmulatorOptions validated(const EmulatorOptions& options) {
   if (options.threads > maxThreads) {
     throw Error(fmt::format("{} threads were asked for; the emulator takes at most {}", options.threads, maxThreads));
   }
+  if (options.timeout.count() < 0 || options.timeout > std::chrono::years(1))
+    throw Error("the timeout must be between 0, for none, and a year");
   if (options.engine == Engine::Vector && (options.debug || options.schedule != Schedule::InOrder)) {
     throw Error("the vector engine runs neither debug code nor another schedule than in-order; use the engine 'auto'");
   }

@@ -40,7 +40,7 @@ TEST(Package, TheExampleProjectTestsItsCudaFile) {
 
 TEST(Package, TheConsumerBuildsThroughFetchContent) {
   expectSuccess("mkdir repository && (cd " + sourceFolder +
-                " && tar c CMakeLists.txt LICENSE README.md api backends cli cmake compiler docs dropin emulator) | "
+                " && tar c CMakeLists.txt LICENSE README.md api backends cli cmake compiler docs dropin emulator os) | "
                 "tar x -C repository"
                 " && cd repository && git init -q -b main && git add . && git -c user.name=test -c "
                 "user.email=test@example.invalid commit -qm tree");

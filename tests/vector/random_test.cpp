@@ -53,8 +53,9 @@ TEST_P(Random, GivesTheFibersBitsAtEachWidth) {
 
 INSTANTIATE_TEST_SUITE_P(Each, Random, testing::ValuesIn(seeds(200)), testing::PrintToStringParamName());
 
-// Three have a loop that never runs, and one a gather whose last lanes are idle.
-INSTANTIATE_TEST_SUITE_P(Hard, Random, testing::Values(1082, 1125, 100021, 100118), testing::PrintToStringParamName());
+// Three have a loop that never runs, one a gather whose last lanes are idle, and one a row of which most are.
+INSTANTIATE_TEST_SUITE_P(Hard, Random, testing::Values(1082, 1125, 100021, 100118, 1000667),
+                         testing::PrintToStringParamName());
 
 class RandomPortable : public testing::TestWithParam<std::uint64_t> {};
 

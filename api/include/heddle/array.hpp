@@ -25,6 +25,7 @@ class Array {
   /// Every element starts as zero.
   explicit Array(std::size_t size) : elements_(new T[size]()), size_(size) {}
 
+  /// An array of just these values.
   static Array fromElements(std::initializer_list<T> values) {
     Array array(values.size());
     std::ranges::copy(values, array.begin());
@@ -47,12 +48,17 @@ class Array {
   }
   void set(std::size_t index, const T& value) { data()[checked(index)] = value; }
 
+  /// The element, on the host.
   T& operator[](std::size_t index) const {
     watch_->noteUse(false);
     return data()[index];
   }
+
+  /// Both give the number of elements.
   [[nodiscard]] std::size_t getSize() const { return size_; }
   [[nodiscard]] std::size_t size() const { return size_; }
+
+  /// The elements lie in a row, and never move.
   [[nodiscard]] T* data() const { return elements_.get(); }
   [[nodiscard]] T* begin() const {
     watch_->noteUse(false);
@@ -73,6 +79,7 @@ class Array {
   std::shared_ptr<detail::HostWatch> watch_ = std::make_shared<detail::HostWatch>();
 };
 
+/// TornadoVM's names.
 using ByteArray = Array<std::int8_t>;
 using ShortArray = Array<std::int16_t>;
 using IntArray = Array<std::int32_t>;

@@ -17,6 +17,8 @@ namespace heddle::backend {
 class Memory {
  public:
   virtual ~Memory() = default;
+
+  /// In bytes.
   [[nodiscard]] virtual std::size_t size() const = 0;
 
   /// The device's own address, stable for the allocation's life.
@@ -38,6 +40,7 @@ class Event {
 /// For a command that has ended by the time its call returns.
 class EndedEvent : public Event {
  public:
+  /// `wait` gives this outcome.
   explicit EndedEvent(Outcome outcome) : outcome_(std::move(outcome)) {}
   const Outcome& wait() override { return outcome_; }
 
@@ -49,6 +52,8 @@ class EndedEvent : public Event {
 class Kernel {
  public:
   virtual ~Kernel() = default;
+
+  /// What launches are validated against.
   [[nodiscard]] virtual const KernelInfo& info() const = 0;
 
   /// Compiles what a launch over this valid range needs, if that is not done yet.
@@ -96,6 +101,7 @@ class Module {
   /// By its place in `symbols()`.
   virtual std::shared_ptr<Memory> symbolMemory(std::size_t index) = 0;
 
+  /// The compiler's warnings.
   [[nodiscard]] virtual std::string log() const = 0;
 
   /// The text of each header that was read, by its path. Unit 0 is the program's own source.
@@ -107,6 +113,8 @@ class Module {
 class Queue {
  public:
   virtual ~Queue() = default;
+
+  /// As in `heddle::Queue`. The bytes are known to fit.
   virtual std::shared_ptr<Event> write(const Buffer& to, std::span<const std::byte> from) = 0;
   virtual std::shared_ptr<Event> read(const Buffer& from, std::span<std::byte> to) = 0;
   virtual std::shared_ptr<Event> copy(const Buffer& to, const Buffer& from) = 0;
@@ -118,6 +126,8 @@ class Queue {
 
   /// The event may be of another device.
   virtual void waitFor(const std::shared_ptr<Event>& event) = 0;
+
+  /// Blocks until every command so far has ended.
   virtual void finish() = 0;
 };
 
@@ -125,7 +135,11 @@ class Queue {
 class Device {
  public:
   virtual ~Device() = default;
+
+  /// It must not change, and lives as long as the device.
   [[nodiscard]] virtual const DeviceInfo& info() const = 0;
+
+  /// Each is as in `heddle::Device`.
   virtual std::shared_ptr<Memory> allocate(std::size_t bytes, const std::string& label) = 0;
   virtual std::shared_ptr<Queue> createQueue() = 0;
   virtual std::shared_ptr<Module> build(const Program& program) = 0;
@@ -144,6 +158,8 @@ class Device {
 class Backend {
  public:
   virtual ~Backend() = default;
+
+  /// What its devices' ids begin with, such as "opencl".
   [[nodiscard]] virtual std::string name() const = 0;
 
   /// Called once. If there is no device, it throws an `Error` that says what was tried.

@@ -21,8 +21,10 @@ struct ByteRun {
 /// A handle to bytes in a device's memory, which live as long as any handle or slice does.
 class Buffer {
  public:
+  /// For backends: the whole of an allocation. Others call `Device::allocate`.
   Buffer(std::shared_ptr<backend::Device> device, std::shared_ptr<backend::Memory> memory);
 
+  /// In bytes.
   [[nodiscard]] std::size_t size() const { return size_; }
 
   /// What a pointer to the first byte holds on the device. It never changes. On the emulator it is a pointer of this

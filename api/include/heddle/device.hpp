@@ -30,8 +30,10 @@ struct DeviceInfo {
 /// A handle to a device. Threads may share it.
 class Device {
  public:
+  /// For backends. Others call `devices`, `findDevice` or `emulator`.
   explicit Device(std::shared_ptr<backend::Device> device) : device_(std::move(device)) {}
 
+  /// Its names and limits.
   [[nodiscard]] const DeviceInfo& info() const;
 
   /// Memory that nobody has written yet. Messages call it by `label`.
@@ -44,6 +46,7 @@ class Device {
   /// correctly, as the emulator's do.
   [[nodiscard]] Device exact() const;
 
+  /// A new queue, independent of the others.
   [[nodiscard]] Queue createQueue() const;
 
   /// Throws `CompileError` with the compiler's log.
@@ -52,6 +55,7 @@ class Device {
   /// Makes a C++ kernel ready to launch.
   [[nodiscard]] Kernel build(const HostKernel& kernel) const;
 
+  /// Whether both are handles to one device.
   bool operator==(const Device&) const = default;
 
  private:

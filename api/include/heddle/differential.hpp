@@ -21,6 +21,7 @@ struct ObservedArray {
   std::vector<std::byte> bytes;
   Rule rule;
 
+  /// The bytes, as scalars of its type.
   [[nodiscard]] Elements elements() const { return {type, bytes}; }
 
   /// If the parameter points to vectors of three that take the room of four, clears each fourth lane: a device may
@@ -60,6 +61,7 @@ struct DeviceComparison {
   std::string explanation;
   std::vector<Finding> findings;  ///< For `Cause::Finding`.
 
+  /// Whether it ran, and no array differs.
   [[nodiscard]] bool agrees() const { return failure.empty() && divergences.empty(); }
 };
 
@@ -68,6 +70,7 @@ struct Comparison {
   std::vector<DeviceComparison> devices;
   Work work;  ///< Of all tasks, if `CompareOptions::countsWork` asks for it.
 
+  /// Whether every device does.
   [[nodiscard]] bool agrees() const;
 };
 
@@ -90,7 +93,7 @@ struct CompareOptions {
     return *this;
   }
 
-  std::vector<std::pair<detail::HostData, Rule>> rules;
+  std::vector<std::pair<detail::HostData, Rule>> rules;  ///< What `withRule` was given.
 };
 
 /// Executes the graph once on the emulator and once on each device, and compares what each task writes. The host's

@@ -13,6 +13,7 @@ struct Elements {
   ScalarType type = ScalarType::Opaque;
   std::span<const std::byte> bytes;
 
+  /// The number of scalars.
   [[nodiscard]] std::size_t size() const { return bytes.size() / sizeOf(type); }
 
   /// A `long double` holds every value of every type exactly.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <cstdint>
 #include <filesystem>
 #include <optional>
@@ -28,6 +29,9 @@ struct EmulatorOptions {
   std::uint64_t seed = 0;  ///< For `Schedule::Random`.
   bool fuse = false;       ///< Fuse multiply-adds within an expression, as GPUs do.
   bool debug = false;      ///< Unoptimised, one thread, fibers: for gdb.
+
+  /// A launch that runs longer is ended, with a finding that says where it was. 0 means no limit.
+  std::chrono::nanoseconds timeout{};
 };
 
 /// Makes a further emulator, with memory of its own.

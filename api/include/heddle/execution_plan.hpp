@@ -25,6 +25,7 @@ class ExecutionResult {
   /// lists what the host has since read without fetching it, up to the next execution.
   [[nodiscard]] const std::vector<Finding>& findings() const;
 
+  /// All zero unless the plan had `withProfiler`.
   [[nodiscard]] const ProfilerResult& getProfilerResult() const { return profile_; }
 
   /// Whether a GPU ran Heddle's translation of some kernel, and not its own source.
@@ -54,6 +55,7 @@ class ExecutionResult {
 /// One thread at a time may use it. A size is a number of bytes, or text such as "512MB", in powers of 1,024.
 class ExecutionPlan {
  public:
+  /// Nothing is compiled or allocated until it is needed.
   template <std::same_as<ImmutableTaskGraph>... Graphs>
   explicit ExecutionPlan(const ImmutableTaskGraph& first, const Graphs&... others)
       : ExecutionPlan(std::vector<ImmutableTaskGraph>{first, others...}) {}
@@ -77,6 +79,7 @@ class ExecutionPlan {
   ExecutionPlan& withConcurrentDevices();
   ExecutionPlan& withoutConcurrentDevices();
 
+  /// Gives tasks their grids. A key that names no task makes `execute` throw.
   ExecutionPlan& withGridScheduler(const GridScheduler& scheduler);
   ExecutionPlan& withoutGridScheduler();
 
@@ -109,6 +112,7 @@ class ExecutionPlan {
   ExecutionPlan& withChecks(const CheckOptions& options = {});
   ExecutionPlan& withoutChecks();
 
+  /// Records each execution's times and bytes in its result.
   ExecutionPlan& withProfiler(ProfilerMode mode);
   ExecutionPlan& withoutProfiler();
 

@@ -25,15 +25,28 @@ enum class FindingKind {
   InvalidFree,
   HostAccess,
   Leak,
-  ApiMisuse
+  ApiMisuse,
+  Timeout
 };
 
 /// All of them, in that order.
-inline constexpr std::array findingKinds{
-    FindingKind::BarrierDivergence, FindingKind::Deadlock,   FindingKind::SubgroupMisuse, FindingKind::OutOfBounds,
-    FindingKind::Assertion,         FindingKind::Fault,      FindingKind::Race,           FindingKind::Uninitialized,
-    FindingKind::Misaligned,        FindingKind::Arithmetic, FindingKind::Transfer,       FindingKind::UseAfterFree,
-    FindingKind::InvalidFree,       FindingKind::HostAccess, FindingKind::Leak,           FindingKind::ApiMisuse};
+inline constexpr std::array findingKinds{FindingKind::BarrierDivergence,
+                                         FindingKind::Deadlock,
+                                         FindingKind::SubgroupMisuse,
+                                         FindingKind::OutOfBounds,
+                                         FindingKind::Assertion,
+                                         FindingKind::Fault,
+                                         FindingKind::Race,
+                                         FindingKind::Uninitialized,
+                                         FindingKind::Misaligned,
+                                         FindingKind::Arithmetic,
+                                         FindingKind::Transfer,
+                                         FindingKind::UseAfterFree,
+                                         FindingKind::InvalidFree,
+                                         FindingKind::HostAccess,
+                                         FindingKind::Leak,
+                                         FindingKind::ApiMisuse,
+                                         FindingKind::Timeout};
 
 /// An error fails the run; a warning does not.
 enum class Severity { Warning, Error };

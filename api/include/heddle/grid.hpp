@@ -118,6 +118,7 @@ struct Grid {
 #endif
   }
 
+  /// The threads of a block, and the blocks of the grid: along one axis from 0 to 2, or along all.
   template <int I>
   HEDDLE_GRID_FUNCTION constexpr int blockDim() {
     return assume(), inBlock<I> > 0 ? inBlock<I> : detail::localSize<I>();
@@ -129,6 +130,7 @@ struct Grid {
   HEDDLE_GRID_FUNCTION constexpr Dim3 blockDims() { return {blockDim<0>(), blockDim<1>(), blockDim<2>()}; }
   HEDDLE_GRID_FUNCTION constexpr Dim3 gridDims() { return {gridDim<0>(), gridDim<1>(), gridDim<2>()}; }
 
+  /// The thread's place in its block, and the block's in the grid, likewise.
   template <int I>
   HEDDLE_GRID_FUNCTION constexpr int threadIdx() {
     return assume(), inBlock<I> == 1 ? 0 : detail::localId<I>();
@@ -148,6 +150,7 @@ struct Grid {
     return (1LL * blockIdx<2>() * gridDim<1>() + blockIdx<1>()) * gridDim<0>() + blockIdx<0>();
   }
 
+  /// Totals over all axes.
   HEDDLE_GRID_FUNCTION constexpr int threadsPerBlock() { return blockDim<0>() * blockDim<1>() * blockDim<2>(); }
   HEDDLE_GRID_FUNCTION constexpr long long numBlocks() { return 1LL * gridDim<0>() * gridDim<1>() * gridDim<2>(); }
   HEDDLE_GRID_FUNCTION constexpr long long threadsInGrid() { return numBlocks() * threadsPerBlock(); }

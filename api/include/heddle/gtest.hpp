@@ -13,6 +13,7 @@ namespace heddle {
 
 // NOLINTBEGIN(readability-identifier-naming): GoogleTest's own spelling, and the names that it looks for.
 
+/// How GoogleTest shows these in a failure.
 inline void PrintTo(const Finding& finding, std::ostream* stream) { *stream << toString(finding); }
 inline void PrintTo(const TaskGraph& /*graph*/, std::ostream* stream) { *stream << "a task graph"; }
 inline void PrintTo(const ImmutableTaskGraph& /*graph*/, std::ostream* stream) { *stream << "a task graph"; }
@@ -140,6 +141,7 @@ inline auto RunsClean(std::optional<GridScheduler> scheduler = std::nullopt, Che
   return testing::MakePolymorphicMatcher(detail::RunsCleanMatcher(std::move(scheduler), std::move(options)));
 }
 
+/// The same, where no task needs a grid.
 inline auto RunsClean(CheckOptions options) { return RunsClean(std::nullopt, std::move(options)); }
 
 /// `EXPECT_THAT(graph, AgreesOn("opencl:0", device).withGridScheduler(scheduler))` is `compare`, and fails with its

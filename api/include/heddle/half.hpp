@@ -27,6 +27,7 @@ constexpr float heddleFromHalf(unsigned bits) {
 /// IEEE 754's 16-bit float, for storage. It converts to and from `float`, in which arithmetic is done.
 class half {  // NOLINT(readability-identifier-naming): the name that every kernel language gives it.
  public:
+  /// Unwritten, as a `float` would be.
   half() = default;
 
   /// Rounds to nearest.
@@ -34,8 +35,10 @@ class half {  // NOLINT(readability-identifier-naming): the name that every kern
     requires std::is_arithmetic_v<Number>
   constexpr half(Number value) : bits_(static_cast<std::uint16_t>(detail::heddleToHalf(static_cast<double>(value)))) {}
 
+  /// It is exact.
   constexpr operator float() const { return detail::heddleFromHalf(bits_); }
 
+  /// Each computes in `float`, and then rounds.
   constexpr half& operator+=(float other) { return *this = *this + other; }
   constexpr half& operator-=(float other) { return *this = *this - other; }
   constexpr half& operator*=(float other) { return *this = *this * other; }

@@ -24,6 +24,7 @@ struct HostKernel {
   std::size_t indexInImage = 0;
   std::vector<std::byte> captures;  ///< A lambda's own bytes.
 
+  /// `name` is for messages. `Device::build` takes the result.
   template <class Function>
   static HostKernel of(std::string name, Function kernel);
 

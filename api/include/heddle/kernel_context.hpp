@@ -33,6 +33,8 @@ class KernelContext {
  public:
   /// With the global offset.
   const int globalIdx = ask<GlobalId>(0), globalIdy = ask<GlobalId>(1), globalIdz = ask<GlobalId>(2);
+
+  /// Its place in its group, its group's place in the launch, and the size of a group.
   const int localIdx = ask<LocalId>(0), localIdy = ask<LocalId>(1), localIdz = ask<LocalId>(2);
   const int groupIdx = ask<GroupId>(0), groupIdy = ask<GroupId>(1), groupIdz = ask<GroupId>(2);
   const int localGroupSizeX = ask<LocalSize>(0), localGroupSizeY = ask<LocalSize>(1),
@@ -40,6 +42,8 @@ class KernelContext {
   /// In work-items.
   const int globalGroupSizeX = ask<GlobalSize>(0), globalGroupSizeY = ask<GlobalSize>(1),
             globalGroupSizeZ = ask<GlobalSize>(2);
+
+  /// The launch's number of groups, its offset and its number of dimensions.
   const int numGroupsX = ask<GroupCount>(0), numGroupsY = ask<GroupCount>(1), numGroupsZ = ask<GroupCount>(2);
   const int globalOffsetX = ask<GlobalOffset>(0), globalOffsetY = ask<GlobalOffset>(1),
             globalOffsetZ = ask<GlobalOffset>(2);
@@ -70,6 +74,8 @@ class KernelContext {
                                                         site.file, site.line)),
             count};
   }
+
+  /// The same, under TornadoVM's names.
   [[nodiscard]] Span<int> allocateIntLocalArray(std::size_t count, Site site = Site::here()) const {
     return allocateLocalArray<int>(count, site);
   }
@@ -143,6 +149,8 @@ class KernelContext {
   [[nodiscard]] std::uint64_t subGroupBallot(bool holds, Site site = Site::here()) const {
     return meet<detail::Ballot>(holds ? 1 : 0, 0, site);
   }
+
+  /// Whether it holds in some lane, or in every one.
   [[nodiscard]] bool subGroupAny(bool holds, Site site = Site::here()) const {
     return subGroupBallot(holds, site) != 0;
   }

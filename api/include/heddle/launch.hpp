@@ -35,6 +35,7 @@ struct ValueArgument {
   std::vector<std::byte> bytes;
   DataType type;
 
+  /// Its bytes, under the type that a device sees.
   template <class T>
     requires std::is_trivially_copyable_v<T>
   static ValueArgument of(const T& value) {

@@ -20,8 +20,10 @@ class Module;
 /// A handle to a kernel that is built for one device.
 class Kernel {
  public:
+  /// For backends. Others call `Module::kernel` or `Device::build`.
   Kernel(std::shared_ptr<backend::Device> device, std::shared_ptr<backend::Kernel> kernel);
 
+  /// Its signature and its limits.
   [[nodiscard]] const KernelInfo& info() const;
 
   /// The range with its local size filled in. Throws `LaunchError` if the kernel cannot run over it.
@@ -57,14 +59,17 @@ struct Symbol {
 /// A handle to a program that is built for one device. Its kernels share its variables.
 class Module {
  public:
+  /// For backends. Others call `Device::build`.
   Module(std::shared_ptr<backend::Device> device, std::shared_ptr<backend::Module> module, const Program& program);
 
+  /// With their namespaces and template arguments.
   [[nodiscard]] std::vector<std::string> kernelNames() const;
 
   /// With no name, the only kernel. A name may leave out its namespace or template arguments if it stays unique,
   /// or be the mangled one.
   [[nodiscard]] Kernel kernel(const std::string& name = "") const;
 
+  /// The names of its `__device__` and `__constant__` variables.
   [[nodiscard]] std::vector<std::string> symbolNames() const;
 
   /// All of its variables, in the order of `symbolNames()`.

@@ -10,9 +10,11 @@ namespace heddle {
 
 /// The indices of a loop: from `start`, by `step`, up to or down to `end`, which is left out.
 struct Steps {
+  /// From 0, by 1.
   template <std::integral Integer>
   constexpr Steps(Integer end) : end(static_cast<std::int64_t>(end)) {}
 
+  /// The step may be negative, but not 0.
   template <std::integral Start, std::integral End, std::integral Step = int>
   constexpr Steps(Start start, End end, Step step = 1)
       : start(static_cast<std::int64_t>(start)),
@@ -21,6 +23,7 @@ struct Steps {
     if (step == 0) throw std::invalid_argument("a loop's step is 0");
   }
 
+  /// The number of indices.
   [[nodiscard]] constexpr std::int64_t count() const {
     const std::int64_t distance = step > 0 ? end - start : start - end;
     const std::int64_t stride = step > 0 ? step : -step;
@@ -44,6 +47,7 @@ struct Index3D {
 template <int Rank>
 class ParallelLoop {
  public:
+  /// `parallel` and its kin make one.
   ParallelLoop(Steps x, Steps y, Steps z)
       : nested_(*detail::heddleInsideLoop()), x_(shareOf<0>(x)), y_(shareOf<1>(y)), z_(shareOf<2>(z)) {
     detail::heddleNoteLoop(nested_, Rank, x_.count, y_.count, z_.count);
@@ -117,6 +121,7 @@ class ParallelLoop {
 /// `for (int i : parallel(n))` shares a loop out among the work-items. It needs no grid, and is right on any.
 inline ParallelLoop<1> parallel(Steps count) { return {count, 1, 1}; }
 
+/// The same, from `start` and by `step`.
 template <std::integral Start, std::integral End, std::integral Step = int>
 ParallelLoop<1> parallel(Start start, End end, Step step = 1) {
   return {Steps(start, end, step), 1, 1};

@@ -24,10 +24,12 @@ struct ProfilerEvent {
 /// The times, in ns, and the bytes of one execution. All are zero if the profiler was off.
 class ProfilerResult {
  public:
+  /// With no events, or with those of one execution.
   ProfilerResult() = default;
   ProfilerResult(std::vector<ProfilerEvent> events, std::int64_t totalTime)
       : events_(std::move(events)), totalTime_(totalTime) {}
 
+  /// Each is the sum over the events of one kind.
   [[nodiscard]] std::int64_t getDeviceKernelTime() const;
   [[nodiscard]] std::int64_t getDeviceWriteTime() const;
   [[nodiscard]] std::int64_t getDeviceReadTime() const;
@@ -46,10 +48,13 @@ class ProfilerResult {
   /// One task's part, by "graph.task". Throws `Error` for a name that is not among them, unless the profiler was off.
   [[nodiscard]] ProfilerResult getTask(const std::string& name) const;
 
+  /// All that the sums are made of.
   [[nodiscard]] const std::vector<ProfilerEvent>& getEvents() const { return events_; }
 
   /// A row for each task.
   [[nodiscard]] std::string toTable() const;
+
+  /// The same figures as one JSON object.
   [[nodiscard]] std::string toJson() const;
 
   /// In the JSON trace format that Perfetto opens, with a track for each device.

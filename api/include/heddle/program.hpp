@@ -49,6 +49,7 @@ class Program {
   /// Names one kernel, for a task. A template's instance is made if need be.
   [[nodiscard]] ProgramKernel kernel(const std::string& name) const;
 
+  /// Each gives what the members above have set.
   [[nodiscard]] const std::string& name() const { return name_; }
   [[nodiscard]] const std::string& text() const { return text_; }
   [[nodiscard]] Language language() const { return language_; }
@@ -60,6 +61,7 @@ class Program {
   /// The words that a backend's compiler gets: those for all backends, then its own.
   [[nodiscard]] std::vector<std::string> buildOptions(const std::string& backend) const;
 
+  /// Whether source and options are all alike.
   bool operator==(const Program&) const = default;
 
  private:

@@ -38,6 +38,7 @@ struct Outcome {
 /// A handle to a command that may still be running.
 class Event {
  public:
+  /// For backends. Others get one from a `Queue`.
   explicit Event(std::shared_ptr<backend::Event> event) : event_(std::move(event)) {}
 
   /// Waits for the command. Throws `CheckFailure` if an error was found in its kernel.
@@ -55,6 +56,7 @@ class Event {
 /// until it has ended.
 class Queue {
  public:
+  /// For backends. Others call `Device::createQueue`.
   Queue(std::shared_ptr<backend::Device> device, std::shared_ptr<backend::Queue> queue);
 
   /// Copies to the start of the buffer; slice it for another place.

@@ -69,6 +69,7 @@ class Reduce {
   /// The runtime supplies the work-item's own running result.
   explicit Reduce(T& partial) : partial_(&partial) {}
 
+  /// Gives it one more value.
   void combine(T value) const { *partial_ = Op::apply(*partial_, value); }
 
   /// Each is `combine`, for its own operator.

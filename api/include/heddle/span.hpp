@@ -32,6 +32,7 @@ struct Index {
 template <class T>
 class Span {
  public:
+  /// It owns nothing. A task makes one of an array.
   constexpr Span(T* data, std::size_t size) : data_(data), size_(size) {}
 
   /// Any span may be read through a span of const.
@@ -39,6 +40,7 @@ class Span {
     requires std::is_same_v<const Mutable, T>
   constexpr Span(Span<Mutable> other) : Span(other.data(), other.size()) {}
 
+  /// On the emulator, an index outside it is a finding.
   T& operator[](detail::Index index) const { return data_[index.within(data_, size_)]; }
 
   /// `count` elements, from the one at `first`.
@@ -47,6 +49,7 @@ class Span {
     return {data_ + start, static_cast<std::size_t>(count.within(data_ + start, size_ - start + 1))};
   }
 
+  /// As in `std::span`.
   [[nodiscard]] constexpr std::size_t size() const { return size_; }
   [[nodiscard]] constexpr T* data() const { return data_; }
   [[nodiscard]] constexpr T* begin() const { return data_; }
@@ -69,8 +72,11 @@ class Span2D {
 
   /// One row.
   Span<T> operator[](detail::Index row) const { return {data_ + row.within(data_, rows_) * columns_, columns_}; }
+
+  /// One element.
   T& operator()(detail::Index row, detail::Index column) const { return (*this)[row][column]; }
 
+  /// Its shape, the number of all its elements, and the first of them.
   [[nodiscard]] constexpr std::size_t rows() const { return rows_; }
   [[nodiscard]] constexpr std::size_t columns() const { return columns_; }
   [[nodiscard]] constexpr std::size_t size() const { return rows_ * columns_; }
@@ -97,10 +103,13 @@ class Span3D {
   Span2D<T> operator[](detail::Index layer) const {
     return {data_ + layer.within(data_, layers_) * rows_ * columns_, rows_, columns_};
   }
+
+  /// One element.
   T& operator()(detail::Index layer, detail::Index row, detail::Index column) const {
     return (*this)[layer](row, column);
   }
 
+  /// Its shape, the number of all its elements, and the first of them.
   [[nodiscard]] constexpr std::size_t layers() const { return layers_; }
   [[nodiscard]] constexpr std::size_t rows() const { return rows_; }
   [[nodiscard]] constexpr std::size_t columns() const { return columns_; }

@@ -26,6 +26,7 @@ enum class ArrayRole { ToDevice, ToHost, DeviceOnly, Persisted, Consumed };
 /// A graph as it was at `snapshot()`. Threads may share it.
 class ImmutableTaskGraph {
  public:
+  /// For the library. Others call `TaskGraph::snapshot`.
   explicit ImmutableTaskGraph(std::shared_ptr<const detail::GraphRecord> record) : record_(std::move(record)) {}
 
   [[nodiscard]] const detail::GraphRecord& record() const { return *record_; }
@@ -40,6 +41,7 @@ class TaskGraph {
   using Role = detail::ArrayRole;
 
  public:
+  /// Its tasks are known as "name.id".
   explicit TaskGraph(const std::string& name);
 
   /// Copies before the graph's tasks. An array that is not named here is sent once.
@@ -98,6 +100,7 @@ class TaskGraph {
     return add(Role::Consumed, {detail::hostData(std::forward<Arrays>(arrays))...}, {}, graph);
   }
 
+  /// The name that it was made with.
   [[nodiscard]] const std::string& getTaskGraphName() const;
 
   /// Later edits of the graph do not touch the snapshot.

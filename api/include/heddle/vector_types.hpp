@@ -79,6 +79,7 @@ HEDDLE_VECTOR_OPERATOR(*)
 HEDDLE_VECTOR_OPERATOR(/)
 #undef HEDDLE_VECTOR_OPERATOR
 
+/// `Float4`, `Int2` and so on.
 #define HEDDLE_VECTOR_NAMES(Name, T) \
   using Name##2 = Vector<T, 2>;      \
   using Name##3 = Vector<T, 3>;      \
@@ -95,11 +96,13 @@ HEDDLE_VECTOR_NAMES(Double, double)
 #undef HEDDLE_VECTOR_NAMES
 // NOLINTEND(bugprone-macro-parentheses)
 
+/// Negates each lane.
 template <class T, int Lanes>
 constexpr Vector<T, Lanes> operator-(const Vector<T, Lanes>& a) {
   return a * T(-1);
 }
 
+/// Whether all lanes are equal.
 template <class T, int Lanes>
 constexpr bool operator==(const Vector<T, Lanes>& a, const Vector<T, Lanes>& b) {
   bool equal = true;

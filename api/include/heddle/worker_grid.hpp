@@ -23,6 +23,7 @@ class Plan;
 /// Sizes must be positive, and 1 in the dimensions that the grid lacks.
 class WorkerGrid {
  public:
+  /// The work-items of the launch and of a group, and the first global id.
   void setGlobalWork(std::int64_t x, std::int64_t y = 1, std::int64_t z = 1);
   void setLocalWork(std::int64_t x, std::int64_t y = 1, std::int64_t z = 1);
   void setGlobalOffset(std::int64_t x, std::int64_t y = 0, std::int64_t z = 0);
@@ -39,6 +40,7 @@ class WorkerGrid {
   [[nodiscard]] std::vector<std::int64_t> getLocalWork() const;
   [[nodiscard]] std::vector<std::int64_t> getNumberOfWorkgroups() const;
 
+  /// 1, 2 or 3.
   [[nodiscard]] int dimension() const { return static_cast<int>(range_->rank); }
 
   /// The grid as a launch takes it.
@@ -51,6 +53,7 @@ class WorkerGrid {
   std::shared_ptr<Range> range_;
 };
 
+/// Each takes its global size, in work-items.
 struct WorkerGrid1D : WorkerGrid {
   explicit WorkerGrid1D(std::int64_t x) : WorkerGrid(1, x, 1, 1) {}
 };
@@ -82,6 +85,7 @@ std::vector<std::int64_t> suggestedLocalSize(const Device& device, const std::ve
 /// Gives tasks their grids, by "graph.task". It is a handle too.
 class GridScheduler {
  public:
+  /// With no grid, or with one task's.
   GridScheduler() = default;
   GridScheduler(const std::string& task, const WorkerGrid& grid) { addWorkerGrid(task, grid); }
 
@@ -90,7 +94,11 @@ class GridScheduler {
 
   /// Empty if the task has no grid.
   [[nodiscard]] std::optional<WorkerGrid> get(const std::string& task) const;
+
+  /// Whether the task has one.
   [[nodiscard]] bool contains(const std::string& graph, const std::string& task) const;
+
+  /// Every "graph.task" that has one.
   [[nodiscard]] std::set<std::string> keySet() const;
 
  private:

@@ -17,13 +17,6 @@ constexpr llvm::StringLiteral allocateName = "heddleAllocateLocal";
 constexpr llvm::StringLiteral insideLoopName = "heddleInsideLoop";
 constexpr llvm::StringLiteral noteLoopName = "heddleNoteLoop";
 
-/// In the function's own order.
-llvm::SmallVector<llvm::CallInst*> callsNamed(llvm::Function& function, llvm::StringRef name) {
-  llvm::SmallVector<llvm::CallInst*> calls = instructionsOf<llvm::CallInst>(function);
-  llvm::erase_if(calls, [&](const llvm::CallInst* call) { return call->getCalledOperand()->getName() != name; });
-  return calls;
-}
-
 /// Brings every allocation and loop into the kernel, and numbers the allocations in the place of their lines.
 void gather(CppKernel& kernel, const llvm::SmallPtrSetImpl<llvm::Function*>& recursive) {
   llvm::Function& function = *kernel.function;
@@ -36,12 +29,12 @@ void gather(CppKernel& kernel, const llvm::SmallPtrSetImpl<llvm::Function*>& rec
   builder.SetCurrentDebugLocation({});
   llvm::Value* insideLoop = builder.CreateAlloca(builder.getInt8Ty());
   builder.CreateStore(builder.getInt8(0), insideLoop);
-  for (llvm::CallInst* call : callsNamed(function, insideLoopName)) replaceAndErase(*call, insideLoop);
+  for (llvm::CallInst* call : callsIn(function, insideLoopName)) replaceAndErase(*call, insideLoop);
 
   const llvm::DominatorTree dominators(function);
   const llvm::LoopInfo loops(dominators);
   unsigned number = 0;
-  for (llvm::CallInst* call : callsNamed(function, allocateName)) {
+  for (llvm::CallInst* call : callsIn(function, allocateName)) {
     call->setArgOperand(3, builder.getInt32(number++));
     if (loops.getLoopFor(call->getParent()) == nullptr) continue;
     kernel.description.refusal =
@@ -51,7 +44,7 @@ void gather(CppKernel& kernel, const llvm::SmallPtrSetImpl<llvm::Function*>& rec
 
 void readLoops(llvm::Function& simplified, protocol::Kernel& description) {
   description.loopsAreKnown = true;
-  for (llvm::CallInst* note : callsNamed(simplified, noteLoopName)) {
+  for (llvm::CallInst* note : callsIn(simplified, noteLoopName)) {
     const auto* nested = llvm::dyn_cast<llvm::ConstantInt>(note->getArgOperand(0));
     if (nested != nullptr && !nested->isZero()) continue;
     std::vector<std::uint64_t>& counts = description.loops.emplace_back();
@@ -82,11 +75,11 @@ void addLocalParameters(CppKernel& kernel, llvm::ArrayRef<llvm::CallInst*> alloc
 
 void placeLocalArrays(llvm::Function& simplified, CppKernel& kernel) {
   llvm::Module& module = *kernel.function->getParent();
-  const auto allocations = callsNamed(*kernel.function, allocateName);
+  const auto allocations = callsIn(*kernel.function, allocateName);
   // One that the optimiser has shown to be unreachable needs no room.
   std::vector<llvm::Value*> sizes(allocations.size(),
                                   llvm::ConstantInt::get(llvm::Type::getInt64Ty(module.getContext()), 0));
-  for (llvm::CallInst* copy : callsNamed(simplified, allocateName))
+  for (llvm::CallInst* copy : callsIn(simplified, allocateName))
     sizes[constantArgument(*copy, 3)] = copy->getArgOperand(0);
 
   llvm::SmallVector<llvm::CallInst*> computed;
@@ -131,7 +124,7 @@ void planLaunches(llvm::Module& module, std::vector<CppKernel>& kernels) {
     inlineEverything(simplified);
     simplify(simplified);
     readLoops(simplified, kernel.description);
-    for (llvm::CallInst* note : callsNamed(*kernel.function, noteLoopName)) note->eraseFromParent();
+    for (llvm::CallInst* note : callsIn(*kernel.function, noteLoopName)) note->eraseFromParent();
     placeLocalArrays(simplified, kernel);
   }
 }

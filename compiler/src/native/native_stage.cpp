@@ -105,7 +105,6 @@ protocol::Reply runNativeStage(const protocol::NativeRequest& request, const std
   if (!request.isForVectors) reply.privateBytes = frames;
   return {.result = reply};
 } catch (const NeedsFibers& refusal) {
-  writeFile(folder / "output", "");
   return {.result = protocol::NativeReply{.needsFibersFor = refusal.what()}};
 }
 

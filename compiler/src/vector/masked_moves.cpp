@@ -7,10 +7,6 @@ namespace {
 
 const llvm::Align anyAlignment;
 
-/// What idle lanes load. If a whole register of addresses were undefined, LLVM 19 might give a gather the same one for
-/// its result, which x86 refuses.
-llvm::Value* idleValue(llvm::Type* type) { return llvm::Constant::getNullValue(type); }
-
 /// One element after another, through a copy of the vector. Idle ones are moved onto themselves.
 llvm::Value* moveInLoop(Widening& to, llvm::Type* type, llvm::Value* start, llvm::Value* value, llvm::Value* mask) {
   llvm::IRBuilder<>& builder = to.builder;
@@ -39,7 +35,8 @@ llvm::Value* moveRow(Widening& to, llvm::Type* type, llvm::Value* start, llvm::V
   }
   if (value == nullptr) {
     if (mask == nullptr) return builder.CreateAlignedLoad(type, start, anyAlignment);
-    return builder.CreateMaskedLoad(type, start, anyAlignment, mask, idleValue(type));
+    // Idle lanes stay undefined: LLVM 19 may combine for ever where it knows that whole registers of a row are zero.
+    return builder.CreateMaskedLoad(type, start, anyAlignment, mask);
   }
   if (mask == nullptr) {
     builder.CreateAlignedStore(value, start, anyAlignment);
@@ -60,7 +57,10 @@ llvm::Value* moveScattered(Widening& to, llvm::Type* type, llvm::Value* addresse
                                                      addresses->getType()->getScalarType());
     addresses = builder.CreateSelect(std::exchange(mask, nullptr), addresses, to.splat(spare));
   }
-  if (value == nullptr) return builder.CreateMaskedGather(type, addresses, anyAlignment, mask, idleValue(type));
+  // Idle lanes load zero. If a whole register of addresses were undefined, LLVM 19 might give a gather the same one for
+  // its result, which x86 refuses.
+  if (value == nullptr)
+    return builder.CreateMaskedGather(type, addresses, anyAlignment, mask, llvm::Constant::getNullValue(type));
   builder.CreateMaskedScatter(value, addresses, anyAlignment, mask);
   return nullptr;
 }

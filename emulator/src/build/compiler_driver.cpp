@@ -1,20 +1,18 @@
 #include "build/compiler_driver.hpp"
 
 #include <dlfcn.h>
-#include <fcntl.h>
 #include <fmt/format.h>
-#include <spawn.h>
 #include <sys/wait.h>
-#include <unistd.h>
 
 #include <algorithm>
-#include <array>
-#include <cstdlib>
+#include <csignal>
 #include <cstring>
+#include <fstream>
 
-#include "build/files.hpp"
 #include "build/kernel_cache.hpp"
 #include "heddle/error.hpp"
+#include "os/files.hpp"
+#include "os/process.hpp"
 
 namespace heddle::emulation {
 namespace {
@@ -45,66 +43,19 @@ const std::string& toolchainIdentity() {
   return identity;
 }
 
-class ScratchFolder {
- public:
-  ScratchFolder() {
-    std::error_code problem;
-    std::string pattern = fs::temp_directory_path(problem) / "heddle-XXXXXX";
-    if (problem || mkdtemp(pattern.data()) == nullptr) {
-      throw Error(fmt::format("cannot make a temporary folder for the kernel compiler: {}; check TMPDIR",
-                              problem ? problem.message() : std::generic_category().message(errno)));
-    }
-    path_ = fs::absolute(pattern);
-  }
-  ScratchFolder(const ScratchFolder&) = delete;
-  ScratchFolder& operator=(const ScratchFolder&) = delete;
-  ~ScratchFolder() {
-    std::error_code ignored;
-    fs::remove_all(path_, ignored);
-  }
-
-  [[nodiscard]] const fs::path& path() const { return path_; }
-
- private:
-  fs::path path_;
-};
-
-/// Returns the status as `waitpid` gives it.
-int runCompiler(std::string stage, const fs::path& folder) {
-  std::string program = compilerPath();
-  std::string folderName = folder;
-  const std::array<char*, 4> words{program.data(), stage.data(), folderName.data(), nullptr};
-  const fs::path log = folder / "log";
-
-  posix_spawn_file_actions_t streams;
-  posix_spawn_file_actions_init(&streams);
-  posix_spawn_file_actions_addopen(&streams, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
-  posix_spawn_file_actions_addopen(&streams, STDOUT_FILENO, log.c_str(), O_WRONLY | O_CREAT, S_IRUSR | S_IWUSR);
-  posix_spawn_file_actions_adddup2(&streams, STDOUT_FILENO, STDERR_FILENO);
-  pid_t child = 0;
-  const int problem = posix_spawn(&child, program.c_str(), &streams, nullptr, words.data(), environ);
-  posix_spawn_file_actions_destroy(&streams);
-  if (problem != 0)
-    throw Error(fmt::format("cannot start '{}': {}", program, std::generic_category().message(problem)));
-
-  int status = 0;
-  while (waitpid(child, &status, 0) < 0 && errno == EINTR) {
-  }
-  return status;
-}
-
 protocol::Reply askCompiler(const std::string& stage, const std::string& request, const std::string& input,
                             const fs::path& folder) {
-  if (!writeFile(folder / "request", request) || !writeFile(folder / "input", input)) {
-    throw Error(fmt::format("cannot write in '{}': {}", folder.string(), std::generic_category().message(errno)));
-  }
-  const int status = runCompiler(stage, folder);
-  const std::optional<std::string> bytes = readFile(folder / "reply");
-  if (status != 0 || !bytes) {
+  os::saveFile(folder / "input", {input});
+  os::saveFile(folder / "output", {});
+  os::saveFile(folder / "request", {request});
+  const int status = os::waitFor(os::start({compilerPath(), stage, folder}, {.log = folder / "log"}));
+  const std::optional<std::string> bytes = os::tryReadFile(folder / "reply");
+  // The compiler ends itself by SIGKILL when its time is up.
+  if (!bytes || (status != 0 && WTERMSIG(status) != SIGKILL)) {
     throw CompileError(
         fmt::format("the kernel compiler {}:\n{}",
                     WIFSIGNALED(status) ? fmt::format("crashed (SIG{})", sigabbrev_np(WTERMSIG(status))) : "failed",
-                    readFile(folder / "log").value_or("")));
+                    os::tryReadFile(folder / "log").value_or("")));
   }
   auto reply = nlohmann::json::from_cbor(*bytes).get<protocol::Reply>();
   if (!reply.error.empty()) throw CompileError(reply.error);
@@ -123,9 +74,9 @@ nlohmann::json compile(const std::string& stage, const nlohmann::json& request, 
     return nlohmann::json::from_cbor(cached->description);
   }
 
-  const ScratchFolder scratch;
+  const os::TemporaryFolder scratch;
   protocol::Reply reply = askCompiler(stage, requestBytes, input, scratch.path());
-  Artifact artifact{.bytes = readFile(scratch.path() / "output").value_or("")};
+  Artifact artifact{.bytes = os::readFile(scratch.path() / "output")};
   artifact.file = scratch.path() / contentHash(artifact.bytes);
   fs::rename(scratch.path() / "output", artifact.file);
   nlohmann::json::to_cbor(reply.result, artifact.description);
@@ -158,10 +109,8 @@ const fs::path& resourceFolder() {
 NormalForm compileToNormalForm(const protocol::FrontRequest& request) {
   // Relative paths start at the working folder, and Clang reads these variables.
   std::string context = fs::current_path();
-  for (const char* variable : {"CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH"}) {
-    const char* value = std::getenv(variable);
-    context += fmt::format("\n{}", value != nullptr ? value : "");
-  }
+  for (const char* variable : {"CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH"})
+    context += "\n" + os::environmentVariable(variable);
   NormalForm form;
   compile("front", request, "", context, [&](Artifact& artifact) {
     form.bitcode = std::move(artifact.bytes);
@@ -182,9 +131,14 @@ Translation translate(const protocol::TranslateRequest& request, const std::stri
 }
 
 protocol::NativeReply compileToNative(protocol::NativeRequest request, const std::string& bitcode,
-                                      const std::function<void(const fs::path&)>& load) {
-  if (const char* cpu = std::getenv("HEDDLE_CPU")) request.cpu = cpu;
-  return compile("native", request, bitcode, "", [&](const Artifact& artifact) { load(artifact.file); });
+                                      const std::function<void(Artifact&)>& load) {
+  request.cpu = os::environmentVariable("HEDDLE_CPU");
+  return compile("native", request, bitcode, "", load);
+}
+
+std::vector<protocol::SourcePlace> locateInSource(const std::string& sharedObject,
+                                                  std::span<const std::uint64_t> offsets) {
+  return compile("locate", std::vector(offsets.begin(), offsets.end()), sharedObject, "locate", [](const Artifact&) {});
 }
 
 }  // namespace heddle::emulation

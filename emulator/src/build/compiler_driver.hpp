@@ -4,8 +4,10 @@
 
 #include <filesystem>
 #include <functional>
+#include <span>
 #include <string>
 
+#include "build/kernel_cache.hpp"
 #include "compiler_protocol.hpp"
 
 namespace heddle::emulation {
@@ -29,8 +31,12 @@ struct Translation {
 
 Translation translate(const protocol::TranslateRequest& request, const std::string& bitcode);
 
-/// `load` gets the shared object's path, which is good only during the call.
+/// `load` gets the shared object, whose file lasts only for the call.
 protocol::NativeReply compileToNative(protocol::NativeRequest request, const std::string& bitcode,
-                                      const std::function<void(const std::filesystem::path&)>& load);
+                                      const std::function<void(Artifact&)>& load);
+
+/// The last of the offsets that has a line, and the calls that led there. Empty if none has.
+std::vector<protocol::SourcePlace> locateInSource(const std::string& sharedObject,
+                                                  std::span<const std::uint64_t> offsets);
 
 }  // namespace heddle::emulation

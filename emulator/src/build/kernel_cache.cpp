@@ -8,13 +8,12 @@
 #include <xxhash.h>
 
 #include <algorithm>
-#include <cstdlib>
-#include <map>
 #include <nlohmann/json.hpp>
 #include <tuple>
 
-#include "build/files.hpp"
 #include "heddle/error.hpp"
+#include "os/files.hpp"
+#include "os/process.hpp"
 
 namespace heddle::emulation {
 namespace {
@@ -33,24 +32,19 @@ struct Manifest {
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Manifest, description, payload, dependencies)
 
 std::string stateOf(const std::string& path) {
-  const std::optional<std::string> bytes = readFile(path);
+  const std::optional<std::string> bytes = os::tryReadFile(path);
   return bytes ? contentHash(*bytes) : "absent";
 }
 
-std::string environment(const char* name) {
-  const char* value = std::getenv(name);
-  return value != nullptr ? value : "";
-}
-
 fs::path cacheRoot() {
-  if (const std::string named = environment("HEDDLE_CACHE"); !named.empty()) return fs::absolute(named);
-  if (const fs::path base = environment("XDG_CACHE_HOME"); base.is_absolute()) return base / "heddle";
-  if (const fs::path home = environment("HOME"); home.is_absolute()) return home / ".cache" / "heddle";
+  if (const std::string named = os::environmentVariable("HEDDLE_CACHE"); !named.empty()) return fs::absolute(named);
+  if (const fs::path base = os::environmentVariable("XDG_CACHE_HOME"); base.is_absolute()) return base / "heddle";
+  if (const fs::path home = os::environmentVariable("HOME"); home.is_absolute()) return home / ".cache" / "heddle";
   return {};
 }
 
 std::uintmax_t capacity() {
-  const std::string named = environment("HEDDLE_CACHE_MB");
+  const std::string named = os::environmentVariable("HEDDLE_CACHE_MB");
   if (named.size() > 9 || named.find_first_not_of("0123456789") != std::string::npos) {
     throw Error(fmt::format("HEDDLE_CACHE_MB is '{}'; it must be a number of megabytes", named));
   }
@@ -91,7 +85,7 @@ KernelCache::KernelCache() {
 std::optional<Artifact> KernelCache::find(const std::string& key) const {
   if (folder_.empty()) return std::nullopt;
   const fs::path entryFile = folder_ / (key + ".entry");
-  const std::string entry = readFile(entryFile).value_or("");
+  const std::string entry = os::tryReadFile(entryFile).value_or("");
   const std::string_view body = std::string_view(entry).substr(std::min(hashLength, entry.size()));
   if (!entry.starts_with(contentHash(body))) return std::nullopt;
 
@@ -100,7 +94,7 @@ std::optional<Artifact> KernelCache::find(const std::string& key) const {
     if (stateOf(path) != state) return std::nullopt;
   }
   const fs::path payloadFile = folder_ / manifest.payload;
-  std::optional<std::string> bytes = readFile(payloadFile);
+  std::optional<std::string> bytes = os::tryReadFile(payloadFile);
   if (!bytes || contentHash(*bytes) != manifest.payload) return std::nullopt;
   markUsed(entryFile);
   markUsed(payloadFile);
@@ -115,19 +109,13 @@ void KernelCache::store(const std::string& key, Artifact& artifact,
   for (const std::string& path : dependencies) manifest.dependencies.emplace_back(path, stateOf(path));
   std::string body;
   nlohmann::json::to_cbor(manifest, body);
-  if (publish(manifest.payload, artifact.bytes) && publish(key + ".entry", contentHash(body) + body)) {
-    artifact.file = folder_ / manifest.payload;
+  try {
+    os::saveFile(folder_ / manifest.payload, {artifact.bytes});
+    os::saveFile(folder_ / (key + ".entry"), {contentHash(body), body});
+  } catch (const Error&) {
+    return;
   }
-}
-
-bool KernelCache::publish(const std::string& name, std::string_view bytes) const {
-  const fs::path draft = folder_ / fmt::format("{}.{}.draft", name, gettid());
-  std::error_code problem;
-  const bool written = writeFile(draft, bytes);
-  if (written) fs::rename(draft, folder_ / name, problem);
-  if (written && !problem) return true;
-  fs::remove(draft, problem);
-  return false;
+  artifact.file = folder_ / manifest.payload;
 }
 
 /// Deletes the files that were used longest ago. Another process may delete any of them first.

@@ -32,7 +32,6 @@ class KernelCache {
   void store(const std::string& key, Artifact& artifact, const std::vector<std::string>& dependencies) const;
 
  private:
-  [[nodiscard]] bool publish(const std::string& name, std::string_view bytes) const;
   void evict() const;
 
   std::filesystem::path folder_;  // Empty if there is none.

@@ -14,10 +14,13 @@
 namespace heddle::emulation {
 
 NativeCode::NativeCode(const protocol::NativeRequest& request, const std::string& bitcode) {
-  description_ = compileToNative(request, bitcode, [&](const std::filesystem::path& file) {
-    if (std::filesystem::is_empty(file)) return;
-    void* handle = dlopen(file.c_str(), RTLD_NOW | RTLD_LOCAL);
-    if (handle == nullptr) throw Error(fmt::format("cannot load a compiled kernel: {}", dlerror()));
+  description_ = compileToNative(request, bitcode, [&](Artifact& artifact) {
+    file_ = std::move(artifact.bytes);
+    if (file_.empty()) return;
+    void* handle = dlopen(artifact.file.c_str(), RTLD_NOW | RTLD_LOCAL);
+    if (handle == nullptr)
+      throw Error(fmt::format("cannot load a compiled kernel: {}; HEDDLE_CACHE and TMPDIR must allow programs to run",
+                              dlerror()));
     library_.reset(handle, dlclose);
   });
   if (!description_.needsFibersFor.empty()) return;

@@ -24,7 +24,11 @@ class NativeCode {
   /// Null unless it was compiled with checks or as a screen.
   [[nodiscard]] const abi::CheckTable* checkTable() const { return checkTable_; }
 
+  /// The bytes of its shared object, whose file may be gone.
+  [[nodiscard]] const std::string& file() const { return file_; }
+
  private:
+  std::string file_;
   std::shared_ptr<void> library_;
   void* entry_ = nullptr;
   const abi::CheckTable* checkTable_ = nullptr;

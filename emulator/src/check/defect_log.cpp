@@ -65,7 +65,8 @@ std::vector<Finding> DefectLog::conclude(std::vector<DatedFinding> ofEngine) {
                                                                     : failedWhenDerailed_.contains(one.first.first);
     // The engine's errors cut the run short, so they cannot be waved through.
     const bool isReported = one.finding.severity == Severity::Error || options_.reports(one.finding);
-    if (isReported && !(isAstray && hasCause)) all.push_back(std::move(one));
+    if (one.finding.kind == FindingKind::Timeout || (isReported && !(isAstray && hasCause)))
+      all.push_back(std::move(one));
   }
   std::ranges::stable_sort(all, {}, &DatedFinding::first);
 

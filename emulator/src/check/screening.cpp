@@ -72,6 +72,9 @@ class ScreenObserver : public Observer {
   }
 
   Outcome conclude(std::vector<DatedFinding> ofEngine) override {
+    // The full checks would only run out of time too.
+    if (ofEngine.size() == 1 && ofEngine.front().finding.kind == FindingKind::Timeout)
+      return {.findings = {std::move(ofEngine.front().finding)}};
     state_.hasDoubt = state_.hasDoubt || !ofEngine.empty();
     return {};
   }

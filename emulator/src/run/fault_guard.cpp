@@ -29,28 +29,16 @@ std::array<struct sigaction, NSIG> earlierHandlers;
   siglongjmp(innermost->landing, 1);
 }
 
-void onSignal(int signal, siginfo_t* info, void* context) {
-  const bool sentByHardware = info->si_code > 0;
-  if (innermost != nullptr && sentByHardware) leave(signal, info->si_addr);
+bool isFromHardware(const siginfo_t& info) { return info.si_code > 0 && info.si_signo != SIGVTALRM; }
 
-  const struct sigaction& earlier = earlierHandlers[signal];
-  if ((earlier.sa_flags & SA_SIGINFO) != 0) {
-    earlier.sa_sigaction(signal, info, context);
-  } else if (earlier.sa_handler != SIG_DFL && earlier.sa_handler != SIG_IGN) {
-    earlier.sa_handler(signal);
-  } else {
-    // The faulting instruction runs again, and meets the default action.
-    sigaction(signal, &earlier, nullptr);
-    if (!sentByHardware) raise(signal);
-  }
+void onSignal(int signal, siginfo_t* info, void* context) {
+  if (innermost != nullptr && isFromHardware(*info)) leave(signal, info->si_addr);
+  passToEarlierHandler(earlierHandlers[signal], signal, info, context);
 }
 
 void installHandlers() {
-  struct sigaction action{};
-  action.sa_sigaction = onSignal;
-  // The handler never returns from a kernel's fault, so the signal must not stay blocked.
-  action.sa_flags = SA_SIGINFO | SA_ONSTACK | SA_NODEFER;
-  for (const int signal : {SIGSEGV, SIGBUS, SIGILL, SIGFPE}) sigaction(signal, &action, &earlierHandlers[signal]);
+  for (const int signal : {SIGSEGV, SIGBUS, SIGILL, SIGFPE})
+    handleOnSignalStack(signal, onSignal, earlierHandlers[signal]);
 }
 
 /// Where the handler runs when the fault is that a stack is full.
@@ -107,5 +95,25 @@ std::optional<Fault> runGuarded(const std::function<void()>& work, const std::fu
 }
 
 void escapeGuard() { leave(0, nullptr); }
+
+void handleOnSignalStack(int signal, void (*handler)(int, siginfo_t*, void*), struct sigaction& earlier) {
+  struct sigaction action{};
+  action.sa_sigaction = handler;
+  // The handler may never return, so the signal must not stay blocked.
+  action.sa_flags = SA_SIGINFO | SA_ONSTACK | SA_NODEFER | SA_RESTART;
+  sigaction(signal, &action, &earlier);
+}
+
+void passToEarlierHandler(const struct sigaction& earlier, int signal, siginfo_t* info, void* context) {
+  if ((earlier.sa_flags & SA_SIGINFO) != 0) {
+    earlier.sa_sigaction(signal, info, context);
+  } else if (earlier.sa_handler != SIG_DFL && earlier.sa_handler != SIG_IGN) {
+    earlier.sa_handler(signal);
+  } else if (earlier.sa_handler == SIG_DFL || isFromHardware(*info)) {
+    // A faulting instruction runs again, and meets the default action.
+    sigaction(signal, &earlier, nullptr);
+    if (!isFromHardware(*info)) raise(signal);
+  }
+}
 
 }  // namespace heddle::emulation

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <csignal>
 #include <functional>
 #include <optional>
 
@@ -18,5 +19,11 @@ std::optional<Fault> runGuarded(const std::function<void()>& work, const std::fu
 
 /// Leaves the guarded work of this thread as a fault would.
 [[noreturn]] void escapeGuard();
+
+/// Installs a handler that may leave guarded work.
+void handleOnSignalStack(int signal, void (*handler)(int, siginfo_t*, void*), struct sigaction& earlier);
+
+/// For a signal that is the host program's business.
+void passToEarlierHandler(const struct sigaction& earlier, int signal, siginfo_t* info, void* context);
 
 }  // namespace heddle::emulation

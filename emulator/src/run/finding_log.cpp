@@ -1,9 +1,8 @@
 #include "run/finding_log.hpp"
 
 #include <algorithm>
-#include <sstream>
 
-#include "build/files.hpp"
+#include "os/files.hpp"
 
 namespace heddle::emulation {
 namespace {
@@ -21,13 +20,7 @@ const std::string* textIn(const Program& program, const std::string& file) {
 
 std::string sourceLineAt(const FindingSite& site, const Program* program) {
   const std::string* held = program != nullptr ? textIn(*program, site.file) : nullptr;
-  std::istringstream text(held != nullptr ? *held : readFile(site.file).value_or(""));
-  std::string line;
-  for (unsigned number = 0; number < site.line; ++number) {
-    if (!std::getline(text, line)) return "";
-  }
-  if (line.ends_with('\r')) line.pop_back();
-  return line;
+  return os::lineOf(held != nullptr ? *held : os::tryReadFile(site.file).value_or(""), site.line);
 }
 
 }  // namespace

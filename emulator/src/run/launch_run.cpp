@@ -4,6 +4,7 @@
 #include <chrono>
 
 #include "heddle/detail/work_item.hpp"
+#include "run/alarm.hpp"
 #include "run/debugger_view.hpp"
 #include "run/fault_guard.hpp"
 #include "run/fiber.hpp"
@@ -50,6 +51,7 @@ LaunchRun::LaunchRun(EmulatorCore& core, const LaunchPlan& plan)
       workerCount_(plan.makeObserver ? 1 : std::min<std::uint64_t>(core.workers.count(), groupCount_)),
       order_(core.options.schedule, core.options.seed, groupCount_),
       turns_(groupCount_, workerCount_, plan.takesTurns) {
+  if (options().timeout.count() > 0) deadline_ = std::chrono::steady_clock::now() + options().timeout;
   if (!plan.makeObserver) return;
   observer_ = plan.makeObserver(*this);
   abi_.checks = observer_->services();
@@ -78,13 +80,17 @@ Outcome LaunchRun::run() {
 
 void LaunchRun::guard(Bench& bench, const std::function<void()>& work) {
   try {
+    std::optional<Alarm> alarm;
+    if (options().timeout.count() > 0) alarm.emplace(deadline_, reinterpret_cast<void*>(plan_.entry));
     const std::optional<Fault> fault = runGuarded(work, [&] {
       detail::WorkItem::setRunning(nullptr);
       if (bench.running != nullptr) bench.running->abandonForLongJump();
     });
-    if (!fault || fault->signal == 0) return;
-    reportFault(*bench.running, *fault);
+    const std::optional<Sighting> overdue = alarm ? alarm->sighting() : std::nullopt;
+    alarm.reset();
+    if (!overdue && (!fault || fault->signal == 0)) return;
     turns_.cancelAfter(bench.running->place());
+    overdue ? reportTimeout(*bench.running, *overdue) : reportFault(*bench.running, *fault);
   } catch (...) {
     failWithCurrentException();
   }

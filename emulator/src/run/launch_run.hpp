@@ -1,6 +1,7 @@
 #pragma once
 
 #include <atomic>
+#include <chrono>
 #include <cstddef>
 #include <cstdint>
 #include <exception>
@@ -35,6 +36,7 @@ struct LaunchPlan {
   const Launch* launch = nullptr;
 
   abi::Entry entry = nullptr;
+  const std::string* sharedObject = nullptr;  ///< The bytes of the file that has the entry.
   std::span<const std::byte> arguments;
   void* const* symbols = nullptr;
   const HostCall* hostCall = nullptr;  ///< Set for a kernel that the host's compiler built.
@@ -104,6 +106,7 @@ class LaunchRun {
   EmulatorCore& core_;
   const LaunchPlan& plan_;
   abi::Launch abi_;
+  std::chrono::steady_clock::time_point deadline_;  // Only with a timeout.
   std::uint64_t firstGroup_;
   std::uint64_t groupCount_;
   unsigned workerCount_;

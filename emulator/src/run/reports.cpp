@@ -6,6 +6,7 @@
 #include <csignal>
 #include <cstring>
 
+#include "build/compiler_driver.hpp"
 #include "run/launch_run.hpp"
 #include "run/resident_group.hpp"
 
@@ -183,6 +184,29 @@ void reportFault(const ResidentGroup& group, const Fault& fault) {
     if (!plan.takesRowsOfGroups) finding.message += ", in group " + spell(group.id, group.launch->rank);
   };
   group.run().findings().add(FindingKind::Fault, Severity::Error, {}, {group.place(), 0}, describe, 0);
+}
+
+void reportTimeout(const ResidentGroup& group, const Sighting& sighting) {
+  LaunchRun& run = group.run();
+  const auto describe = [&](Finding& finding) {
+    finding.count = 1;
+    finding.message = fmt::format("kernel '{}' was still running after {:g} s", run.plan().kernelName,
+                                  std::chrono::duration<double>(run.options().timeout).count());
+    finding.help = "if this is in a loop, see what should end it; if the launch is only long, raise the timeout";
+    const auto item = std::ranges::find_if(group.items(), [&](const WorkItem& one) {
+      return static_cast<std::size_t>(sighting.stack - static_cast<const std::byte*>(one.stack.bottom)) <
+             one.stack.size;
+    });
+    const std::string culprit =
+        item != group.items().end()
+            ? who(*item)
+            : fmt::format("group {}{}", spell(group.id, group.launch->rank),
+                          run.plan().takesRowsOfGroups && run.groupCount() > 1 ? ", or one soon after it" : "");
+    for (const auto& [file, line, column] : locateInSource(*run.plan().sharedObject, sighting.offsets))
+      finding.sites.push_back({file, line, column, "", finding.sites.empty() ? "in " + culprit : "called from here"});
+    if (finding.sites.empty()) finding.message += ", in " + culprit;
+  };
+  run.findings().add(FindingKind::Timeout, Severity::Error, {}, {group.place(), ~0ULL}, describe, 0);
 }
 
 }  // namespace heddle::emulation

@@ -7,6 +7,7 @@
 #include <string>
 
 #include "heddle/finding.hpp"
+#include "run/alarm.hpp"
 #include "run/fault_guard.hpp"
 #include "run/work_item.hpp"
 
@@ -36,6 +37,7 @@ void reportDeadlock(std::span<const std::unique_ptr<ResidentGroup>> groups, bool
 void reportFailure(const WorkItem& item, FindingKind kind, const std::string& message, const std::string& help);
 
 void reportFault(const ResidentGroup& group, const Fault& fault);
+void reportTimeout(const ResidentGroup& group, const Sighting& sighting);
 
 /// The remedy for a stack that is full.
 extern const char* const stackOverflowHelp;

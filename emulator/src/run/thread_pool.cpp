@@ -7,8 +7,12 @@
 #include <tbb/info.h>
 #include <tbb/parallel_for.h>
 #include <tbb/task_arena.h>
+#include <tbb/task_group.h>
 
+#include <atomic>
+#include <chrono>
 #include <mutex>
+#include <thread>
 
 // NOLINTBEGIN(bugprone-reserved-identifier,readability-identifier-naming)
 extern "C" [[gnu::weak]] void __tsan_acquire(void* point);
@@ -27,6 +31,19 @@ void allowThreads(unsigned count) {
   if (count <= allowed) return;
   control = std::make_unique<tbb::global_control>(tbb::global_control::max_allowed_parallelism, count);
   allowed = count;
+}
+
+std::atomic<unsigned> launchesBegun = 0;
+thread_local bool isLaunching = false;
+
+/// TBB's threads go to sleep within some 100 µs, and waking them one by one can take as long as a whole launch. So each
+/// stays awake for a moment, until the next launch begins.
+void linger(unsigned launch) {
+  static tbb::task_group& lingering =
+      *new tbb::task_group(*new tbb::task_group_context(tbb::task_group_context::isolated));
+  lingering.run([launch, end = std::chrono::steady_clock::now() + std::chrono::milliseconds(1)] {
+    while (!isLaunching && launchesBegun == launch && std::chrono::steady_clock::now() < end) std::this_thread::yield();
+  });
 }
 
 void publish(void* point) {
@@ -56,15 +73,19 @@ void ThreadPool::run(unsigned workers, const std::function<void(unsigned)>& work
     work(0);
     return;
   }
+  const unsigned launch = ++launchesBegun;
   char fork = 0;
   char join = 0;
   const auto annotated = [&](unsigned worker) {
     observe(&fork);
     work(worker);
     publish(&join);
+    if (!isLaunching) linger(launch);
   };
   publish(&fork);
+  isLaunching = true;
   arena_->threads.execute([&] { tbb::parallel_for(0U, workers, annotated, tbb::simple_partitioner()); });
+  isLaunching = false;
   observe(&join);
 }
 

@@ -1,0 +1,38 @@
+#pragma once
+
+// Whole files and temporary folders. A failure throws `Error`, with the path and the cause.
+
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace heddle::os {
+
+std::string readFile(const std::filesystem::path& path);
+
+/// Empty where `readFile` would throw.
+std::optional<std::string> tryReadFile(const std::filesystem::path& path);
+
+/// Writes the parts, one after another. Nobody sees half a file, and after a failure the old one stays.
+void saveFile(const std::filesystem::path& path, const std::vector<std::string_view>& parts);
+
+/// Counted from 1, and without its ending. Empty if the text has no such line.
+std::string lineOf(const std::string& text, unsigned number);
+
+/// Only its user can enter it. It is deleted with all that it holds.
+class TemporaryFolder {
+ public:
+  TemporaryFolder();
+  TemporaryFolder(const TemporaryFolder&) = delete;
+  TemporaryFolder& operator=(const TemporaryFolder&) = delete;
+  ~TemporaryFolder();
+
+  [[nodiscard]] const std::filesystem::path& path() const { return path_; }
+
+ private:
+  std::filesystem::path path_;
+};
+
+}  // namespace heddle::os

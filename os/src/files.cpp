@@ -1,0 +1,88 @@
+#include "os/files.hpp"
+
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <fstream>
+#include <heddle/error.hpp>
+#include <sstream>
+
+namespace heddle::os {
+namespace {
+
+namespace fs = std::filesystem;
+
+std::string readOrSay(const fs::path& path, std::error_code& problem) {
+  const std::uintmax_t size = fs::file_size(path, problem);
+  std::string bytes(problem ? 0 : size, '\0');
+  if (!problem && !std::ifstream(path, std::ios::binary).read(bytes.data(), std::ssize(bytes)))
+    problem.assign(errno != 0 ? errno : EIO, std::generic_category());
+  return bytes;
+}
+
+std::error_code writeParts(const fs::path& path, const std::vector<std::string_view>& parts) {
+  std::ofstream file(path, std::ios::binary);
+  for (const std::string_view part : parts) file << part;
+  file.close();
+  return {file ? 0 : errno, std::generic_category()};
+}
+
+std::error_code replace(const fs::path& path, const std::vector<std::string_view>& parts) {
+  std::error_code problem;
+  const fs::file_status old = fs::status(path, problem);
+  // A pipe or a device must not be replaced by a file, nor a link by what it leads to.
+  if (fs::exists(old) && !fs::is_regular_file(old)) return writeParts(path, parts);
+  if (fs::exists(old) && access(path.c_str(), W_OK) != 0) return {errno, std::generic_category()};
+  const fs::path target = fs::weakly_canonical(path, problem);
+  const fs::path draft = target.parent_path() / fmt::format("heddle-{}.draft", gettid());
+  if (!problem) problem = writeParts(draft, parts);
+  if (!problem && fs::exists(old)) fs::permissions(draft, old.permissions(), problem);
+  if (!problem) fs::rename(draft, target, problem);
+  if (problem) unlink(draft.c_str());
+  return problem;
+}
+
+}  // namespace
+
+std::string readFile(const fs::path& path) {
+  std::error_code problem;
+  std::string bytes = readOrSay(path, problem);
+  if (problem) throw Error(fmt::format("cannot read '{}': {}", path.string(), problem.message()));
+  return bytes;
+}
+
+std::optional<std::string> tryReadFile(const fs::path& path) {
+  std::error_code problem;
+  std::string bytes = readOrSay(path, problem);
+  return problem ? std::nullopt : std::optional(std::move(bytes));
+}
+
+void saveFile(const fs::path& path, const std::vector<std::string_view>& parts) {
+  if (const std::error_code problem = replace(path, parts))
+    throw Error(fmt::format("cannot save '{}': {}", path.string(), problem.message()));
+}
+
+std::string lineOf(const std::string& text, unsigned number) {
+  std::istringstream lines(text);
+  std::string line;
+  for (; number > 0; --number) {
+    if (!std::getline(lines, line)) return "";
+  }
+  if (line.ends_with('\r')) line.pop_back();
+  return line;
+}
+
+TemporaryFolder::TemporaryFolder() {
+  std::error_code problem;
+  std::string pattern = fs::temp_directory_path(problem) / "heddle-XXXXXX";
+  if (!problem && mkdtemp(pattern.data()) == nullptr) problem.assign(errno, std::generic_category());
+  if (problem) throw Error(fmt::format("cannot make a temporary folder: {}; check TMPDIR", problem.message()));
+  path_ = fs::absolute(pattern);
+}
+
+TemporaryFolder::~TemporaryFolder() {
+  std::error_code ignored;
+  fs::remove_all(path_, ignored);
+}
+
+}  // namespace heddle::os

@@ -1,0 +1,70 @@
+#include "os/process.hpp"
+
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <spawn.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <fstream>
+#include <heddle/error.hpp>
+
+namespace heddle::os {
+namespace {
+
+std::vector<char*> pointersTo(std::vector<std::string>& words) {
+  std::vector<char*> pointers(words.size() + 1);
+  std::ranges::transform(words, pointers.begin(), [](std::string& word) { return word.data(); });
+  return pointers;
+}
+
+[[noreturn]] void refuseToStart(const std::string& program, int problem) {
+  throw Error(fmt::format("cannot start '{}': {}", program, std::generic_category().message(problem)));
+}
+
+}  // namespace
+
+std::string environmentVariable(const char* name) {
+  const char* value = std::getenv(name);
+  return value != nullptr ? value : "";
+}
+
+std::uint64_t availableMemory() {
+  std::ifstream table("/proc/meminfo");
+  std::uint64_t kibibytes = 0;
+  for (std::string name, value; table >> name && std::getline(table, value);) {
+    if (name == "MemAvailable:" || name == "SwapFree:") kibibytes += std::stoull(value);
+  }
+  return table.eof() ? kibibytes << 10 : ~0ULL;
+}
+
+pid_t start(std::vector<std::string> words, const Streams& streams) {
+  posix_spawn_file_actions_t actions;
+  posix_spawn_file_actions_init(&actions);
+  if (!streams.log.empty()) {
+    posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
+    posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, streams.log.c_str(), O_WRONLY | O_CREAT, 0600);
+  }
+  if (streams.movesOutputToError || !streams.log.empty())
+    posix_spawn_file_actions_adddup2(&actions, STDERR_FILENO, STDOUT_FILENO);
+  pid_t child = 0;
+  const int problem = posix_spawnp(&child, words.front().c_str(), &actions, nullptr, pointersTo(words).data(), environ);
+  posix_spawn_file_actions_destroy(&actions);
+  if (problem != 0) refuseToStart(words.front(), problem);
+  return child;
+}
+
+int waitFor(pid_t child) {
+  int status = 0;
+  while (waitpid(child, &status, 0) < 0 && errno == EINTR) {
+  }
+  return status;
+}
+
+void become(std::vector<std::string> words) {
+  execvp(words.front().c_str(), pointersTo(words).data());
+  refuseToStart(words.front(), errno);
+}
+
+}  // namespace heddle::os
