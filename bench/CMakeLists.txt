@@ -11,4 +11,13 @@ if(HEDDLE_BUILD_BENCHMARKS)
   # The hand-written loop gets the same instructions as the kernels.
   set_property(SOURCE graphs.cpp APPEND PROPERTY COMPILE_OPTIONS -O3 -march=native)
   target_link_libraries(heddle-bench PRIVATE heddle_annotated benchmark::benchmark_main Boost::context TBB::tbb)
+
+  # They only show that the commands of docs/performance.md run. One kernel stands for the ten.
+  add_test(NAME bench/suite COMMAND heddle-bench --benchmark_min_time=0
+    "--benchmark_filter=(fast|checked|engines|scaling|twin).*stencil3d|emptyLaunch|barrier/64|executeOverhead|parallelLoop")
+  set_tests_properties(bench/suite PROPERTIES FAIL_REGULAR_EXPRESSION "ERROR|Failed to match")
+  if(PROJECT_BINARY_DIR STREQUAL ${PROJECT_SOURCE_DIR}/build)
+    add_test(NAME bench/cold_starts COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/cold_starts)
+    add_test(NAME bench/fronts COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/fronts/run)
+  endif()
 endif()

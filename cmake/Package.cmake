@@ -1,4 +1,4 @@
-# What `cmake --install` lays down. Every path in it is relative, so the prefix may be moved.
+# What `cmake --install` lays down, and the .deb of it. Every path in it is relative, so the prefix may be moved.
 
 include(CMakePackageConfigHelpers)
 
@@ -20,3 +20,20 @@ write_basic_package_version_file(package/heddleConfigVersion.cmake COMPATIBILITY
 install(EXPORT heddle FILE heddleTargets.cmake NAMESPACE heddle:: DESTINATION ${package_dir})
 install(DIRECTORY ${PROJECT_BINARY_DIR}/package/ DESTINATION ${package_dir})
 install(FILES cmake/HeddleKernels.cmake DESTINATION ${package_dir})
+
+if(PROJECT_IS_TOP_LEVEL)
+  set(CPACK_GENERATOR DEB)
+  set(CPACK_SOURCE_GENERATOR "")
+  set(CPACK_PACKAGE_CONTACT "The Heddle project")
+  set(CPACK_PACKAGE_DESCRIPTION
+    "It runs and checks OpenCL, CUDA, HIP and C++ kernels with no GPU,\nand compares real GPUs with that reference.")
+  set(CPACK_STRIP_FILES ON)
+  set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+  set(CPACK_DEBIAN_PACKAGE_SECTION devel)
+  set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+  set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS_PRIVATE_DIRS ${PROJECT_BINARY_DIR}/lib)
+  # Each compile of a kernel runs these programs, which dpkg-shlibdeps cannot see.
+  set(CPACK_DEBIAN_PACKAGE_DEPENDS "clang-19, binutils")
+  set(CPACK_DEBIAN_PACKAGE_SUGGESTS "cmake, g++, gdb, ocl-icd-libopencl1")
+  include(CPack)
+endif()

@@ -7,7 +7,7 @@ target_include_directories(heddle_exchange SYSTEM PRIVATE ${HEDDLE_XXHASH_INCLUD
 target_link_libraries(heddle_exchange PUBLIC heddle heddle_os fmt::fmt PRIVATE nlohmann_json::nlohmann_json)
 
 # It comes with GCC.
-find_library(HEDDLE_BACKTRACE libbacktrace.a PATHS ${CMAKE_CXX_IMPLICIT_LINK_DIRECTORIES} REQUIRED)
+find_library(HEDDLE_BACKTRACE libbacktrace.a PATHS ${CMAKE_CXX_IMPLICIT_LINK_DIRECTORIES} NO_CMAKE_FIND_ROOT_PATH REQUIRED)
 cmake_path(REPLACE_FILENAME HEDDLE_BACKTRACE include/backtrace.h OUTPUT_VARIABLE backtrace_header)
 
 add_library(heddle_session STATIC

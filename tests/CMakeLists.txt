@@ -18,6 +18,14 @@ add_dependencies(heddle_test_support heddle_cli)
 
 set(test_environment HEDDLE_CACHE=${PROJECT_BINARY_DIR}/kernel-cache RC_PARAMS=seed=1)
 
+add_library(heddle_fuzzed STATIC fuzz/parsers.cpp)
+target_include_directories(heddle_fuzzed PUBLIC .)
+target_link_libraries(heddle_fuzzed PRIVATE heddle_command)
+if(HEDDLE_SANITIZE MATCHES fuzzer)
+  add_executable(heddle-fuzzer fuzz/fuzzer.cpp)
+  target_link_libraries(heddle-fuzzer PRIVATE heddle_fuzzed heddle_os -fsanitize=fuzzer)
+endif()
+
 # One program for each folder.
 function(heddle_add_test_folder folder)
   file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
@@ -34,7 +42,7 @@ endfunction()
 
 heddle_add_test_folder(api)
 heddle_add_test_folder(checks)
-heddle_add_test_folder(command)
+heddle_add_test_folder(command heddle_fuzzed)
 heddle_add_test_folder(conformance)
 heddle_add_test_folder(cpp)
 heddle_add_test_folder(emulator)

@@ -93,10 +93,10 @@ void validateArguments(const KernelInfo& kernel, const Launch& launch, const bac
 }
 
 void validateLocalMemory(const KernelInfo& kernel, const Launch& launch, std::uint64_t computedBytes) {
-  constexpr std::uint64_t huge = 1ULL << 48;  // Past every limit, and small enough to add up.
-  std::uint64_t dynamic = std::min<std::uint64_t>(launch.sharedBytes, huge) + std::min(computedBytes, huge);
+  using Sum = unsigned __int128;
+  Sum dynamic = Sum{launch.sharedBytes} + computedBytes;
   for (const Argument& argument : launch.arguments) {
-    if (const auto* local = std::get_if<LocalBytes>(&argument)) dynamic += std::min<std::uint64_t>(local->size, huge);
+    if (const auto* local = std::get_if<LocalBytes>(&argument)) dynamic += local->size;
   }
   if (kernel.staticLocalMemory + dynamic <= kernel.limits.localMemory) return;
   throw LaunchError(fmt::format(

@@ -52,7 +52,12 @@ Program Program::fromFile(const std::filesystem::path& path, std::optional<Langu
   requireWithinLimit(path.string(), size);
   std::ifstream file(path, std::ios::binary);
   if (!file) throw Error(fmt::format("cannot read '{}': {}", path.string(), std::generic_category().message(errno)));
-  return fromSource({std::istreambuf_iterator<char>(file), {}}, language ? *language : languageOf(path), path.string());
+  std::string text(std::istreambuf_iterator<char>(file), {});
+  // Some tools end a file with NULs, and Clang passes over those.
+  if (const std::size_t nul = text.find('\0'); text.find_first_not_of('\0', nul) != std::string::npos)
+    throw Error(
+        fmt::format("'{}' has a NUL at byte {}, as UTF-16 and binary files do; save it as UTF-8", path.string(), nul));
+  return fromSource(std::move(text), language ? *language : languageOf(path), path.string());
 }
 
 Program Program::fromSource(std::string text, Language language, std::string name) {

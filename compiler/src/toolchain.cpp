@@ -1,5 +1,6 @@
 #include "toolchain.hpp"
 
+#include <fmt/format.h>
 #include <llvm/Bitcode/BitcodeWriter.h>
 #include <llvm/IRReader/IRReader.h>
 #include <llvm/Support/FileSystem.h>
@@ -71,9 +72,11 @@ ToolResult runTool(const std::vector<std::string>& words, const std::filesystem:
   std::string failure;
   const int status = llvm::sys::ExecuteAndWait(*program, std::vector<llvm::StringRef>(words.begin(), words.end()),
                                                std::nullopt, {std::nullopt, log, log}, 0, toolMegabytes, &failure);
-  if (status < 0)
-    throw Refusal("'" + *program + "' did not run to its end, within its " + std::to_string(toolMegabytes) +
-                  " MiB of memory: " + failure + "\n" + readFile(log).substr(0, 1000));
+  // Clang catches its own crashes, and then gives a status of its own.
+  if (status != 0 && status != 1) {
+    throw Refusal(fmt::format("'{}' crashed; the source may be too deeply nested, or need more than {} MiB\n{:.1000}",
+                              *program, toolMegabytes, failure + readFile(log)));
+  }
   return {status == 0, readFile(log)};
 }
 

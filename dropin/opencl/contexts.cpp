@@ -6,7 +6,7 @@ namespace {
 using Notify = void (*)(const char*, const void*, size_t, void*);
 
 cl_context makeContext(const cl_context_properties* properties, Notify notify, void* data) {
-  require(notify != nullptr || data == nullptr, HEDDLE_CL(INVALID_VALUE), "there is user data but no callback");
+  requireNotify(notify != nullptr, data);
   const auto context = std::make_shared<Context>();
   std::set<cl_context_properties> seen;
   for (const cl_context_properties* pair = properties; pair != nullptr && pair[0] != 0; pair += 2) {

@@ -38,6 +38,10 @@ void require(bool holds, Status status, fmt::format_string<Values...> cause, Val
   if (!holds) throw Failure{status, fmt::format(cause, std::forward<Values>(values)...)};
 }
 
+inline void requireNotify(bool hasCallback, const void* data) {
+  require(hasCallback || data == nullptr, HEDDLE_CL(INVALID_VALUE), "there is user data but no callback");
+}
+
 const cl_icd_dispatch& dispatchTable();
 
 /// Each file puts its calls into the table.

@@ -42,10 +42,6 @@ std::shared_ptr<ProgramObject> makeProgram(cl_context context) {
   return program;
 }
 
-void requireNotify(BuildNotify notify, const void* data) {
-  require(notify != nullptr || data == nullptr, HEDDLE_CL(INVALID_VALUE), "there is user data but no callback");
-}
-
 struct Step {
   const char* options;
   BuildNotify notify;
@@ -125,7 +121,7 @@ cl_int buildProgram(cl_program id, cl_uint count, const cl_device_id* devices, c
   return call("clBuildProgram", [=] {
     const auto object = find<ProgramObject>(id);
     requireDevices(count, devices);
-    requireNotify(notify, data);
+    requireNotify(notify != nullptr, data);
     const Step step{options, notify, data, HEDDLE_CL(BUILD_PROGRAM_FAILURE), HEDDLE_CL(INVALID_BUILD_OPTIONS)};
     const bool isBinary = !object->source && object->image;
     takeStep(object, {isBinary ? object->image->program : programOf(*object, options, step.badOptions)}, step);
@@ -138,7 +134,7 @@ cl_int compileProgram(cl_program id, cl_uint count, const cl_device_id* devices,
   return call("clCompileProgram", [=] {
     const auto object = find<ProgramObject>(id);
     requireDevices(count, devices);
-    requireNotify(notify, data);
+    requireNotify(notify != nullptr, data);
     require((headerCount == 0) == (headers == nullptr) && (headerCount == 0) == (names == nullptr),
             HEDDLE_CL(INVALID_VALUE), "the lists of headers and their length disagree");
     const Step step{options, notify, data, HEDDLE_CL(COMPILE_PROGRAM_FAILURE), HEDDLE_CL(INVALID_COMPILER_OPTIONS)};
@@ -171,7 +167,7 @@ cl_program linkProgram(cl_context context, cl_uint count, const cl_device_id* de
   const cl_int code = call("clLinkProgram", [&] {
     const auto object = makeProgram(context);
     requireDevices(count, devices);
-    requireNotify(notify, data);
+    requireNotify(notify != nullptr, data);
     require(inputCount > 0 && inputs != nullptr, HEDDLE_CL(INVALID_VALUE), "it got no program");
     const bool isLibrary = asksForLibrary(options);
     std::optional<Program> whole;

@@ -33,6 +33,8 @@ TEST(HostBuiltKernel, AskingForMoreNamesTheCMakeLine) {
   };
   EXPECT_THAT(refusalOf([&] { runTask({{}, {.engine = Engine::Vector}}, clear, data); }),
               mentions({"heddle_add_kernels("}));
+  EXPECT_THAT(refusalOf([&] { runTask({{}, {.timeout = std::chrono::seconds(1)}}, clear, data); }),
+              mentions({"timeout", "heddle_add_kernels("}));
   EXPECT_THAT(
       refusalOf([&] { ExecutionPlan(TaskGraph("g").task("t", clear, data).snapshot()).withBatch("1KB").execute(); }),
       mentions({"heddle_add_kernels("}));

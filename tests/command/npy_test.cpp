@@ -88,7 +88,15 @@ TEST(Npy, AFailedSaveLeavesTheOldFile) {
   shell(line);
   EXPECT_THAT(shell("trap '' XFSZ; ulimit -f 9; " + line + " --save out=out.npy").err,
               mentions({"cannot save 'out.npy'", "too large"}));
-  EXPECT_EQ(shell("cat out.npy*").out, "precious");
+  EXPECT_EQ(shell("cat out.npy *.draft").out, "precious");
+}
+
+TEST(Npy, ASaveKeepsThePermissionsOfTheFileThatItReplaces) {
+  writeScratch("k.cl", "kernel void k(global int* out) {}");
+  EXPECT_EQ(shell("touch out.npy && chmod 600 out.npy && heddle run k.cl --global 1 --arg 'int[1]=0' --save "
+                  "out=out.npy && stat -c '%a %s' out.npy")
+                .out,
+            "600 132\n");
 }
 
 }  // namespace

@@ -28,6 +28,20 @@ TEST_F(Verbs, DevicesListsTheEmulatorWithItsLimits) {
   EXPECT_EQ(json::parse(shell("heddle devices --json").out)["devices"][0]["subgroup_size"], 32);
 }
 
+TEST_F(Verbs, EachHasHelpWithAnExample) {
+  for (const std::string verb : {"devices", "run", "check", "debug", "diff", "bench", "cc", "exec"}) {
+    EXPECT_THAT(shell("heddle --help").out, mentions({"\n  " + verb + " "}));
+    EXPECT_THAT(shell("heddle " + verb + " --help").out, mentions({"Example:\n  heddle " + verb}));
+  }
+  EXPECT_EQ(shell("heddle --version").out, "heddle " HEDDLE_VERSION "\n");
+}
+
+TEST_F(Verbs, ATerminalGetsColoursUnlessNoColorIsSet) {
+  const std::string onTerminal = " TERM=xterm script -qc 'heddle run k.cl --kernel split --global 2' /dev/null";
+  EXPECT_THAT(shell("NO_COLOR=" + onTerminal).out, mentions({"\x1b[1;31merror:"}));
+  EXPECT_THAT(shell("NO_COLOR=1" + onTerminal).out, mentions({": error: barrier divergence"}));
+}
+
 TEST_F(Verbs, RunDumpsAsTextOrJson) {
   EXPECT_EQ(shell("heddle run" + scale + " --dump data").out, "data = 0.2, -4, inf, nan\n");
   const json answer = json::parse(shell("heddle run" + scale + " --dump data --engine fibers --json").out);

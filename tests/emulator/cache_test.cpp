@@ -41,6 +41,18 @@ TEST_F(Cache, SurvivesDamageAndDeletion) {
   EXPECT_EQ(shell("rm -r cache && " + command()).out, "out = 1\n");
 }
 
+TEST_F(Cache, SurvivesWhatAKillInMidWriteLeaves) {
+  shell(command());
+  EXPECT_EQ(shell("cd cache/* && for f in *.entry; do head -c 40 $f >heddle-$$.draft && rm $f; done; cd ../.. && " +
+                  command())
+                .out,
+            "out = 1\n");
+  EXPECT_EQ(shell("for f in cache/*/*; do case $f in *.entry) ;; *) echo broken >$f; esac; done; " + command()).out,
+            "out = 1\n");
+}
+
+TEST_F(Cache, ThatCannotBeWrittenOnlyCostsTime) { EXPECT_EQ(shell("touch cache && " + command()).out, "out = 1\n"); }
+
 TEST_F(Cache, IsSharedByProcessesThatRunAtOnce) {
   EXPECT_EQ(shell("for i in 1 2 3; do " + command() + " & done; wait").out, "out = 1\nout = 1\nout = 1\n");
 }

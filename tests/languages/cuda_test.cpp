@@ -181,5 +181,15 @@ TEST(Cuda, PrintfFollowsC) {
       "0 -1099511627776 4   1.50 ok x\n1 -1099511627776 4   1.50 ok x\n");
 }
 
+TEST(CudaVariables, MayBeLargeAndStartWithAFewValues) {
+  const KernelRun result = runCuda(
+      "__device__ int table[1 << 26] = {5, 6}; struct Mixed { char tag; double weights[2]; int* at; };\n"
+      "__device__ Mixed mixed = {1, {2, 3}, table + 1};\n"
+      "__global__ void k(int* out) { out[0] = table[0] + table[out[0]]; out[1] = mixed.tag + mixed.weights[1] + "
+      "*mixed.at; }",
+      {.global = "1", .arguments = {"int[2]=60000000"}});
+  EXPECT_THAT(result.get(), testing::ElementsAre(5, 10));
+}
+
 }  // namespace
 }  // namespace heddle::test

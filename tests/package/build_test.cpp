@@ -1,5 +1,6 @@
 // Users' projects: against an installed and moved prefix, and through FetchContent.
 
+#include <regex>
 #include <sstream>
 
 #include "support/command.hpp"
@@ -31,6 +32,14 @@ TEST(Package, TheConsumerAndTheCommandWorkFromAMovedPrefix) {
                   "/tests/consumer/main.cpp --kernel sum --arg 'int[5]=iota' --arg 'int[1]=0' --dump total")
                 .out,
             "total = 10\n");
+}
+
+TEST(Package, TheDebNeedsClangAndNoGpuLibraryAndItsFilesWork) {
+  expectSuccess("cpack --config '" HEDDLE_BINARY_DIR "/CPackConfig.cmake' -B . && dpkg-deb -x heddle_*.deb root");
+  const std::string needs = shell("dpkg-deb -f heddle_*.deb Depends").out;
+  EXPECT_THAT(needs, mentions({"clang-19", "binutils", "libllvm19", "libtbb12", "libboost-context", "libfmt"}));
+  EXPECT_THAT(needs, testing::Not(testing::ContainsRegex("opencl|hip")));
+  EXPECT_THAT(shell("root/usr/bin/heddle exec -- clinfo -l").out, mentions({"Heddle"}));
 }
 
 TEST(Package, TheExampleProjectTestsItsCudaFile) {
@@ -91,28 +100,34 @@ TEST(Package, KernelsFollowTheirHeadersAndOtherFilesKeepTheirCompiler) {
   EXPECT_EQ(shell("cmake --build build >&2 && build/app").out, "42");
 }
 
+/// Other lines are left blank, so that a compiler's messages have the page's numbers.
+std::string blocksOf(const std::filesystem::path& page, const std::string& language) {
+  std::istringstream text(readFile(page));
+  std::string code;
+  bool inside = false;
+  for (std::string line; std::getline(text, line);) {
+    if (line.starts_with("```")) inside = line == "```" + language;
+    code += inside && !line.starts_with("```") ? line + "\n" : "\n";
+  }
+  return code.find_first_not_of('\n') != std::string::npos ? code : "";
+}
+
 TEST(Package, EachPagesCodeIsAProgramThatSucceeds) {
-  std::string project = "cmake_minimum_required(VERSION 3.25)\nproject(docs CXX)\nfind_package(heddle REQUIRED)\n";
+  const std::string firstProject = blocksOf(HEDDLE_SOURCE_DIR "/docs/first-program.md", "cmake");
+  std::string project = "cmake_minimum_required(VERSION 3.25)\nproject(docs CXX)\n";
   std::vector<std::string> programs;
   for (const std::filesystem::path& page : std::filesystem::directory_iterator(HEDDLE_SOURCE_DIR "/docs")) {
-    if (page.extension() != ".md") continue;
-    std::istringstream text(readFile(page));
-    std::string code;
-    bool inside = false;
-    for (std::string line; std::getline(text, line);) {
-      if (line.starts_with("```")) inside = line == "```cpp";
-      code += inside && !line.starts_with("```") ? line + "\n" : "\n";
-    }
-    if (code.find_first_not_of('\n') == std::string::npos) continue;
+    const std::string code = page.extension() == ".md" ? blocksOf(page, "cpp") : "";
+    if (code.empty()) continue;
     const std::string& name = programs.emplace_back(page.stem());
-    writeScratch(name + ".cpp", code);
-    project += "add_executable(" + name + ")\nheddle_add_kernels(" + name + " " + name +
-               ".cpp)\ntarget_link_libraries(" + name + " heddle::heddle)\n";
+    writeScratch(name + "/main.cpp", code);
+    writeScratch(name + "/CMakeLists.txt", std::regex_replace(firstProject, std::regex("demo"), name));
+    project += "add_subdirectory(" + name + ")\n";
   }
   writeScratch("CMakeLists.txt", project);
   buildAgainstPackage(".", "-G Ninja");
   EXPECT_GE(programs.size(), 5);
-  for (const std::string& name : programs) expectSuccess("build/" + name);
+  for (const std::string& name : programs) expectSuccess("build/" + name + "/" + name);
 }
 
 }  // namespace

@@ -54,6 +54,22 @@ void placeSymbol(llvm::GlobalVariable& variable, unsigned index, bool debug) {
   });
 }
 
+/// The memory starts as zeros, and Clang splits a large array's zeros off into a member of their own.
+void initialize(llvm::IRBuilder<>& builder, llvm::Value* place, llvm::Constant* value) {
+  if (value->isNullValue() || llvm::isa<llvm::UndefValue>(value)) return;
+  llvm::Module& module = *builder.GetInsertBlock()->getModule();
+  if (auto* members = llvm::dyn_cast<llvm::ConstantStruct>(value)) {
+    for (unsigned i = 0; i < members->getNumOperands(); ++i)
+      initialize(builder, builder.CreateStructGEP(value->getType(), place, i), members->getOperand(i));
+  } else if (value->needsRelocation() || !value->getType()->isArrayTy()) {
+    builder.CreateAlignedStore(value, place, llvm::Align());
+  } else {
+    // A store of a large table would take the code generator minutes.
+    auto* copy = new llvm::GlobalVariable(module, value->getType(), true, llvm::GlobalValue::PrivateLinkage, value);
+    builder.CreateMemCpy(place, {}, copy, {}, module.getDataLayout().getTypeAllocSize(value->getType()));
+  }
+}
+
 }  // namespace
 
 std::uint64_t layOutMemory(llvm::Module& module, bool debug) {
@@ -82,16 +98,7 @@ llvm::Function& buildInitializer(llvm::Module& module) {
   auto* initializer = llvm::Function::Create(type, llvm::GlobalValue::ExternalLinkage, abi::entrySymbol, module);
   builder.SetInsertPoint(llvm::BasicBlock::Create(module.getContext(), "", initializer));
   for (llvm::GlobalVariable& variable : module.globals()) {
-    if (!symbolIndexOf(variable)) continue;
-    llvm::Constant* value = variable.getInitializer();
-    if (value->isNullValue() || llvm::isa<llvm::UndefValue>(value)) continue;
-    if (value->needsRelocation()) {
-      builder.CreateStore(value, &variable);
-    } else {
-      // A store of a large table would take the code generator minutes.
-      auto* copy = new llvm::GlobalVariable(module, value->getType(), true, llvm::GlobalValue::PrivateLinkage, value);
-      builder.CreateMemCpy(&variable, {}, copy, {}, module.getDataLayout().getTypeAllocSize(value->getType()));
-    }
+    if (symbolIndexOf(variable)) initialize(builder, &variable, variable.getInitializer());
   }
   builder.CreateRetVoid();
   return *initializer;

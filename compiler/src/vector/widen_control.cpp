@@ -85,6 +85,7 @@ class LevelEmitter {
     addVariables();
     for (unsigned number = 0; number < level_.again(); ++number) emitNode(number, live != nullptr ? live : entering);
 
+    if (level_.loop != nullptr) builder_.SetCurrentDebugLocation(level_.loop->getStartLoc());
     llvm::BasicBlock* after = to_.newBlock();
     for (const unsigned number : {level_.again(), level_.out()}) {
       builder_.SetInsertPoint(nodes_[number].entry);
@@ -172,6 +173,7 @@ class LevelEmitter {
   void emitBranch(unsigned number) {
     const Level::Node& node = level_.nodes[number];
     const auto* branch = llvm::dyn_cast<llvm::BranchInst>(node.block->getTerminator());
+    builder_.SetCurrentDebugLocation(node.block->getTerminator()->getDebugLoc());
     if (branch != nullptr && branch->isUnconditional()) takeEdge(node, 0, to_.mask);
     if (branch == nullptr || branch->isUnconditional()) {
       builder_.CreateBr(route(number, node.successors));

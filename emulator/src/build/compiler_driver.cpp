@@ -48,7 +48,9 @@ protocol::Reply askCompiler(const std::string& stage, const std::string& request
   os::saveFile(folder / "input", {input});
   os::saveFile(folder / "output", {});
   os::saveFile(folder / "request", {request});
-  const int status = os::waitFor(os::start({compilerPath(), stage, folder}, {.log = folder / "log"}));
+  const pid_t compiler = os::start({compilerPath(), stage, folder}, {.log = folder / "log"});
+  const int status = os::waitFor(compiler);
+  if (WIFSIGNALED(status)) kill(-compiler, SIGKILL);  // Its Clang may have outlived it.
   const std::optional<std::string> bytes = os::tryReadFile(folder / "reply");
   // The compiler ends itself by SIGKILL when its time is up.
   if (!bytes || (status != 0 && WTERMSIG(status) != SIGKILL)) {

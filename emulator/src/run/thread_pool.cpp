@@ -3,6 +3,8 @@
 
 #include "run/thread_pool.hpp"
 
+#include <fmt/format.h>
+#include <sys/resource.h>
 #include <tbb/global_control.h>
 #include <tbb/info.h>
 #include <tbb/parallel_for.h>
@@ -11,8 +13,12 @@
 
 #include <atomic>
 #include <chrono>
+#include <future>
 #include <mutex>
 #include <thread>
+#include <vector>
+
+#include "heddle/error.hpp"
 
 // NOLINTBEGIN(bugprone-reserved-identifier,readability-identifier-naming)
 extern "C" [[gnu::weak]] void __tsan_acquire(void* point);
@@ -31,6 +37,25 @@ void allowThreads(unsigned count) {
   if (count <= allowed) return;
   control = std::make_unique<tbb::global_control>(tbb::global_control::max_allowed_parallelism, count);
   allowed = count;
+}
+
+/// TBB ends the process if it cannot start a thread. So where `ulimit -v` may prevent that, they are tried first.
+void rehearseThreads(unsigned count) try {
+  if (rlimit limit{}; getrlimit(RLIMIT_AS, &limit) != 0 || limit.rlim_cur == RLIM_INFINITY) return;
+  std::vector<std::future<std::string>> threads;
+  std::promise<void> allStarted;
+  const std::shared_future<void> end = allStarted.get_future();
+  // Each allocates, since the C library gives a thread address space of its own for that.
+  for (unsigned i = 1; i < count; ++i) {
+    threads.push_back(std::async(std::launch::async, [end] {
+      std::string held(100, ' ');
+      end.wait();
+      return held;
+    }));
+  }
+} catch (const std::system_error& problem) {
+  throw Error(
+      fmt::format("cannot start {} threads: {}; use fewer, or raise `ulimit -v`", count, problem.code().message()));
 }
 
 std::atomic<unsigned> launchesBegun = 0;
@@ -57,12 +82,14 @@ void observe(void* point) {
 }  // namespace
 
 struct ThreadPool::Arena {
+  explicit Arena(unsigned count) : threads(static_cast<int>(count)) {}
+
   tbb::task_arena threads;
+  std::once_flag rehearsed;
 };
 
 ThreadPool::ThreadPool(unsigned count)
-    : count_(count > 0 ? count : tbb::info::default_concurrency()),
-      arena_(std::make_unique<Arena>(Arena{tbb::task_arena(static_cast<int>(count_))})) {
+    : count_(count > 0 ? count : tbb::info::default_concurrency()), arena_(std::make_unique<Arena>(count_)) {
   allowThreads(count_);
 }
 
@@ -73,6 +100,7 @@ void ThreadPool::run(unsigned workers, const std::function<void(unsigned)>& work
     work(0);
     return;
   }
+  std::call_once(arena_->rehearsed, rehearseThreads, count_);
   const unsigned launch = ++launchesBegun;
   char fork = 0;
   char join = 0;

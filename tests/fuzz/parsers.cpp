@@ -1,0 +1,79 @@
+#include "fuzz/parsers.hpp"
+
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <heddle/checks.hpp>
+#include <heddle/error.hpp>
+#include <map>
+#include <sstream>
+
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+#include "data_spec.hpp"
+#include "exchange/capture.hpp"
+#include "npy.hpp"
+
+namespace heddle::test {
+namespace {
+
+void require(bool holds, const char* claim) {
+  if (!holds) throw std::logic_error(claim);
+}
+
+std::string fileWith(std::string_view bytes) {
+  static const int file = memfd_create("input", 0);
+  require(ftruncate(file, 0) == 0 && pwrite(file, bytes.data(), bytes.size(), 0) == std::ssize(bytes), "it is written");
+  return "/proc/self/fd/" + std::to_string(file);
+}
+
+void requireWhole(const cli::HostArray& array) {
+  require(array.isUnwritten() || array.bytes.size() == array.count() * array.elementBytes(),
+          "the shape fits the bytes");
+}
+
+void feedArgument(std::string_view text) {
+  if (text.find('@') != std::string_view::npos) return;  // It would read the machine's files.
+  const cli::DataSpec spec = cli::parseDataSpec(text, 0);
+  if (spec.kind == cli::DataSpec::Kind::Array || spec.kind == cli::DataSpec::Kind::Value) requireWhole(spec.data);
+}
+
+void feedNpy(std::string_view bytes) {
+  std::istringstream file{std::string(bytes)};
+  const cli::HostArray array = cli::readNpy(file);
+  requireWhole(array);
+  require(!array.isUnwritten() && array.bytes.size() < bytes.size(), "the elements come from the file");
+}
+
+void feedSuppressions(std::string_view text) {
+  for (const Suppression& suppression : readSuppressions(fileWith(text))) {
+    require(!suppression.file.empty(), "each names a file");
+    const Finding finding{.kind = suppression.kind, .sites = {{suppression.file, suppression.line}}};
+    require(!CheckOptions{.suppressions = {suppression}}.reports(finding), "each accepts its own place");
+  }
+}
+
+/// The bytes are a capture's CBOR, since no mutation would get past the checksum.
+void feedCapture(std::string_view contents) {
+  const std::array<std::uint64_t, 3> words{1, contents.size(), XXH3_64bits(contents.data(), contents.size())};
+  const dropin::Capture capture = dropin::loadCapture(
+      fileWith("HEDDLECA" + std::string(reinterpret_cast<const char*>(&words), sizeof words) + std::string(contents)));
+  for (const dropin::CapturedBytes& memory : capture.memories) {
+    for (const dropin::CapturedPointer& pointer : memory.pointers)
+      require(pointer.memory < capture.memories.size() && pointer.at < memory.bytes.size(), "pointers are in place");
+  }
+}
+
+}  // namespace
+
+bool feedParser(const std::string& name, std::string_view bytes) try {
+  static const std::map<std::string, void (*)(std::string_view)> parsers{
+      {"argument", feedArgument}, {"capture", feedCapture}, {"npy", feedNpy}, {"suppressions", feedSuppressions}};
+  parsers.at(name)(bytes);
+  return true;
+} catch (const Error&) {
+  return false;
+}
+
+}  // namespace heddle::test
