@@ -32,8 +32,8 @@ if(PROJECT_IS_TOP_LEVEL)
   set(CPACK_DEBIAN_PACKAGE_SECTION devel)
   set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
   set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS_PRIVATE_DIRS ${PROJECT_BINARY_DIR}/lib)
-  # Each compile of a kernel runs these programs, which dpkg-shlibdeps cannot see.
-  set(CPACK_DEBIAN_PACKAGE_DEPENDS "clang-19, binutils")
+  # What each compile of a kernel needs, and dpkg-shlibdeps does not see.
+  set(CPACK_DEBIAN_PACKAGE_DEPENDS "binutils, clang-19, libllvm19")
   set(CPACK_DEBIAN_PACKAGE_SUGGESTS "cmake, g++, gdb, ocl-icd-libopencl1")
   include(CPack)
 endif()

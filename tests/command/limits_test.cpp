@@ -71,9 +71,9 @@ TEST_F(Limits, ACompileEndsAtItsTimeLimit) {
 TEST_F(Limits, ACrashOfTheKernelCompilerIsAnError) {
   const CommandResult result = shell(
       "heddle run explodes.cl --global 1 & until compiler=$(pgrep -P $!) && pgrep -P $compiler; do sleep 0.05; done; "
-      "kill -SEGV $compiler; wait $!");
+      "kill -KILL $compiler; wait $!");
   EXPECT_EQ(result.status, 2);
-  EXPECT_THAT(result.err, mentions({"the kernel compiler"}));
+  EXPECT_THAT(result.err, mentions({"the kernel compiler crashed (SIGKILL)"}));
 }
 
 TEST_F(Limits, ATimeoutOnAnotherDeviceEndsTheCommand) {
