@@ -62,6 +62,7 @@ add_executable(heddle-compiler
   src/native/retarget.cpp
   src/native/service_calls.cpp
   src/native/sites.cpp
+  src/native/undefined_operands.cpp
   src/native/work_counts.cpp
   src/toolchain.cpp
   src/translate/c_accesses.cpp

@@ -58,6 +58,8 @@ std::vector<Suppression> readSuppressions(const std::filesystem::path& path) {
     if (++number == 1 && line.starts_with("\xEF\xBB\xBF")) line.erase(0, 3);
     try {
       if (line.find('\0') != std::string::npos) throw Error("it has a NUL byte; save the file as UTF-8");
+      if (boost::trim_copy(line).find('\r') != std::string::npos)
+        throw Error("end its lines with LF or CRLF, not with CR");
       line = boost::trim_copy(line.substr(0, line.find('#')));
       if (!line.empty()) suppressions.push_back(parseSuppression(line));
     } catch (const Error& problem) {
@@ -106,7 +108,7 @@ void echoOnce(const Finding& finding) {
   const std::scoped_lock lock(mutex);
   if (std::ranges::any_of(printed, [&](const Finding& earlier) { return isSameDefect(earlier, finding); })) return;
   printed.push_back(finding);
-  fmt::print(stderr, "{}", toString(finding, standardErrorTakesColor()));
+  std::fputs(toString(finding, standardErrorTakesColor()).c_str(), stderr);
 }
 
 }  // namespace heddle

@@ -97,7 +97,10 @@ std::vector<Finding> errorsOf(const Inquiry& inquiry, const Probe& probe, std::o
   settings.engine = Engine::Auto;
   Outcome checked = inquiry.experiment(emulator(settings), probe).outcome;
   if (probe.traced) writer = checked.lastWriter.value_or(FindingSite{.note = "not written by this launch"});
-  std::erase_if(checked.findings, [](const Finding& finding) { return finding.severity != Severity::Error; });
+  // The checks are slower, so it is no defect if only they run out of time.
+  std::erase_if(checked.findings, [](const Finding& finding) {
+    return finding.severity != Severity::Error || finding.kind == FindingKind::Timeout;
+  });
   return checked.findings.empty() && hasError(inquiry.reference.outcome.findings) ? inquiry.reference.outcome.findings
                                                                                   : checked.findings;
 }

@@ -31,7 +31,12 @@ class Explorer {
                             schedule < 2 ? names[schedule] : fmt::format("random --seed {}", settings.seed))};
     const auto ignore = [](std::string_view) {};
     Workload workload(options_, emulator(settings), ignore);
-    report_.addFurtherFindings(workload.run(ignore).findings, trial.flags);
+    const std::vector<Finding> findings = workload.run(ignore).findings;
+    report_.addFurtherFindings(findings, trial.flags);
+    if (std::ranges::count(findings, FindingKind::Timeout, &Finding::kind) > 0) {
+      ++unfinished_;
+      return trial;
+    }
     for (const NamedBuffer& buffer : workload.buffers()) trial.outputs[buffer.name] = workload.fetch(buffer);
     ++runs_;
     return trial;
@@ -39,6 +44,7 @@ class Explorer {
 
   /// Tells of the first difference in each buffer, and of the first beyond its tolerance.
   void compare(const Trial& reference, const Trial& trial, const std::string& cause) {
+    if (trial.outputs.empty()) return;
     for (const auto& [name, expected] : reference.outputs) {
       Rule rule = rules_.of(name);
       const Elements actual = trial.outputs.at(name).elements();
@@ -69,7 +75,10 @@ class Explorer {
                                      {"differences", differences_},
                                      {"skipped", skipped}};
     if (!skipped.empty()) printToStandardError("note: " + skipped + "\n");
-    if (!told_.empty()) return;
+    if (unfinished_ > 0)
+      printToStandardError(
+          fmt::format("note: {} ran out of time, and could not be compared\n", plural(unfinished_, "run")));
+    if (!told_.empty() || unfinished_ > 0) return;
     printToStandardError(fmt::format("in {} runs, the outputs do not depend on the schedule{}\n", runs_,
                                      skipped.empty() ? " or on the sub-group size" : ""));
   }
@@ -79,6 +88,7 @@ class Explorer {
   Rules rules_;
   Report& report_;
   unsigned runs_ = 0;
+  unsigned unfinished_ = 0;
   std::set<std::tuple<std::string, std::string, bool>> told_;
   Json differences_ = Json::array();
 };

@@ -285,7 +285,7 @@ int main(int argc, char** argv) {
       std::ranges::find(words, std::string_view("--json")) < std::ranges::find(words, std::string_view("--"));
   try {
     const int status = dispatch(words);
-    if (std::fflush(answerStream()) != 0)
+    if (std::fflush(answerStream()) != 0 || std::ferror(answerStream()) != 0)
       return refuse("cannot write the output: " + std::generic_category().message(errno), false);
     return status;
   } catch (const std::bad_alloc&) {

@@ -58,7 +58,7 @@ std::string problemsOnTheEmulator(const Json& answer) {
 }
 
 void printJson(const Json& object) {
-  fmt::print(answerStream(), "{}\n", object.dump(-1, ' ', false, Json::error_handler_t::replace));
+  std::fputs((object.dump(-1, ' ', false, Json::error_handler_t::replace) + "\n").c_str(), answerStream());
 }
 
 int refuse(std::string_view cause, bool json) {

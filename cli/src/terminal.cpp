@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
+#include <system_error>
 #include <utility>
 
 namespace heddle::cli {
@@ -15,6 +16,7 @@ std::FILE* reservedOutput = nullptr;
 
 void reserveStandardOutput() {
   reservedOutput = fdopen(dup(STDOUT_FILENO), "w");
+  if (reservedOutput == nullptr) throw std::system_error(errno, std::generic_category(), "cannot write the output");
   dup2(STDERR_FILENO, STDOUT_FILENO);
 }
 
@@ -22,7 +24,7 @@ std::FILE* answerStream() { return reservedOutput != nullptr ? reservedOutput : 
 
 void printToStandardError(std::string_view text) {
   std::fflush(stdout);
-  fmt::print(stderr, "{}", text);
+  std::fwrite(text.data(), 1, text.size(), stderr);  // If that fails, the status still tells.
 }
 
 bool ProgressBar::isWanted() { return isatty(STDERR_FILENO) != 0; }

@@ -36,7 +36,7 @@ protocol::Reply runTranslateStage(const protocol::TranslateRequest& request, con
 protocol::Reply runAccessStage(const protocol::NativeRequest& request, const std::filesystem::path& folder);
 
 /// Where a running kernel was.
-protocol::Reply runLocateStage(const std::vector<std::uint64_t>& offsets, const std::filesystem::path& folder);
+protocol::Reply runLocateStage(const protocol::LocateRequest& request, const std::filesystem::path& folder);
 
 /// Runs a build's compile command, with Clang and the kernel compiler if its file has kernels. Returns the exit status.
 int launchCompiler(llvm::ArrayRef<char*> words);

@@ -38,7 +38,7 @@ protocol::Reply lateReply(unsigned seconds, bool isForVectors) {
 
 }  // namespace
 
-void startWatchdog(const std::filesystem::path& folder, bool isForVectors) {
+void startWatchdog(const std::filesystem::path& folder, bool isForVectors) try {
   const unsigned seconds = allowedSeconds();
   // A group of its own, so that one signal ends Clang too, and nothing else.
   setpgid(0, 0);
@@ -61,6 +61,9 @@ void startWatchdog(const std::filesystem::path& folder, bool isForVectors) {
     }
     kill(-getpid(), SIGKILL);
   }).detach();
+} catch (const std::system_error& problem) {
+  throw Refusal("the kernel compiler cannot start a thread: " + problem.code().message() +
+                "; raise `ulimit -v` or `-u`");
 }
 
 void writeReply(const std::filesystem::path& folder, const protocol::Reply& reply) {

@@ -45,7 +45,7 @@ Runtime& Runtime::get() {
     try {
       return new Runtime;
     } catch (const Error& problem) {
-      fmt::print(stderr, "heddle: error: {}\n", problem.what());
+      std::fprintf(stderr, "heddle: error: %s\n", problem.what());
       std::_Exit(2);
     }
   }();

@@ -119,7 +119,7 @@ using heddle::dropin::cl::dispatchTable;
 cl_int clIcdGetPlatformIDsKHR(cl_uint room, cl_platform_id* platforms, cl_uint* count) try {
   return dispatchTable().clGetPlatformIDs(room, platforms, count);
 } catch (const heddle::Error& problem) {
-  fmt::print(stderr, "heddle: error: {}\n", problem.what());
+  std::fprintf(stderr, "heddle: error: %s\n", problem.what());
   return CL_PLATFORM_NOT_FOUND_KHR;
 }
 

@@ -41,7 +41,7 @@ void Journal::fail(const std::string& cause) {
   const std::scoped_lock lock(mutex_);
   if (!tally_.failure.empty()) return;
   tally_.failure = cause;
-  if (folder_.empty()) fmt::print(stderr, "heddle: error: {}\n", cause);
+  if (folder_.empty()) std::fprintf(stderr, "heddle: error: %s\n", cause.c_str());
   flush();
 }
 
@@ -52,7 +52,7 @@ void Journal::flush() {
     writeTally(folder_, fmt::format("{:010}-{}", getpid(), fmt::ptr(this)), tally_);
   } catch (const Error& problem) {
     // The command has ended before this process, or the disk is full.
-    fmt::print(stderr, "heddle: {}\n", problem.what());
+    std::fprintf(stderr, "heddle: %s\n", problem.what());
     std::ranges::for_each(tally_.findings, print);
     folder_.clear();
   }

@@ -179,7 +179,10 @@ struct NativeReply {
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(NativeReply, needsFibersFor, takesRowsOfGroups, takesTurns, readsCurrentWorkItem,
                                    staticLocalBytes, privateBytes, scratchBytes, granule, needsDeepStack)
 
-/// The stage "locate" takes a shared object, and a list of offsets into it as its request. It gives a list of these.
+/// The stage "locate" takes a shared object, and stacks of calls in it as offsets, each with its innermost first.
+using LocateRequest = std::vector<std::vector<std::uint64_t>>;
+
+/// It gives a list of these, for the last stack that has any lines.
 struct SourcePlace {
   std::string file;
   unsigned line = 0;

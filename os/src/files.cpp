@@ -20,8 +20,8 @@ std::string readOrSay(const fs::path& path, std::error_code& problem) {
   return bytes;
 }
 
-std::error_code writeParts(const fs::path& path, const std::vector<std::string_view>& parts) {
-  std::ofstream file(path, std::ios::binary);
+std::error_code writeParts(const fs::path& path, const std::vector<std::string_view>& parts, std::ios::openmode mode) {
+  std::ofstream file(path, std::ios::binary | mode);
   for (const std::string_view part : parts) file << part;
   file.close();
   return {file ? 0 : errno, std::generic_category()};
@@ -30,12 +30,14 @@ std::error_code writeParts(const fs::path& path, const std::vector<std::string_v
 std::error_code replace(const fs::path& path, const std::vector<std::string_view>& parts) {
   std::error_code problem;
   const fs::file_status old = fs::status(path, problem);
-  // A pipe or a device must not be replaced by a file, nor a link by what it leads to.
-  if (fs::exists(old) && !fs::is_regular_file(old)) return writeParts(path, parts);
+  // A pipe, a device or an open stream must not be replaced by a file, nor a link by what it leads to.
+  const bool isStream = path.native().starts_with("/dev/std") || path.native().starts_with("/dev/fd/");
+  if (isStream || (fs::exists(old) ? !fs::is_regular_file(old) : fs::is_symlink(path, problem)))
+    return writeParts(path, parts, std::ios::app);
   if (fs::exists(old) && access(path.c_str(), W_OK) != 0) return {errno, std::generic_category()};
   const fs::path target = fs::weakly_canonical(path, problem);
   const fs::path draft = target.parent_path() / fmt::format("heddle-{}.draft", gettid());
-  if (!problem) problem = writeParts(draft, parts);
+  if (!problem) problem = writeParts(draft, parts, std::ios::trunc);
   if (!problem && fs::exists(old)) fs::permissions(draft, old.permissions(), problem);
   if (!problem) fs::rename(draft, target, problem);
   if (problem) unlink(draft.c_str());

@@ -83,6 +83,21 @@ TEST_F(Limits, ATimeoutOnAnotherDeviceEndsTheCommand) {
   EXPECT_THAT(result.out, mentions({"{\"error\":", "still running on opencl:0 after 0.2 s"}));
 }
 
+TEST_F(Limits, RunsThatTimeOutAreNotComparedWithEachOther) {
+  if (inLittleMemory.empty()) GTEST_SKIP() << "ThreadSanitizer holds the timer's signal back";
+  const CommandResult result = shell("heddle run endless.cl --global 1 --arg 'uint[1]=0' --timeout 20ms --explore 2");
+  EXPECT_THAT(result.err, mentions({"4 runs ran out of time"}));
+  EXPECT_THAT(result.err, testing::Not(testing::HasSubstr("depend")));
+}
+
+TEST_F(Limits, AStreamThatCannotBeWrittenIsNoCrash) {
+  const std::string check = "heddle check k.cl --global 1 --arg 'int[1]=0' --arg 'local[4]' ";
+  EXPECT_EQ(shell(check + "2>/dev/full").status, 0);
+  for (const std::string& line : {check + "--json >&-", check + "--json >/dev/full", check + "--frob 2>/dev/full",
+                                  std::string("heddle --version >/dev/full")})
+    EXPECT_EQ(shell(line).status, 2) << line;
+}
+
 TEST_F(Limits, CtrlCEndsARunAndACompileAndLeavesNothingBehind) {
   const std::string interrupted =
       "mkdir -p tmp; TMPDIR=tmp timeout --preserve-status -s INT -k 30 1 heddle run --global 1 ";

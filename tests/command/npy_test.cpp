@@ -91,6 +91,13 @@ TEST(Npy, AFailedSaveLeavesTheOldFile) {
   EXPECT_EQ(shell("cat out.npy *.draft").out, "precious");
 }
 
+TEST(Npy, ASaveGoesThroughALinkAndAfterWhatAStreamHolds) {
+  writeScratch("k.cl", "kernel void k(global int* out) {}");
+  const std::string save = " && heddle run k.cl --global 1 --arg 'int[1]=0' --save out=";
+  EXPECT_EQ(shell("ln -s new.npy link.npy" + save + "link.npy && stat -c %s new.npy").out, "132\n");
+  EXPECT_EQ(shell("echo old >log" + save + "/dev/stdout >>log && stat -c %s log").out, "136\n");
+}
+
 TEST(Npy, ASaveKeepsThePermissionsOfTheFileThatItReplaces) {
   writeScratch("k.cl", "kernel void k(global int* out) {}");
   EXPECT_EQ(shell("touch out.npy && chmod 600 out.npy && heddle run k.cl --global 1 --arg 'int[1]=0' --save "

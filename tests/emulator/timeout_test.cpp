@@ -51,6 +51,17 @@ TEST_P(Timeout, EndsALoopOfBarriersWhileLaterGroupsWaitForTheirTurn) {
   EXPECT_THAT(result.findings, ElementsAre(testing::Field(&Finding::kind, FindingKind::Timeout)));
 }
 
+TEST_P(Timeout, EndsALoopOfLargeCopiesInAHelper) {
+  cli::LaunchOptions options = launch();
+  options.global = options.local = "1";
+  options.arguments = {"char[8000000]=0", "uint[2]=0,4000000"};
+  options.emulator.debug = options.emulator.engine == Engine::Fibers;
+  const KernelRun result = runCuda(R"(__device__ void shift(char* p, unsigned n) { memcpy(p, p + n, n); }
+    __global__ void k(char* p, unsigned* n) { for (unsigned i = *n; i != 7; i += 2) shift(p, n[1]); })",
+                                   options);
+  EXPECT_THAT(result.findings, ElementsAre(isFinding(FindingKind::Timeout, 2)));
+}
+
 TEST_P(Timeout, LeavesTheDeviceReadyForALaunchThatEndsInTime) {
   const Device device = emulator({.engine = std::get<Engine>(GetParam()), .timeout = 1s});
   const Kernel kernel = device.build(Program::fromSource(endless, Language::OpenCL)).kernel();

@@ -11,6 +11,8 @@
 namespace heddle::test {
 namespace {
 
+constexpr unsigned usualKernels = 200;
+
 std::vector<std::uint64_t> seeds(unsigned count) {
   unsigned first = 0;
   if (const char* chosen = std::getenv("HEDDLE_RANDOM_KERNELS")) std::sscanf(chosen, "%u,%u", &first, &count);
@@ -26,7 +28,8 @@ std::vector<std::string> cpusFor(std::uint64_t seed) {
   if (__builtin_cpu_supports("avx512f")) cpus.emplace_back("x86-64-v3");
   if (__builtin_cpu_supports("avx2")) cpus.emplace_back("x86-64-v2");
 #endif
-  return std::getenv("HEDDLE_RANDOM_KERNELS") != nullptr || seed > 1000 ? cpus : std::vector{cpus[seed % cpus.size()]};
+  if (std::getenv("HEDDLE_RANDOM_KERNELS") != nullptr) return cpus;
+  return {cpus[seed < usualKernels ? seed % cpus.size() : 0]};
 }
 
 KernelRun runOn(Engine engine, const RandomKernel& kernel, const std::string& cpu = "") {
@@ -51,10 +54,15 @@ TEST_P(Random, GivesTheFibersBitsAtEachWidth) {
   }
 }
 
-INSTANTIATE_TEST_SUITE_P(Each, Random, testing::ValuesIn(seeds(200)), testing::PrintToStringParamName());
+INSTANTIATE_TEST_SUITE_P(Each, Random, testing::ValuesIn(seeds(usualKernels)), testing::PrintToStringParamName());
 
-// Three have a loop that never runs, one a gather whose last lanes are idle, and one a row of which most are.
-INSTANTIATE_TEST_SUITE_P(Hard, Random, testing::Values(1082, 1125, 100021, 100118, 1000667),
+// Each once failed on AVX-512. They have a loop that never runs, a row whose lanes are mostly idle, and a gather in
+// which a whole register of them is.
+INSTANTIATE_TEST_SUITE_P(DeadLoop, Random, testing::Values(1082, 1125, 100021), testing::PrintToStringParamName());
+INSTANTIATE_TEST_SUITE_P(IdleRow, Random, testing::Values(1000667), testing::PrintToStringParamName());
+INSTANTIATE_TEST_SUITE_P(IdleGather, Random,
+                         testing::Values(100118, 1002158, 1005198, 1006934, 1007234, 1008696, 1008793, 1010221, 1012029,
+                                         1013603, 1022201, 1022622, 1023420, 1024101),
                          testing::PrintToStringParamName());
 
 class RandomPortable : public testing::TestWithParam<std::uint64_t> {};

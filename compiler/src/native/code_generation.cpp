@@ -1,5 +1,8 @@
 // From IR to a shared object for the CPU at hand.
 
+#include <llvm/CodeGen/MachineModuleInfo.h>
+#include <llvm/CodeGen/Passes.h>
+#include <llvm/CodeGen/TargetPassConfig.h>
 #include <llvm/IR/DiagnosticInfo.h>
 #include <llvm/IR/DiagnosticPrinter.h>
 #include <llvm/IR/LegacyPassManager.h>
@@ -35,6 +38,23 @@ struct FrameCounter : llvm::DiagnosticHandler {
   std::uint64_t bytes = 0;
   std::string errors;
 };
+
+/// What `addPassesToEmitFile` adds, with a pass of Heddle's before the object is written.
+void addCodeGeneration(llvm::legacy::PassManager& passes, llvm::LLVMTargetMachine& machine,
+                       llvm::raw_pwrite_stream& object) {
+  auto* machineModule = new llvm::MachineModuleInfoWrapperPass(&machine);
+  llvm::TargetPassConfig* pipeline = machine.createPassConfig(passes);
+  pipeline->setDisableVerify(true);
+  passes.add(pipeline);
+  passes.add(machineModule);
+  pipeline->addISelPasses();
+  pipeline->addMachinePasses();
+  pipeline->setInitialized();
+  passes.add(createOperandSeparator());
+  machine.addAsmPrinter(passes, object, nullptr, llvm::CodeGenFileType::ObjectFile,
+                        machineModule->getMMI().getContext());
+  passes.add(llvm::createFreeMachineFunctionPass());
+}
 
 }  // namespace
 
@@ -109,7 +129,7 @@ std::uint64_t emitSharedObject(llvm::Module& module, llvm::TargetMachine& machin
   llvm::SmallString<0> object;
   llvm::raw_svector_ostream stream(object);
   llvm::legacy::PassManager passes;
-  machine.addPassesToEmitFile(passes, stream, nullptr, llvm::CodeGenFileType::ObjectFile);
+  addCodeGeneration(passes, static_cast<llvm::LLVMTargetMachine&>(machine), stream);
   passes.run(module);
   if (!frames.errors.empty()) throw Refusal("cannot generate code for this CPU: " + frames.errors);
 

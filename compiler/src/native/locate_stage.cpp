@@ -7,19 +7,22 @@
 
 namespace heddle::compiler {
 
-protocol::Reply runLocateStage(const std::vector<std::uint64_t>& offsets, const std::filesystem::path& folder) {
+protocol::Reply runLocateStage(const protocol::LocateRequest& request, const std::filesystem::path& folder) {
   llvm::symbolize::LLVMSymbolizer::Options options;
   options.PathStyle = llvm::DILineInfoSpecifier::FileLineInfoKind::RelativeFilePath;
   llvm::symbolize::LLVMSymbolizer symbolizer(options);
   std::vector<protocol::SourcePlace> places;
-  for (auto offset = offsets.rbegin(); places.empty() && offset != offsets.rend(); ++offset) {
-    auto frames = symbolizer.symbolizeInlinedCode((folder / "input").string(), {*offset});
+  const auto addPlacesAt = [&](std::uint64_t offset) {
+    auto frames = symbolizer.symbolizeInlinedCode((folder / "input").string(), {offset});
     if (!frames) throw Refusal(llvm::toString(frames.takeError()));
     for (unsigned depth = 0; depth < frames->getNumberOfFrames(); ++depth) {
       const llvm::DILineInfo& frame = frames->getFrame(depth);
       if (frame.Line != 0 && !isSystemHeader(frame.FileName))
         places.push_back({frame.FileName, frame.Line, frame.Column});
     }
+  };
+  for (const std::vector<std::uint64_t>& calls : llvm::reverse(request)) {
+    if (places.empty()) llvm::for_each(calls, addPlacesAt);
   }
   return {.result = places};
 }

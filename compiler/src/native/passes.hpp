@@ -6,6 +6,7 @@
 #include <llvm/Target/TargetMachine.h>
 
 #include <llvm/IR/IRBuilder.h>
+#include <llvm/Pass.h>
 #include <cstdint>
 #include <filesystem>
 #include <memory>
@@ -135,5 +136,8 @@ void optimizeForFibers(llvm::Module& module, llvm::TargetMachine& machine);
 
 /// Generates code and links it. Returns the bytes of all its stack frames.
 std::uint64_t emitSharedObject(llvm::Module& module, llvm::TargetMachine& machine, const std::filesystem::path& folder);
+
+/// For the end of code generation. The pass manager comes to own it.
+llvm::Pass* createOperandSeparator();
 
 }  // namespace heddle::compiler

@@ -57,8 +57,7 @@ llvm::Value* moveScattered(Widening& to, llvm::Type* type, llvm::Value* addresse
                                                      addresses->getType()->getScalarType());
     addresses = builder.CreateSelect(std::exchange(mask, nullptr), addresses, to.splat(spare));
   }
-  // Idle lanes load zero. If a whole register of addresses were undefined, LLVM 19 might give a gather the same one for
-  // its result, which x86 refuses.
+  // Idle lanes load zero, so that the gather waits for no register's earlier value.
   if (value == nullptr)
     return builder.CreateMaskedGather(type, addresses, anyAlignment, mask, llvm::Constant::getNullValue(type));
   builder.CreateMaskedScatter(value, addresses, anyAlignment, mask);

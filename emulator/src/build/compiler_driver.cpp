@@ -138,9 +138,9 @@ protocol::NativeReply compileToNative(protocol::NativeRequest request, const std
   return compile("native", request, bitcode, "", load);
 }
 
-std::vector<protocol::SourcePlace> locateInSource(const std::string& sharedObject,
-                                                  std::span<const std::uint64_t> offsets) {
-  return compile("locate", std::vector(offsets.begin(), offsets.end()), sharedObject, "locate", [](const Artifact&) {});
+std::vector<protocol::SourcePlace> locateInSource(const protocol::LocateRequest& request,
+                                                  const std::string& sharedObject) {
+  return compile("locate", request, sharedObject, "locate", [](const Artifact&) {});
 }
 
 }  // namespace heddle::emulation

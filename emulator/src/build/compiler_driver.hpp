@@ -4,7 +4,6 @@
 
 #include <filesystem>
 #include <functional>
-#include <span>
 #include <string>
 
 #include "build/kernel_cache.hpp"
@@ -35,8 +34,7 @@ Translation translate(const protocol::TranslateRequest& request, const std::stri
 protocol::NativeReply compileToNative(protocol::NativeRequest request, const std::string& bitcode,
                                       const std::function<void(Artifact&)>& load);
 
-/// The last of the offsets that has a line, and the calls that led there. Empty if none has.
-std::vector<protocol::SourcePlace> locateInSource(const std::string& sharedObject,
-                                                  std::span<const std::uint64_t> offsets);
+std::vector<protocol::SourcePlace> locateInSource(const protocol::LocateRequest& request,
+                                                  const std::string& sharedObject);
 
 }  // namespace heddle::emulation

@@ -5,6 +5,7 @@
 #include <cstring>
 
 #include "check/checker.hpp"
+#include "run/alarm.hpp"
 #include "run/fault_guard.hpp"
 #include "run/resident_group.hpp"
 
@@ -124,6 +125,7 @@ abi::Reading update(Item* item, const Object* object, std::byte* address, Access
 
 void fill(Item* item, const Object* object, std::byte* to, Access access, std::uint64_t bytes, std::uint32_t value,
           Origin origin) {
+  Alarm::ringIfOverdue();
   object = bytes > 0 ? admit(item, object, to, bytes, access) : nullptr;
   if (object == nullptr) return;
   if (object->history != nullptr)
@@ -135,6 +137,7 @@ void fill(Item* item, const Object* object, std::byte* to, Access access, std::u
 
 void copy(Item* item, const Object* target, std::byte* to, Access write, const Object* source, std::byte* from,
           Access read, std::uint64_t bytes) {
+  Alarm::ringIfOverdue();
   if (bytes == 0) return;
   source = admit(item, source, from, bytes, read);
   if (source == nullptr) return fill(item, target, to, write, bytes, abi::poison, abi::spoilt);

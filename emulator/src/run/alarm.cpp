@@ -1,10 +1,13 @@
 #include "run/alarm.hpp"
 
 #include <dlfcn.h>
+#include <gnu/libc-version.h>
 #include <ucontext.h>
 #include <unistd.h>
+#include <unwind.h>
 
 #include <mutex>
+#include <span>
 #include <system_error>
 
 #include "heddle/error.hpp"
@@ -16,21 +19,16 @@ namespace {
 
 // Programs seldom use it, and gdb passes it on.
 constexpr int tickSignal = SIGVTALRM;
-constexpr long tickNanoseconds = 200'000;
+constexpr std::chrono::microseconds tickInterval{200};
 
 thread_local Alarm* armed = nullptr;
 struct sigaction hostAction;
 
-struct Registers {
-  std::uintptr_t code;
-  std::uintptr_t stack;
-};
-
-Registers registersIn(const mcontext_t& machine) {
+std::uintptr_t instructionIn(const mcontext_t& machine) {
 #if defined(__x86_64__)
-  return {static_cast<std::uintptr_t>(machine.gregs[REG_RIP]), static_cast<std::uintptr_t>(machine.gregs[REG_RSP])};
+  return machine.gregs[REG_RIP];
 #elif defined(__aarch64__)
-  return {machine.pc, machine.sp};
+  return machine.pc;
 #else
 #error "Heddle runs on x86-64 and arm64"
 #endif
@@ -38,14 +36,20 @@ Registers registersIn(const mcontext_t& machine) {
 
 }  // namespace
 
-Alarm::Alarm(std::chrono::steady_clock::time_point deadline, void* code) {
-  static std::once_flag installed;
-  std::call_once(installed, [] { handleOnSignalStack(tickSignal, onTick, hostAction); });
-  dl_find_object file{};
-  _dl_find_object(code, &file);
-  codeBegin_ = reinterpret_cast<std::uintptr_t>(file.dlfo_map_start);
-  codeEnd_ = reinterpret_cast<std::uintptr_t>(file.dlfo_map_end);
+Alarm::File::File(const void* inside) {
+  dl_find_object found{};
+  _dl_find_object(const_cast<void*>(inside), &found);
+  begin = reinterpret_cast<std::uintptr_t>(found.dlfo_map_start);
+  end = reinterpret_cast<std::uintptr_t>(found.dlfo_map_end);
+}
 
+Alarm::Alarm(std::chrono::steady_clock::time_point deadline, const void* code)
+    : kernel_(code), cLibrary_(gnu_get_libc_version()) {
+  static std::once_flag installed;
+  std::call_once(installed, [this] {
+    std::ignore = unwind();  // The unwinder sets itself up, which a signal handler could not.
+    handleOnSignalStack(tickSignal, onTick, hostAction);
+  });
   sigevent event{.sigev_value = {.sival_ptr = &hostAction}, .sigev_signo = tickSignal, .sigev_notify = SIGEV_THREAD_ID};
   event._sigev_un._tid = gettid();
   if (timer_create(CLOCK_MONOTONIC, &event, &timer_) != 0)
@@ -55,9 +59,7 @@ Alarm::Alarm(std::chrono::steady_clock::time_point deadline, void* code) {
   sigemptyset(&ticks);
   sigaddset(&ticks, tickSignal);
   pthread_sigmask(SIG_UNBLOCK, &ticks, &hostMask_);
-  const std::int64_t left = std::max<std::int64_t>((deadline - std::chrono::steady_clock::now()).count(), 1);
-  const itimerspec times{{0, tickNanoseconds}, {left / std::nano::den, left % std::nano::den}};
-  timer_settime(timer_, 0, &times, nullptr);
+  tickAfter(deadline - std::chrono::steady_clock::now());
 }
 
 Alarm::~Alarm() {
@@ -69,11 +71,68 @@ Alarm::~Alarm() {
 void Alarm::onTick(int signal, siginfo_t* info, void* context) {
   if (info->si_code != SI_TIMER || info->si_value.sival_ptr != &hostAction)
     return passToEarlierHandler(hostAction, signal, info, context);
-  const Registers at = registersIn(static_cast<ucontext_t*>(context)->uc_mcontext);
-  if (armed == nullptr || armed->hasRung() || at.code < armed->codeBegin_ || at.code >= armed->codeEnd_) return;
-  armed->sighting_.offsets[armed->seen_++] = at.code - armed->codeBegin_;
-  armed->sighting_.stack = toPointer(at.stack);
-  if (armed->hasRung()) escapeGuard();
+  if (armed == nullptr || armed->hasRung_) return;
+  armed->isOverdue_ = true;
+  armed->look(instructionIn(static_cast<ucontext_t*>(context)->uc_mcontext));
+  armed->tickAfter(tickInterval);
+}
+
+void Alarm::tickAfter(std::chrono::nanoseconds wait) const {
+  const std::int64_t left = std::max<std::int64_t>(wait.count(), 1);
+  const itimerspec once{{}, {left / std::nano::den, left % std::nano::den}};
+  timer_settime(timer_, 0, &once, nullptr);
+}
+
+void Alarm::look(std::uintptr_t at) {
+  if (!kernel_.holds(at) && !cLibrary_.holds(at)) return;
+  const Calls calls = unwind();
+  if (calls.count == 0 || (!kernel_.holds(at) && calls.callee != at)) return;
+  if (sampleCount_ + 1 == samples_.size()) ring(calls);
+  samples_[sampleCount_++] = calls;
+}
+
+void Alarm::ringIfOverdue() {
+  if (armed == nullptr || !armed->isOverdue_) return;
+  armed->hasRung_ = true;  // No tick may unwind meanwhile.
+  armed->ring(armed->unwind());
+}
+
+void Alarm::ring(const Calls& calls) {
+  hasRung_ = true;
+  samples_[sampleCount_++] = calls;
+  escapeGuard();
+}
+
+Alarm::Calls Alarm::unwind() const {
+  struct Walk {
+    const File& kernel;
+    Calls calls;
+  } walk{kernel_};
+  _Unwind_Backtrace(
+      [](_Unwind_Context* frame, void* data) {
+        auto& [kernel, calls] = *static_cast<Walk*>(data);
+        int wasInterrupted = 0;
+        const std::uintptr_t at = _Unwind_GetIPInfo(frame, &wasInterrupted);
+        if (!kernel.holds(at)) {
+          if (calls.count > 0) return _URC_END_OF_STACK;
+          calls.callee = at;
+          return _URC_NO_REASON;
+        }
+        calls.stack = _Unwind_GetCFA(frame);
+        // A return address lies just past its call.
+        calls.offsets[calls.count++] = at - kernel.begin - (wasInterrupted != 0 ? 0 : 1);
+        return calls.count < calls.offsets.size() ? _URC_NO_REASON : _URC_END_OF_STACK;
+      },
+      &walk);
+  return walk.calls;
+}
+
+std::optional<Sighting> Alarm::sighting() const {
+  if (!hasRung_) return std::nullopt;
+  Sighting sighting{.stack = toPointer(samples_[sampleCount_ - 1].stack)};
+  for (const Calls& calls : std::span(samples_).first(sampleCount_))
+    sighting.calls.emplace_back(calls.offsets.begin(), calls.offsets.begin() + calls.count);
+  return sighting;
 }
 
 }  // namespace heddle::emulation

@@ -1,43 +1,71 @@
 #pragma once
 
 #include <array>
+#include <atomic>
 #include <chrono>
 #include <csignal>
 #include <cstdint>
 #include <ctime>
 #include <optional>
+#include <vector>
 
 namespace heddle::emulation {
 
-/// Where a thread was seen after its time was up.
+/// Where a thread was after its time was up.
 struct Sighting {
-  std::array<std::uint64_t, 8> offsets{};  ///< Into the kernel's file. There are several, since some have no line.
-  const std::byte* stack = nullptr;        ///< The stack pointer at the last.
+  std::vector<std::vector<std::uint64_t>> calls;  ///< As `protocol::LocateRequest` has them.
+  const std::byte* stack = nullptr;               ///< An address on its stack.
 };
 
-/// Ends this thread's guarded work at a deadline, as `escapeGuard` does. It waits until the thread is in the kernel's
-/// own code, which holds no lock and owns nothing. So a kernel pays nothing for being stoppable.
+/// Ends this thread's guarded work at a deadline, as `escapeGuard` does. A timer looks at the thread until it is where
+/// it holds no lock and owns nothing: in the kernel's own code, or in a `memcpy` of that. So a kernel pays nothing for
+/// being stoppable.
 class Alarm {
  public:
   /// `code` is any address in the kernel's shared object.
-  Alarm(std::chrono::steady_clock::time_point deadline, void* code);
+  Alarm(std::chrono::steady_clock::time_point deadline, const void* code);
   Alarm(const Alarm&) = delete;
   Alarm& operator=(const Alarm&) = delete;
   ~Alarm();
 
+  /// For a service that may take long, at a point where it is as safe to leave.
+  static void ringIfOverdue();
+
   /// Empty unless it has ended the work.
-  [[nodiscard]] std::optional<Sighting> sighting() const { return hasRung() ? std::optional(sighting_) : std::nullopt; }
+  [[nodiscard]] std::optional<Sighting> sighting() const;
 
  private:
-  [[nodiscard]] bool hasRung() const { return seen_ == sighting_.offsets.size(); }
-  static void onTick(int signal, siginfo_t* info, void* context);
+  /// The addresses of one shared object.
+  struct File {
+    explicit File(const void* inside);
+    [[nodiscard]] bool holds(std::uintptr_t address) const { return address >= begin && address < end; }
 
-  std::uintptr_t codeBegin_;
-  std::uintptr_t codeEnd_;
+    std::uintptr_t begin;
+    std::uintptr_t end;
+  };
+
+  /// The kernel's part of a stack, innermost first.
+  struct Calls {
+    std::array<std::uint64_t, 16> offsets{};
+    std::size_t count = 0;
+    std::uintptr_t callee = 0;  ///< Where the frame inside the innermost is.
+    std::uintptr_t stack = 0;
+  };
+
+  static void onTick(int signal, siginfo_t* info, void* context);
+  void tickAfter(std::chrono::nanoseconds wait) const;
+  void look(std::uintptr_t at);
+  [[nodiscard]] Calls unwind() const;
+  [[noreturn]] void ring(const Calls& calls);
+
+  File kernel_;
+  File cLibrary_;
   timer_t timer_{};
   sigset_t hostMask_{};
-  Sighting sighting_;
-  std::size_t seen_ = 0;
+  std::atomic<bool> isOverdue_ = false;
+  std::atomic<bool> hasRung_ = false;
+  std::array<Calls, 8> samples_;  // Several, since some instructions have no line.
+  std::size_t sampleCount_ = 0;
 };
 
 }  // namespace heddle::emulation

@@ -6,6 +6,7 @@
 #include <bit>
 #include <cstdio>
 
+#include "run/alarm.hpp"
 #include "run/collectives.hpp"
 #include "run/fiber.hpp"
 #include "run/kernel_printf.hpp"
@@ -77,6 +78,7 @@ std::uint64_t steadyAddress(const ResidentGroup& group, const void* address) {
 void print(abi::WorkItem* item, const char* format, const abi::PrintArgument* arguments, std::uint32_t count) {
   ResidentGroup& group = ResidentGroup::of(*item);
   if (!group.hasTurn) awaitTurn(item);
+  Alarm::ringIfOverdue();
   try {
     group.run().print(formatKernelPrintf(format, {arguments, count},
                                          [&](const void* address) { return steadyAddress(group, address); }));

@@ -202,7 +202,7 @@ void reportTimeout(const ResidentGroup& group, const Sighting& sighting) {
             ? who(*item)
             : fmt::format("group {}{}", spell(group.id, group.launch->rank),
                           run.plan().takesRowsOfGroups && run.groupCount() > 1 ? ", or one soon after it" : "");
-    for (const auto& [file, line, column] : locateInSource(*run.plan().sharedObject, sighting.offsets))
+    for (const auto& [file, line, column] : locateInSource(sighting.calls, *run.plan().sharedObject))
       finding.sites.push_back({file, line, column, "", finding.sites.empty() ? "in " + culprit : "called from here"});
     if (finding.sites.empty()) finding.message += ", in " + culprit;
   };
