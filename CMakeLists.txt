@@ -25,7 +25,10 @@ target_include_directories(heddle PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}
 target_compile_features(heddle PUBLIC cxx_std_20)
 target_link_options(heddle PRIVATE LINKER:-Bsymbolic-functions)
 set_target_properties(heddle PROPERTIES SOVERSION 0 LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
-add_dependencies(heddle heddle-compiler heddle_device_files)
+# The fuzzers compile no kernel.
+if(NOT HEDDLE_SANITIZE MATCHES fuzzer)
+  add_dependencies(heddle heddle-compiler heddle_device_files)
+endif()
 
 add_subdirectory(dropin)
 add_subdirectory(cli)

@@ -54,6 +54,8 @@ protocol::Reply askCompiler(const std::string& stage, const std::string& request
   const std::optional<std::string> bytes = os::tryReadFile(folder / "reply");
   // The compiler ends itself by SIGKILL when its time is up.
   if (!bytes || (status != 0 && WTERMSIG(status) != SIGKILL)) {
+    if (fs::space(folder).available == 0)
+      throw Error(fmt::format("the disk of '{}' is full; make room, or set TMPDIR", folder.parent_path().string()));
     throw CompileError(
         fmt::format("the kernel compiler {}:\n{}",
                     WIFSIGNALED(status) ? fmt::format("crashed (SIG{})", sigabbrev_np(WTERMSIG(status))) : "failed",
