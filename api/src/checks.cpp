@@ -24,7 +24,8 @@ Suppression parseSuppression(const std::string& text) {
   if (colon == std::string::npos) return suppression;
   const std::string number = suppression.file.substr(colon + 1);
   const auto [end, problem] = std::from_chars(number.data(), number.data() + number.size(), suppression.line);
-  if (problem != std::errc() || *end != '\0' || suppression.line == 0 || suppression.file.find(':') != colon)
+  if (problem != std::errc() || *end != '\0' || suppression.line == 0 || colon == 0 ||
+      suppression.file.find(':') != colon)
     throw Error("a place is FILE or FILE:LINE");
   suppression.file.resize(colon);
   return suppression;

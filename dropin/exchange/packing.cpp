@@ -58,9 +58,11 @@ Json unseal(std::string_view magic, std::string_view bytes, const std::string& s
                             preamble.length, bytes.size()));
   }
   if (checksumOf(bytes) != preamble.checksum) throw Error(subject + " is damaged: its checksum is wrong");
-  Json contents = Json::from_cbor(bytes, true, false);
-  if (contents.is_discarded()) throw Error(subject + " is damaged: its contents are no CBOR");
-  return contents;
+  try {
+    return Json::from_cbor(bytes);
+  } catch (const Json::exception& problem) {
+    throw Error(fmt::format("{} is damaged: {}", subject, problem.what()));
+  }
 }
 
 Json toJson(const Program& program) {
