@@ -7,13 +7,12 @@
 #include <sys/resource.h>
 #include <tbb/global_control.h>
 #include <tbb/info.h>
-#include <tbb/parallel_for.h>
 #include <tbb/task_arena.h>
-#include <tbb/task_group.h>
 
 #include <atomic>
 #include <chrono>
 #include <future>
+#include <memory>
 #include <mutex>
 #include <thread>
 #include <vector>
@@ -58,19 +57,6 @@ void rehearseThreads(unsigned count) try {
       fmt::format("cannot start {} threads: {}; use fewer, or raise `ulimit -v`", count, problem.code().message()));
 }
 
-std::atomic<unsigned> launchesBegun = 0;
-thread_local bool isLaunching = false;
-
-/// TBB's threads go to sleep within some 100 µs, and waking them one by one can take as long as a whole launch. So each
-/// stays awake for a moment, until the next launch begins.
-void linger(unsigned launch) {
-  static tbb::task_group& lingering =
-      *new tbb::task_group(*new tbb::task_group_context(tbb::task_group_context::isolated));
-  lingering.run([launch, end = std::chrono::steady_clock::now() + std::chrono::milliseconds(1)] {
-    while (!isLaunching && launchesBegun == launch && std::chrono::steady_clock::now() < end) std::this_thread::yield();
-  });
-}
-
 void publish(void* point) {
   if (__tsan_release != nullptr) __tsan_release(point);
 }
@@ -78,6 +64,62 @@ void publish(void* point) {
 void observe(void* point) {
   if (__tsan_acquire != nullptr) __tsan_acquire(point);
 }
+
+/// TBB's threads go to sleep within some 100 µs, and waking them one by one can take as long as a whole launch. So a
+/// thread that has nothing to do stays awake for this long.
+constexpr std::chrono::milliseconds patience{1};
+
+template <class Condition>
+bool comesSoon(Condition holds) {
+  for (const auto end = std::chrono::steady_clock::now() + patience; !holds(); std::this_thread::yield()) {
+    if (std::chrono::steady_clock::now() > end) return false;
+  }
+  return true;
+}
+
+/// One call of `ThreadPool::run`. A helper that comes late finds every seat taken, and never touches the work.
+struct Job {
+  ~Job() { observe(&seats); }  // Any thread may be the last to hold it.
+
+  void takeSeats() {
+    observe(&seats);
+    for (unsigned seat = 0; (seat = nextSeat++) < seats;) {
+      (*work)(seat);
+      publish(&unfinished);
+      if (--unfinished == 0) unfinished.notify_one();
+    }
+  }
+
+  const std::function<void(unsigned)>* work = nullptr;
+  unsigned seats = 0;
+  std::atomic<unsigned> nextSeat = 0;
+  std::atomic<unsigned> unfinished = 0;
+};
+
+/// The tasks on TBB's threads, which help with the newest job of any pool until none comes.
+struct Helpers {
+  /// Never destroyed, since they may outlive `main`.
+  static Helpers& get() {
+    static Helpers& helpers = *new Helpers;
+    return helpers;
+  }
+
+  void serve() {
+    unsigned served = 0;
+    do {
+      served = jobsPosted;
+      const std::shared_ptr<Job> job = newest;
+      --idle;
+      job->takeSeats();
+      ++idle;
+    } while (comesSoon([&] { return jobsPosted != served; }));
+    --idle;
+  }
+
+  std::atomic<std::shared_ptr<Job>> newest;
+  std::atomic<unsigned> jobsPosted = 0;
+  std::atomic<unsigned> idle = 0;  ///< With those that have not started yet.
+};
 
 }  // namespace
 
@@ -101,20 +143,20 @@ void ThreadPool::run(unsigned workers, const std::function<void(unsigned)>& work
     return;
   }
   std::call_once(arena_->rehearsed, rehearseThreads, count_);
-  const unsigned launch = ++launchesBegun;
-  char fork = 0;
-  char join = 0;
-  const auto annotated = [&](unsigned worker) {
-    observe(&fork);
-    work(worker);
-    publish(&join);
-    if (!isLaunching) linger(launch);
-  };
-  publish(&fork);
-  isLaunching = true;
-  arena_->threads.execute([&] { tbb::parallel_for(0U, workers, annotated, tbb::simple_partitioner()); });
-  isLaunching = false;
-  observe(&join);
+  const auto job = std::make_shared<Job>(&work, workers, 0, workers);
+  publish(&job->seats);
+  Helpers& helpers = Helpers::get();
+  helpers.newest = job;
+  ++helpers.jobsPosted;
+  for (unsigned ready = helpers.idle; ready + 1 < workers; ++ready) {
+    ++helpers.idle;
+    arena_->threads.enqueue([&helpers] { helpers.serve(); });
+  }
+  job->takeSeats();
+  if (!comesSoon([&] { return job->unfinished == 0; })) {
+    for (unsigned left = 0; (left = job->unfinished) != 0;) job->unfinished.wait(left);
+  }
+  observe(&job->unfinished);
 }
 
 }  // namespace heddle::emulation
