@@ -26,7 +26,8 @@ struct Discovery {
 class Registry {
  public:
   static Registry& instance() {
-    static Registry registry;
+    // Never destroyed: a driver may be gone by then, and what it was not given back would look leaked.
+    static Registry& registry = *new Registry;
     return registry;
   }
 
