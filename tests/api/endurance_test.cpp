@@ -26,7 +26,9 @@ void expectNoGrowth(int rounds, const std::function<void()>& round) {
   const auto after = resourcesHeld();
   EXPECT_LT(after[0] - before[0], 16 * rounds);
   EXPECT_EQ(after[1], before[1]);
+#ifndef __SANITIZE_THREAD__  // Its own mappings grow.
   EXPECT_LT(after[2] - before[2], 100);
+#endif
 }
 
 class Endurance : public testing::Test {

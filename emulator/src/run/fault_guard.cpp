@@ -32,7 +32,11 @@ std::array<struct sigaction, NSIG> earlierHandlers;
 bool isFromHardware(const siginfo_t& info) { return info.si_code > 0 && info.si_signo != SIGVTALRM; }
 
 void onSignal(int signal, siginfo_t* info, void* context) {
-  if (innermost != nullptr && isFromHardware(*info)) leave(signal, info->si_addr);
+  if (innermost != nullptr && isFromHardware(*info)) {
+    // A handler in front of this one, such as ThreadSanitizer's, may have blocked signals until it returns.
+    pthread_sigmask(SIG_SETMASK, &static_cast<ucontext_t*>(context)->uc_sigmask, nullptr);
+    leave(signal, info->si_addr);
+  }
   passToEarlierHandler(earlierHandlers[signal], signal, info, context);
 }
 
