@@ -1,4 +1,4 @@
-# What the emulator and the kernel compiler agree on, and all of the emulator that the compiler may see.
+# What the emulator and the kernel compiler agree on, and all of the emulator that the compiler and the fronts may see.
 add_library(heddle_abi INTERFACE)
 target_include_directories(heddle_abi INTERFACE abi)
 target_link_libraries(heddle_abi INTERFACE nlohmann_json::nlohmann_json)
@@ -39,6 +39,7 @@ add_library(heddle_emulator OBJECT
   src/run/fault_guard.cpp
   src/run/fiber.cpp
   src/run/finding_log.cpp
+  src/run/helpers.cpp
   src/run/host_work_item.cpp
   src/run/kernel_printf.cpp
   src/run/kernel_services.cpp
@@ -51,7 +52,8 @@ add_library(heddle_emulator OBJECT
   src/run/turns.cpp
   src/run/vector_group.cpp
   src/run/workers.cpp)
-set_source_files_properties(src/run/thread_pool.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON COMPILE_OPTIONS -fno-sanitize=thread)
+set_source_files_properties(src/run/helpers.cpp src/run/thread_pool.cpp
+  PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON COMPILE_OPTIONS -fno-sanitize=thread)
 target_include_directories(heddle_emulator PUBLIC include PRIVATE src)
 target_include_directories(heddle_emulator SYSTEM PRIVATE ${HEDDLE_XXHASH_INCLUDE_DIR})
 target_link_libraries(heddle_emulator

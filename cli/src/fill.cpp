@@ -7,7 +7,7 @@
 #include <heddle/error.hpp>
 #include <random>
 
-#include "os/process.hpp"
+#include "os/resources.hpp"
 #include "text.hpp"
 
 namespace heddle::cli {
@@ -83,13 +83,9 @@ void fillFromList(HostArray& array, std::string_view list) {
 }  // namespace
 
 void requireRoomFor(const HostArray& array, unsigned copies) {
-  // Any array that small fits, and most are.
-  constexpr long double fewestCountedBytes = 1 << 20;
   auto bytes = static_cast<long double>(array.elementBytes());
   for (const std::uint64_t size : array.shape) bytes *= size;
-  if (bytes < fewestCountedBytes || copies * bytes <= os::availableMemory()) return;
-  throw Error(fmt::format("that is {:.0f} bytes{}, and this machine has {} left", bytes,
-                          copies > 1 ? " on the host and as many on the device" : "", os::availableMemory()));
+  os::requireMemory(copies * bytes, copies > 1 ? "for a copy on the host and one on the device" : "");
 }
 
 void fill(HostArray& array, std::string_view contents, std::uint64_t seed) {

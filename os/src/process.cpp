@@ -7,7 +7,6 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <fstream>
 #include <heddle/error.hpp>
 
 namespace heddle::os {
@@ -28,15 +27,6 @@ std::vector<char*> pointersTo(std::vector<std::string>& words) {
 std::string environmentVariable(const char* name) {
   const char* value = std::getenv(name);
   return value != nullptr ? value : "";
-}
-
-std::uint64_t availableMemory() {
-  std::ifstream table("/proc/meminfo");
-  std::uint64_t kibibytes = 0;
-  for (std::string name, value; table >> name && std::getline(table, value);) {
-    if (name == "MemAvailable:" || name == "SwapFree:") kibibytes += std::stoull(value);
-  }
-  return table.eof() ? kibibytes << 10 : ~0ULL;
 }
 
 pid_t start(std::vector<std::string> words, const Streams& streams) {

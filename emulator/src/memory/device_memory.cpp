@@ -1,21 +1,17 @@
 #include "memory/device_memory.hpp"
 
-#include <fmt/format.h>
-
 #include <cstring>
 #include <utility>
 
-#include "heddle/error.hpp"
 #include "kernel_abi.hpp"
 #include "memory/mapping.hpp"
-#include "os/process.hpp"
+#include "os/resources.hpp"
 
 namespace heddle::emulation {
 namespace {
 
 constexpr std::size_t guardBytes = 1 << 20;
 constexpr std::size_t hugePageBytes = 2 << 20;
-constexpr std::size_t fewestCountedBytes = 16 << 20;
 
 // A process has about 65,000 mappings, and a guarded buffer takes two. Unguarded neighbours merge into one.
 constexpr std::size_t maxGuardedAllocations = 8192;
@@ -79,11 +75,7 @@ void Allocation::receive(std::uint64_t at, std::uint64_t bytes, const Buffer* so
 }
 
 std::shared_ptr<Allocation> DeviceMemory::allocate(std::size_t bytes, const std::string& label) {
-  // The system would promise the pages, and then end the process as the poison touched them.
-  if (const std::uint64_t room = bytes >= fewestCountedBytes ? os::availableMemory() : bytes; bytes > room) {
-    throw Error(fmt::format("cannot allocate {} bytes{}: this machine has only {} left", bytes,
-                            label.empty() ? "" : " for '" + label + "'", room));
-  }
+  os::requireMemory(bytes, label.empty() ? "" : "for '" + label + "'");
   std::unique_lock lock(mutex_);
   const std::uint64_t serial = ++allocationsMade_;
   const bool guarded = live_.size() < maxGuardedAllocations;

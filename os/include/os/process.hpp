@@ -5,7 +5,6 @@
 
 #include <sys/types.h>
 
-#include <cstdint>
 #include <filesystem>
 #include <string>
 #include <vector>
@@ -14,9 +13,6 @@ namespace heddle::os {
 
 /// Empty if it is not set.
 std::string environmentVariable(const char* name);
-
-/// The bytes that the system could give now, before it would have to end a process.
-std::uint64_t availableMemory();
 
 /// Where a child's output goes. By default its streams are this process's.
 struct Streams {

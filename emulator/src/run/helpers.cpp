@@ -1,0 +1,101 @@
+#include "run/helpers.hpp"
+
+#include <atomic>
+#include <chrono>
+#include <memory>
+#include <thread>
+
+// NOLINTBEGIN(bugprone-reserved-identifier,readability-identifier-naming)
+extern "C" [[gnu::weak]] void __tsan_acquire(void* point);
+extern "C" [[gnu::weak]] void __tsan_release(void* point);
+// NOLINTEND(bugprone-reserved-identifier,readability-identifier-naming)
+
+namespace heddle::emulation {
+namespace {
+
+// ThreadSanitizer cannot see the synchronisation inside TBB, nor inside GCC 12's atomic shared_ptr. So this file is
+// never instrumented, and tells it of the fork and the join instead.
+void publish(void* point) {
+  if (__tsan_release != nullptr) __tsan_release(point);
+}
+
+void observe(void* point) {
+  if (__tsan_acquire != nullptr) __tsan_acquire(point);
+}
+
+/// TBB's threads go to sleep within some 100 µs, and waking them one by one can take as long as a whole launch. So a
+/// thread that has nothing to do stays awake for this long.
+constexpr std::chrono::milliseconds patience{1};
+
+template <class Condition>
+bool comesSoon(Condition holds) {
+  for (const auto end = std::chrono::steady_clock::now() + patience; !holds(); std::this_thread::yield()) {
+    if (std::chrono::steady_clock::now() > end) return false;
+  }
+  return true;
+}
+
+/// One call of `shareWithHelpers`. A helper that comes late finds every seat taken, and never touches the work.
+struct Job {
+  ~Job() { observe(&seats); }  // Any thread may be the last to hold it.
+
+  void takeSeats() {
+    observe(&seats);
+    for (unsigned seat = 0; (seat = nextSeat++) < seats;) {
+      (*work)(seat);
+      publish(&unfinished);
+      if (--unfinished == 0) unfinished.notify_one();
+    }
+  }
+
+  const std::function<void(unsigned)>* work = nullptr;
+  unsigned seats = 0;
+  std::atomic<unsigned> nextSeat = 0;
+  std::atomic<unsigned> unfinished = 0;
+};
+
+/// The tasks on TBB's threads, which help with the newest job of any pool until none comes.
+struct Helpers {
+  /// Never destroyed, since they may outlive `main`.
+  static Helpers& get() {
+    static Helpers& helpers = *new Helpers;
+    return helpers;
+  }
+
+  void serve() {
+    unsigned served = 0;
+    do {
+      served = jobsPosted;
+      const std::shared_ptr<Job> job = newest;
+      --idle;
+      job->takeSeats();
+      ++idle;
+    } while (comesSoon([&] { return jobsPosted != served; }));
+    --idle;
+  }
+
+  std::atomic<std::shared_ptr<Job>> newest;
+  std::atomic<unsigned> jobsPosted = 0;
+  std::atomic<unsigned> idle = 0;  ///< With those that have not started yet.
+};
+
+}  // namespace
+
+void shareWithHelpers(unsigned seats, const std::function<void(unsigned)>& work, const Recruiter& recruit) {
+  const auto job = std::make_shared<Job>(&work, seats, 0, seats);
+  publish(&job->seats);
+  Helpers& helpers = Helpers::get();
+  helpers.newest = job;
+  ++helpers.jobsPosted;
+  for (unsigned ready = helpers.idle; ready + 1 < seats; ++ready) {
+    ++helpers.idle;
+    recruit([&helpers] { helpers.serve(); });
+  }
+  job->takeSeats();
+  if (!comesSoon([&] { return job->unfinished == 0; })) {
+    for (unsigned left = 0; (left = job->unfinished) != 0;) job->unfinished.wait(left);
+  }
+  observe(&job->unfinished);
+}
+
+}  // namespace heddle::emulation
