@@ -1,5 +1,6 @@
 #include "run/fault_guard.hpp"
 
+#include <algorithm>
 #include <array>
 #include <cfenv>
 #include <csetjmp>
@@ -19,6 +20,8 @@ struct Guard {
   const void* volatile address;
 };
 
+constexpr std::array faultSignals{SIGSEGV, SIGBUS, SIGILL, SIGFPE};
+
 thread_local Guard* innermost = nullptr;
 std::array<struct sigaction, NSIG> earlierHandlers;
 
@@ -29,7 +32,9 @@ std::array<struct sigaction, NSIG> earlierHandlers;
   siglongjmp(innermost->landing, 1);
 }
 
-bool isFromHardware(const siginfo_t& info) { return info.si_code > 0 && info.si_signo != SIGVTALRM; }
+bool isFromHardware(const siginfo_t& info) {
+  return info.si_code > 0 && std::ranges::count(faultSignals, info.si_signo) > 0;
+}
 
 void onSignal(int signal, siginfo_t* info, void* context) {
   if (innermost != nullptr && isFromHardware(*info)) {
@@ -41,8 +46,7 @@ void onSignal(int signal, siginfo_t* info, void* context) {
 }
 
 void installHandlers() {
-  for (const int signal : {SIGSEGV, SIGBUS, SIGILL, SIGFPE})
-    handleOnSignalStack(signal, onSignal, earlierHandlers[signal]);
+  for (const int signal : faultSignals) handleOnSignalStack(signal, onSignal, earlierHandlers[signal]);
 }
 
 /// Where the handler runs when the fault is that a stack is full.
