@@ -137,7 +137,9 @@ Translation translate(const protocol::TranslateRequest& request, const std::stri
 protocol::NativeReply compileToNative(protocol::NativeRequest request, const std::string& bitcode,
                                       const std::function<void(Artifact&)>& load) {
   request.cpu = os::environmentVariable("HEDDLE_CPU");
-  return compile("native", request, bitcode, "", load);
+  // Vector code that was given up for its time may be made with more.
+  const std::string seconds = request.isForVectors ? os::environmentVariable("HEDDLE_COMPILE_SECONDS") : "";
+  return compile("native", request, bitcode, seconds, load);
 }
 
 std::vector<protocol::SourcePlace> locateInSource(const protocol::LocateRequest& request,
