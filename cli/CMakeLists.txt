@@ -33,7 +33,7 @@ add_library(heddle_command STATIC
   src/workload.cpp)
 target_include_directories(heddle_command PUBLIC src)
 target_compile_definitions(heddle_command PUBLIC HEDDLE_VERSION="${PROJECT_VERSION}" PRIVATE HEDDLE_CLANG="${HEDDLE_CLANG}")
-target_link_libraries(heddle_command PUBLIC heddle heddle_exchange fmt::fmt PRIVATE Boost::headers nlohmann_json::nlohmann_json)
+target_link_libraries(heddle_command PUBLIC heddle heddle_exchange fmt::fmt PRIVATE heddle_abi Boost::headers nlohmann_json::nlohmann_json)
 
 add_executable(heddle_cli src/main.cpp)
 target_link_libraries(heddle_cli PRIVATE heddle_command CLI11::CLI11)

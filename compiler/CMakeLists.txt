@@ -33,6 +33,7 @@ add_executable(heddle-compiler
   src/front/kernel_code.cpp
   src/front/linking.cpp
   src/front/local_addresses.cpp
+  src/front/mangled_names.cpp
   src/front/narrow_vector_access.cpp
   src/front/opencl_builtins.cpp
   src/front/opencl_conversions.cpp

@@ -13,7 +13,7 @@ cmake_path(REPLACE_FILENAME HEDDLE_BACKTRACE include/backtrace.h OUTPUT_VARIABLE
 add_library(heddle_session STATIC
   session/capturing.cpp session/host_stack.cpp session/journal.cpp session/regions.cpp session/session.cpp)
 target_compile_definitions(heddle_session PRIVATE HEDDLE_BACKTRACE_HEADER="${backtrace_header}")
-target_link_libraries(heddle_session PUBLIC heddle_exchange PRIVATE ${HEDDLE_BACKTRACE})
+target_link_libraries(heddle_session PUBLIC heddle_exchange PRIVATE heddle_abi ${HEDDLE_BACKTRACE})
 
 # The fronts lie in Heddle's own folder, where they can hide no vendor's library. They export only their C names.
 function(heddle_add_front name)

@@ -4,12 +4,14 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <csignal>
 #include <fstream>
 #include <heddle/error.hpp>
-#include <regex>
+#include <map>
 
 #include "cc_options.hpp"
 #include "commands.hpp"
+#include "cuda_dialect.hpp"
 #include "exchange/packing.hpp"
 #include "os/files.hpp"
 #include "process.hpp"
@@ -25,10 +27,22 @@ struct ToolFailure {};
 
 void extend(Words& words, const Words& more) { words.insert(words.end(), more.begin(), more.end()); }
 
+void runTool(const Words& words) {
+  const int status = runToItsEnd(words);
+  // A shell's loop stops only if this process ends by the signal too.
+  if (WIFSIGNALED(status) && (WTERMSIG(status) == SIGINT || WTERMSIG(status) == SIGTERM)) std::raise(WTERMSIG(status));
+  if (status != 0) throw ToolFailure{};
+}
+
+bool isQualified(const Parameter& variable, std::string_view word) {
+  return std::ranges::count(variable.qualifiers, word) > 0;
+}
+
 class ProgramBuild {
  public:
   explicit ProgramBuild(CcOptions options) : options_(std::move(options)) {
     if (options_.isRelocatable) options_.preprocessing.emplace_back("-D__CUDACC_RDC__");
+    deleteAtAnyEnd(folder_.path());
   }
 
   void run() {
@@ -59,7 +73,7 @@ class ProgramBuild {
     words.insert(words.begin(), HEDDLE_CLANG);
     extend(words, {"--cuda-path=/nonexistent", "-Wno-unknown-warning-option", "-Wno-unused-command-line-argument"});
     if (options_.isVerbose) printToStandardError(fmt::format("{}\n", fmt::join(words, " ")));
-    if (runToItsEnd(words) != 0) throw ToolFailure{};
+    runTool(words);
   }
 
   /// As Clang's -x names it; empty for what goes to the linker.
@@ -79,10 +93,9 @@ class ProgramBuild {
     if (language != "c") extend(words, {"-std=gnu++" + options_.standard, "-Wno-c++17-extensions"});
     if (language != "hip" && language != "cuda") return extend(words, {"-x", language}), words;
     const bool isHip = language == "hip";
-    extend(words, {"-x", "cuda", "--cuda-host-only", "-nogpuinc", "-nogpulib", "-Xclang", "-target-sdk-version=12.3",
-                   "-Xclang", "-fcuda-allow-variadic-functions", "-Wno-c++11-narrowing", "-Wno-register",
-                   "-Wno-c++20-extensions", "-Wno-unknown-pragmas", "-include", "heddle_cuda/prelude.h",
-                   "-D__HEDDLE__=1", isHip ? "-D__HEDDLE_PROFILE_AMD__=1" : "-D__HEDDLE_PROFILE_NVIDIA__=1",
+    words.insert(words.end(), cudaDialectOptions.begin(), cudaDialectOptions.end());
+    extend(words, {"-x", "cuda", "--cuda-host-only", "-nogpulib", "-Wno-unknown-pragmas", "-D__HEDDLE__=1",
+                   isHip ? "-D__HEDDLE_PROFILE_AMD__=1" : "-D__HEDDLE_PROFILE_NVIDIA__=1",
                    isHip ? "-D__HEDDLE_SUB_GROUP_SIZE__=64" : "-D__HEDDLE_SUB_GROUP_SIZE__=32"});
     return words;
   }
@@ -130,8 +143,7 @@ class ProgramBuild {
   [[nodiscard]] fs::path writeImage(const Module& module) const {
     dropin::ProgramImage image{module.selfContainedProgram(), options_.isRelocatable};
     for (const Symbol& symbol : module.symbols()) {
-      if (std::ranges::count(symbol.declaration.qualifiers, "managed") > 0)
-        image.managedVariables.push_back(symbol.declaration.linkName);
+      if (isQualified(symbol.declaration, "managed")) image.managedVariables.push_back(symbol.declaration.linkName);
     }
     fs::path path = folder_.path() / "image";
     os::saveFile(path, {pack(image)});
@@ -140,14 +152,14 @@ class ProgramBuild {
 
   /// Clang keeps the host's side of a device variable to its file. Other relocatable files must be able to name it.
   static void shareVariables(const Module& module, const std::string& object) {
-    static const std::regex ownToFile("^_Z(N.*)?L[0-9]|_GLOBAL__N_|^_ZZ");
     Words words{"objcopy", object};
     for (const Symbol& symbol : module.symbols()) {
-      const std::string& name = symbol.declaration.linkName;
-      if (!std::regex_search(name, ownToFile) && symbol.declaration.name.find('<') == std::string::npos)
-        words.push_back("--globalize-symbol=" + name);
+      const Parameter& variable = symbol.declaration;
+      const bool isInFunction = variable.linkName.starts_with("_ZZ");
+      if (!isQualified(variable, "static") && !isInFunction && variable.name.find('<') == std::string::npos)
+        words.push_back("--globalize-symbol=" + variable.linkName);
     }
-    if (words.size() > 2 && runToItsEnd(words) != 0) throw ToolFailure{};
+    if (words.size() > 2) runTool(words);
   }
 
   /// Returns the object's path.

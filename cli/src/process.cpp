@@ -1,5 +1,8 @@
 #include "process.hpp"
 
+#include <sys/wait.h>
+#include <unistd.h>
+
 #include <csignal>
 #include <heddle/emulator.hpp>
 #include <map>
@@ -16,10 +19,8 @@ void passOn(int signal, siginfo_t* info, void* /*context*/) {
   if (info->si_code != SI_KERNEL && runningChild != 0) kill(runningChild, signal);
 }
 
-}  // namespace
-
-int runToItsEnd(std::vector<std::string> words, bool movesOutputToError) {
-  runningChild = os::start(std::move(words), {movesOutputToError});
+int outlive(pid_t child) {
+  runningChild = child;
   struct sigaction passing{};
   passing.sa_sigaction = passOn;
   passing.sa_flags = SA_SIGINFO | SA_RESTART;
@@ -28,6 +29,22 @@ int runToItsEnd(std::vector<std::string> words, bool movesOutputToError) {
   const int status = os::waitFor(runningChild);
   for (const auto& [signal, action] : earlier) sigaction(signal, &action, nullptr);
   return status;
+}
+
+}  // namespace
+
+int runToItsEnd(std::vector<std::string> words, bool movesOutputToError) {
+  return outlive(os::start(std::move(words), {movesOutputToError}));
+}
+
+void deleteAtAnyEnd(const std::filesystem::path& folder) {
+  const pid_t child = fork();
+  if (child <= 0) return;
+  const int status = outlive(child);
+  std::error_code ignored;
+  std::filesystem::remove_all(folder, ignored);
+  if (WIFSIGNALED(status)) std::raise(WTERMSIG(status));
+  _exit(WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status));
 }
 
 std::filesystem::path resourceFolder() { return gdbScript().parent_path(); }

@@ -12,6 +12,10 @@ namespace heddle::cli {
 /// that program, and not this one. Throws `Error` if it cannot start.
 int runToItsEnd(std::vector<std::string> words, bool movesOutputToError = false);
 
+/// Returns in a copy of this process, which must have one thread. The original waits for the copy, deletes the folder
+/// even after Ctrl-C or a crash, and ends as the copy did.
+void deleteAtAnyEnd(const std::filesystem::path& folder);
+
 /// Holds the kernel compiler, its headers and the drop-in libraries.
 std::filesystem::path resourceFolder();
 

@@ -1,5 +1,6 @@
 #include "session/capturing.hpp"
 
+#include "kernel_abi.hpp"
 #include "session/regions.hpp"
 
 #include <dlfcn.h>
@@ -23,7 +24,7 @@ bool isInDeviceCode(std::uint64_t word) {
   Dl_info file{};
   if (word < lowestLibrary || word >= pastAllLibraries || dladdr(hostPointer(word), &file) == 0) return false;
   const std::unique_ptr<void, int (*)(void*)> library(dlopen(file.dli_fname, RTLD_LAZY | RTLD_NOLOAD), dlclose);
-  return library != nullptr && dlsym(library.get(), "heddle_entry") != nullptr;
+  return library != nullptr && dlsym(library.get(), abi::entrySymbol) != nullptr;
 }
 
 /// Such addresses cannot be carried over. But where a variable has its first value still, a replay's own will do.

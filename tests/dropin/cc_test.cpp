@@ -45,6 +45,26 @@ TEST(Cc, StandsInForNvccInAMakefile) {
   EXPECT_EQ(result.status, 5);
 }
 
+TEST(Cc, TellsStaticNamesFromThoseThatOnlyLookSo) {
+  const std::string own = R"(namespace inner { static __device__ int own = OWN; }
+    static __global__ void k() { printf("%d ", inner::own); })";
+  writeScratch("first.cu", "#define OWN 1\n" + own + R"(
+    extern __device__ int NORMAL2;
+    namespace ZL1 { extern __device__ int L2; }
+    __global__ void CONVOL2D();
+    void second();
+    int main() { int five = 5; cudaMemcpyToSymbol(ZL1::L2, &five, 4); k<<<1, 1>>>(); second(); CONVOL2D<<<1, 1>>>(); }
+    __global__ void last() { printf("%d %d", NORMAL2, ZL1::L2); })");
+  writeScratch("second.cu", "#define OWN 2\n" + own + R"(
+    __device__ int NORMAL2 = 3;
+    namespace ZL1 { __device__ int L2; }
+    __global__ void CONVOL2D() { NORMAL2 = 4; }
+    __global__ void last();
+    void second() { k<<<1, 1>>>(); CONVOL2D<<<1, 1>>>(); last<<<1, 1>>>(); })");
+  const CommandResult result = shell("heddle cc -rdc=true first.cu second.cu && ./a.out");
+  EXPECT_EQ(result.out, "1 2 4 5") << result.err;
+}
+
 TEST(Cc, TakesACppFileThatIncludesHipAsHip) {
   writeScratch("main.cpp", R"(#include <hip/hip_runtime.h>
     __global__ void k() { printf("%d\n", warpSize); }

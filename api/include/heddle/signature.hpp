@@ -46,7 +46,8 @@ struct Parameter {
   std::string linkName;       ///< A variable's mangled name.
   std::string plainTypeName;  ///< In OpenCL C, the type without qualifiers, such as "uint*".
 
-  /// In OpenCL C: "global", "constant" or "local", and "const", "restrict" and "volatile". For a variable: "managed".
+  /// In OpenCL C: "global", "constant" or "local", and "const", "restrict" and "volatile". For a variable: "managed"
+  /// and "static".
   std::vector<std::string> qualifiers;
 };
 

@@ -8,6 +8,7 @@
 
 #include <set>
 
+#include "cuda_dialect.hpp"
 #include "stages.hpp"
 
 namespace heddle::compiler {
@@ -38,12 +39,10 @@ constexpr const char* openClOptions =
     "+cl_khr_local_int32_extended_atomics,+cl_khr_int64_base_atomics,+cl_khr_int64_extended_atomics,"
     "+cl_clang_storage_class_specifiers -U__NVPTX__ -U__PTX__ -include heddle_opencl.h";
 
-// The toolkit's path, its version and PTX's are pinned, so that an installed toolkit changes nothing.
+// PTX's version is pinned, so that an installed toolkit changes nothing.
 constexpr const char* cudaOptions =
-    "-x cuda --cuda-device-only --cuda-gpu-arch=sm_80 --cuda-feature=+ptx80 -Xclang -target-sdk-version=12.3 -nogpuinc "
-    "--cuda-noopt-device-debug -std=gnu++17 -Xclang -fcuda-allow-variadic-functions -Wno-c++11-narrowing -Wno-register "
-    "-Wno-c++20-extensions -Werror=shift-count-overflow -Werror=shift-count-negative -fmacro-backtrace-limit=0 "
-    "-include heddle_cuda/prelude.h";
+    "-x cuda --cuda-device-only --cuda-gpu-arch=sm_80 --cuda-feature=+ptx80 --cuda-noopt-device-debug -std=gnu++17 "
+    "-Werror=shift-count-overflow -Werror=shift-count-negative -fmacro-backtrace-limit=0";
 
 const llvm::Regex passedOptions(
     "^(-w|-W[a-z][a-z0-9=+-]*|-cl-single-precision-constant|-cl-std=[A-Za-z0-9.+]+|-?-std=[a-z0-9+]+)$");
@@ -96,6 +95,8 @@ Clang::Clang(const protocol::FrontRequest& request, const protocol::Unit& unit, 
   for (const char* options : {unoptimisedIrOptions.data(), commonOptions, ofDialect}) {
     for (const llvm::StringRef word : llvm::split(options, ' ')) words_.push_back(word.str());
   }
+  if (dialect_ == protocol::Dialect::Cuda)
+    words_.insert(words_.end(), cudaDialectOptions.begin(), cudaDialectOptions.end());
   for (const std::string& macro : request.macros) words_.push_back("-D" + macro);
   // Clang would warn of enabling these extensions, which it knows only from OpenCL C 2.0 on.
   if (unit.text.find("cl_khr_subgroup") != std::string::npos) words_.emplace_back("-Wno-ignored-pragmas");

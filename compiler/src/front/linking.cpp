@@ -3,27 +3,16 @@
 #include <llvm/IR/DiagnosticInfo.h>
 #include <llvm/IR/DiagnosticPrinter.h>
 #include <llvm/Linker/Linker.h>
-#include <llvm/Support/Regex.h>
 
 #include "front/passes.hpp"
 #include "stages.hpp"
 
 namespace heddle::compiler {
-namespace {
-
-/// Clang gives a `static` kernel or variable outside linkage, so only its mangled name tells. A template's variable is
-/// one for all units.
-bool isStatic(const llvm::GlobalObject& object) {
-  static const llvm::Regex ownToFile("ZL[0-9]|N[[:alnum:]_]+L[0-9]|_GLOBAL__N_");
-  return ownToFile.match(object.getName()) && (llvm::isa<llvm::Function>(object) || !object.isWeakForLinker());
-}
-
-}  // namespace
 
 std::unique_ptr<llvm::Module> linkUnit(std::unique_ptr<llvm::Module> whole, std::unique_ptr<llvm::Module> unit,
                                        std::size_t number) {
   for (llvm::GlobalObject& object : unit->global_objects()) {
-    if (object.isDeclaration() || !isStatic(object)) continue;
+    if (object.isDeclaration() || !isOwnToItsFile(object)) continue;
     if (whole->getNamedValue(object.getName()) != nullptr)
       object.setName(object.getName() + ".unit" + llvm::Twine(number));
     object.setComdat(nullptr);

@@ -52,6 +52,9 @@ struct RefusalRules {
 /// What the kernel reaches that the emulator cannot run, as a compiler's diagnostic; empty if there is nothing.
 std::string findRefusal(llvm::Function& kernel, const RefusalRules& rules);
 
+/// Whether the source makes it `static`, or an instance of a template for something that is.
+bool isOwnToItsFile(const llvm::GlobalObject& object);
+
 /// "file:line:column"
 std::string placeOf(const llvm::Instruction& instruction);
 

@@ -253,6 +253,7 @@ protocol::Variable describeSymbol(const llvm::GlobalVariable& variable) {
                     variable.getDataLayout().getTypeAllocSize(variable.getValueType()));
   symbol.symbol = variable.getName();
   if (variable.getSection() == "managed") symbol.qualifiers = {"managed"};
+  if (isOwnToItsFile(variable)) symbol.qualifiers.emplace_back("static");
   return symbol;
 }
 
