@@ -51,7 +51,7 @@ class Images {
   /// Where a pointer into such a shadow leads on the device. Any other address stays.
   [[nodiscard]] std::uint64_t deviceAddressOf(std::uint64_t address) const;
 
-  /// Variables start again.
+  /// Variables start again, but for the managed ones, as on a GPU.
   void reset();
 
   /// Of the first file, which says what the device is like.

@@ -27,4 +27,8 @@ int main() {
   std::cout << "Max error: " << error << ", launches: " << launches << std::endl;
   if (DEFECT != 1) cudaFree(x);
   cudaFree(y);
+  CHECK(cudaDeviceReset());
+  forEach<<<1, 1>>>(0, [] __device__(int) {});
+  CHECK(cudaDeviceSynchronize());
+  std::cout << "After a reset: " << launches << std::endl;
 }
