@@ -1,5 +1,6 @@
 // The ten kernels with their inputs on the device: alone, beside each other device, and on one thread.
 
+#include <future>
 #include <heddle/differential.hpp>
 
 #include "annotated_kernel.hpp"
@@ -30,10 +31,30 @@ void besideFibers(benchmark::State& state, const AnnotatedKernel& kernel) {
   timeInTurns(state, ours, "fibers", Repeated(kernel.launch(), emulator({.engine = Engine::Fibers})));
 }
 
-void besideOneThread(benchmark::State& state, const AnnotatedKernel& kernel) {
-  state.SetLabel(std::to_string(emulator().info().computeUnits) + " threads");
-  timeInTurns(state, Repeated(kernel.launch(), emulator()), "one", Repeated(kernel.launch(), emulator({.threads = 1})),
-              20);
+/// Each side has a turn of many launches, since threads go to sleep between turns. The last side is a copy of the
+/// launch on each core at once, with nothing shared: the most that the machine yields, where its cores may be
+/// hyperthreads.
+void scaling(benchmark::State& state, const AnnotatedKernel& kernel) {
+  constexpr int launches = 20;
+  const unsigned cores = emulator().info().computeUnits;
+  const Repeated shared(kernel.launch(), emulator());
+  std::vector<Repeated> copies;
+  for (unsigned i = 0; i < cores; ++i) copies.emplace_back(kernel.launch(), emulator({.threads = 1}));
+  Microseconds ofOne{};
+  Microseconds ofAll{};
+  Microseconds ofCopies{};
+  for ([[maybe_unused]] auto iteration : state) {
+    ofOne += meanTime(copies[0], launches);
+    ofAll += meanTime(shared, launches * static_cast<int>(cores));
+    std::vector<std::future<Microseconds>> times;
+    for (const Repeated& copy : copies)
+      times.push_back(std::async(std::launch::async, [&copy] { return meanTime(copy, launches); }));
+    for (auto& time : times) ofCopies += time.get() / cores;
+  }
+  state.SetLabel(std::to_string(cores) + " threads");
+  state.counters["one_us"] = {ofOne.count(), benchmark::Counter::kAvgIterations};
+  state.counters["speedup"] = ofOne / ofAll;
+  state.counters["of_copies"] = cores * ofOne / ofCopies;
 }
 
 void besideDevice(benchmark::State& state, const AnnotatedKernel& kernel, const Device& device, bool checks) {
@@ -50,7 +71,7 @@ const bool registered = [] {
       benchmark::RegisterBenchmark((kind + "/" + kernel.name()).c_str(), function, kernel, arguments...)->UseRealTime();
     };
     add("engines", besideFibers);
-    add("scaling", besideOneThread);
+    add("scaling", scaling);
     for (const Device& device : otherDevices()) {
       add("fast/" + device.info().id, besideDevice, device, false);
       add("checked/" + device.info().id, besideDevice, device, true);
