@@ -1,10 +1,12 @@
 // A program that runs for long, or meets failures on its way.
 
 #include <malloc.h>
+#include <sys/sysinfo.h>
 
 #include <algorithm>
 #include <fstream>
 
+#include "support/sanitizers.hpp"
 #include "support/task_run.hpp"
 
 namespace heddle::test {
@@ -26,9 +28,8 @@ void expectNoGrowth(int rounds, const std::function<void()>& round) {
   const auto after = resourcesHeld();
   EXPECT_LT(after[0] - before[0], 16 * rounds);
   EXPECT_EQ(after[1], before[1]);
-#ifndef __SANITIZE_THREAD__  // Its own mappings grow.
+  if (hasThreadSanitizer) return;  // Its own mappings grow.
   EXPECT_LT(after[2] - before[2], 100);
-#endif
 }
 
 class Endurance : public testing::Test {
@@ -57,6 +58,14 @@ TEST_F(Endurance, AHundredThousandExecutionsLeakNothing) {
 TEST_F(Endurance, TenThousandPlansLeakNothing) {
   expectNoGrowth(10'000, [&] { planFor(counts).execute(); });
   EXPECT_THAT(data, testing::Each(10'100));
+}
+
+TEST_F(Endurance, ABufferThatFitsTheMachineButNotItsFreeMemoryIsRefused) {
+  struct sysinfo machine{};
+  ASSERT_EQ(sysinfo(&machine), 0);
+  if (machine.totalswap > 0) GTEST_SKIP() << "with swap, it may fit";
+  EXPECT_THAT(refusalOf([&] { std::ignore = device.allocate(device.info().globalMemory, "whole"); }),
+              mentions({"'whole'", "this machine has only"}));
 }
 
 TEST_F(Endurance, TheNextLaunchWorksAfterEachKindOfFailure) {

@@ -2,6 +2,7 @@
 
 #include "support/command.hpp"
 #include "support/kernel_run.hpp"
+#include "support/sanitizers.hpp"
 #include "support/scratch.hpp"
 
 namespace heddle::test {
@@ -32,9 +33,7 @@ Cost costOfChecking(const std::string& body, const std::string& sizes) {
 
 class Shadows : public testing::Test {
   void SetUp() override {
-#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
-    GTEST_SKIP() << "the sanitizer's own shadows would be counted";
-#endif
+    if (hasSanitizer) GTEST_SKIP() << "the sanitizer's own shadows would be counted";
   }
 };
 

@@ -4,6 +4,7 @@
 
 #include "support/command.hpp"
 #include "support/kernel_run.hpp"
+#include "support/sanitizers.hpp"
 #include "support/scratch.hpp"
 
 namespace heddle::test {
@@ -18,10 +19,9 @@ struct Transcript {
 
 void collectTranscripts(const fs::path& page, std::vector<Transcript>& found) {
   std::istringstream text(readFile(page));
-#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
   // A user's program cannot load a library that has sanitizers, and ThreadSanitizer holds back a timeout's signal.
-  if (text.str().find("\n$ heddle cc") != std::string::npos || page.stem() == "timeout") return;
-#endif
+  if (hasSanitizer && text.str().find("\n$ heddle cc") != std::string::npos) return;
+  if (hasThreadSanitizer && page.stem() == "timeout") return;
   bool inside = false;
   for (std::string line; std::getline(text, line);) {
     if (line.starts_with("```")) {

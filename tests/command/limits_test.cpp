@@ -2,16 +2,14 @@
 
 #include "support/command.hpp"
 #include "support/kernel_run.hpp"
+#include "support/sanitizers.hpp"
 #include "support/scratch.hpp"
 
 namespace heddle::test {
 namespace {
 
-#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
-const std::string inLittleMemory;  // The sanitizers reserve terabytes.
-#else
-const std::string inLittleMemory = "ulimit -v 1000000; ";
-#endif
+// The sanitizers reserve terabytes.
+const std::string inLittleMemory = hasSanitizer ? "" : "ulimit -v 1000000; ";
 
 class Limits : public testing::Test {
  protected:
@@ -23,6 +21,7 @@ class Limits : public testing::Test {
       macros +=
           "#define A" + std::to_string(i) + (" A" + std::to_string(i - 1)) + (" A" + std::to_string(i - 1)) + "\n";
     writeScratch("explodes.cl", macros + "kernel void k() { A50 }");
+    writeScratch("explodes.cu", "#ifdef __CUDA_ARCH__\n" + macros + "__global__ void k() { A50 }\n#endif\n");
   }
 };
 
@@ -38,7 +37,7 @@ TEST_F(Limits, WhatIsPastOneIsRefusedInLittleMemory) {
       {"k.cl --global 18446744073709551616", "outside the range"},
       {"k.cl --global 4 --offset 9223372036854775807", "63 bits"},
       {withBuffer + "'int[-1]=0'", "negative"},
-      {withBuffer + "'int[4294967296,4294967296]=0'", "73786976294838206464 bytes"},
+      {withBuffer + "'int[4294967296,4294967296]=0'", "147573952589676412928 bytes"},
       {withBuffer + "'int[1000000000000]=uninit'", "this machine has"},
       {"private.cl --global 1 --arg 'int[2]=0'", "private memory"},
       {"local.cl --global 1 --arg 'int[2]=0'", "local memory"},
@@ -53,7 +52,7 @@ TEST_F(Limits, WhatIsPastOneIsRefusedInLittleMemory) {
 }
 
 TEST_F(Limits, RunningOutOfAddressSpaceIsAnError) {
-  if (inLittleMemory.empty()) GTEST_SKIP() << "the sanitizers cannot start under ulimit -v";
+  if (hasSanitizer) GTEST_SKIP() << "the sanitizers cannot start under ulimit -v";
   for (const char* wish : {"'int[300000000]=0'", "'int[300000000]=uninit'", "'int[4]=0' --threads 256"}) {
     const CommandResult result =
         shell(inLittleMemory + "heddle run k.cl --global 1024 --local 1 --arg " + wish + " --arg 'local[4]'");
@@ -84,7 +83,7 @@ TEST_F(Limits, ATimeoutOnAnotherDeviceEndsTheCommand) {
 }
 
 TEST_F(Limits, RunsThatTimeOutAreNotComparedWithEachOther) {
-  if (inLittleMemory.empty()) GTEST_SKIP() << "ThreadSanitizer holds the timer's signal back";
+  if (hasThreadSanitizer) GTEST_SKIP() << "ThreadSanitizer holds the timer's signal back";
   const CommandResult result = shell("heddle run endless.cl --global 1 --arg 'uint[1]=0' --timeout 20ms --explore 2");
   EXPECT_THAT(result.err, mentions({"4 runs ran out of time"}));
   EXPECT_THAT(result.err, testing::Not(testing::HasSubstr("depend")));
@@ -99,10 +98,10 @@ TEST_F(Limits, AStreamThatCannotBeWrittenIsNoCrash) {
 }
 
 TEST_F(Limits, CtrlCEndsARunAndACompileAndLeavesNothingBehind) {
-  const std::string interrupted =
-      "mkdir -p tmp; TMPDIR=tmp timeout --preserve-status -s INT -k 30 1 heddle run --global 1 ";
-  EXPECT_EQ(shell(interrupted + "endless.cl --arg 'uint[1]=0'").status, 128 + SIGINT);
-  EXPECT_EQ(shell(interrupted + "explodes.cl").status, 128 + SIGINT);
+  const std::string interrupted = "mkdir -p tmp; TMPDIR=tmp timeout --preserve-status -s INT -k 30 1 heddle ";
+  for (const char* words : {"run --global 1 endless.cl --arg 'uint[1]=0'", "run --global 1 explodes.cl",
+                            "cc explodes.cu", "cc -D__CUDA_ARCH__ explodes.cu"})
+    EXPECT_EQ(shell(interrupted + words).status, 128 + SIGINT) << words;
   EXPECT_EQ(shell("timeout 30 sh -c 'until rmdir tmp; do sleep 0.05; done'").status, 0);
 }
 

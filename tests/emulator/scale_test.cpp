@@ -1,6 +1,7 @@
 #include <fstream>
 
 #include "support/kernel_run.hpp"
+#include "support/sanitizers.hpp"
 
 namespace heddle::test {
 namespace {
@@ -14,9 +15,7 @@ std::uint64_t residentPages() {
 }
 
 TEST(Scale, GroupsOf1024RunOn64Threads) {
-#ifdef __SANITIZE_THREAD__
-  GTEST_SKIP() << "ThreadSanitizer counts each fiber as a thread, and allows 8,128";
-#endif
+  if (hasThreadSanitizer) GTEST_SKIP() << "ThreadSanitizer counts each fiber as a thread, and allows 8,128";
   const KernelRun result = runOpenCl(R"(kernel void k(global int* out) {
       local int seen[1024];
       seen[get_local_id(0)] = get_local_id(0);
@@ -32,9 +31,7 @@ TEST(Scale, GroupsOf1024RunOn64Threads) {
 }
 
 TEST(Scale, MemoryDoesNotGrowWithTheNumberOfGroups) {
-#ifdef __SANITIZE_THREAD__
-  GTEST_SKIP() << "ThreadSanitizer's own memory does";
-#endif
+  if (hasThreadSanitizer) GTEST_SKIP() << "ThreadSanitizer's own memory does";
   const Device device = emulator({.engine = Engine::Fibers, .threads = 1, .schedule = Schedule::Random});
   const Kernel kernel =
       device.build(Program::fromSource("kernel void k() { barrier(CLK_LOCAL_MEM_FENCE); }", Language::OpenCL)).kernel();

@@ -1,4 +1,5 @@
 #include "support/kernel_run.hpp"
+#include "support/sanitizers.hpp"
 
 namespace heddle::test {
 namespace {
@@ -21,9 +22,8 @@ constexpr const char* endless = R"(kernel void k(global uint* out) {
 class Timeout : public testing::TestWithParam<std::tuple<Engine, bool>> {
  protected:
   void SetUp() override {
-#ifdef __SANITIZE_THREAD__
-    GTEST_SKIP() << "ThreadSanitizer holds a signal back until instrumented code runs, which a kernel is not";
-#endif
+    if (hasThreadSanitizer)
+      GTEST_SKIP() << "ThreadSanitizer holds a signal back until instrumented code runs, which a kernel is not";
   }
 
   static cli::LaunchOptions launch() {

@@ -24,9 +24,4 @@ std::string writeScratch(const std::string& name, const std::string& bytes) {
   return path;
 }
 
-std::string readFile(const fs::path& path) {
-  std::ifstream file(path, std::ios::binary);
-  return {std::istreambuf_iterator<char>(file), {}};
-}
-
 }  // namespace heddle::test

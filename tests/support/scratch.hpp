@@ -3,6 +3,8 @@
 #include <filesystem>
 #include <string>
 
+#include "os/files.hpp"
+
 namespace heddle::test {
 
 /// A folder of the running test's own, empty at its first use. Its path is the same in each run, so that the kernel
@@ -12,6 +14,6 @@ std::filesystem::path scratchFolder();
 /// Writes a file there, and returns its path.
 std::string writeScratch(const std::string& name, const std::string& bytes);
 
-std::string readFile(const std::filesystem::path& path);
+using os::readFile;
 
 }  // namespace heddle::test

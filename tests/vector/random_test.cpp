@@ -21,7 +21,8 @@ std::vector<std::uint64_t> seeds(unsigned count) {
   return all;
 }
 
-/// The one at hand, and older ones with narrower vectors. To keep the usual run short, it gives each seed one of them.
+/// The one at hand, and older ones with narrower vectors. To keep the usual run short, it gives each seed one of them:
+/// the widest, for those that once failed there.
 std::vector<std::string> cpusFor(std::uint64_t seed) {
   std::vector<std::string> cpus{""};
 #ifdef __x86_64__
