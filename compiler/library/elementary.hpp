@@ -21,10 +21,12 @@ T polynomial(T x, T sum, Coefficients... rest) {
 /// A whole number of up to 22 bits is in the low bits of its sum with this.
 constexpr f32 shifter = 0x1.8p23F;
 
+inline int wholeOf(f32 whole) { return static_cast<int>(toBits(whole + shifter) - toBits(shifter)); }
+
 /// e^rest * 2^power, for |rest| up to half of ln 2.
 inline f32 scaledExp(f32 rest, f32 power) {
   const f32 sum = polynomial(rest, 1 / 5040.F, 1 / 720.F, 1 / 120.F, 1 / 24.F, 1 / 6.F, 0.5F, 1, 1);
-  const int whole = static_cast<int>(toBits(power + shifter) - toBits(shifter));
+  const int whole = wholeOf(power);
   return sum * powerOfTwo<f32>(whole >> 1) * powerOfTwo<f32>(whole - (whole >> 1));
 }
 
@@ -35,10 +37,20 @@ T limited(T x, T bound) {
   return x > bound ? bound : x;
 }
 
-inline f32 exp(f32 x) {
-  x = limited(x, 110.F);
+/// A number as rest + power * ln 2.
+struct Reduced {
+  f32 rest;
+  f32 power;
+};
+
+inline Reduced reducedByLn2(f32 x) {
   const f32 power = rint(x * 0x1.715476p0F);
-  return scaledExp(fma(power, 0x1.05c61p-29F, fma(power, -0x1.62e43p-1F, x)), power);
+  return {fma(power, 0x1.05c61p-29F, fma(power, -0x1.62e43p-1F, x)), power};
+}
+
+inline f32 exp(f32 x) {
+  const auto [rest, power] = reducedByLn2(limited(x, 110.F));
+  return scaledExp(rest, power);
 }
 
 inline f32 exp2(f32 x) {
@@ -73,10 +85,11 @@ T logOf(T x, T usual) {
   return x > 0 ? (x == infinity<T> ? x : usual) : special;
 }
 
-inline f32 log(f32 x) {
-  const auto [excess, power] = nearOne(x);
-  return logOf(x, fma(power, 0x1.62e43p-1F, excess + fma(power, -0x1.05c61p-29F, logBeyondSlope(excess))));
+inline f32 naturalLog(NearOne x) {
+  return fma(x.power, 0x1.62e43p-1F, x.excess + fma(x.power, -0x1.05c61p-29F, logBeyondSlope(x.excess)));
 }
+
+inline f32 log(f32 x) { return logOf(x, naturalLog(nearOne(x))); }
 
 inline f32 log2(f32 x) {
   const auto [excess, power] = nearOne(x);
@@ -84,8 +97,8 @@ inline f32 log2(f32 x) {
   return logOf(x, power + fma(excess, scale, fma(excess, 0x1.4ae0cp-26F, logBeyondSlope(excess) * scale)));
 }
 
-/// For x that is not negative. It is computed in double, since y magnifies the logarithm's error.
-inline f32 powerOfMagnitude(f32 x, f32 y) {
+/// A negative x gives NaN. It is computed in double, since y magnifies the logarithm's error.
+inline f32 powerOfMagnitude(f32 x, f64 y) {
   const auto [excess, power] = nearOne(x);
   const f64 ratio = excess / (excess + 2.0);
   const f64 inverseTanh = ratio * polynomial(ratio * ratio, 1 / 13., 1 / 11., 1 / 9., 1 / 7., 1 / 5., 1 / 3., 1);

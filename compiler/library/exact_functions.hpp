@@ -145,12 +145,18 @@ T nextafter(T x, T y) {
   return fromBits<T>((x < y) == (x > 0) ? toBits(x) + 1 : toBits(x) - 1);
 }
 
-/// The remainder of two magnitudes by long division, and the low bits of the quotient.
+/// The remainder of two magnitudes, and the low bits of the quotient.
 template <Float T>
 T divideMagnitudes(T x, T y, u32& quotient) {
   quotient = 0;
   if (isnan(y) || y == 0 || !isfinite(x)) return notANumber<T>;
   if (fabs(x) < fabs(y)) return fabs(x);
+  // Rounding makes a short quotient at most 1 too great, and either way the fused rest is exact.
+  if (const T whole = trunc(fabs(x / y)); whole < 0x1p22F) {
+    const T rest = fma(-whole, fabs(y), fabs(x));
+    quotient = static_cast<int>(whole) - (rest < 0 ? 1 : 0);
+    return rest < 0 ? rest + fabs(y) : rest;
+  }
   const Unpacked dividend(x);
   const Unpacked divisor(y);
   constexpr int room = 63 - Format<T>::fractionBits;

@@ -3,7 +3,7 @@
 // The functions that come from libclc. It is raw material: where it misses OpenCL's bounds or special values, as
 // tests/maths shows, the fault is worked round here.
 
-#include "elementary.hpp"
+#include "elementary_relatives.hpp"
 
 // These have the mangled names of libclc's scalar overloads.
 #define LIBCLC_UNARY(name) \
@@ -53,6 +53,7 @@ DIRECT(atanh)
 DIRECT(cbrt)
 DIRECT(cos)
 DIRECT(cosh)
+DIRECT(erfc)
 DIRECT(exp10)
 DIRECT(log)
 DIRECT(log10)
@@ -67,7 +68,6 @@ KEEPING_MINUS_ZERO(expm1)
 KEEPING_MINUS_ZERO(sin)
 KEEPING_MINUS_ZERO(tan)
 FROM_LIBCLC(cospi, signZero(::cospi(x), T(1)))
-FROM_LIBCLC(erfc, ::erfc(f64{x}))
 FROM_LIBCLC(lgamma, isinf(x) ? infinity<T> : ::lgamma(x))
 FROM_LIBCLC(sinpi, signZero(::sinpi(x), x))
 FROM_LIBCLC(tanpi, signZero(::tanpi(x), isOdd(x) ? -x : x))
