@@ -88,6 +88,7 @@ add_executable(heddle-compiler
   src/vector/private_memory.cpp
   src/vector/region_ends.cpp
   src/vector/regions.cpp
+  src/vector/row_loads.cpp
   src/vector/screen_lowering.cpp
   src/vector/shapes.cpp
   src/vector/strides.cpp

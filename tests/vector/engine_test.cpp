@@ -68,6 +68,20 @@ TEST(VectorEngine, ReachesMemoryPastIdleLanesThatWrapOrStray) {
   expectFibersResults("out[i] = in[(me ^ (int)(in[0] * 60)) + 64] + ((const double*)in)[me ^ 5];");
 }
 
+TEST(VectorEngine, ReadsAheadInARowOnlyWhatTheLoopWould) {
+  const auto walk = [](const std::string& body) {
+    expectFibersResults(
+        "const int n = 17 + in[0] * 3; const float* row = in + 4096 - n - i % 64 * n;\n"
+        "for (int c = 0; c < n; ++c) {" +
+        body + "} out[i] = v;");
+  };
+  walk("v = v * 0.5f + row[c] * in[c];");
+  walk("const float* own = me % 3 == 0 ? nullptr : row; if (own) v = v * 0.5f + own[c];");
+  walk("if (row[c] > 0.9f) break; v = v * 0.5f + row[c];");
+  walk("v = v * 0.5f + row[c] + row[n - 1 - c] + in[(unsigned char)(9 * i + c)];");
+  walk("if (i < 150) out[301 + i * 20 + c] = out[300 + i * 20 + c] + row[c];");
+}
+
 TEST(VectorEngine, SaysWhyItLeavesAKernelToTheFibers) {
   for (const auto& [body, reason] : std::map<std::string, std::string>{
            {"if (i == 0) atomicExch((int*)out, 1); while (atomicAdd((int*)out, 0) == 0) {}", "a loop that may wait"},

@@ -36,7 +36,7 @@ kernel void k(global const uint* in, global uint* out, global uint* sums, global
 /// Expands patterns in which `$` and a letter stand for something random. See `expand`.
 class Generator {
  public:
-  explicit Generator(std::uint64_t seed) : random_(seed) {
+  explicit Generator(std::uint64_t seed) : random_(seed), walksRows_(seed >= RandomKernel::firstWithRows) {
     isPortable = below(2) == 0;
     seesGroups_ = below(4) != 0;
     hasLanes_ = !isPortable && seesGroups_ && below(2) == 0;
@@ -180,7 +180,15 @@ class Generator {
     addIf(divergentLoops_ > 0, patterns,
           {"if ($c) break;", "if ($c) { $v += 1; continue; }", "if ($c) { $o = $e; break; }"});
     addIf(mayReturn_, patterns, {"if ($c) { $o = $e; return; }"});
-    if (depth < 3 && below(depth + 2) < 2) {
+    if (walksRows_ && below(3) == 0) {
+      patterns = {"for (uint $i = 0, row = $e & 1023, end = $u & 31; $i < end; ++$i) ${$v = $v * 3 + in[row + $i];}",
+                  "for (int $i = $e & 255, end = $i + ($e & 31); $i < end; ++$i) ${$v += in[$i] ^ $e;}",
+                  "for (int $i = 0; $i < 99; ++$i) ${f = f * 0.5f + ((global const uchar*)in)[id * n + $i];}",
+                  "for (size_t $i = $u & 3; $i < n; ++$i) ${$v ^= ((global const ulong*)in)[x * 9 + $i] >> $n;}",
+                  "for (uint $i = 0; $i < n; ++$i) ${ if ($c) $v += in[x * 16 + $i]; $v -= in[x * 16 + $i + 1];}",
+                  "for (uchar $i = 250 - x, end = $i + n; $i != end; ++$i) ${$v += $v + in[$i];}",
+                  "q += vload4($e & 1023, in) + vload8($e & 511, in).s7520;"};
+    } else if (depth < 3 && below(depth + 2) < 2) {
       patterns = {"if ($c) {\n$s}",
                   "if ($c) {\n$s} else {\n$s}",
                   "for (uint $i = 0; $i < ($e & 3); ++$i) ${$D$s$d}",
@@ -212,6 +220,7 @@ class Generator {
   }
 
   std::mt19937_64 random_;
+  bool walksRows_;
   bool seesGroups_;
   bool hasLanes_;
   bool hasOrder_;

@@ -9,6 +9,10 @@ namespace heddle::test {
 
 /// A race-free kernel in OpenCL C that always ends, and a launch of it. A seed gives the same one everywhere.
 struct RandomKernel {
+  /// From this seed on, loops also read along a row for each work-item. The seeds below keep the kernels that once
+  /// failed.
+  static constexpr std::uint64_t firstWithRows = 2'000'000;
+
   explicit RandomKernel(std::uint64_t seed);
 
   std::string source;

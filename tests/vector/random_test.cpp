@@ -30,7 +30,7 @@ std::vector<std::string> cpusFor(std::uint64_t seed) {
   if (__builtin_cpu_supports("avx2")) cpus.emplace_back("x86-64-v2");
 #endif
   if (std::getenv("HEDDLE_RANDOM_KERNELS") != nullptr) return cpus;
-  return {cpus[seed < usualKernels ? seed % cpus.size() : 0]};
+  return {cpus[seed < usualKernels || seed >= RandomKernel::firstWithRows ? seed % cpus.size() : 0]};
 }
 
 KernelRun runOn(Engine engine, const RandomKernel& kernel, const std::string& cpu = "") {
@@ -56,6 +56,8 @@ TEST_P(Random, GivesTheFibersBitsAtEachWidth) {
 }
 
 INSTANTIATE_TEST_SUITE_P(Each, Random, testing::ValuesIn(seeds(usualKernels)), testing::PrintToStringParamName());
+INSTANTIATE_TEST_SUITE_P(Rows, Random, testing::Range(RandomKernel::firstWithRows, RandomKernel::firstWithRows + 12),
+                         testing::PrintToStringParamName());
 
 // Each once failed on AVX-512. They have a loop that never runs, a row whose lanes are mostly idle, and a gather in
 // which a whole register of them is.

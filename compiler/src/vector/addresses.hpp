@@ -6,6 +6,9 @@
 
 namespace heddle::compiler {
 
+/// Beyond this many elements from one lane to the next, most of what is moved would be gaps.
+constexpr std::int64_t widestPitch = 4;
+
 /// An address as a pointer that all lanes have in common, and a sum of indices.
 class SplitAddress {
  public:

@@ -109,6 +109,25 @@ llvm::Value* Lanes::deinterleave(llvm::Value* flat, llvm::Type* type, unsigned p
   return type->isVectorTy() ? assemble(widen(type), part) : part(0);
 }
 
+/// Each round parts the even elements from the odd, which any CPU does quickly. LLVM makes a poor job of one shuffle.
+llvm::Value* Lanes::transpose(llvm::ArrayRef<llvm::Value*> vectors) {
+  llvm::Type* type = vectors.front()->getType();
+  const unsigned length = laneCount(type);
+  llvm::SmallVector<llvm::Value*> parts;
+  for (unsigned lane = 0; lane < width; lane += width / length)
+    parts.push_back(length == width ? vectors[lane]
+                                    : llvm::concatenateVectors(builder, vectors.slice(lane, width / length)));
+  for (unsigned done = 1; done < length; done *= 2) {
+    llvm::SmallVector<llvm::Value*> parted;
+    for (const unsigned odd : {0, 1}) {
+      for (unsigned i = 0; i < length; i += 2)
+        parted.push_back(builder.CreateShuffleVector(parts[i], parts[i + 1], llvm::createStrideMask(odd, 2, width)));
+    }
+    parts = parted;
+  }
+  return assemble(widen(type), [&](unsigned i) { return parts[i]; });
+}
+
 llvm::Value* Lanes::orAll(llvm::Value* mask) { return mask != nullptr ? mask : splat(builder.getTrue()); }
 
 llvm::Value* Lanes::bitsOf(llvm::Value* mask) { return builder.CreateBitCast(orAll(mask), builder.getIntNTy(width)); }

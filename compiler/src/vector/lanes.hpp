@@ -31,6 +31,9 @@ class Lanes {
   llvm::Value* interleave(llvm::Value* wide, unsigned pitch);
   llvm::Value* deinterleave(llvm::Value* flat, llvm::Type* type, unsigned pitch);
 
+  /// Makes one wide vector of each lane's own. Their length is a power of two, up to the width.
+  llvm::Value* transpose(llvm::ArrayRef<llvm::Value*> vectors);
+
   llvm::Value* orAll(llvm::Value* mask);
   llvm::Value* bitsOf(llvm::Value* mask);
   llvm::Value* any(llvm::Value* mask);

@@ -24,6 +24,14 @@ llvm::Value* moveInLoop(Widening& to, llvm::Type* type, llvm::Value* start, llvm
   return value != nullptr ? nullptr : builder.CreateLoad(type, copy);
 }
 
+/// Points the idle lanes at a variable that nothing else uses.
+llvm::Value* divertIdle(Widening& to, llvm::Type* type, llvm::Value* addresses, llvm::Value* mask) {
+  if (mask == nullptr) return addresses;
+  llvm::Value* spare =
+      to.builder.CreateAddrSpaceCast(addVariable(to.function, type), addresses->getType()->getScalarType());
+  return to.builder.CreateSelect(mask, addresses, to.splat(spare));
+}
+
 }  // namespace
 
 llvm::Value* moveRow(Widening& to, llvm::Type* type, llvm::Value* start, llvm::Value* value, llvm::Value* mask) {
@@ -52,16 +60,20 @@ llvm::Value* moveScattered(Widening& to, llvm::Type* type, llvm::Value* addresse
   const bool isNative = (value ? to.target.isLegalMaskedScatter(type, anyAlignment)
                                : to.target.isLegalMaskedGather(type, anyAlignment)) &&
                         !to.target.forceScalarizeMaskedGather(llvm::cast<llvm::VectorType>(type), anyAlignment);
-  if (mask != nullptr && !isNative) {
-    llvm::Value* spare = builder.CreateAddrSpaceCast(addVariable(to.function, type->getScalarType()),
-                                                     addresses->getType()->getScalarType());
-    addresses = builder.CreateSelect(std::exchange(mask, nullptr), addresses, to.splat(spare));
-  }
+  if (!isNative) addresses = divertIdle(to, type->getScalarType(), addresses, std::exchange(mask, nullptr));
   // Idle lanes load zero, so that the gather waits for no register's earlier value.
   if (value == nullptr)
     return builder.CreateMaskedGather(type, addresses, anyAlignment, mask, llvm::Constant::getNullValue(type));
   builder.CreateMaskedScatter(value, addresses, anyAlignment, mask);
   return nullptr;
+}
+
+llvm::SmallVector<llvm::Value*> loadEach(Widening& to, llvm::Type* type, llvm::Value* addresses, llvm::Value* mask) {
+  addresses = divertIdle(to, type, addresses, mask);
+  llvm::SmallVector<llvm::Value*> values;
+  for (unsigned lane = 0; lane < to.width; ++lane)
+    values.push_back(to.builder.CreateAlignedLoad(type, laneOf(to.builder, addresses, lane), anyAlignment));
+  return values;
 }
 
 }  // namespace heddle::compiler

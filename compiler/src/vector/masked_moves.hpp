@@ -11,4 +11,7 @@ llvm::Value* moveRow(Widening& to, llvm::Type* type, llvm::Value* start, llvm::V
 llvm::Value* moveScattered(Widening& to, llvm::Type* type, llvm::Value* addresses, llvm::Value* value,
                            llvm::Value* mask);
 
+/// One load of `type` for each lane.
+llvm::SmallVector<llvm::Value*> loadEach(Widening& to, llvm::Type* type, llvm::Value* addresses, llvm::Value* mask);
+
 }  // namespace heddle::compiler

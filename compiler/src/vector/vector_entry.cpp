@@ -95,7 +95,9 @@ void buildVectorEntry(llvm::Function& kernel, const protocol::NativeRequest& req
   for (auto& [code, region] : regions.byCode) {
     reply.takesRowsOfGroups = reply.takesRowsOfGroups && region.isTrusted;
     lowerTouches(*region.function);
-    if (region.width > 1) region.function = &widenRegion(*region.function, region.width, request.wideOffsets, machine);
+    if (region.width == 1) continue;
+    if (!request.wideOffsets) joinRowLoads(*region.function, region.width);
+    region.function = &widenRegion(*region.function, region.width, request.wideOffsets, machine);
   }
   reply.scratchBytes = geometry.scratchBytes;
 

@@ -9,8 +9,8 @@
 namespace heddle::compiler {
 namespace {
 
-/// Beyond this many elements from one lane to the next, most of what is moved would be gaps.
-constexpr std::int64_t widestPitch = 4;
+/// From this length on, a load of each lane's vector beats a gather of each part.
+constexpr unsigned fewestTransposed = 4;
 
 class WideAccess {
  public:
@@ -33,7 +33,8 @@ class WideAccess {
       if (pitch == -1 && !type_->isVectorTy()) return inReverse();
     }
     if (!split_) return scattered(to_.wide(address_));
-    if (isPlaced && to_.mask == nullptr && llvm::isInt<16>(shape.stride)) return inSteps(shape.stride);
+    if (isPlaced && to_.mask == nullptr && llvm::isInt<16>(shape.stride) && !isTransposed())
+      return inSteps(shape.stride);
     if (const auto butterfly = type_->isVectorTy() ? std::nullopt : split_->asButterfly(partBytes_))
       return crosswise(*butterfly);
     llvm::Value* root = split_->root();
@@ -47,6 +48,10 @@ class WideAccess {
   }
 
  private:
+  [[nodiscard]] bool isTransposed() const {
+    return value_ == nullptr && parts_ >= fewestTransposed && parts_ <= to_.width && llvm::isPowerOf2_32(parts_);
+  }
+
   /// An inactive first lane may have wrapped where the active ones have not.
   llvm::Value* firstAddress() {
     llvm::Value* first = to_.first(address_);
@@ -113,6 +118,7 @@ class WideAccess {
   }
 
   llvm::Value* scattered(llvm::Value* addresses) {
+    if (isTransposed()) return to_.transpose(loadEach(to_, type_, addresses, to_.mask));
     llvm::Value* result = llvm::PoisonValue::get(to_.widen(type_));
     for (unsigned i = 0; i < parts_; ++i) {
       llvm::Value* places = i == 0 ? addresses : builder_.CreatePtrAdd(addresses, builder_.getInt64(i * partBytes_));
