@@ -117,8 +117,9 @@ void closeRegions(Regions& regions, const Geometry& geometry, llvm::ArrayRef<Mee
 void lowerTouches(llvm::Function& region);
 void lowerDoubts(llvm::Function& entry);
 
-/// Has a loop in which each work-item reads along a row of its own load several elements at a time.
-void joinRowLoads(llvm::Function& region, unsigned lanes);
+/// Has a loop in which each work-item reads along a row of its own load several elements at a time. It takes from
+/// `budget` the bytes that an iteration of each such loop gathers, and leaves a loop for which that is too little.
+void joinRowLoads(llvm::Function& region, unsigned lanes, std::uint64_t& budget);
 
 /// Returns a function that runs the region for `lanes` work-items, from the one whose ids it is given.
 llvm::Function& widenRegion(llvm::Function& region, unsigned lanes, bool wideOffsets,

@@ -127,7 +127,8 @@ class RowLoads {
   llvm::TargetTransformInfo target_;
 };
 
-/// The loads in loops whose lanes are not known to lie side by side.
+/// The loads in loops whose lanes are not known to lie side by side. `Flow` leaves the loops in the form that the
+/// unroller needs.
 llvm::SmallVector<llvm::LoadInst*> gathersInLoops(llvm::Function& region, unsigned lanes) {
   const Flow flow(region);
   const Shapes shapes(flow, {.lanes = lanes});
@@ -140,9 +141,19 @@ llvm::SmallVector<llvm::LoadInst*> gathersInLoops(llvm::Function& region, unsign
   return loads;
 }
 
+/// The time to compile the unrolled loop grows with this.
+std::uint64_t bytesGatheredIn(const llvm::Loop& loop, llvm::ArrayRef<llvm::LoadInst*> gathers, unsigned lanes) {
+  std::uint64_t bytes = 0;
+  for (const llvm::LoadInst* load : gathers) {
+    if (loop.contains(load))
+      bytes += lanes * std::max<std::uint64_t>(load->getDataLayout().getTypeStoreSize(load->getType()), 4);
+  }
+  return bytes;
+}
+
 }  // namespace
 
-void joinRowLoads(llvm::Function& region, unsigned lanes) {
+void joinRowLoads(llvm::Function& region, unsigned lanes, std::uint64_t& budget) {
   if (lanes < joined) return;
   const auto gathers = gathersInLoops(region, lanes);
   if (gathers.empty()) return;
@@ -151,6 +162,12 @@ void joinRowLoads(llvm::Function& region, unsigned lanes) {
   for (llvm::LoadInst* load : gathers) {
     if (llvm::Loop* loop = rows.loopWalkedBy(*load)) walkers[loop].emplace_back(load);
   }
+  walkers.remove_if([&](const auto& entry) {
+    const std::uint64_t cost = bytesGatheredIn(*entry.first, gathers, lanes);
+    if (cost > budget) return true;
+    budget -= cost;
+    return false;
+  });
   for (const auto& [loop, loads] : walkers) rows.unrollAndJoin(*loop, loads);
 }
 

@@ -16,6 +16,9 @@ constexpr std::uint64_t shortestRow = 4;
 /// A screen doubles it, which must not take a kernel past the device's limit.
 constexpr std::uint64_t mostScreenedPrivateBytes = 64 << 10;
 
+/// Eight rows of floats in 32 lanes, which add about half a second to the compile.
+constexpr std::uint64_t mostJoinedRowBytes = 1024;
+
 constexpr llvm::StringLiteral widePipeline =
     "sroa<modify-cfg>,early-cse<memssa>,simplifycfg,instcombine<no-verify-fixpoint>,loop-mssa(licm),"
     "loop-mssa(simple-loop-unswitch<nontrivial>),simplifycfg,loop-mssa(licm),gvn,loop(indvars,loop-deletion),dse,"
@@ -92,11 +95,12 @@ void buildVectorEntry(llvm::Function& kernel, const protocol::NativeRequest& req
   for (auto& [code, region] : regions.byCode) region.width = admissibleWidth(*region.function, geometry);
   closeRegions(regions, geometry, places, request);
   reply.takesRowsOfGroups = !runsGroupByGroup;
+  std::uint64_t rowBudget = mostJoinedRowBytes;
   for (auto& [code, region] : regions.byCode) {
     reply.takesRowsOfGroups = reply.takesRowsOfGroups && region.isTrusted;
     lowerTouches(*region.function);
     if (region.width == 1) continue;
-    if (!request.wideOffsets) joinRowLoads(*region.function, region.width);
+    if (!request.wideOffsets) joinRowLoads(*region.function, region.width, rowBudget);
     region.function = &widenRegion(*region.function, region.width, request.wideOffsets, machine);
   }
   reply.scratchBytes = geometry.scratchBytes;
