@@ -39,6 +39,7 @@ void scaling(benchmark::State& state, const AnnotatedKernel& kernel) {
   const unsigned cores = emulator().info().computeUnits;
   const Repeated shared(kernel.launch(), emulator());
   std::vector<Repeated> copies;
+  copies.reserve(cores);
   for (unsigned i = 0; i < cores; ++i) copies.emplace_back(kernel.launch(), emulator({.threads = 1}));
   Microseconds ofOne{};
   Microseconds ofAll{};
@@ -47,6 +48,7 @@ void scaling(benchmark::State& state, const AnnotatedKernel& kernel) {
     ofOne += meanTime(copies[0], launches);
     ofAll += meanTime(shared, launches * static_cast<int>(cores));
     std::vector<std::future<Microseconds>> times;
+    times.reserve(cores);
     for (const Repeated& copy : copies)
       times.push_back(std::async(std::launch::async, [&copy] { return meanTime(copy, launches); }));
     for (auto& time : times) ofCopies += time.get() / cores;
