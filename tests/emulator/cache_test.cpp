@@ -63,6 +63,14 @@ TEST_F(Cache, IsBounded) {
   EXPECT_EQ(shell("ls cache/* | wc -l").out, "2\n");
 }
 
+TEST_F(Cache, LosesWhatWasUsedLongestAgo) {
+  shell(command());
+  shell("cd cache/* && truncate -s 600K older newer && touch -d 2001-01-01 older && touch -d 2002-01-01 newer");
+  // The kernel's code is over a hundredth of this capacity, so storing it is sure to evict.
+  EXPECT_EQ(shell("HEDDLE_CACHE_MB=1 " + command("-DEXTRA=7")).status, 0);
+  EXPECT_EQ(shell("ls cache/* | grep er$").out, "newer\n");
+}
+
 TEST_F(Cache, IsRefusedIfOthersCouldWriteIt) {
   shell(command());
   EXPECT_THAT(shell("chmod o+w cache/* && " + command()).err, mentions({"only you can write"}));

@@ -51,6 +51,12 @@ std::uintmax_t capacity() {
   return (named.empty() ? defaultMegabytes : std::stoull(named)) << 20;
 }
 
+/// Listing a full cache takes longer than a compile, so it is done about once for each hundredth of the capacity that
+/// is stored. The key draws the lot, since processes then need no shared count.
+bool isTimeToEvict(const std::string& key, std::size_t addedBytes) {
+  return XXH3_64bits(key.data(), key.size()) % (capacity() / 100 + 1) < addedBytes;
+}
+
 void markUsed(const fs::path& path) {
   std::error_code ignored;
   fs::last_write_time(path, fs::file_time_type::clock::now(), ignored);
@@ -104,11 +110,11 @@ std::optional<Artifact> KernelCache::find(const std::string& key) const {
 void KernelCache::store(const std::string& key, Artifact& artifact,
                         const std::vector<std::string>& dependencies) const {
   if (folder_.empty()) return;
-  evict();
   Manifest manifest{artifact.description, contentHash(artifact.bytes)};
   for (const std::string& path : dependencies) manifest.dependencies.emplace_back(path, stateOf(path));
   std::string body;
   nlohmann::json::to_cbor(manifest, body);
+  if (isTimeToEvict(key, artifact.bytes.size() + body.size())) evict();
   try {
     os::saveFile(folder_ / manifest.payload, {artifact.bytes});
     os::saveFile(folder_ / (key + ".entry"), {contentHash(body), body});
