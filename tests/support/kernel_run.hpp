@@ -45,7 +45,7 @@ struct KernelRun {
 /// On the options' device, or else on the default one, so HEDDLE_DEVICE tries any test on a GPU.
 KernelRun run(const cli::LaunchOptions& options);
 
-/// Each saves the source in the test's folder, and runs it. The options' `file` is not used.
+/// Each saves the source in a file, and runs it. The options' `file` is not used.
 KernelRun runOpenCl(const std::string& source, cli::LaunchOptions options);
 KernelRun runCuda(const std::string& source, cli::LaunchOptions options);
 KernelRun runHip(const std::string& source, cli::LaunchOptions options);

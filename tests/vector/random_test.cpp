@@ -1,9 +1,9 @@
 // Random kernels on both engines, at each width, and on an OpenCL device. HEDDLE_RANDOM_KERNELS=FIRST,COUNT picks
 // others.
 
-#include <cstdio>
 #include <cstdlib>
 #include <numeric>
+#include <sstream>
 
 #include "support/kernel_run.hpp"
 #include "vector/random_kernel.hpp"
@@ -15,7 +15,8 @@ constexpr unsigned usualKernels = 200;
 
 std::vector<std::uint64_t> seeds(unsigned count) {
   unsigned first = 0;
-  if (const char* chosen = std::getenv("HEDDLE_RANDOM_KERNELS")) std::sscanf(chosen, "%u,%u", &first, &count);
+  if (const char* chosen = std::getenv("HEDDLE_RANDOM_KERNELS"))
+    (std::istringstream(chosen) >> first).ignore() >> count;
   std::vector<std::uint64_t> all(count);
   std::iota(all.begin(), all.end(), first);
   return all;
