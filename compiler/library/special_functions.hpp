@@ -23,7 +23,7 @@ inline f64 gammaOf(f64 x) {
   constexpr int headroom = 500;
   Wide product{powerOfTwo<f64>(-headroom), 0};
   const bool divides = x < 1;
-  for (; x < 1; x += 1) product = times(product, x);
+  while (x < 1) product = times(product, x++);
   while (x > 2) product = times(product, x -= 1);
   const f64 core = exp(lgamma(x));
   return divides ? ldexp(core / product.high, -headroom) : ldexp(core * product.high, headroom);
