@@ -1,18 +1,13 @@
 #include "support/kernel_run.hpp"
 
-#include "os/files.hpp"
+#include "support/scratch.hpp"
 #include "workload.hpp"
 
 namespace heddle::test {
 namespace {
 
-/// Equal sources get one path, so that the kernel cache serves each test after the first.
 KernelRun runFile(const std::string& name, const std::string& source, cli::LaunchOptions& options) {
-  const std::filesystem::path folder =
-      std::filesystem::path(HEDDLE_BINARY_DIR "/scratch/sources") / std::to_string(std::hash<std::string>{}(source));
-  std::filesystem::create_directories(folder);
-  options.file = folder / name;
-  os::saveFile(options.file, {source});
+  options.file = writeSharedScratch(name, source);
   return run(options);
 }
 

@@ -2,26 +2,36 @@
 
 #include <gtest/gtest.h>
 
-#include <fstream>
-
 namespace heddle::test {
+namespace {
 
 namespace fs = std::filesystem;
+
+fs::path scratchRoot() { return HEDDLE_BINARY_DIR "/scratch"; }
+
+std::string saveWithFolders(const fs::path& path, const std::string& bytes) {
+  fs::create_directories(path.parent_path());
+  os::saveFile(path, {bytes});
+  return path;
+}
+
+}  // namespace
 
 fs::path scratchFolder() {
   static fs::path emptied;
   const testing::TestInfo& test = *testing::UnitTest::GetInstance()->current_test_info();
-  fs::path folder = fs::path(HEDDLE_BINARY_DIR) / "scratch" / test.test_suite_name() / test.name();
+  fs::path folder = scratchRoot() / test.test_suite_name() / test.name();
   if (std::exchange(emptied, folder) != folder) fs::remove_all(folder);
   fs::create_directories(folder);
   return folder;
 }
 
 std::string writeScratch(const std::string& name, const std::string& bytes) {
-  const fs::path path = scratchFolder() / name;
-  fs::create_directories(path.parent_path());
-  std::ofstream(path, std::ios::binary) << bytes;
-  return path;
+  return saveWithFolders(scratchFolder() / name, bytes);
+}
+
+std::string writeSharedScratch(const std::string& name, const std::string& bytes) {
+  return saveWithFolders(scratchRoot() / "sources" / std::to_string(std::hash<std::string>{}(bytes)) / name, bytes);
 }
 
 }  // namespace heddle::test

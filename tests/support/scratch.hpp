@@ -14,6 +14,9 @@ std::filesystem::path scratchFolder();
 /// Writes a file there, and returns its path.
 std::string writeScratch(const std::string& name, const std::string& bytes);
 
+/// The same, in a folder that the bytes name, so that the kernel cache serves each test of one source after the first.
+std::string writeSharedScratch(const std::string& name, const std::string& bytes);
+
 using os::readFile;
 
 }  // namespace heddle::test
