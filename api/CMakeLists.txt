@@ -60,22 +60,32 @@ add_library(heddle_upper OBJECT
   upper/compare/diagnosis.cpp
   upper/compare/differential.cpp
   upper/compare/elements.cpp
+  upper/compare/observation.cpp
   upper/graph/task_arguments.cpp
   upper/graph/task_graph.cpp
   upper/graph/worker_grid.cpp
+  upper/plan/aliasing.cpp
   upper/plan/array_table.cpp
   upper/plan/batch.cpp
   upper/plan/device_array.cpp
   upper/plan/execution_plan.cpp
-  upper/plan/observation.cpp
+  upper/plan/pending_execution.cpp
   upper/plan/plan.cpp
+  upper/plan/plan_comparison.cpp
   upper/plan/planned_graph.cpp
   upper/plan/planned_task.cpp
   upper/plan/port.cpp
   upper/plan/preparation.cpp
   upper/plan/profiler.cpp
+  upper/plan/storage.cpp
+  upper/plan/task_snapshot.cpp
   upper/plan/transfer_watch.cpp)
 add_library(heddle_workload OBJECT
+  upper/report/diff_page.cpp
+  upper/report/diff_text.cpp
+  upper/report/html.cpp
+  upper/workload/arithmetic.cpp
+  upper/workload/build_store.cpp
   upper/workload/data_spec.cpp
   upper/workload/fill.cpp
   upper/workload/launch_description.cpp
@@ -83,7 +93,7 @@ add_library(heddle_workload OBJECT
   upper/workload/replay.cpp
   upper/workload/text.cpp
   upper/workload/workload.cpp)
-# A launch's data is made once, so this may be optimised lightly.
+# A launch's data and its report are made once, so this may be optimised lightly.
 target_compile_options(heddle_workload PRIVATE $<$<CONFIG:Release>:-O1>)
 foreach(part heddle_upper heddle_workload)
   target_include_directories(${part} PRIVATE include upper)

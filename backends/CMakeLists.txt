@@ -12,10 +12,12 @@ add_library(heddle_gpus OBJECT
   hip/nvidia_api.cpp
   opencl/opencl_api.cpp
   opencl/opencl_backend.cpp
+  opencl/opencl_drivers.cpp
   opencl/opencl_images.cpp
   opencl/opencl_memory.cpp
   opencl/opencl_program.cpp
-  opencl/opencl_queue.cpp)
+  opencl/opencl_queue.cpp
+  opencl/opencl_sub_groups.cpp)
 target_include_directories(heddle_gpus PUBLIC .)
 target_include_directories(heddle_gpus SYSTEM PRIVATE ${HEDDLE_OPENCL_INCLUDE_DIR} ${HEDDLE_HIP_INCLUDE_DIR})
 target_compile_definitions(heddle_gpus PRIVATE CL_TARGET_OPENCL_VERSION=120 __HIP_PLATFORM_AMD__ __HIP_DISABLE_CPP_FUNCTIONS__)

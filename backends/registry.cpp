@@ -21,6 +21,7 @@ struct Discovery {
   std::string backend;
   std::vector<Device> devices;
   std::string reasonForNone = "it found no device";
+  std::vector<std::string> failedDrivers;
 };
 
 class Registry {
@@ -71,6 +72,9 @@ class Registry {
     } catch (const Error& problem) {
       discovery.reasonForNone = problem.what();
     }
+    discovery.failedDrivers = backend.failedDrivers();
+    if (discovery.devices.empty() && !discovery.failedDrivers.empty())
+      discovery.reasonForNone = fmt::to_string(fmt::join(discovery.failedDrivers, "; "));
     return discovery;
   }
 
@@ -98,6 +102,14 @@ std::vector<UnavailableBackend> unavailableBackends() {
   return unavailable;
 }
 
+std::vector<UnavailableBackend> failedDrivers() {
+  std::vector<UnavailableBackend> failed;
+  for (const Discovery& found : Registry::instance().discover()) {
+    for (const std::string& reason : found.failedDrivers) failed.push_back({found.backend, reason});
+  }
+  return failed;
+}
+
 Device findDevice(std::string_view id) {
   for (const Discovery& found : Registry::instance().discover(id.substr(0, id.find(':')))) {
     if (found.devices.empty()) throw Error(fmt::format("there is no device '{}': {}", id, found.reasonForNone));
@@ -107,7 +119,9 @@ Device findDevice(std::string_view id) {
   }
   std::vector<std::string> ids;
   for (const Device& device : devices()) ids.push_back(device.info().id);
-  throw Error(fmt::format("there is no device '{}'; the devices are: {}", id, fmt::join(ids, ", ")));
+  std::string failures;
+  for (const UnavailableBackend& driver : failedDrivers()) failures += "; " + driver.reason;
+  throw Error(fmt::format("there is no device '{}'; the devices are: {}{}", id, fmt::join(ids, ", "), failures));
 }
 
 Device emulator(const EmulatorOptions& options) { return Device(emulation::makeDevice(options)); }

@@ -1,7 +1,7 @@
 heddle_optimise_lightly()
 
 # What the drop-ins and the command hand to each other.
-add_library(heddle_exchange STATIC exchange/capture_file.cpp exchange/packing.cpp exchange/settings.cpp)
+add_library(heddle_exchange STATIC exchange/capture_file.cpp exchange/launch_channel.cpp exchange/packing.cpp exchange/settings.cpp)
 target_include_directories(heddle_exchange PUBLIC .)
 target_include_directories(heddle_exchange SYSTEM PRIVATE ${HEDDLE_XXHASH_INCLUDE_DIR})
 target_link_libraries(heddle_exchange PUBLIC heddle heddle_os fmt::fmt PRIVATE nlohmann_json::nlohmann_json)

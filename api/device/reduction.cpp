@@ -1,42 +1,50 @@
 // A `Reduce` is finished above the dispatch interface, in one fixed order, so that no device needs ordered atomics.
 
 #include "heddle/backend.hpp"
+#include "heddle/error.hpp"
 #include "heddle/queue.hpp"
 #include "heddle/reduce.hpp"
 
 namespace heddle {
 namespace {
 
-/// Pairwise reduction, which keeps a float sum's error small.
-template <class Op, class T>
-T combineAll(std::span<const T> values) {
-  if (values.size() == 1) return values.front();
-  return Op::apply(combineAll<Op>(values.first(values.size() / 2)), combineAll<Op>(values.subspan(values.size() / 2)));
+using Combine = void (*)(void* into, const void* other);
+
+template <class T, class Op>
+void combineAs(void* into, const void* other) {
+  T& total = *static_cast<T*>(into);
+  total = Op::apply(total, *static_cast<const T*>(other));
 }
 
 template <class T>
-void finishAs(Queue& queue, Reduction reduction, const Buffer& ofGroups, const Buffer& result) {
-  std::vector<T> values(ofGroups.size() / sizeof(T));
-  queue.read(ofGroups, std::as_writable_bytes(std::span(values))).wait();
-  T total{};
+Combine operatorFor(Reduction reduction) {
   switch (reduction) {
-    case Reduction::Sum: total = combineAll<Sum, T>(values); break;
-    case Reduction::Product: total = combineAll<Product, T>(values); break;
-    case Reduction::Min: total = combineAll<Min, T>(values); break;
-    case Reduction::Max: total = combineAll<Max, T>(values); break;
+    case Reduction::Product: return combineAs<T, Product>;
+    case Reduction::Min: return combineAs<T, Min>;
+    case Reduction::Max: return combineAs<T, Max>;
+    default: return combineAs<T, Sum>;
   }
-  queue.write(result, std::as_bytes(std::span(&total, 1))).wait();
 }
 
-auto finisherFor(ScalarType type) {
-  switch (type) {
-    case ScalarType::Int: return finishAs<std::int32_t>;
-    case ScalarType::UInt: return finishAs<std::uint32_t>;
-    case ScalarType::Long: return finishAs<std::int64_t>;
-    case ScalarType::ULong: return finishAs<std::uint64_t>;
-    case ScalarType::Float: return finishAs<float>;
-    default: return finishAs<double>;
+Combine operatorOf(const Parameter& reduce) {
+  if (reduce.reduction == Reduction::Own) return reduce.combine;
+  switch (reduce.type.scalar) {
+    case ScalarType::Int: return operatorFor<std::int32_t>(reduce.reduction);
+    case ScalarType::UInt: return operatorFor<std::uint32_t>(reduce.reduction);
+    case ScalarType::Long: return operatorFor<std::int64_t>(reduce.reduction);
+    case ScalarType::ULong: return operatorFor<std::uint64_t>(reduce.reduction);
+    case ScalarType::Float: return operatorFor<float>(reduce.reduction);
+    default: return operatorFor<double>(reduce.reduction);
   }
+}
+
+/// Leaves the total in the first value. Pairwise reduction keeps a float sum's error small.
+void combineAll(std::span<std::byte> values, std::size_t size, Combine combine) {
+  const std::size_t middle = values.size() / size / 2 * size;
+  if (middle == 0) return;
+  combineAll(values.first(middle), size, combine);
+  combineAll(values.subspan(middle), size, combine);
+  combine(values.data(), &values[middle]);
 }
 
 }  // namespace
@@ -50,6 +58,11 @@ Event Queue::launchAndReduce(const Kernel& kernel, const Range& range, const Lau
   std::vector<std::size_t> reduced;
   for (std::size_t i = 0; i < parameters.size(); ++i) {
     if (parameters[i].kind != ParameterKind::Reduce) continue;
+    if (operatorOf(parameters[i]) == nullptr) {
+      throw LaunchError("cannot launch '" + kernel.info().name +
+                        "' from its source alone: the host combines the groups of '" + parameters[i].name +
+                        "', which has an operator or a type of its own; give the function to a task");
+    }
     const std::size_t bytes = groups * parameters[i].size;
     const std::size_t slot = reduced.size();
     if (slot == groupResults_.size()) groupResults_.push_back(Device(device_).allocate(bytes));
@@ -61,9 +74,11 @@ Event Queue::launchAndReduce(const Kernel& kernel, const Range& range, const Lau
   // A checked run goes on past an error.
   if (hasError(event->wait().findings) && !launch.checks) return Event(event);
   for (const std::size_t i : reduced) {
-    finisherFor(parameters[i].type.scalar)(*this, parameters[i].reduction,
-                                           std::get<BufferArgument>(redirected.arguments[i]).buffer,
-                                           std::get<BufferArgument>(launch.arguments[i]).buffer);
+    const Buffer& ofGroups = std::get<BufferArgument>(redirected.arguments[i]).buffer;
+    std::vector<std::byte> values(ofGroups.size());
+    read(ofGroups, values).wait();
+    combineAll(values, parameters[i].size, operatorOf(parameters[i]));
+    write(std::get<BufferArgument>(launch.arguments[i]).buffer, std::span(values).first(parameters[i].size)).wait();
   }
   return Event(event);
 }

@@ -33,6 +33,26 @@ std::shared_ptr<backend::Device> GpuDevice::exactTwin() {
   return twin_;
 }
 
+std::shared_ptr<const BuiltTranslation> GpuDevice::translate(const protocol::TranslateRequest& request,
+                                                             const std::string& bitcode,
+                                                             const std::vector<std::string>& options) {
+  constexpr std::size_t mostKept = 256;
+  const std::string key = protocol::encode(request) + toolchain::contentHash(bitcode) + protocol::encode(options);
+  const std::scoped_lock lock(translationsMutex_);
+  if (const auto known = translations_.find(key); known != translations_.end()) return known->second;
+  if (translations_.size() >= mostKept)
+    std::erase_if(translations_, [](const auto& entry) { return entry.second.use_count() == 1; });
+  const toolchain::Translation translation = toolchain::translate(request, bitcode);
+  const VendorSource source{.text = translation.text,
+                            .name = "translation",
+                            .options = options,
+                            .kernels = {translation.description.name},
+                            .isTranslation = true,
+                            .usesSubGroups = translation.description.usesSubGroups};
+  auto built = std::make_shared<BuiltTranslation>(BuiltTranslation{translation, compile(source)->kernel(0), request});
+  return translations_[key] = std::move(built);
+}
+
 std::shared_ptr<backend::Event> GpuQueue::launch(const std::shared_ptr<backend::Kernel>& kernel, const Range& range,
                                                  const Launch& launch) {
   return static_cast<GpuKernel&>(*kernel).launchOn(*this, range, launch);

@@ -6,7 +6,9 @@
 #include <memory>
 #include <mutex>
 
+#include <map>
 #include "heddle/backend.hpp"
+#include "toolchain/compiler_driver.hpp"
 #include "toolchain/described_kernel.hpp"
 
 namespace heddle::gpu {
@@ -22,6 +24,8 @@ struct VendorSource {
   std::vector<std::string> kernels;    ///< As the source spells them.
   std::vector<std::string> variables;  ///< Likewise.
   bool isTranslation = false;
+  bool usesSubGroups = false;
+  std::vector<std::uint64_t> staticBytes;  ///< For each variable: its size if it is `static`, and else 0.
 
   /// Changes with whatever the text includes.
   std::string includesHash;
@@ -52,6 +56,14 @@ struct VendorLaunch {
   std::uint64_t sharedBytes = 0;
   bool isTranslated = false;
   bool isTimed = true;
+  unsigned subGroupSize = 0;  ///< What a translation with sub-group operations was written for.
+};
+
+/// A kernel's translation, as a driver has built it.
+struct BuiltTranslation {
+  toolchain::Translation translation;
+  std::shared_ptr<VendorKernel> kernel;
+  protocol::TranslateRequest request;
 };
 
 class GpuDevice : public backend::Device, public std::enable_shared_from_this<GpuDevice> {
@@ -64,6 +76,7 @@ class GpuDevice : public backend::Device, public std::enable_shared_from_this<Gp
 
     /// A buffer that starts elsewhere in its allocation can go only to a translated kernel.
     std::uint64_t sliceAlignment = 1;
+    bool pinsSubGroupSize = false;  ///< Its compiler picks a size for each kernel, unless that asks for one.
   };
 
   explicit GpuDevice(Traits traits) : traits_(std::move(traits)) {}
@@ -77,6 +90,11 @@ class GpuDevice : public backend::Device, public std::enable_shared_from_this<Gp
   /// Throws `CompileError` with the vendor's log.
   virtual std::shared_ptr<VendorProgram> compile(const VendorSource& source) = 0;
 
+  /// Builds a translation once, however many tasks and plans launch it. It has no state that they could share.
+  std::shared_ptr<const BuiltTranslation> translate(const protocol::TranslateRequest& request,
+                                                    const std::string& bitcode,
+                                                    const std::vector<std::string>& options);
+
  protected:
   /// The same hardware, with these traits.
   virtual std::shared_ptr<GpuDevice> withTraits(Traits traits) = 0;
@@ -85,6 +103,8 @@ class GpuDevice : public backend::Device, public std::enable_shared_from_this<Gp
   Traits traits_;
   std::once_flag madeTwin_;
   std::shared_ptr<GpuDevice> twin_;
+  std::mutex translationsMutex_;
+  std::map<std::string, std::shared_ptr<const BuiltTranslation>> translations_;
 };
 
 class GpuQueue : public backend::Queue {

@@ -26,12 +26,28 @@ void useVendorsImages(const std::vector<Parameter>& parameters, const std::vecto
   }
 }
 
+/// Macros that put a precise function in the place of each fast one, but for those that are kept.
+std::string preciseMacros(const std::vector<std::string>& functions, const std::vector<std::string>& kept) {
+  std::string macros;
+  for (const std::string& name : functions) {
+    const bool isOpenCls = name.starts_with("native_") || name.starts_with("half_");
+    if ((!isOpenCls && !name.starts_with("__") && name != "mad") || std::ranges::count(kept, name) > 0) continue;
+    std::string meaning = " " + name.substr(isOpenCls ? name.find('_') + 1 : 2);
+    if (name.find("divide") != std::string::npos) meaning = "(a, b) ((a) / (b))";
+    if (name.ends_with("recip")) meaning = "(a) (1 / (a))";
+    if (name == "mad") meaning = "(a, b, c) ((a) * (b) + (c))";
+    macros += fmt::format("#undef {0}\n#define {0}{1}\n", name, meaning);
+  }
+  return macros;
+}
+
 }  // namespace
 
 GpuKernel::GpuKernel(const std::shared_ptr<GpuModule>& module, std::size_t index, const HostKernel* hostKernel)
     : DescribedKernel(module->description().kernels.at(index), module->bitcode(), module->device()->info().limits,
                       hostKernel),
-      module_(module) {
+      module_(module),
+      index_(index) {
   // The vendor's build may use what the emulator lacks, such as inline PTX.
   if (module->native() != nullptr) native_ = module->native()->kernel(index);
   if (native_ == nullptr && !described().refusal.empty())
@@ -45,10 +61,14 @@ void GpuKernel::prepare(const Range& range, const Launch& launch) {
 std::string GpuKernel::source() const {
   const std::scoped_lock lock(mutex_);
   if (latest_ != nullptr) return latest_->translation.text;
-  return native_ != nullptr ? module_->nativeText() : translate({}).translation.text;
+  return native_ != nullptr && !needsOwnMaths({}) ? module_->nativeText() : translate({})->translation.text;
 }
 
-GpuKernel::Translated GpuKernel::translate(protocol::TranslateRequest request) const {
+bool GpuKernel::needsOwnMaths(const Launch& launch) const {
+  return module_->device()->traits().isExact && !info().approximations.empty() && !launch.vendorFunctions;
+}
+
+std::shared_ptr<const BuiltTranslation> GpuKernel::translate(protocol::TranslateRequest request) const {
   if (!described().refusal.empty()) throw toolchain::compileError(described().refusal, described().refusalCause);
   GpuDevice& device = *module_->device();
   request.symbol = described().symbol;
@@ -56,19 +76,15 @@ GpuKernel::Translated GpuKernel::translate(protocol::TranslateRequest request) c
   request.isNvidia = device.traits().isNvidia;
   request.exact = device.traits().isExact;
   request.subGroupSize = info().limits.subGroupSize;
+  request.hasSubGroups = device.info().hasSubGroups;
+  request.pinsSubGroupSize = device.traits().pinsSubGroupSize;
   request.maxGroupSize = described().maxGroupSize;
   for (std::size_t i = 0; i < info().parameters.size(); ++i) {
     request.parameterNames.resize(numberInCode(i), i > 0 ? info().parameters[i - 1].name + "_size" : "captures");
     request.parameterNames.push_back(info().parameters[i].name);
   }
   try {
-    const toolchain::Translation translation = toolchain::translate(request, module_->bitcode());
-    const VendorSource source{.text = translation.text,
-                              .name = "translation",
-                              .options = module_->vendorOptions(),
-                              .kernels = {translation.description.name},
-                              .isTranslation = true};
-    return {translation, device.compile(source)->kernel(0), request.isShifted};
+    return device.translate(request, module_->bitcode(), module_->vendorOptions());
   } catch (const CompileError& failure) {
     const std::string& native = module_->nativeFailure();
     throw CompileError(
@@ -78,8 +94,17 @@ GpuKernel::Translated GpuKernel::translate(protocol::TranslateRequest request) c
   }
 }
 
-const GpuKernel::Translated* GpuKernel::translationFor(const Range& range, const Launch& launch,
-                                                       const std::vector<std::uint64_t>& terms) {
+const BuiltTranslation& GpuKernel::translationOf(const protocol::TranslateRequest& request) {
+  const Form form{request.rank,      request.wideIds,        request.oneTrip,
+                  request.isShifted, request.flattenedGroup, request.vendorFunctions};
+  const std::scoped_lock lock(mutex_);
+  auto entry = translations_.find(form);
+  if (entry == translations_.end()) entry = translations_.emplace(form, translate(request)).first;
+  return *(latest_ = entry->second.get());
+}
+
+const BuiltTranslation* GpuKernel::translationFor(const Range& range, const Launch& launch,
+                                                  const std::vector<std::uint64_t>& terms) {
   const GpuDevice::Traits& traits = module_->device()->traits();
   std::uint64_t starts = 0;
   for (const Argument& argument : launch.arguments) {
@@ -88,21 +113,23 @@ const GpuKernel::Translated* GpuKernel::translationFor(const Range& range, const
   // A plan validates its launch with an empty window, before it has the buffers.
   const bool hasWindow = launch.window && launch.window->count > 0;
   const bool needsShifts = hasWindow || starts % traits.sliceAlignment != 0;
-  if (native_ != nullptr && !needsShifts && !launch.translates) return nullptr;
+  if (native_ != nullptr && !needsShifts && !launch.translates && !needsOwnMaths(launch)) return nullptr;
 
-  const protocol::TranslateRequest request{.rank = range.rank,
-                                           .wideIds = toolchain::hasWideIds(range),
-                                           .oneTrip = makesOneTrip(range, terms),
-                                           .isShifted = needsShifts || range.offset != Extent{}};
-  const std::tuple key{request.rank, request.wideIds, request.oneTrip, request.isShifted};
-  const std::scoped_lock lock(mutex_);
-  auto entry = translations_.find(key);
-  if (entry == translations_.end()) entry = translations_.emplace(key, translate(request)).first;
-  return latest_ = &entry->second;
+  protocol::TranslateRequest request{.vendorFunctions = launch.vendorFunctions.value_or(std::vector<std::string>()),
+                                     .rank = range.rank,
+                                     .wideIds = toolchain::hasWideIds(range),
+                                     .oneTrip = makesOneTrip(range, terms),
+                                     .isShifted = needsShifts || range.offset != Extent{}};
+  const BuiltTranslation& plain = translationOf(request);
+  const Extent& local = range.local.value();
+  if (!plain.translation.description.usesSubGroups || !traits.isOpenCl || traits.isNvidia || local[1] * local[2] == 1)
+    return &plain;
+  request.flattenedGroup.assign(local.begin(), local.end());
+  return &translationOf(request);
 }
 
 /// As protocol::TranslateReply says.
-void GpuKernel::layOut(const Translated& translated, const Slots& slots, VendorLaunch& launch) const {
+void GpuKernel::layOut(const BuiltTranslation& translated, const Slots& slots, VendorLaunch& launch) const {
   using enum Slot::Kind;
   const bool isOpenCl = module_->device()->traits().isOpenCl;
   const std::uint64_t dynamicBytes = launch.sharedBytes;
@@ -112,7 +139,7 @@ void GpuKernel::layOut(const Translated& translated, const Slots& slots, VendorL
           (launch.sharedBytes + abi::localAlignment - 1) / abi::localAlignment * abi::localAlignment;
       launch.sharedBytes = start + slot.word;
       launch.arguments.push_back({Value, {}, start});
-    } else if (slot.kind == Buffer && isOpenCl && translated.isShifted) {
+    } else if (slot.kind == Buffer && isOpenCl && translated.request.isShifted) {
       const std::uint64_t offset = slot.buffer != nullptr ? slot.buffer->offset() : 0;
       launch.arguments.insert(launch.arguments.end(),
                               {{Buffer, {}, offset, slot.buffer}, {Value, {}, offset - slot.word}});
@@ -136,7 +163,7 @@ std::shared_ptr<backend::Event> GpuKernel::launchOn(GpuQueue& queue, const Range
     throw LaunchError(
         fmt::format("cannot launch '{}': on a GPU, a window of groups needs a range of one dimension", info().name));
   const std::vector<std::uint64_t> terms = termsFor(range, launch.arguments);
-  const Translated* translated = translationFor(range, launch, terms);
+  const BuiltTranslation* translated = translationFor(range, launch, terms);
   VendorLaunch vendors{.kernel = translated != nullptr ? translated->kernel : native_,
                        .name = info().name,
                        .range = range,
@@ -144,19 +171,38 @@ std::shared_ptr<backend::Event> GpuKernel::launchOn(GpuQueue& queue, const Range
                        .isTranslated = translated != nullptr,
                        .isTimed = launch.isTimed};
   if (translated == nullptr) {
+    if (launch.vendorFunctions)
+      vendors.kernel =
+          module_->nativeWith(preciseMacros(info().approximations, *launch.vendorFunctions))->kernel(index_);
     vendors.arguments = slotsFor(launch.arguments, terms);
     useVendorsImages(info().parameters, launch.arguments, vendors.arguments);
     return queue.enqueue(vendors);
   }
-
   layOut(*translated, slotsFor(launch.arguments, terms), vendors);
-  const std::uint64_t width = range.local.value()[0];
-  const GroupWindow window = launch.window.value_or(GroupWindow{0, range.global[0] / width});
-  const std::array shifts{range.offset[0], range.offset[1], range.offset[2], window.first, range.global[0] / width};
-  if (translated->isShifted) vendors.arguments.push_back({Slot::Kind::Value, std::as_bytes(std::span(shifts))});
-  vendors.range.offset = {};
-  vendors.range.global[0] = window.count * width;
-  const std::vector<protocol::Stop>& stops = translated->translation.description.stops;
+  std::shared_ptr<backend::Event> event = launchTranslation(queue, *translated, launch, vendors);
+  if (native_ == nullptr || launch.translates || !needsOwnMaths(launch)) return event;
+  Outcome outcome = event->wait();
+  outcome.translationReason = fmt::format("'{}' calls {}, whose bits are the vendor's own", info().name,
+                                          fmt::join(info().approximations, ", "));
+  return std::make_shared<backend::EndedEvent>(std::move(outcome));
+}
+
+std::shared_ptr<backend::Event> GpuKernel::launchTranslation(GpuQueue& queue, const BuiltTranslation& translated,
+                                                             const Launch& launch, VendorLaunch& vendors) {
+  Range& range = vendors.range;
+  Extent& local = range.local.value();
+  const std::uint64_t across = range.global[0] / local[0];
+  const GroupWindow window = launch.window.value_or(GroupWindow{0, across});
+  const std::array shifts{range.offset[0], range.offset[1], range.offset[2], window.first, across};
+  if (translated.request.isShifted) vendors.arguments.push_back({Slot::Kind::Value, std::as_bytes(std::span(shifts))});
+  range.offset = {};
+  if (!translated.request.flattenedGroup.empty()) {
+    range.global = {0, range.global[1] / local[1], range.global[2] / local[2]};
+    local = {local[0] * local[1] * local[2], 1, 1};
+  }
+  range.global[0] = window.count * local[0];
+  if (translated.translation.description.usesSubGroups) vendors.subGroupSize = translated.request.subGroupSize;
+  const std::vector<protocol::Stop>& stops = translated.translation.description.stops;
   if (stops.empty()) return queue.enqueue(vendors);
 
   // The buffer starts as the fill pattern, which is not the number of any stop.

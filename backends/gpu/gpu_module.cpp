@@ -7,6 +7,8 @@
 
 #include "gpu/gpu_kernel.hpp"
 #include "heddle/error.hpp"
+#include "heddle/profile.hpp"
+#include "os/files.hpp"
 #include "toolchain/kernel_cache.hpp"
 
 namespace heddle::gpu {
@@ -46,11 +48,24 @@ toolchain::NormalForm frontEndFor(const Program& program, const GpuDevice& devic
 
   const auto optionsOf = [&](const Program& unit) {
     std::vector<std::string> options = optionsFor(unit, device, traits.info.backend);
-    std::erase_if(options, std::not_fn(changesMeaning));
+    std::erase_if(options, [](const std::string& option) { return !changesMeaning(option) && option != "-w"; });
+    // A translation has the emulator's meaning, so it takes the emulator's own options too, but for the user's macros.
+    const std::vector<std::string> emulators = joinedToValues(unit.buildOptions("emulator"));
+    std::copy_if(emulators.begin() + std::ssize(joinedToValues(unit.buildOptions("any other"))), emulators.end(),
+                 std::back_inserter(options),
+                 [](const std::string& option) { return !changesMeaning(option) || option.starts_with("-D__"); });
     return options;
   };
   return toolchain::normalFormOf(program, optionsOf,
-                                 profileFor(program.language(), {.subGroupSize = traits.info.limits.subGroupSize}));
+                                 profileFor(program.language(), {.subGroupSize = traits.info.limits.subGroupSize,
+                                                                 .architecture = architectureOf(program)}));
+}
+
+/// A vendor's compiler reads headers from the disk.
+bool hasFilesOnlyInMemory(const Program& program) {
+  return !program.linkedUnits().empty() || std::ranges::any_of(program.headers(), [](const auto& header) {
+    return os::tryReadFile(header.first) != header.second;
+  });
 }
 
 }  // namespace
@@ -63,8 +78,7 @@ GpuModule::GpuModule(std::shared_ptr<GpuDevice> device, const Program& program)
   std::erase_if(vendorOptions_, changesMeaning);
   const bool isVendorsLanguage =
       program.language() != Language::Cpp && (program.language() == Language::OpenCL) == device_->traits().isOpenCl;
-  // Only the emulator's own maths library can give the emulator's bits.
-  if (isVendorsLanguage && !(device_->traits().isExact && description().approximates)) tryNatively(program);
+  if (isVendorsLanguage) tryNatively(program);
   createVariables();
 }
 
@@ -79,18 +93,27 @@ void GpuModule::tryNatively(const Program& program) {
     source.includesHash = toolchain::contentHash(bitcode());
   }
   for (const protocol::Kernel& kernel : description().kernels) source.kernels.push_back(kernel.name);
-  for (const protocol::Variable& symbol : description().symbols) source.variables.push_back(symbol.name);
+  for (const protocol::Variable& symbol : description().symbols) {
+    source.variables.push_back(symbol.name);
+    source.staticBytes.push_back(std::ranges::count(symbol.qualifiers, "static") > 0 ? symbol.size : 0);
+  }
   try {
-    if (!program.headers().empty() || !program.linkedUnits().empty())
-      throw CompileError("it holds further files, which cannot be handed over");
+    if (hasFilesOnlyInMemory(program)) throw CompileError("it holds further files, which cannot be handed over");
     // OpenCL cannot tell where a program's variable lies.
     if (device_->traits().isOpenCl && !source.variables.empty())
       throw CompileError("it has variables outside its kernels");
     native_ = device_->compile(source);
-    nativeText_ = source.text;
+    source_ = std::move(source);
   } catch (const CompileError& failure) {
     nativeFailure_ = failure.what();
   }
+}
+
+std::shared_ptr<VendorProgram> GpuModule::nativeWith(const std::string& macros) const {
+  if (macros.empty() || !source_.variables.empty()) return native_;
+  VendorSource changed = source_;
+  changed.text.insert(0, macros + "#line 1\n");
+  return device_->compile(changed);
 }
 
 void GpuModule::createVariables() {

@@ -21,7 +21,10 @@ class GpuModule : public toolchain::DescribedModule, public std::enable_shared_f
 
   /// Null if the vendor's compiler has not taken the source.
   [[nodiscard]] VendorProgram* native() const { return native_.get(); }
-  [[nodiscard]] const std::string& nativeText() const { return nativeText_; }
+  [[nodiscard]] const std::string& nativeText() const { return source_.text; }
+
+  /// The same source after these macros. A program with variables is left as it is, since a copy would have its own.
+  [[nodiscard]] std::shared_ptr<VendorProgram> nativeWith(const std::string& macros) const;
 
   /// Why the vendor's compiler refused the source, if it was tried.
   [[nodiscard]] const std::string& nativeFailure() const { return nativeFailure_; }
@@ -36,7 +39,7 @@ class GpuModule : public toolchain::DescribedModule, public std::enable_shared_f
   std::shared_ptr<GpuDevice> device_;
   std::vector<std::string> vendorOptions_;
   std::shared_ptr<VendorProgram> native_;
-  std::string nativeText_;
+  VendorSource source_;
   std::string nativeFailure_;
   std::vector<std::shared_ptr<backend::Memory>> memories_;
   std::vector<Buffer> variables_;

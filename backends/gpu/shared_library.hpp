@@ -1,5 +1,7 @@
 #pragma once
 
+#include <filesystem>
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -8,9 +10,15 @@ namespace heddle::gpu {
 /// A vendor's library. It is never unloaded, since drivers keep threads of their own.
 class SharedLibrary {
  public:
-  /// Loads the first of these that it can, or the one that the environment variable names. Throws `Error`, with the
-  /// reason for each, if there is none.
-  SharedLibrary(const char* variable, std::vector<std::string> candidates);
+  /// Throws `Error` to pass a library over.
+  using Test = std::function<void(const SharedLibrary&)>;
+
+  /// Takes the first of these that loads and passes the test, or only the one that the environment variable names.
+  /// Throws `Error`, with the reason for each, if there is none.
+  SharedLibrary(const char* variable, std::vector<std::string> candidates, const Test& test = nullptr);
+
+  /// The file that the loader found.
+  [[nodiscard]] std::filesystem::path path() const;
 
   [[nodiscard]] bool has(const char* name) const;
 
@@ -23,7 +31,6 @@ class SharedLibrary {
  private:
   [[nodiscard]] void* find(const char* name) const;
 
-  std::string path_;
   void* handle_ = nullptr;
 };
 

@@ -7,6 +7,7 @@
 #include "gpu/shared_library.hpp"
 #include "heddle/error.hpp"
 #include "hip/hip_api.hpp"
+#include "os/process.hpp"
 
 namespace heddle::gpu {
 namespace {
@@ -26,8 +27,27 @@ void bindChecked(const SharedLibrary& library, Ours*& entry, const char* name) {
 
 #define HEDDLE_BIND_AMD(library, entry, name) bindChecked<decltype(name)>(library, entry, #name)
 
+/// The newest comes first. Debian's ROCm 5 comes last, since it knows no recent GPU and must hide no other.
 std::vector<std::string> rocmPaths(const std::string& stem) {
-  return {stem + ".so.6", stem + ".so.5", stem + ".so", "/opt/rocm/lib/" + stem + ".so"};
+  std::vector<std::string> paths{stem + ".so.7", stem + ".so.6"};
+  for (const std::string& root : {os::environmentVariable("ROCM_PATH"), std::string("/opt/rocm")}) {
+    for (const char* ending : {".so.7", ".so.6", ".so"}) {
+      if (std::error_code absent; !root.empty() && std::filesystem::exists(root + "/lib/" + stem + ending, absent))
+        paths.push_back(fmt::format("{}/lib/{}{}", root, stem, ending));
+    }
+  }
+  paths.insert(paths.end(), {stem + ".so", stem + ".so.5"});
+  return paths;
+}
+
+/// The compiler must be of the runtime's own release. Up to ROCm 6 the runtime also has it built in.
+SharedLibrary hiprtcFor(const SharedLibrary& runtime, int major) {
+  std::vector<std::string> paths{runtime.path().replace_filename(fmt::format("libhiprtc.so.{}", major)),
+                                 runtime.path().replace_filename("libhiprtc.so"), runtime.path()};
+  std::ranges::copy(rocmPaths("libhiprtc"), std::back_inserter(paths));
+  return {"HEDDLE_HIPRTC_LIBRARY", paths, [](const SharedLibrary& library) {
+            if (!library.has("hiprtcCompileProgram")) throw Error("there is no hiprtc");
+          }};
 }
 
 void bindRuntime(const SharedLibrary& runtime, HipApi& api) {
@@ -69,13 +89,18 @@ void bindCompiler(const SharedLibrary& compiler, HipApi& api) {
   HEDDLE_BIND_AMD(compiler, api.log, hiprtcGetProgramLog);
   HEDDLE_BIND_AMD(compiler, api.codeSize, hiprtcGetCodeSize);
   HEDDLE_BIND_AMD(compiler, api.code, hiprtcGetCode);
+  // This function came with ROCm 5.3. An older hiprtc reads HIP's headers from the disk.
+  api.hasBuiltInHeaders = compiler.has("hiprtcGetBitcode");
+  api.includeFolder = compiler.path().parent_path().parent_path() / "include";
 }
 
 HipApi::Card amdCard(const SharedLibrary& runtime, const HipApi& api, int number) {
-  // ROCm 6 has changed the structure and the numbers of the attributes. It keeps the old structure under the plain
-  // name, and its own header sends callers to the new one.
+  // ROCm 6 has changed the structure and the numbers of the attributes. It keeps the old structure under
+  // another name, and its own header sends callers to the new one.
   int (*describe)(hipDeviceProp_t*, int) = nullptr;
-  runtime.bind(describe, HIP_VERSION_MAJOR < 6 ? "hipGetDeviceProperties" : "hipGetDevicePropertiesR0600");
+  const char* older =
+      runtime.has("hipGetDevicePropertiesR0000") ? "hipGetDevicePropertiesR0000" : "hipGetDeviceProperties";
+  runtime.bind(describe, HIP_VERSION_MAJOR < 6 ? older : "hipGetDevicePropertiesR0600");
   // A later 5.x may have appended members.
   std::array<hipDeviceProp_t, 2> room{};
   api.require(describe(room.data(), number), "describe an AMD GPU");
@@ -95,10 +120,7 @@ HipApi::Card amdCard(const SharedLibrary& runtime, const HipApi& api, int number
           [select, number] { return select(number); }};
 }
 
-}  // namespace
-
-std::shared_ptr<const HipApi> loadAmdApi() {
-  const SharedLibrary runtime("HEDDLE_HIP_LIBRARY", rocmPaths("libamdhip64"));
+std::shared_ptr<HipApi> amdApiOf(const SharedLibrary& runtime) {
   auto api = std::make_shared<HipApi>();
   bindRuntime(runtime, *api);
   int (*count)(int*) = nullptr;
@@ -110,11 +132,22 @@ std::shared_ptr<const HipApi> loadAmdApi() {
   if (number == 0) throw Error("ROCm lists no GPU");
   for (int card = 0; card < number; ++card) api->cards.push_back(amdCard(runtime, *api, card));
   api->require(version(&number), "ask ROCm's version");
-  api->compilerVersion = fmt::format("ROCm {}", number);
-  // Up to ROCm 5, the runtime has the compiler in it.
-  bindCompiler(
-      runtime.has("hiprtcCompileProgram") ? runtime : SharedLibrary("HEDDLE_HIPRTC_LIBRARY", rocmPaths("libhiprtc")),
-      *api);
+  const int major = number / 10'000'000;
+  const SharedLibrary compiler = hiprtcFor(runtime, major);
+  api->compilerVersion =
+      fmt::format("ROCm {}.{}.{} ({})", major, number / 100'000 % 100, number % 100'000, compiler.path().string());
+  bindCompiler(compiler, *api);
+  return api;
+}
+
+}  // namespace
+
+std::shared_ptr<const HipApi> loadAmdApi() {
+  // With this set, a ROCm that knows it reports a kernel's fault as an error, and does not abort the process.
+  setenv("HIP_SKIP_ABORT_ON_GPU_ERROR", "1", 0);
+  std::shared_ptr<const HipApi> api;
+  const SharedLibrary runtime("HEDDLE_HIP_LIBRARY", rocmPaths("libamdhip64"),
+                              [&](const SharedLibrary& candidate) { api = amdApiOf(candidate); });
   return api;
 }
 

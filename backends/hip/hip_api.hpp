@@ -28,6 +28,8 @@ struct HipApi {
   bool isNvidia = false;
   std::vector<Card> cards;
   std::string compilerVersion;
+  bool hasBuiltInHeaders = true;  ///< The compiler declares all of the device's functions itself.
+  std::string includeFolder;      ///< The vendor's other headers.
   std::function<std::string(int)> describeStatus;
 
   /// Lets a kernel have this much dynamic local memory.

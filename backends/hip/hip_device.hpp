@@ -46,7 +46,7 @@ struct HipKernel : VendorKernel {
   std::uint64_t sharedBytesAllowed = 0;
 };
 
-std::shared_ptr<VendorProgram> compileForHip(const HipGpu& gpu, const VendorSource& source, bool isExact);
+std::shared_ptr<VendorProgram> compileForHip(const HipGpu& gpu, const VendorSource& given, bool isExact);
 std::shared_ptr<backend::Queue> makeHipQueue(const HipGpu& gpu);
 
 }  // namespace heddle::gpu

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include <filesystem>
 #include "compiler_protocol.hpp"
 #include "heddle/error.hpp"
 #include "hip/hip_device.hpp"
@@ -40,17 +41,31 @@ constexpr const char* hipOnNvidia = R"(#define hipThreadIdx_x threadIdx.x
 std::vector<std::string> hipOptionsFor(const HipGpu& gpu, const VendorSource& source, bool isExact) {
   const bool isNvidia = gpu.api->isNvidia;
   std::vector<std::string> options = source.options;
-  const auto has = [&](std::string_view part) {
-    return std::ranges::any_of(options, [&](const std::string& one) {
-      return one.substr(0, 2) != "-D" && one.find(part) != std::string::npos;
-    });
+  const auto has = [&](std::initializer_list<std::string_view> names) {
+    return std::ranges::any_of(
+        options, [&](std::string_view one) { return std::ranges::count(names, one.substr(0, one.find('='))) > 0; });
   };
-  if (!has("arch")) options.push_back((isNvidia ? "--gpu-architecture=" : "--offload-arch=") + gpu.card->architecture);
-  if (!has("std=")) options.emplace_back("-std=c++17");
+  if (!has({"-arch", "--gpu-architecture", "--offload-arch"}))
+    options.push_back((isNvidia ? "--gpu-architecture=" : "--offload-arch=") + gpu.card->architecture);
+  if (!has({"-std", "--std"})) options.emplace_back("-std=c++17");
   // NVRTC and hiprtc round division and square root correctly by default.
   if (isExact || source.isTranslation) options.emplace_back(isNvidia ? "--fmad=false" : "-ffp-contract=off");
-  if (isNvidia && !source.isTranslation) options.emplace_back("-I/usr/local/cuda/include");
+  if (source.isTranslation) return options;
+  if (!isNvidia) options.emplace_back("-DHIP_ENABLE_WARP_SYNC_BUILTINS");
+  // Naming /usr/include would put it before the C++ library's own headers.
+  if (!std::filesystem::exists(gpu.api->includeFolder + "/stdio.h")) options.push_back("-I" + gpu.api->includeFolder);
   return options;
+}
+
+/// hiprtc has no name for a `static` variable, so each gets a pointer beside it that has one.
+VendorSource withPointersToStatics(VendorSource source) {
+  for (std::size_t i = 0; i < source.staticBytes.size(); ++i) {
+    if (source.staticBytes[i] == 0) continue;
+    const std::string pointer = fmt::format("heddle_address_{}", i);
+    source.text += fmt::format("\n__device__ const volatile void* {} = &{};\n", pointer, source.variables[i]);
+    source.variables[i] = pointer;
+  }
+  return source;
 }
 
 /// Returns the code, and then the linker's name for each of the source's kernels and variables.
@@ -60,11 +75,11 @@ std::vector<std::string> runHipCompiler(const HipApi& api, const VendorSource& s
     if (status != 0) throw CompileError(fmt::format("{} failed with error {}", api.compilerVersion, status));
   };
   std::vector<const char*> headerNames(builtInHeaders.begin(), builtInHeaders.end());
-  // hiprtc's own prelude includes the real ones.
-  if (!api.isNvidia || source.isTranslation) headerNames = {"cuda.h", "cuda_runtime.h"};
+  if (!api.hasBuiltInHeaders || source.isTranslation) headerNames = {"cuda.h", "cuda_runtime.h"};
   std::vector<const char*> headers;
   headers.reserve(headerNames.size());
-  for (const std::string_view name : headerNames) headers.push_back(name.starts_with("hip/") ? hipOnNvidia : "\n");
+  for (const std::string_view name : headerNames)
+    headers.push_back(api.isNvidia && name.starts_with("hip/") ? hipOnNvidia : "\n");
   HipApi::Handle program = nullptr;
   // hiprtc makes a file of this name.
   const std::string name = api.isNvidia ? source.name : "kernel.hip";
@@ -90,6 +105,9 @@ std::vector<std::string> runHipCompiler(const HipApi& api, const VendorSource& s
         ErrorCode::Diagnostics);
 
   std::vector<std::string> built{fetch(api.codeSize, api.code)};
+  if (built.front().empty())
+    throw CompileError(
+        fmt::format("error: {} made no machine code; name a real architecture, such as sm_90", api.compilerVersion));
   for (const std::string& expression : expressions) {
     const char* lowered = nullptr;
     require(api.loweredName(program, expression.c_str(), &lowered));
@@ -100,8 +118,11 @@ std::vector<std::string> runHipCompiler(const HipApi& api, const VendorSource& s
 
 class HipProgram : public VendorProgram {
  public:
-  HipProgram(const HipGpu& gpu, const std::vector<std::string>& built, std::size_t kernelCount)
-      : gpu_(gpu), names_(built.begin() + 1, built.end()), kernelCount_(kernelCount) {
+  HipProgram(const HipGpu& gpu, const std::vector<std::string>& built, const VendorSource& source)
+      : gpu_(gpu),
+        names_(built.begin() + 1, built.end()),
+        kernelCount_(source.kernels.size()),
+        staticBytes_(source.staticBytes) {
     // ROCm may read the binary after loading it, so the module keeps it alive.
     const auto binary = std::make_shared<std::string>(built.front());
     HipApi::Handle module = nullptr;
@@ -127,24 +148,30 @@ class HipProgram : public VendorProgram {
     std::size_t bytes = 0;
     gpu_.api->require(gpu_.enter().findVariable(&address, &bytes, module_.get(), name.c_str()),
                       "find the variable " + name);
-    return std::make_shared<HipMemory>(address, bytes, module_);
+    if (gpu_.api->isNvidia || staticBytes_.at(index) == 0) return std::make_shared<HipMemory>(address, bytes, module_);
+    HipApi::Address pointee = 0;
+    gpu_.api->require(gpu_.api->read(&pointee, address, sizeof pointee, nullptr), "find a static variable");
+    gpu_.api->require(gpu_.api->awaitStream(nullptr), "find a static variable");
+    return std::make_shared<HipMemory>(pointee, staticBytes_[index], module_);
   }
 
  private:
   HipGpu gpu_;
   std::vector<std::string> names_;
   std::size_t kernelCount_;
+  std::vector<std::uint64_t> staticBytes_;
   std::shared_ptr<void> module_;
 };
 
 }  // namespace
 
-std::shared_ptr<VendorProgram> compileForHip(const HipGpu& gpu, const VendorSource& source, bool isExact) {
+std::shared_ptr<VendorProgram> compileForHip(const HipGpu& gpu, const VendorSource& given, bool isExact) {
+  const VendorSource source = gpu.api->isNvidia ? given : withPointersToStatics(given);
   const std::vector<std::string> options = hipOptionsFor(gpu, source, isExact);
   const std::string key = fmt::format("{}\n{}\n{}\n{}\n{}\n{}", gpu.api->compilerVersion, fmt::join(options, "\n"),
                                       fmt::join(source.kernels, "\n"), source.name, source.includesHash, source.text);
   const std::string built = cached(key, [&] { return protocol::encode(runHipCompiler(*gpu.api, source, options)); });
-  return std::make_shared<HipProgram>(gpu, protocol::decode<std::vector<std::string>>(built), source.kernels.size());
+  return std::make_shared<HipProgram>(gpu, protocol::decode<std::vector<std::string>>(built), source);
 }
 
 }  // namespace heddle::gpu

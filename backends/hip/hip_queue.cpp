@@ -1,7 +1,9 @@
 #include <fmt/format.h>
 
+#include <unistd.h>
 #include "heddle/error.hpp"
 #include "hip/hip_device.hpp"
+#include "os/ending.hpp"
 
 namespace heddle::gpu {
 namespace {
@@ -25,6 +27,18 @@ class HipStream {
     if (status == 0) return;
     throw DeviceFailure(fmt::format("a command failed on {}: {}; if a kernel faulted, `heddle check` finds where",
                                     gpu.id, gpu.api->describeStatus(status)));
+  }
+
+  /// Waits for the event, or with none for the whole stream.
+  void await(HipApi::Handle event) const {
+    // Older releases of ROCm abort the process when a kernel faults.
+    os::LastWords lastWords(STDERR_FILENO);
+    if (!gpu.api->isNvidia)
+      lastWords.set(fmt::format(
+          "heddle: the process ended while {} ran a command; if a kernel faulted, `heddle check` finds where\n",
+          gpu.id));
+    const HipApi& api = gpu.enter();
+    require(event != nullptr ? api.awaitEvent(event) : api.awaitStream(handle));
   }
 
   HipApi::Handle takeEvent() {
@@ -67,10 +81,9 @@ class HipEvent : public backend::Event {
   const Outcome& wait() override {
     const std::scoped_lock lock(mutex_);
     if (hasEnded_) return outcome_;
-    const HipApi& api = stream_->gpu.enter();
-    stream_->require(marks_[1] != nullptr ? api.awaitEvent(marks_[1]) : api.awaitStream(stream_->handle));
+    stream_->await(marks_[1]);
     float milliseconds = 0;
-    if (marks_[1] != nullptr) stream_->require(api.measure(&milliseconds, marks_[0], marks_[1]));
+    if (marks_[1] != nullptr) stream_->require(stream_->gpu.api->measure(&milliseconds, marks_[0], marks_[1]));
     outcome_.duration =
         std::chrono::round<std::chrono::nanoseconds>(std::chrono::duration<double, std::milli>(milliseconds));
     hasEnded_ = true;
@@ -129,7 +142,7 @@ class HipQueue : public GpuQueue {
   }
 
   void waitFor(const std::shared_ptr<backend::Event>& event) override { event->wait(); }
-  void finish() override { stream_->require(stream_->gpu.enter().awaitStream(stream_->handle)); }
+  void finish() override { stream_->await(nullptr); }
 
  private:
   template <class Function, class To, class From>

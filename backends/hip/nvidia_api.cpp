@@ -61,9 +61,38 @@ void bindDriver(const SharedLibrary& driver, HipApi& api) {
   };
 }
 
-void bindNvrtc(HipApi& api) {
-  const SharedLibrary compiler("HEDDLE_NVRTC_LIBRARY", {"libnvrtc.so.13", "libnvrtc.so.12", "libnvrtc.so.11.2",
-                                                        "libnvrtc.so", "/usr/local/cuda/lib64/libnvrtc.so"});
+/// Each release of NVRTC drops old GPUs, and makes code that only a driver of its own major release or later loads.
+void requireFitting(const SharedLibrary& compiler, const SharedLibrary& driver, HipApi& api) {
+  int (*version)(int*, int*) = nullptr;
+  int (*count)(int*) = nullptr;
+  int (*list)(int*) = nullptr;
+  compiler.bind(version, "nvrtcVersion");
+  compiler.bind(count, "nvrtcGetNumSupportedArchs");
+  compiler.bind(list, "nvrtcGetSupportedArchs");
+  int major = 0;
+  int minor = 0;
+  int number = 0;
+  if (version(&major, &minor) != 0 || count(&number) != 0) throw Error("NVRTC does not tell its version");
+  api.compilerVersion = fmt::format("NVRTC {}.{}", major, minor);
+  std::vector<int> capabilities(number);
+  list(capabilities.data());
+  for (const HipApi::Card& card : api.cards) {
+    if (std::ranges::count(capabilities, std::stoi(card.architecture.substr(3))) == 0)
+      throw Error(
+          fmt::format("{} cannot compile for {}, which is {}", api.compilerVersion, card.info.name, card.architecture));
+  }
+  if (!driver.has("cuDriverGetVersion")) return;
+  int (*driverVersion)(int*) = nullptr;
+  driver.bind(driverVersion, "cuDriverGetVersion");
+  if (driverVersion(&number) == 0 && number / 1000 < major)
+    throw Error(fmt::format("{} is too new for the driver, which is of CUDA {}", api.compilerVersion, number / 1000));
+}
+
+void bindNvrtc(const SharedLibrary& driver, HipApi& api) {
+  const SharedLibrary compiler(
+      "HEDDLE_NVRTC_LIBRARY",
+      {"libnvrtc.so.13", "libnvrtc.so.12", "libnvrtc.so.11.2", "libnvrtc.so", "/usr/local/cuda/lib64/libnvrtc.so"},
+      [&](const SharedLibrary& candidate) { requireFitting(candidate, driver, api); });
   compiler.bind(api.createProgram, "nvrtcCreateProgram");
   compiler.bind(api.destroyProgram, "nvrtcDestroyProgram");
   compiler.bind(api.addName, "nvrtcAddNameExpression");
@@ -73,12 +102,9 @@ void bindNvrtc(HipApi& api) {
   compiler.bind(api.log, "nvrtcGetProgramLog");
   compiler.bind(api.codeSize, "nvrtcGetCUBINSize");
   compiler.bind(api.code, "nvrtcGetCUBIN");
-  int (*version)(int*, int*) = nullptr;
-  compiler.bind(version, "nvrtcVersion");
-  int major = 0;
-  int minor = 0;
-  if (version(&major, &minor) != 0) throw Error("NVRTC does not tell its version");
-  api.compilerVersion = fmt::format("NVRTC {}.{}", major, minor);
+  // A toolkit keeps its headers beside its folder of libraries.
+  const std::filesystem::path beside = compiler.path().parent_path().parent_path() / "include";
+  api.includeFolder = std::filesystem::exists(beside / "cuda_fp16.h") ? beside : "/usr/local/cuda/include";
 }
 
 /// The context is the one that CUDA's runtime uses too. It is slow to make, so that waits for the first use.
@@ -146,7 +172,7 @@ std::shared_ptr<const HipApi> loadNvidiaApi() {
   api->require(count(&cards), "list NVIDIA's GPUs");
   if (cards == 0) throw Error("the CUDA driver lists no GPU");
   for (int card = 0; card < cards; ++card) api->cards.push_back(nvidiaCard(driver, *api, card));
-  bindNvrtc(*api);
+  bindNvrtc(driver, *api);
   return api;
 }
 

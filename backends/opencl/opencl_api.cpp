@@ -15,6 +15,7 @@ const OpenClApi& openCl() {
 #define HEDDLE_BIND(name) loader.bind(functions.name, #name);
     HEDDLE_OPENCL_FUNCTIONS(HEDDLE_BIND)
 #undef HEDDLE_BIND
+    if (loader.has("clGetKernelSubGroupInfo")) loader.bind(functions.getKernelSubGroupInfo, "clGetKernelSubGroupInfo");
     return functions;
   }();
   return api;
@@ -43,7 +44,7 @@ std::string describeOpenClStatus(cl_int status) {
       HEDDLE_NAME(CL_INVALID_WORK_GROUP_SIZE, "; use a smaller group")
       HEDDLE_NAME(CL_INVALID_BUFFER_SIZE, "; it is more than the device gives to one buffer")
       HEDDLE_NAME(CL_INVALID_GLOBAL_WORK_SIZE, "")
-      HEDDLE_NAME(CL_PLATFORM_NOT_FOUND_KHR, "; no driver is listed in /etc/OpenCL/vendors or OCL_ICD_VENDORS")
+      HEDDLE_NAME(CL_PLATFORM_NOT_FOUND_KHR, "; /etc/OpenCL/vendors or OCL_ICD_VENDORS lists no driver that has one")
 #undef HEDDLE_NAME
     default: return fmt::format("OpenCL error {}", status);
   }

@@ -27,6 +27,10 @@ struct OpenClApi {
 #define HEDDLE_DECLARE(name) decltype(::name)* name;
   HEDDLE_OPENCL_FUNCTIONS(HEDDLE_DECLARE)
 #undef HEDDLE_DECLARE
+
+  /// Of OpenCL 2.1, and null in an older loader.
+  cl_int (*getKernelSubGroupInfo)(cl_kernel, cl_device_id, cl_uint what, std::size_t inputBytes, const void* input,
+                                  std::size_t bytes, void* value, std::size_t* bytesNeeded);
 };
 // NOLINTEND(bugprone-macro-parentheses)
 

@@ -4,14 +4,17 @@
 
 #include "heddle/error.hpp"
 #include "opencl/opencl_device.hpp"
+#include "opencl/opencl_drivers.hpp"
+#include "opencl/opencl_sub_groups.hpp"
+#include "os/process.hpp"
 
 namespace heddle::gpu {
 namespace {
 
-constexpr cl_uint nvidiaVendorId = 0x10DE;
-
-GpuDevice::Traits traitsOf(const OpenClContext& context, std::size_t number, const std::string& platform) {
+GpuDevice::Traits traitsOf(OpenClContext& context, std::size_t number, const std::string& platform) {
   const bool isNvidia = context.info<cl_uint>(CL_DEVICE_VENDOR_ID) == nvidiaVendorId && platform.starts_with("NVIDIA");
+  // NVIDIA's driver has no sub-groups, but takes PTX for its warps.
+  const OpenClSubGroups subGroups = isNvidia ? OpenClSubGroups{32} : subGroupsOf(context);
   // A translated kernel's scratch memory has room for 1,024 work-items.
   const std::uint64_t groupSize =
       std::min<std::uint64_t>(context.info<std::size_t>(CL_DEVICE_MAX_WORK_GROUP_SIZE), 1024);
@@ -27,10 +30,12 @@ GpuDevice::Traits traitsOf(const OpenClContext& context, std::size_t number, con
                           {std::min(sizes[0], groupSize), std::min(sizes[1], groupSize), std::min(sizes[2], groupSize)},
                           {many, isNvidia ? 65535 : many, isNvidia ? 65535 : many},
                           context.info<cl_ulong>(CL_DEVICE_LOCAL_MEM_SIZE),
-                          32}},
+                          subGroups.size != 0 ? subGroups.size : 32},
+               .hasSubGroups = subGroups.size != 0},
       .isOpenCl = true,
       .isNvidia = isNvidia,
-      .sliceAlignment = std::max<cl_uint>(context.info<cl_uint>(CL_DEVICE_MEM_BASE_ADDR_ALIGN) / 8, 1)};
+      .sliceAlignment = std::max<cl_uint>(context.info<cl_uint>(CL_DEVICE_MEM_BASE_ADDR_ALIGN) / 8, 1),
+      .pinsSubGroupSize = subGroups.isChosen};
 }
 
 class OpenClDevice : public GpuDevice {
@@ -93,6 +98,12 @@ class OpenClBackend : public backend::Backend {
     if (found.empty())
       throw Error(reasons.empty() ? "the ICD loader lists no platform" : fmt::format("{}", fmt::join(reasons, "; ")));
     return found;
+  }
+
+  std::vector<std::string> failedDrivers() override {
+    // With another loader, or none, the system's list says nothing.
+    return os::environmentVariable("HEDDLE_OPENCL_LIBRARY").empty() ? unloadableOpenClDrivers()
+                                                                    : std::vector<std::string>();
   }
 };
 

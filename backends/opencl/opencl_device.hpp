@@ -7,6 +7,8 @@
 
 namespace heddle::gpu {
 
+constexpr cl_uint nvidiaVendorId = 0x10DE;
+
 /// One device's context, which is made when it is first used, and lasts as long as the process.
 class OpenClContext {
  public:

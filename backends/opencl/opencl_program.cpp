@@ -2,6 +2,7 @@
 
 #include "heddle/error.hpp"
 #include "opencl/opencl_device.hpp"
+#include "opencl/opencl_sub_groups.hpp"
 
 namespace heddle::gpu {
 namespace {
@@ -52,6 +53,8 @@ Build buildFor(const OpenClContext& context, const VendorSource& source, bool is
   if (isExact &&
       (context.info<cl_device_fp_config>(CL_DEVICE_SINGLE_FP_CONFIG) & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT) != 0)
     build.options += "-cl-fp32-correctly-rounded-divide-sqrt ";
+  if (source.usesSubGroups && context.info<cl_uint>(CL_DEVICE_VENDOR_ID) != nvidiaVendorId)
+    build.options += subGroupLanguageOf(context) + " ";
   build.text += "#line 1\n" + source.text;
   build.options += "-w";
   return build;

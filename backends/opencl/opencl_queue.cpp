@@ -3,6 +3,7 @@
 #include "heddle/error.hpp"
 #include "opencl/opencl_device.hpp"
 #include "opencl/opencl_images.hpp"
+#include "opencl/opencl_sub_groups.hpp"
 
 namespace heddle::gpu {
 namespace {
@@ -74,7 +75,8 @@ cl_int setArgument(cl_kernel kernel, cl_uint index, const Slot& slot, LaunchImag
 class OpenClQueue : public GpuQueue {
  public:
   OpenClQueue(OpenClContext& context, std::string deviceId)
-      : context_(context.get()),
+      : device_(context.device),
+        context_(context.get()),
         stream_(std::make_shared<OpenClStream>(
             OpenClStream{createOpenCl("create an OpenCL queue", api_.clReleaseCommandQueue, api_.clCreateCommandQueue,
                                       context.get(), context.device, CL_QUEUE_PROFILING_ENABLE),
@@ -102,6 +104,7 @@ class OpenClQueue : public GpuQueue {
     };
     auto& kernel = static_cast<OpenClKernel&>(*launch.kernel);
     const std::scoped_lock lock(kernel.mutex);
+    if (launch.subGroupSize != 0) requireSubGroups(launch, kernel);
     LaunchImages images(context_, stream_->handle.get());
     for (cl_uint i = 0; i < launch.arguments.size(); ++i)
       require(setArgument(kernel.handle.get(), i, launch.arguments[i], images));
@@ -119,6 +122,15 @@ class OpenClQueue : public GpuQueue {
   void finish() override { stream_->finish(); }
 
  private:
+  /// A driver may choose the size anew for each kernel and each size of group.
+  void requireSubGroups(const VendorLaunch& launch, const OpenClKernel& kernel) const {
+    const std::size_t items = launch.range.local.value()[0];
+    const std::size_t size = subGroupSizeOf(kernel.handle.get(), device_, items);
+    if (size == 0 || std::min(size, items) == std::min<std::size_t>(launch.subGroupSize, items)) return;
+    throw LaunchError(fmt::format("cannot launch '{}' on {}: its driver gives it sub-groups of {}, and not of {}",
+                                  launch.name, stream_->deviceId, size, launch.subGroupSize));
+  }
+
   template <class Enqueue, class... Arguments>
   std::shared_ptr<backend::Event> transfer(std::size_t bytes, Enqueue enqueueCopy, Arguments... arguments) {
     cl_event event = nullptr;
@@ -134,6 +146,7 @@ class OpenClQueue : public GpuQueue {
   }
 
   const OpenClApi& api_ = openCl();
+  cl_device_id device_;
   cl_context context_;  // The queue keeps it alive.
   std::shared_ptr<const OpenClStream> stream_;
 };

@@ -31,7 +31,11 @@ struct BenchOptions {
   bool verifies = true;
   bool coldCache = false;
   std::vector<std::string> sweeps;
+  std::vector<std::string> restrictions;
+  std::string budget;
+  std::string resumeFile;
   std::string baseline;
+  std::optional<double> maxSlowdown;
   std::string csv;
   std::string html;
 };
@@ -43,9 +47,11 @@ struct ExecOptions {
   bool usesGdb = false;
   unsigned explore = 0;  ///< Further runs, each with another schedule.
   bool showsProgress = false;
-  bool json = false;
-  std::string sarif;
-  std::optional<bool> color;
+  std::vector<std::string> diffDevices;
+  std::vector<std::string> benchDevices;
+  BenchOptions bench;
+  bool benchesFirstOnly = true;  ///< Of each kernel's launches.
+  LaunchOptions replays;         ///< How launches are run on those devices, and how all is reported.
 };
 int execCommand(ExecOptions options);
 

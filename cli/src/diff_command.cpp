@@ -4,7 +4,9 @@
 
 #include "commands.hpp"
 #include "experiment.hpp"
-#include "pages.hpp"
+#include "os/files.hpp"
+#include "sarif.hpp"
+#include "series_diff.hpp"
 
 namespace heddle::cli {
 namespace {
@@ -29,36 +31,53 @@ void noteUnwritten(Workload& workload, const Observation& reference) {
 struct DiffTrial {
   Json json;
   Comparison comparison;
-  std::map<std::string, std::uint64_t> rowLengths;
+
   bool passes = false;
 };
 
-/// In scalars, for a buffer that has a shape, or an element for each work-item of a launch in several dimensions.
-std::uint64_t rowLengthOf(const ArrayData& layout, const Range& range) {
-  if (layout.shape.size() > 1) return layout.shape.back() * layout.type.lanes;
-  const std::uint64_t rows = range.global[1] * range.global[2];
-  return rows > 1 && layout.count() % (rows * range.global[0]) == 0 ? layout.count() / rows * layout.type.lanes : 0;
-}
-
-DiffTrial runTrial(const LaunchOptions& options, const std::vector<Device>& devices, bool isFirst) {
-  Workload workload(options, emulator(options.emulator), isFirst ? printToStandardError : [](std::string_view) {});
+DiffTrial runTrial(const LaunchOptions& options, const std::vector<Device>& devices, const Device& reference,
+                   BuildStore& store, bool isFirst) {
+  Workload workload(options, reference, printToStandardError, &store);
   Report report(options, workload);
-  const Observation reference = observe(options, workload, report.runAndInspect());
-  if (isFirst && !hasError(reference.outcome.findings)) noteUnwritten(workload, reference);
-  DiffTrial trial;
+  const Observation expected = observe(options, workload, report.runAndInspect());
+  if (isFirst && !hasError(expected.outcome.findings)) noteUnwritten(workload, expected);
   for (const Device& device : devices) {
-    if (isFirst && options.printsKernel) printKernel(Workload(options, device, [](std::string_view) {}));
-    const DeviceComparison& one =
-        trial.comparison.devices.emplace_back(compareWithEmulator(options, reference, device));
+    if (isFirst && options.printsKernel) printKernel(Workload(options, device, [](std::string_view) {}, &store));
+  }
+  DiffTrial trial{.comparison =
+                      compare(experimentOf(options, &store), expected, devices, {.emulator = options.emulator})};
+  for (const DeviceComparison& one : trial.comparison.devices) {
     report.json()["comparisons"].push_back(toJson(one));
     report.addForSarif(one.findings);
   }
-  for (const NamedBuffer& named : workload.results())
-    trial.rowLengths[named.name] = rowLengthOf(named.layout, workload.launch().range);
   report.conclude();
   trial.json = std::move(report.json());
   trial.passes = !report.failed() && trial.comparison.agrees();
   return trial;
+}
+
+/// The largest errors are those of all trials.
+void includeErrors(const Comparison& earlier, DiffTrial& latest) {
+  for (std::size_t i = 0; i < earlier.devices.size(); ++i) {
+    DeviceComparison& device = latest.comparison.devices[i];
+    for (std::size_t array = 0; array < device.errors.size(); ++array)
+      device.errors[array].size.include(earlier.devices[i].errors.at(array).size);
+    latest.json["comparisons"][i] = toJson(device);
+  }
+  latest.comparison.kernels.clear();
+}
+
+int diffFolder(const LaunchOptions& options, const std::vector<Device>& devices, const DiffOptions& diff) {
+  SeriesDiff series(options, devices);
+  forEachCapture(options,
+                 [&](dropin::SentLaunch launch, const std::string& /*file*/) { series.add(std::move(launch)); });
+  Json answer{{"findings", Json::array()}};
+  std::vector<Finding> findings;
+  const int status = series.conclude(answer, findings, "heddle diff " + options.file, diff.html);
+  if (!options.sarif.empty()) writeSarif(options.sarif, findings, options.file);
+  requireRulesMatched(options);
+  if (options.json) printJson(answer);
+  return status;
 }
 
 }  // namespace
@@ -66,11 +85,15 @@ DiffTrial runTrial(const LaunchOptions& options, const std::vector<Device>& devi
 int diffCommand(LaunchOptions options, const DiffOptions& diff) {
   const std::vector<Device> devices = devicesOf(options, otherDevices);
   requireDevicesToCompare(devices);
-  DiffTrial trial = runTrial(options, devices, true);
+  if (isFolderOfCaptures(options)) return diffFolder(options, devices, diff);
+  const Device reference = emulator(options.emulator);
+  BuildStore store;
+  DiffTrial trial = runTrial(options, devices, reference, store, true);
   unsigned trials = 1;
   for (; trial.passes && trials < diff.trials; ++trials) {
     ++options.dataSeed;
-    trial = runTrial(options, devices, false);
+    const Comparison earlier = std::exchange(trial, runTrial(options, devices, reference, store, false)).comparison;
+    includeErrors(earlier, trial);
   }
 
   std::string replay;
@@ -82,7 +105,10 @@ int diffCommand(LaunchOptions options, const DiffOptions& diff) {
   printToStandardError(toString(trial.comparison, options.color.value_or(standardErrorTakesColor())) + replay);
   trial.json["trials"] = trials;
   trial.json["data_seed"] = options.dataSeed;
-  if (!diff.html.empty()) writeDiffPage(diff.html, options, trial.comparison, trial.rowLengths, trial.json);
+  const PageHeading heading{"heddle diff " + options.file,
+                            options.commandLine + (replay.empty() ? "" : "\n# " + replay),
+                            problemsOnTheEmulator(trial.json)};
+  if (!diff.html.empty()) os::saveFile(diff.html, {toHtml(trial.comparison, heading)});
   if (options.json) printJson(trial.json);
   return trial.passes ? allIsWell : foundError;
 }

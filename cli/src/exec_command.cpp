@@ -12,6 +12,7 @@
 #include <heddle/detail/toolchain.hpp>
 #include "commands.hpp"
 #include "debugger.hpp"
+#include "exec_devices.hpp"
 #include "os/files.hpp"
 #include "os/process.hpp"
 #include "process.hpp"
@@ -88,7 +89,7 @@ std::string whyNoneChecked(const dropin::Tally& tally, const dropin::Settings& s
     return "the program never called the emulator; a CUDA or HIP program must be built by `heddle cc`";
   if (!tally.running.empty()) return "the program ended during its first";
   if (tally.kernels.empty()) return "the program ended without launching a kernel";
-  if (tally.launches > 0 && settings.limitsChecks && settings.firstCaptured > 1)
+  if (tally.launches > 0 && (settings.limitsChecks || settings.lastSent > 0) && settings.firstCaptured > 1)
     return fmt::format("--launches begins at {}, and no chosen kernel ran so often", settings.firstCaptured);
   if (tally.launches == 0 || settings.kernels.empty())
     return fmt::format("the program ended before any launch of '{}' had run", fmt::join(tally.kernels, "', '"));
@@ -98,7 +99,7 @@ std::string whyNoneChecked(const dropin::Tally& tally, const dropin::Settings& s
 
 void printSummary(const dropin::Tally& tally, const ExecOptions& options) {
   for (const Finding& finding : tally.findings)
-    printToStandardError(toString(finding, options.color.value_or(standardErrorTakesColor())));
+    printToStandardError(toString(finding, options.replays.color.value_or(standardErrorTakesColor())));
   const dropin::Settings& settings = options.settings;
   if (!settings.captureFolder.empty())
     printToStandardError(
@@ -119,6 +120,24 @@ void printSummary(const dropin::Tally& tally, const ExecOptions& options) {
     printToStandardError(fmt::format("heddle: error: no launch was checked: {}\n", whyNoneChecked(tally, settings)));
 }
 
+Json describeRun(const dropin::Tally& tally, const dropin::Settings& settings, int status) {
+  Json answer{{"findings", Json::array()},
+              {"status", status},
+              {"launches", tally.launches},
+              {"checked", tally.checked},
+              {"captured", tally.captured}};
+  if (!tally.failedTests.empty()) answer["failed_tests"] = tally.failedTests;
+  if (tally.cutShort > 0 || !tally.running.empty()) answer["cut_short"] = true;
+  if (settings.checks && tally.checked == 0) answer["unchecked_reason"] = whyNoneChecked(tally, settings);
+  // An older drop-in does not say which checker ran.
+  if (tally.checkedFast > 0 || !tally.fullCheckerReason.empty()) {
+    addChecker(answer, tally.checkedFast == tally.checked ? "fast" : "full", tally.fullCheckerReason);
+    answer["checked_fast"] = tally.checkedFast;
+  }
+  for (const Finding& finding : tally.findings) answer["findings"].push_back(toJson(finding));
+  return answer;
+}
+
 }  // namespace
 
 int execCommand(ExecOptions options) {
@@ -128,10 +147,15 @@ int execCommand(ExecOptions options) {
   settings.emulator.debug = settings.emulator.debug || debugs;
   std::ignore = emulator(settings.emulator);  // It refuses bad options now.
   const os::TemporaryFolder folder;
+  std::optional<DeviceRuns> deviceRuns;
+  if (settings.lastSent > 0) deviceRuns.emplace(options, folder.path());
   prepareFolder(folder.path(), settings);
-  const bool showsProgress = options.showsProgress || (settings.checks && !debugs && isatty(STDERR_FILENO) != 0);
+  if (deviceRuns) deviceRuns->start();
+  const bool showsProgress =
+      options.showsProgress || ((settings.checks || deviceRuns) && !debugs && isatty(STDERR_FILENO) != 0);
   std::jthread progress = showsProgress ? reportProgress(folder.path()) : std::jthread();
-  const int ending = runToItsEnd(debugs ? underGdb(options.program, settings.breaks) : options.program, {options.json});
+  const int ending =
+      runToItsEnd(debugs ? underGdb(options.program, settings.breaks) : options.program, {options.replays.json});
   progress = {};
   const int status = exitStatusOf(ending);
   if (WIFSIGNALED(ending))
@@ -142,30 +166,22 @@ int execCommand(ExecOptions options) {
   const std::vector<std::string> differing =
       wasInterrupted ? std::vector<std::string>() : explore(options, status, tally);
   printSummary(tally, options);
-  if (!options.sarif.empty()) writeSarif(options.sarif, tally.findings, options.program.front());
-  if (!tally.failure.empty()) throw Error(tally.failure);
-  if (options.json) {
-    Json answer{{"findings", Json::array()},
-                {"status", status},
-                {"launches", tally.launches},
-                {"checked", tally.checked},
-                {"captured", tally.captured}};
-    if (options.explore > 0) answer["differing_schedules"] = differing;
-    if (!tally.failedTests.empty()) answer["failed_tests"] = tally.failedTests;
-    if (tally.cutShort > 0 || !tally.running.empty()) answer["cut_short"] = true;
-    if (settings.checks && tally.checked == 0) answer["unchecked_reason"] = whyNoneChecked(tally, settings);
-    // An older drop-in does not say which checker ran.
-    if (tally.checkedFast > 0 || !tally.fullCheckerReason.empty()) {
-      addChecker(answer, tally.checkedFast == tally.checked ? "fast" : "full", tally.fullCheckerReason);
-      answer["checked_fast"] = tally.checkedFast;
-    }
-    for (const Finding& finding : tally.findings) answer["findings"].push_back(toJson(finding));
-    printJson(answer);
+  Json answer = describeRun(tally, settings, status);
+  if (options.explore > 0) answer["differing_schedules"] = differing;
+  std::vector<Finding> findings = tally.findings;
+  const int onDevices = deviceRuns ? deviceRuns->conclude(tally, answer, findings) : allIsWell;
+  if (deviceRuns && !deviceRuns->gotAny()) {
+    answer["unchecked_reason"] = whyNoneChecked(tally, settings);
+    printToStandardError(
+        fmt::format("heddle: error: no launch ran on a device: {}\n", whyNoneChecked(tally, settings)));
   }
-  if (hasError(tally.findings) || !differing.empty()) return foundError;
+  if (!options.replays.sarif.empty()) writeSarif(options.replays.sarif, findings, options.program.front());
+  if (!tally.failure.empty()) throw Error(tally.failure);
+  if (options.replays.json) printJson(answer);
+  if (hasError(tally.findings) || !differing.empty() || onDevices == foundError) return foundError;
   const bool didNothing =
       (settings.checks && tally.checked == 0) || (!settings.captureFolder.empty() && tally.captured == 0);
-  return status == 0 && didNothing ? couldNotRun : status;
+  return status == 0 && (didNothing || onDevices == couldNotRun) ? couldNotRun : status;
 }
 
 }  // namespace heddle::cli

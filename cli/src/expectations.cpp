@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <heddle/detail/text.hpp>
+#include "exchange/settings.hpp"
 
 namespace heddle::cli {
 namespace {
@@ -34,10 +35,27 @@ Tolerance parseTolerance(const std::string& text) try {
                           problem.what()));
 }
 
+/// In a series, a name is NAME or KERNEL:NAME. Empty if it means no buffer of this launch.
+std::optional<std::string> bufferNamed(const std::string& name, const Workload& workload) {
+  const std::size_t colon = name.rfind(':');
+  const bool hasKernel = colon != std::string::npos && colon > 0 && name[colon - 1] != ':';
+  if (hasKernel && !dropin::matchesKernel(name.substr(0, colon), workload.kernelName())) return std::nullopt;
+  const std::string buffer = hasKernel ? name.substr(colon + 1) : name;
+  const auto isIt = [&](const NamedBuffer& named) { return named.name == buffer; };
+  return std::ranges::any_of(workload.results(), isIt) || std::ranges::any_of(workload.buffers(), isIt)
+             ? std::optional(buffer)
+             : std::nullopt;
+}
+
 }  // namespace
 
 Rules::Rules(const LaunchOptions& options, const Workload& workload) : general_{.exact = options.exact} {
-  const auto ruleFor = [&](const std::string& name) -> Rule& { return named_[workload.find(name).name]; };
+  const auto ruleFor = [&](const std::string& name) -> Rule& {
+    if (options.matchedRules == nullptr) return named_[workload.find(name).name];
+    const std::optional<std::string> buffer = bufferNamed(name, workload);
+    if (buffer) options.matchedRules->insert(name);
+    return named_[buffer.value_or("")];
+  };
   for (const std::string& text : options.tolerances) {
     if (text.find('=') == std::string::npos) {
       general_.tolerance = parseTolerance(text);
@@ -56,6 +74,24 @@ Rule Rules::of(const std::string& name) const {
   rule.tolerance = general_.tolerance;
   rule.exact = general_.exact;
   return rule;
+}
+
+void beginSeries(LaunchOptions& options) {
+  options.matchedRules = std::make_shared<std::set<std::string>>();
+  for (const std::string& text : options.tolerances) parseTolerance(text.substr(text.find('=') + 1));
+}
+
+void requireRulesMatched(const LaunchOptions& options) {
+  std::vector<std::string> names = options.ignored;
+  names.insert(names.end(), options.unordered.begin(), options.unordered.end());
+  for (const std::string& text : options.tolerances) {
+    if (text.find('=') != std::string::npos) names.push_back(text.substr(0, text.find('=')));
+  }
+  for (const std::string& name : names) {
+    if (!options.matchedRules->contains(name))
+      throw Error(
+          fmt::format("no kernel that ran has a buffer '{}'; name a parameter, as NAME or as KERNEL:NAME", name));
+  }
 }
 
 std::vector<Expectation> expectationsOf(const LaunchOptions& options, const Workload& workload) {

@@ -24,6 +24,12 @@ class Rules {
   std::map<std::string, Rule> named_;
 };
 
+/// Lets the options' rules serve many kernels. Throws `Error` for a tolerance that is malformed.
+void beginSeries(LaunchOptions& options);
+
+/// After a series, throws `Error` for a rule that named a buffer of none of its kernels.
+void requireRulesMatched(const LaunchOptions& options);
+
 /// One --expect.
 struct Expectation {
   NamedBuffer buffer;

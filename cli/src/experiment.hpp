@@ -11,8 +11,8 @@ namespace heddle::cli {
 /// What a launch with this outcome left in every buffer and variable that it may write.
 Observation observe(const LaunchOptions& options, Workload& workload, Outcome outcome);
 
-/// Compares one device with what the emulator gave.
-DeviceComparison compareWithEmulator(const LaunchOptions& options, const Observation& reference, const Device& device);
+/// Runs the launch anew on any device, and prints nothing. The options and the store must outlive it.
+Experiment experimentOf(const LaunchOptions& options, BuildStore* store = nullptr);
 
 Json toJson(const DeviceComparison& comparison);
 

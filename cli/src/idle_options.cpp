@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <initializer_list>
+#include "series.hpp"
 
 namespace heddle::cli {
 namespace {
@@ -30,6 +31,11 @@ class Applicability {
             "if it leaves some kind of finding to report");
   }
 
+  void requireOfTiming() const {
+    require(isGiven_("--sweep"), {"--restrict", "--budget", "--resume"}, "with --sweep");
+    require(isGiven_("--baseline"), {"--max-slowdown"}, "with --baseline");
+  }
+
  private:
   const IsGiven& isGiven_;
 };
@@ -52,6 +58,11 @@ void refuseIdleOptions(const std::string& verb, const LaunchOptions& options, co
                 {"--only"}, "to kinds of finding that one kernel can have; the others need `heddle exec`");
   given.require(std::filesystem::path(options.file).extension() != ".cl", {"--shared-bytes"},
                 "to CUDA and HIP; give a `local` parameter --arg 'local[BYTES]'");
+  given.require(!isFolderOfCaptures(options),
+                {"--global", "--blocks", "--local", "--offset", "--shared-bytes", "--arg", "--symbol", "--data-seed",
+                 "--dump", "--save", "--expect", "--explore", "--break", "--trials", "--sweep"},
+                "to one launch, and not to a folder of captures");
+  given.requireOfTiming();
   if (verb == "diff" || verb == "bench") return;
   given.require(std::ranges::any_of(options.arguments, isRandom) || std::ranges::any_of(options.symbols, isRandom) ||
                     std::ranges::any_of(options.expectations, isRandom),
@@ -71,12 +82,20 @@ void refuseIdleOptions(const ExecOptions& options, const IsGiven& isGiven) {
   const Applicability given(isGiven);
   const dropin::Settings& settings = options.settings;
   given.requireOf(settings.emulator, settings.checks);
-  given.require(settings.checks || !settings.captureFolder.empty(), {"--kernel", "--launches"},
-                "with --check or --capture");
+  given.require(settings.checks || settings.takesLaunches(), {"--kernel", "--launches"},
+                "with --check, --capture, --diff or --bench");
+  given.require(settings.lastSent > 0,
+                {"--tolerance", "--exact", "--ignore", "--unordered", "--translate", "--build-options"},
+                "with --diff or --bench");
+  given.require(options.diffDevices.empty() != options.benchDevices.empty(), {"--html"},
+                "with either --diff or --bench");
+  given.require(!options.benchDevices.empty(), {"--runs", "--no-verify", "--cold-cache", "--baseline", "--csv"},
+                "with --bench");
+  given.requireOfTiming();
   given.require(settings.devices >= 1 && settings.devices <= 16, {"--devices"}, "with a number from 1 to 16");
   given.require(settings.emulator.schedule == Schedule::InOrder && !options.usesGdb && !settings.breaks &&
-                    settings.captureFolder.empty(),
-                {"--explore"}, "without --schedule, --capture, --gdb and --break");
+                    !settings.takesLaunches(),
+                {"--explore"}, "without --schedule, --capture, --diff, --bench, --gdb and --break");
 }
 
 }  // namespace heddle::cli

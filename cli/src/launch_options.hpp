@@ -1,5 +1,6 @@
 #pragma once
 
+#include <heddle/workload/arithmetic.hpp>
 #include <heddle/workload/launch_description.hpp>
 
 namespace heddle::cli {
@@ -18,6 +19,17 @@ struct LaunchOptions : LaunchDescription {
   std::optional<bool> color;  ///< If empty, the terminal decides.
   bool breaks = false;
   unsigned explore = 0;
+  std::string sharedBytesText;  ///< As it was typed, which may be arithmetic.
+  std::string commandLine;      ///< As a shell takes it.
+
+  /// Set for a series of launches, in which a rule need not name a buffer of every kernel. It gathers those that did.
+  std::shared_ptr<std::set<std::string>> matchedRules;
 };
+
+/// The values of the macros, which the launch's arithmetic may name.
+NamedValues valuesOfMacros(const LaunchOptions& options);
+
+/// Replaces the arithmetic in the sizes and the SPECs by its values.
+void doArithmetic(LaunchOptions& options, const NamedValues& names);
 
 }  // namespace heddle::cli

@@ -6,13 +6,16 @@
 #include <heddle/error.hpp>
 #include <map>
 
+#include <fmt/format.h>
 #include <csignal>
+#include <fstream>
 #include <heddle/detail/text.hpp>
 #include "commands.hpp"
 #include "debugger.hpp"
 #include "exchange/capture_file.hpp"
 #include "idle_options.hpp"
 #include "section.hpp"
+#include "series.hpp"
 #include "terminal.hpp"
 
 namespace heddle::cli {
@@ -26,6 +29,8 @@ constexpr const char* specHelp =
     "A SPEC is a value (int=250, float4=1,2,3,4), a struct ({int=3,float=0.5}), local memory in bytes (local[1024]), "
     "null,\n"
     "or a buffer: @FILE.npy, or TYPE[N]= and then iota, random, random(LOW,HIGH), uninit, one value or a list.\n"
+    "A buffer of structs is such as {float=random,int=iota}[256]. Numbers may be arithmetic on the names of -D and "
+    "--sweep.\n"
     "An image is a buffer with its sizes (float4[32,64]=random, norm:uchar4[32,64]=0); a sampler is such as "
     "sampler=linear,clamp.\n\n";
 
@@ -101,25 +106,53 @@ CheckOptions checksOf(const CheckWords& words) {
   return checks;
 }
 
-template <class Options>
-void addReportOptions(CLI::App& verb, Options& options) {
+void addResultOptions(CLI::App& verb, LaunchOptions& options) {
   Section results(verb, "Results");
+  results.list("--tolerance", options.tolerances, "[NAME=]BOUNDS", "A number, or any of abs:1e-6,rel:1e-4,ulp:4");
+  results.list("--ignore", options.ignored, "NAME", "Does not compare this buffer");
+  results.list("--unordered", options.unordered, "NAME", "Compares this buffer after sorting");
+  results.flag("--exact", options.exact, "Demands equal bits, and has a GPU fuse and approximate nothing");
   results.flag("--json", options.json, "One JSON object on standard output");
   results.text("--sarif", options.sarif, "FILE", "Also writes the findings as SARIF");
   results.choice<std::optional<bool>>(
       "--color", options.color, {{"auto", std::nullopt}, {"always", true}, {"never", false}}, "Colours the findings");
 }
 
+void addVendorOptions(Section& build, LaunchOptions& options) {
+  build.list("--build-options", options.buildOptions, "[DEVICE=]TEXT", "Options for the device's compiler");
+  build.flag("--translate", options.translates, "A GPU runs the translation, even of a source that it takes");
+}
+
+void addTimingOptions(CLI::App& verb, BenchOptions& options) {
+  Section section(verb, "Timing");
+  section.count<unsigned>("--runs", options.runs, "Timed runs; by default, until the median is stable");
+  section.flag("!--no-verify", options.verifies, "Does not run the emulator to verify results and count work");
+  section.flag("--cold-cache", options.coldCache, "Empties the device's caches before each run");
+  section.text("--baseline", options.baseline, "FILE", "Compares with a run that --json saved");
+  section.parsed("--max-slowdown", "X", "Fails if a time is beyond noise more than X times its baseline's",
+                 [&](const std::string& text) {
+                   options.maxSlowdown = static_cast<double>(detail::parseNumber(text, ScalarType::Double));
+                   if (!(*options.maxSlowdown >= 1))
+                     throw Error("give a factor of at least 1, such as 1.1 for a tenth more time");
+                 });
+  section.text("--csv", options.csv, "FILE", "Also writes the results as CSV");
+  section.text("--html", options.html, "FILE", "Also writes a page with charts");
+}
+
 CLI::App& addExecVerb(CLI::App& app, ExecOptions& options, bool& checks, CheckWords& checkWords) {
   CLI::App& verb = *app.add_subcommand("exec", "Run an OpenCL program, or one built by cc, on the emulator");
   verb.add_option("PROGRAM", options.program, "With its arguments, after --");
-  verb.footer("Example:\n  heddle exec --check --kernel 'reduce*' -- ./app input.dat");
+  verb.footer(
+      "Example:\n  heddle exec --check --kernel 'reduce*' -- ./app input.dat\n  heddle exec --diff opencl:0 -- ./app");
   dropin::Settings& settings = options.settings;
   Section section(verb, "Program");
   section.flag("--check", checks, "Turns every check on");
-  section.list("--kernel", settings.kernels, "PATTERN", "Checks and captures only the kernels that it matches");
+  section.list("--diff", options.diffDevices, "DEVICE",
+               "Runs each launch there too, from the emulator's inputs, and compares");
+  section.list("--bench", options.benchDevices, "DEVICE", "Times the first launch of each kernel there");
+  section.list("--kernel", settings.kernels, "PATTERN", "Takes only the kernels that it matches");
   section.text("--capture", settings.captureFolder, "FOLDER", "Saves launches there, for check, diff and bench");
-  section.parsed("--launches", "N[-M]|all", "Which launches of each kernel to save, or without --capture to check",
+  section.parsed("--launches", "N[-M]|all", "Which launches of each kernel to save, check, compare or time",
                  [&](std::string text) {
                    if (text == "all") text = "1-" + std::to_string(~0ULL);
                    settings.firstCaptured = detail::parseCount(text.substr(0, text.find('-')));
@@ -134,13 +167,17 @@ CLI::App& addExecVerb(CLI::App& app, ExecOptions& options, bool& checks, CheckWo
   section.flag("--break", settings.breaks, "Checks, and stops in gdb at the first error");
   addCheckOptions(verb, checkWords);
   addEmulatorOptions(verb, settings.emulator);
-  addReportOptions(verb, options);
+  Section build(verb, "Build");
+  addVendorOptions(build, options.replays);
+  addTimingOptions(verb, options.bench);
+  addResultOptions(verb, options.replays);
   return verb;
 }
 
 CLI::App& addLaunchVerb(CLI::App& app, const std::string& name, const std::string& help, LaunchOptions& options) {
   CLI::App& verb = *app.add_subcommand(name, help);
-  verb.add_option("FILE", options.file, "OpenCL C (.cl), CUDA (.cu), HIP (.hip), C++ (.cpp), or a capture (.heddle)")
+  verb.add_option("FILE", options.file,
+                  "OpenCL C (.cl), CUDA (.cu), HIP (.hip), C++ (.cpp), a capture (.heddle), or a folder of captures")
       ->required();
   verb.footer(std::string(specHelp) + "Example:\n  heddle " + name + exampleLaunch);
 
@@ -150,7 +187,7 @@ CLI::App& addLaunchVerb(CLI::App& app, const std::string& name, const std::strin
   launch.text("--blocks", options.blocks, "X[,Y[,Z]]", "Groups, in place of --global");
   launch.text("--local", options.local, "X[,Y[,Z]]", "The size of a group");
   launch.text("--offset", options.offset, "X[,Y[,Z]]", "The global offset");
-  launch.count<std::uint64_t>("--shared-bytes", options.sharedBytes, "Dynamic shared memory");
+  launch.text("--shared-bytes", options.sharedBytesText, "N", "Dynamic shared memory");
   launch.list("--arg", options.arguments, "SPEC", "One for each parameter, in order");
   launch.list("--symbol", options.symbols, "NAME=SPEC", "Sets a __constant__ or __device__ variable");
   launch.count<std::uint64_t>("--data-seed", options.dataSeed, "For random data");
@@ -160,8 +197,7 @@ CLI::App& addLaunchVerb(CLI::App& app, const std::string& name, const std::strin
   Section build(verb, "Build");
   build.list("-D", options.macros, "NAME[=VALUE]", "Defines a macro");
   build.list("-I", options.includeFolders, "FOLDER", "Looks for headers there");
-  build.list("--build-options", options.buildOptions, "[DEVICE=]TEXT", "Options for the device's compiler");
-  build.flag("--translate", options.translates, "A GPU runs the translation, even of a source that it takes");
+  addVendorOptions(build, options);
   build.flag("--print-kernel", options.printsKernel, "Prints the source that the device's compiler gets");
 
   addEmulatorOptions(verb, options.emulator);
@@ -170,11 +206,7 @@ CLI::App& addLaunchVerb(CLI::App& app, const std::string& name, const std::strin
   results.list("--dump", options.dumps, "NAME", "Prints a buffer, by its parameter's name");
   results.list("--save", options.saves, "NAME=FILE.npy", "Saves a buffer");
   results.list("--expect", options.expectations, "NAME=SPEC", "What a buffer must hold afterwards");
-  results.list("--tolerance", options.tolerances, "[NAME=]BOUNDS", "A number, or any of abs:1e-6,rel:1e-4,ulp:4");
-  results.list("--ignore", options.ignored, "NAME", "Does not compare this buffer");
-  results.list("--unordered", options.unordered, "NAME", "Compares this buffer after sorting");
-  results.flag("--exact", options.exact, "Demands equal bits, and has a GPU fuse and approximate nothing");
-  addReportOptions(verb, options);
+  addResultOptions(verb, options);
   return verb;
 }
 
@@ -185,19 +217,54 @@ void addDiffOptions(CLI::App& verb, DiffOptions& options) {
 }
 
 void addBenchOptions(CLI::App& verb, BenchOptions& options, bool& timesChecks) {
-  Section section(verb, "Timing");
-  section.count<unsigned>("--runs", options.runs, "Timed runs; by default, until the median is stable");
-  section.flag("--check", timesChecks, "Times the emulator with its checks on");
-  section.flag("!--no-verify", options.verifies, "Does not run the emulator to verify results and count work");
-  section.flag("--cold-cache", options.coldCache, "Empties the device's caches before each run");
+  addTimingOptions(verb, options);
+  Section(verb, "Timing").flag("--check", timesChecks, "Times the emulator with its checks on");
+  Section section(verb, "Tuning");
   section.list("--sweep", options.sweeps, "NAME=A,B,...",
-               "Times each value of a macro, or with local=8x8,16x16 each local size");
-  section.text("--baseline", options.baseline, "FILE", "Compares with a run that --json saved");
-  section.text("--csv", options.csv, "FILE", "Also writes the results as CSV");
-  section.text("--html", options.html, "FILE", "Also writes a page with charts");
+               "Times each value of a macro or a size, or with local=8x8,16x16 each local size");
+  section.list("--restrict", options.restrictions, "CONDITION", "Leaves out the combinations for which it is false");
+  section.text("--budget", options.budget, "N|N%|TIME",
+               "Searches for the best within so many configurations, or so long");
+  section.text("--resume", options.resumeFile, "FILE",
+               "Keeps each result there, and does not time again what it holds");
 }
 
-void loadIfCaptured(LaunchOptions& options) {
+/// For the checks, the comparison and the timing, one number stands for that many first launches.
+void chooseLaunches(ExecOptions& options, const CLI::Option& launches) {
+  dropin::Settings& settings = options.settings;
+  const bool isGiven = launches.count() > 0;
+  settings.limitsChecks = isGiven && settings.captureFolder.empty();
+  if (settings.limitsChecks && launches.as<std::string>().find('-') == std::string::npos) settings.firstCaptured = 1;
+  if (options.diffDevices.empty() && options.benchDevices.empty()) return;
+  options.benchesFirstOnly = !isGiven;
+  settings.firstSent = settings.firstCaptured;
+  settings.lastSent = isGiven || options.diffDevices.empty() ? settings.lastCaptured : ~0ULL;
+  options.replays.emulator = settings.emulator;
+  options.replays.emulator.debug = false;
+  beginSeries(options.replays);
+}
+
+void refuseProgram(const std::string& verb, const std::string& file) {
+  std::string start(4, '\0');
+  if (std::error_code absent; !std::filesystem::is_regular_file(file, absent) ||
+                              !std::ifstream(file).read(start.data(), 4) || start != "\177ELF")
+    return;
+  const std::string option = verb == "diff" || verb == "bench"
+                                 ? "--" + verb + " DEVICE "
+                                 : (verb == "run" ? "" : (verb == "check" ? "--check " : "--gdb "));
+  throw Error(fmt::format(
+      "'{0}' is a program, and `heddle {1}` takes a kernel's source or a capture; use `heddle exec {2}-- {0}`, or save "
+      "its launches with `heddle exec --capture FOLDER`",
+      file, verb, option));
+}
+
+void loadIfCaptured(const std::string& verb, LaunchOptions& options) {
+  refuseProgram(verb, options.file);
+  if (isFolderOfCaptures(options)) {
+    if (verb == "run" || verb == "debug")
+      throw Error(fmt::format("'{}' is a folder; name one capture in it, or use check, diff or bench", options.file));
+    return beginSeries(options);
+  }
   if (!options.file.ends_with(dropin::captureExtension)) return;
   if (!options.arguments.empty() || !options.symbols.empty() || !options.kernel.empty())
     throw Error("a capture has its own kernel and inputs; leave out --kernel, --arg and --symbol");
@@ -212,6 +279,7 @@ int dispatch(std::span<char*> words) {
   app.require_subcommand(0, 1);
 
   LaunchOptions options;
+  options.commandLine = "heddle " + commandLineOf({words.begin() + 1, words.end()});
 
   CLI::App& devices = *app.add_subcommand("devices", "List every device and its limits");
   devices.add_flag("--json", options.json, "One JSON object on standard output");
@@ -270,7 +338,7 @@ int dispatch(std::span<char*> words) {
   } catch (const CLI::ParseError& problem) {
     throw Error(std::string(problem.what()) + "; see --help");
   }
-  if (benchOptions.runs == 0U) throw Error("--runs must be at least 1");
+  if (benchOptions.runs == 0U || execOptions.bench.runs == 0U) throw Error("--runs must be at least 1");
   if (diffOptions.trials == 0) throw Error("--trials must be at least 1");
   const IsGiven isGiven = [&](const std::string& name) {
     const CLI::Option* option = app.get_subcommands().front()->get_option_no_throw(name);
@@ -283,11 +351,8 @@ int dispatch(std::span<char*> words) {
     return envCommand(underEnv);
   }
   if (exec) {
-    execOptions.settings.limitsChecks = isGiven("--launches") && execOptions.settings.captureFolder.empty();
-    // For the checks, one number stands for that many first launches.
-    if (execOptions.settings.limitsChecks &&
-        exec.get_option("--launches")->as<std::string>().find('-') == std::string::npos)
-      execOptions.settings.firstCaptured = 1;
+    chooseLaunches(execOptions, *exec.get_option("--launches"));
+    execOptions.replays.commandLine = options.commandLine;
     if (execChecks || execOptions.settings.breaks || CheckOptions::ofEnvironment())
       execOptions.settings.checks = checksOf(checkWords);
     if (!execOptions.settings.checks && checkWords != CheckWords{})
@@ -296,14 +361,16 @@ int dispatch(std::span<char*> words) {
     refuseIdleOptions(execOptions, isGiven);
     return execCommand(execOptions);
   }
-  loadIfCaptured(options);
+  if (app.get_subcommands().empty()) throw Error("name a verb; `heddle --help` lists them");
+  loadIfCaptured(verb, options);
+  if (!bench) doArithmetic(options, valuesOfMacros(options));
   const auto canCheck = [](const Device& device) { return device.info().capabilities.checks; };
   if (check || timesChecks ||
       (CheckOptions::ofEnvironment() && !diff && std::ranges::all_of(devicesOf(options), canCheck)))
     options.checks = checksOf(checkWords);
   if (!options.checks && checkWords != CheckWords{}) throw Error("the options of the checks need --check");
   if (check && options.devices.empty()) options.devices = {"emulator"};
-  if (!app.get_subcommands().empty()) refuseIdleOptions(app.get_subcommands().front()->get_name(), options, isGiven);
+  refuseIdleOptions(verb, options, isGiven);
   std::vector<std::string> typed(words.begin() + 1, words.end());
   if (run || check) return runCommand(options, typed);
   if (debug) {
@@ -312,9 +379,7 @@ int dispatch(std::span<char*> words) {
     becomeDebugger(typed, false);
   }
   if (options.json) reserveStandardOutput();
-  if (diff) return diffCommand(options, diffOptions);
-  if (bench) return benchCommand(options, benchOptions);
-  throw Error("name a verb; `heddle --help` lists them");
+  return diff ? diffCommand(options, diffOptions) : benchCommand(options, benchOptions);
 }
 
 }  // namespace

@@ -129,6 +129,11 @@ Outcome Report::runAndInspect() {
   if (options_.checks) warnOfUnwrittenResults();
   if (!outcome.engine.empty()) json_["engine"] = outcome.engine;
   if (outcome.engine.empty()) json_["translated"] = outcome.isTranslated;
+  if (!outcome.translationReason.empty()) {
+    json_["translation_reason"] = outcome.translationReason;
+    printToStandardError(fmt::format("note: to be exact, {} runs a translation, since {}\n",
+                                     workload_.device().info().id, outcome.translationReason));
+  }
   addChecker(json_, outcome.checker, outcome.checkerReason);
   json_["buffers"] = json_["digests"] = Json::object();
   for (const NamedBuffer& buffer : dumps_) dump(buffer);
@@ -184,13 +189,17 @@ void Report::conclude() const {
 }
 
 void Report::dump(const NamedBuffer& buffer) {
-  const ArrayData array = workload_.fetch(buffer);
-  const Elements elements = array.elements();
+  if (!buffer.isOfStructs) return dump(buffer.name, workload_.fetch(buffer).elements());
+  for (const ObservedArray& member : observe(workload_.queue(), {{buffer.name, buffer.buffer, buffer.declaration}}, {}))
+    dump(member.name, member.elements());
+}
+
+void Report::dump(const std::string& name, const Elements& elements) {
   if (options_.json) {
-    json_["buffers"][buffer.name] = valuesOf(elements);
+    json_["buffers"][name] = valuesOf(elements);
     return;
   }
-  fmt::print("{} =", buffer.name);
+  fmt::print("{} =", name);
   for (std::size_t i = 0; i < elements.size(); ++i) fmt::print("{} {}", i > 0 ? "," : "", elements.text(i));
   fmt::print("\n");
 }

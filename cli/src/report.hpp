@@ -60,6 +60,7 @@ class Report {
   void warnOfUnwrittenResults();
   void add(const Finding& finding);
   void dump(const NamedBuffer& buffer);
+  void dump(const std::string& name, const Elements& elements);
   void compare(const Expectation& expectation);
 
   const LaunchOptions& options_;

@@ -11,6 +11,36 @@
 namespace heddle::cli {
 namespace {
 
+/// In the order of `findingKinds`.
+constexpr std::array ruleDescriptions{"Only part of a group reaches a barrier",
+                                      "Every work-item waits, and nothing changes",
+                                      "A sub-group operation has a wrong mask, or reads a lane that takes no part",
+                                      "An access lies outside the object that its pointer came from",
+                                      "An assertion fails, or the kernel traps",
+                                      "An access reaches an unmapped address, or the stack is full",
+                                      "Two accesses to one byte are unordered, and one of them writes",
+                                      "An unwritten value decides a branch or an address, or goes into a result",
+                                      "An address lacks the alignment of the type that is accessed",
+                                      "An operation has no defined result, or gives no finite one",
+                                      "The host's and the device's copies of an array have come apart",
+                                      "Freed memory is used",
+                                      "Memory is freed twice, or by a wrong pointer",
+                                      "The host uses a device pointer",
+                                      "Device memory is never freed",
+                                      "A call of OpenCL, CUDA or HIP fails or is misused",
+                                      "A launch runs out of time",
+                                      "Two restrict pointers reach one byte, and one of them writes"};
+static_assert(ruleDescriptions.size() == findingKinds.size());
+
+Json ruleOf(FindingKind kind) {
+  const std::string description = ruleDescriptions.at(static_cast<std::size_t>(kind));
+  return {
+      {"id", toString(kind)},
+      {"shortDescription", {{"text", description}}},
+      {"fullDescription", {{"text", description + "."}}},
+      {"help", {{"text", fmt::format("{}. Heddle's docs/findings/{}.md explains it.", description, toString(kind))}}}};
+}
+
 std::string uriOf(const std::string& path) {
   std::string uri = path.starts_with('/') ? "file://" : "";
   for (const unsigned char byte : path) {
@@ -59,9 +89,12 @@ void writeSarif(const std::string& path, const std::vector<Finding>& findings, c
   Json run{{"tool", {{"driver", {{"name", "Heddle"}, {"version", HEDDLE_VERSION}}}}},
            {"columnKind", "unicodeCodePoints"},
            {"results", Json::array()}};
-  for (const FindingKind kind : findingKinds) run["tool"]["driver"]["rules"].push_back({{"id", toString(kind)}});
+  for (const FindingKind kind : findingKinds) run["tool"]["driver"]["rules"].push_back(ruleOf(kind));
   for (const Finding& finding : findings) run["results"].push_back(resultOf(finding, kernelFile));
-  const Json log{{"version", "2.1.0"}, {"runs", {run}}};
+  const Json log{
+      {"$schema", "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"},
+      {"version", "2.1.0"},
+      {"runs", {run}}};
   const std::string text = log.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
   os::saveFile(path, {text});
 }

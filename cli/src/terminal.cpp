@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
+#include <fcntl.h>
+#include <algorithm>
 #include <system_error>
 #include <utility>
 
@@ -18,6 +20,31 @@ void reserveStandardOutput() {
   reservedOutput = fdopen(dup(STDOUT_FILENO), "w");
   if (reservedOutput == nullptr) throw std::system_error(errno, std::generic_category(), "cannot write the output");
   dup2(STDERR_FILENO, STDOUT_FILENO);
+}
+
+void muteStandardOutput() {
+  if (reservedOutput == nullptr) reserveStandardOutput();
+  const int nowhere = open("/dev/null", O_WRONLY | O_CLOEXEC);
+  dup2(nowhere, STDOUT_FILENO);
+  close(nowhere);
+}
+
+std::string quotedForShell(std::string_view text) {
+  std::string quoted = "'";
+  for (const char letter : text) quoted += letter == '\'' ? std::string("'\\''") : std::string(1, letter);
+  return quoted + "'";
+}
+
+std::string commandLineOf(const std::vector<std::string>& words) {
+  const auto isPlain = [](unsigned char letter) {
+    return std::isalnum(letter) != 0 ||
+           std::string_view("-_=+:,./@%").find(static_cast<char>(letter)) != std::string::npos;
+  };
+  std::string line;
+  for (const std::string& word : words)
+    line +=
+        (line.empty() ? "" : " ") + (!word.empty() && std::ranges::all_of(word, isPlain) ? word : quotedForShell(word));
+  return line;
 }
 
 std::FILE* answerStream() { return reservedOutput != nullptr ? reservedOutput : stdout; }

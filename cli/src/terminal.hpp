@@ -6,7 +6,9 @@
 #include <cstdint>
 #include <cstdio>
 #include <mutex>
+#include <string>
 #include <string_view>
+#include <vector>
 
 namespace heddle::cli {
 
@@ -15,8 +17,17 @@ void printToStandardError(std::string_view text);
 /// From now on, what anything prints to standard output, a GPU's driver too, goes to standard error.
 void reserveStandardOutput();
 
+/// From now on, what anything prints to standard output is dropped.
+void muteStandardOutput();
+
 /// What standard output was at the start.
 std::FILE* answerStream();
+
+/// One word for a shell, in single quotes.
+std::string quotedForShell(std::string_view text);
+
+/// The words as one line for a shell, with quotes only where they are needed.
+std::string commandLineOf(const std::vector<std::string>& words);
 
 /// Shows how far a launch has come, once it has taken a second. Any thread may use it.
 class ProgressBar {

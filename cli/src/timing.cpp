@@ -2,6 +2,7 @@
 #include "gpu_timeout.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 
 namespace heddle::cli {
@@ -60,6 +61,25 @@ void timeTransfers(Workload& workload, Json& row) {
 
 }  // namespace
 
+double peakBandwidthOf(const Device& device) {
+  // Each side is larger than any device's caches.
+  const std::uint64_t bytes = std::bit_floor(std::min<std::uint64_t>(128 << 20, device.info().globalMemory / 16));
+  const Buffer from = device.allocate(bytes);
+  const Buffer to = device.allocate(bytes);
+  const Kernel copy = device
+                          .build(Program::fromSource("kernel void copy(global const uint4* from, global uint4* to) { "
+                                                     "to[get_global_id(0)] = from[get_global_id(0)]; }",
+                                                     Language::OpenCL, "peak.cl"))
+                          .kernel();
+  const Launch launch{{.global = {bytes / 16, 1, 1}}, {BufferArgument{from}, BufferArgument{to}}};
+  Queue queue = device.createQueue();
+  queue.copy(from, to).wait();
+  auto least = std::chrono::nanoseconds::max();
+  for (int run = 0; run < 5; ++run)
+    least = std::min({least, queue.launch(copy, launch).outcome().duration, queue.copy(from, to).outcome().duration});
+  return least.count() > 0 ? 2 * static_cast<double>(bytes) / static_cast<double>(least.count()) : 0;
+}
+
 Json measure(Workload& workload, const std::function<void()>& restore, const BenchOptions& options,
              const std::optional<Work>& work) {
   using namespace std::chrono_literals;
@@ -98,6 +118,8 @@ Json measure(Workload& workload, const std::function<void()>& restore, const Ben
            {"wall_ms", wall.median()},
            {"min_ms", kernel.quantile(0)},
            {"max_ms", kernel.quantile(1)},
+           {"q1_ms", kernel.quantile(0.25)},
+           {"q3_ms", kernel.quantile(0.75)},
            {"spread", (kernel.quantile(0.75) - kernel.quantile(0.25)) / divisor},
            {"runs", kernel.size()},
            {"stable", kernel.isStable()},

@@ -47,12 +47,6 @@ std::string hipConfiguration(const Words& words) {
       "--version and --cpp_config");
 }
 
-std::string quotedForShell(std::string_view text) {
-  std::string quoted = "'";
-  for (const char letter : text) quoted += letter == '\'' ? std::string("'\\''") : std::string(1, letter);
-  return quoted + "'";
-}
-
 std::map<std::string, std::string> toolkitVariables() {
   const std::string root = toolkitRoot();
   std::map<std::string, std::string> variables{

@@ -214,7 +214,7 @@ void run(Context& context, const KernelWork& work, Place place) {
   context.programs.setCooperative(function, work.isCooperative);
 
   const Settings& settings = context.session.settings;
-  if (settings.checks || !settings.captureFolder.empty()) context.heap.assumeHostWrites();
+  if (settings.checks || settings.takesLaunches()) context.heap.assumeHostWrites();
   const auto allocationAt = [&](std::uint64_t address) {
     const Block* block = context.heap.find(address, 1);
     return block != nullptr ? std::optional(block->buffer) : std::nullopt;

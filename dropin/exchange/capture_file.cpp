@@ -14,9 +14,9 @@ constexpr std::string_view captureMagic = "HEDDLECA";
 constexpr std::array kindNames{"value", "buffer", "local", "null"};
 constexpr std::array profileNames{"portable", "nvidia", "amd"};
 
-Json describeBytes(const CapturedBytes& held) {
+Json describeBytes(const CapturedBytes& held, bool withContents = true) {
   const auto* start = reinterpret_cast<const std::uint8_t*>(held.bytes.data());
-  Json json{{"bytes", Json::binary({start, start + held.bytes.size()})},
+  Json json{{"bytes", withContents ? Json::binary({start, start + held.bytes.size()}) : Json(held.bytes.size())},
             {"unwritten", Json::array()},
             {"pointers", Json::array()},
             {"symbol", held.symbol}};
@@ -38,9 +38,15 @@ Enumeration named(std::span<const char* const> names, const Json& name) {
   return static_cast<Enumeration>(found - names.begin());
 }
 
-CapturedBytes parseBytes(const Json& json, std::size_t memoryCount) {
-  const auto bytes = std::as_bytes(std::span(json.at("bytes").get_binary()));
-  CapturedBytes held{.bytes = {bytes.begin(), bytes.end()}, .symbol = json.at("symbol")};
+CapturedBytes parseBytes(const Json& json, std::size_t memoryCount, bool withContents = true) {
+  CapturedBytes held{.symbol = json.at("symbol")};
+  std::vector<std::byte>& bytes = held.bytes;
+  if (withContents) {
+    const auto contents = std::as_bytes(std::span(json.at("bytes").get_binary()));
+    bytes.assign(contents.begin(), contents.end());
+  } else {
+    bytes.resize(json.at("bytes"));
+  }
   std::size_t reached = 0;
   for (const Json& run : json.at("unwritten")) {
     const ByteRun& added = held.unwritten.emplace_back(ByteRun{run.at(0), run.at(1)});
@@ -55,7 +61,9 @@ CapturedBytes parseBytes(const Json& json, std::size_t memoryCount) {
   return held;
 }
 
-Capture parseCapture(const Json& json) {
+}  // namespace
+
+Capture toCapture(const Json& json, bool withContents) {
   Capture capture{toProgram(json.at("program")), json.at("kernel"),
                   Range{json.at("rank"), json.at("global"), json.at("local").get<Extent>(), json.at("offset")},
                   json.at("shared_bytes")};
@@ -63,8 +71,11 @@ Capture parseCapture(const Json& json) {
   getOptional(json.at("subgroup_size"), capture.emulator.subGroupSize);
   getOptional(json.at("local_memory"), capture.emulator.localMemory);
   capture.emulator.lockStep = json.value("lock_step", false);
+  capture.name = json.value("name", "");
+  capture.number = json.value("number", 0ULL);
+  capture.sequence = json.value("sequence", 0ULL);
   const std::size_t count = json.at("memories").size();
-  for (const Json& memory : json.at("memories")) capture.memories.push_back(parseBytes(memory, count));
+  for (const Json& memory : json.at("memories")) capture.memories.push_back(parseBytes(memory, count, withContents));
   for (const Json& given : json.at("arguments")) {
     CapturedArgument& added = capture.arguments.emplace_back(CapturedArgument{
         named<CapturedArgument::Kind>(kindNames, given.at("kind")), parseBytes(given.at("value"), count),
@@ -81,9 +92,7 @@ Capture parseCapture(const Json& json) {
   return capture;
 }
 
-}  // namespace
-
-void save(const Capture& capture, const std::filesystem::path& path) {
+Json toJson(const Capture& capture, bool withContents) {
   const EmulatorOptions& device = capture.emulator;
   Json json{{"program", toJson(capture.program)},
             {"kernel", capture.kernel},
@@ -96,9 +105,12 @@ void save(const Capture& capture, const std::filesystem::path& path) {
             {"subgroup_size", orNull(device.subGroupSize)},
             {"local_memory", orNull(device.localMemory)},
             {"lock_step", device.lockStep},
+            {"name", capture.name},
+            {"number", capture.number},
+            {"sequence", capture.sequence},
             {"memories", Json::array()},
             {"arguments", Json::array()}};
-  for (const CapturedBytes& memory : capture.memories) json["memories"].push_back(describeBytes(memory));
+  for (const CapturedBytes& memory : capture.memories) json["memories"].push_back(describeBytes(memory, withContents));
   for (const CapturedArgument& argument : capture.arguments) {
     json["arguments"].push_back({{"kind", kindNames.at(static_cast<std::size_t>(argument.kind))},
                                  {"value", describeBytes(argument.value)},
@@ -114,14 +126,18 @@ void save(const Capture& capture, const std::filesystem::path& path) {
                                            {"channel_type", image->channel},
                                            {"size", image->size}};
   }
-  os::saveFile(path, {seal(captureMagic, json)});
+  return json;
+}
+
+void save(const Capture& capture, const std::filesystem::path& path) {
+  os::saveFile(path, {seal(captureMagic, toJson(capture, true))});
 }
 
 Capture loadCapture(const std::filesystem::path& path) {
   const std::string subject = fmt::format("the capture '{}'", path.string());
   const Json json = unseal(captureMagic, os::readFile(path), subject);
   try {
-    return parseCapture(json);
+    return toCapture(json, true);
   } catch (const std::exception& problem) {
     throw Error(fmt::format("{} is damaged: {}", subject, problem.what()));
   }

@@ -4,6 +4,7 @@
 
 #include <heddle/emulator.hpp>
 #include <heddle/program.hpp>
+#include <heddle/workload/capture.hpp>
 #include <nlohmann/json.hpp>
 
 namespace heddle::dropin {
@@ -18,6 +19,10 @@ Json unseal(std::string_view magic, std::string_view bytes, const std::string& s
 
 Json toJson(const Program& program);
 Program toProgram(const Json& json);
+
+/// Without their contents, a capture's memories have only their sizes, and come back as zeros.
+Json toJson(const Capture& capture, bool withContents);
+Capture toCapture(const Json& json, bool withContents);
 
 /// An empty optional becomes JSON's null.
 template <class T>

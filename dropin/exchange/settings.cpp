@@ -1,5 +1,6 @@
 #include "exchange/settings.hpp"
 
+#include <fnmatch.h>
 #include "exchange/container.hpp"
 #include "os/files.hpp"
 
@@ -16,7 +17,7 @@ namespace dropin {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Tally, launches, checked, checkedFast, fullCheckerReason, captured,
                                                 findings, failure, kernels, cutShort, running, findingsSoFar,
-                                                failedTests)
+                                                failedTests, launchesByKernel)
 
 namespace {
 
@@ -57,7 +58,9 @@ void writeSettings(const std::filesystem::path& folder, const Settings& settings
                     settings.breaks,
                     device.lockStep,
                     settings.devices,
-                    settings.limitsChecks};
+                    settings.limitsChecks,
+                    settings.firstSent,
+                    settings.lastSent};
   os::saveFile(folder / "settings", {seal(settingsMagic, fields)});
 }
 
@@ -74,7 +77,20 @@ Settings readSettings(const std::filesystem::path& folder) {
   takeOptional(settings.checks);
   take(settings.kernels, settings.captureFolder, settings.firstCaptured, settings.lastCaptured, settings.breaks);
   if (next < fields.size()) take(device.lockStep, settings.devices, settings.limitsChecks);
+  if (next < fields.size()) take(settings.firstSent, settings.lastSent);
   return settings;
+}
+
+std::string briefName(const std::string& kernel) {
+  constexpr std::size_t longest = 100;
+  const std::size_t arguments = kernel.find('<');
+  return kernel.size() <= longest || arguments == std::string::npos ? kernel : kernel.substr(0, arguments) + "<...>";
+}
+
+bool matchesKernel(const std::string& pattern, const std::string& kernel) {
+  const std::string bare = kernel.substr(0, kernel.find_first_of("<("));
+  return pattern == kernel || fnmatch(pattern.c_str(), kernel.c_str(), 0) == 0 ||
+         fnmatch(pattern.c_str(), bare.c_str(), 0) == 0 || bare.ends_with("::" + pattern);
 }
 
 void writeTally(const std::filesystem::path& folder, const std::string& name, const Tally& tally) {
@@ -94,6 +110,7 @@ Tally readTallies(const std::filesystem::path& folder) {
     sum.captured += one.captured;
     sum.cutShort += one.cutShort;
     sum.kernels.insert(one.kernels.begin(), one.kernels.end());
+    for (const auto& [kernel, count] : one.launchesByKernel) sum.launchesByKernel[kernel] += count;
     sum.failedTests.insert(one.failedTests.begin(), one.failedTests.end());
     if (sum.running.empty()) sum.running = one.running;
     for (const Finding& finding : one.findings) sum.add(finding);

@@ -16,13 +16,19 @@ constexpr const char* ctestVariable = "CTEST_INTERACTIVE_DEBUG_MODE";
 struct Settings {
   EmulatorOptions emulator;
   std::optional<CheckOptions> checks;
-  std::vector<std::string> kernels;  ///< Shell patterns for those to check and capture. If empty, all.
+  std::vector<std::string> kernels;  ///< Shell patterns for those to check, capture and send. If empty, all.
   std::string captureFolder;
   std::uint64_t firstCaptured = 1;  ///< Each kernel's launches are counted from 1.
   std::uint64_t lastCaptured = 1;
   bool breaks = false;
   unsigned devices = 1;       ///< Of CUDA and HIP.
   bool limitsChecks = false;  ///< The range of launches is for the checks too.
+
+  /// The launches of each kernel that the command is sent, to compare or to time. There are none if the last is 0.
+  std::uint64_t firstSent = 1;
+  std::uint64_t lastSent = 0;
+
+  [[nodiscard]] bool takesLaunches() const { return !captureFolder.empty() || lastSent > 0; }
 };
 
 struct Tally {
@@ -33,8 +39,9 @@ struct Tally {
   std::string fullCheckerReason;  ///< For the first launch that the full checker took.
   std::uint64_t captured = 0;
   std::vector<Finding> findings;
-  std::string failure;                ///< Why something that was asked for could not be done.
-  std::set<std::string> kernels;      ///< Those that the program has tried to launch.
+  std::string failure;            ///< Why something that was asked for could not be done.
+  std::set<std::string> kernels;  ///< Those that the program has tried to launch.
+  std::map<std::string, std::uint64_t> launchesByKernel;
   std::uint64_t cutShort = 0;         ///< The launches in which an error ended work-items early.
   std::set<std::string> failedTests;  ///< Of GoogleTest by their names, and of CTest by their commands.
 
@@ -49,6 +56,12 @@ struct Tally {
 
 void writeSettings(const std::filesystem::path& folder, const Settings& settings);
 Settings readSettings(const std::filesystem::path& folder);
+
+/// A kernel's name for a message. One that would fill the screen loses its template arguments.
+std::string briefName(const std::string& kernel);
+
+/// Whether a shell pattern matches the kernel's name, with or without its namespaces and template arguments.
+bool matchesKernel(const std::string& pattern, const std::string& kernel);
 
 void writeTally(const std::filesystem::path& folder, const std::string& name, const Tally& tally);
 

@@ -10,6 +10,9 @@
 namespace heddle::dropin {
 namespace {
 
+constexpr std::uint64_t lowestAddress = 1 << 16;
+constexpr std::uint64_t pastAllAddresses = 1ULL << 48;
+
 std::uint64_t wordAt(std::span<const std::byte> bytes, std::size_t at) {
   std::uint64_t word = 0;
   std::memcpy(&word, &bytes[at], sizeof word);
@@ -18,9 +21,10 @@ std::uint64_t wordAt(std::span<const std::byte> bytes, std::size_t at) {
 
 /// Device functions, tables of virtual ones and literals lie in the shared objects that the emulator has compiled.
 bool isInDeviceCode(std::uint64_t word) {
-  constexpr std::uint64_t lowestLibrary = 1ULL << 32;
-  constexpr std::uint64_t pastAllLibraries = 1ULL << 48;
-  return word >= lowestLibrary && word < pastAllLibraries && detail::isInCompiledKernel(hostPointer(word));
+  // Asking the loader is slow, and pairs of small integers look like addresses. But libraries lie near each other.
+  constexpr std::uint64_t reach = 1ULL << 44;
+  return word - addressOf(reinterpret_cast<const void*>(&detail::isInCompiledKernel)) + reach < 2 * reach &&
+         detail::isInCompiledKernel(hostPointer(word));
 }
 
 /// Addresses in device code cannot be captured. But if a variable still has its initial value, a replay's own initial
@@ -85,6 +89,7 @@ class Capturer {
     std::vector<CapturedPointer> pointers;
     for (std::size_t at = 0; at + sizeof(void*) <= bytes.size(); at += sizeof(void*)) {
       const std::uint64_t word = wordAt(bytes, at);
+      if (word < lowestAddress || word >= pastAllAddresses) continue;
       if (const std::optional<Buffer> target = allocationAt_(word))
         pointers.push_back({at, numberOf(*target), word - target->address()});
     }

@@ -2,10 +2,10 @@
 #include "os/process.hpp"
 
 #include <fmt/format.h>
-#include <fnmatch.h>
 
 #include <dlfcn.h>
 #include <heddle/error.hpp>
+#include "exchange/launch_channel.hpp"
 #include "heap_blocks/heap_blocks.hpp"
 
 namespace heddle::dropin {
@@ -46,12 +46,6 @@ std::string fileNameFor(std::string kernel) {
 
 }  // namespace
 
-std::string briefName(const std::string& kernel) {
-  constexpr std::size_t longest = 100;
-  const std::size_t arguments = kernel.find('<');
-  return kernel.size() <= longest || arguments == std::string::npos ? kernel : kernel.substr(0, arguments) + "<...>";
-}
-
 OwnAllocations::OwnAllocations() : wasPaused_(pauseHeapBlocks(true)) {}
 OwnAllocations::~OwnAllocations() { pauseHeapBlocks(wasPaused_); }
 
@@ -64,30 +58,44 @@ Session::Session(std::optional<std::uint64_t> localMemory)
 }
 
 bool Session::isChosen(const std::string& kernel) const {
-  const std::string bare = kernel.substr(0, kernel.find_first_of("<("));
   return settings.kernels.empty() || std::ranges::any_of(settings.kernels, [&](const std::string& pattern) {
-           return pattern == kernel || fnmatch(pattern.c_str(), kernel.c_str(), 0) == 0 ||
-                  fnmatch(pattern.c_str(), bare.c_str(), 0) == 0 || bare.ends_with("::" + pattern);
+           return matchesKernel(pattern, kernel);
          });
 }
 
 bool Session::captureIfDue(const Module& module, const Kernel& kernel, const Launch& launch,
                            const AllocationFinder& allocationAt) {
-  if (settings.captureFolder.empty() || !isChosen(kernel.info().name)) return false;
-  const std::uint64_t number = ++launchesByKernel_[kernel.info().name];
-  if (number < settings.firstCaptured || number > settings.lastCaptured) return false;
-  std::string name = fmt::format("{}-{}", fileNameFor(kernel.info().name), number);
-  if (const unsigned namesakes = capturesByFile_[name]++; namesakes > 0) name += fmt::format(".{}", namesakes + 1);
+  const std::string& kernelName = kernel.info().name;
+  ++launches_;
+  if (!settings.takesLaunches() || !isChosen(kernelName)) return false;
+  SentLaunch taken{kernelName, ++launchesByKernel_[kernelName], launches_};
+  const bool isSaved = !settings.captureFolder.empty() && taken.number >= settings.firstCaptured &&
+                       taken.number <= settings.lastCaptured;
+  const bool isSent = taken.number >= settings.firstSent && taken.number <= settings.lastSent;
+  if (!isSaved && !isSent) return false;
+  const OwnAllocations own;
   try {
-    Capture taken = capture(module, kernel, launch, device, allocationAt);
-    taken.emulator = settings.emulator;
-    taken.emulator.localMemory = kernel.info().limits.localMemory;
-    save(taken, std::filesystem::path(settings.captureFolder) / name.append(captureExtension));
-    return true;
+    Capture& held = taken.capture.emplace(capture(module, kernel, launch, device, allocationAt));
+    held.emulator = settings.emulator;
+    held.emulator.localMemory = kernel.info().limits.localMemory;
+    std::tie(held.name, held.number, held.sequence) = std::tie(kernelName, taken.number, taken.sequence);
+    if (isSaved) save(held, pathForCapture(kernelName, taken.number));
   } catch (const Error& problem) {
-    journal.fail(fmt::format("cannot capture '{}': {}", kernel.info().name, problem.what()));
-    return false;
+    taken.refusal = fmt::format("cannot capture '{}': {}", kernelName, problem.what());
+    if (isSaved) journal.fail(taken.refusal);
   }
+  try {
+    if (isSent) sendLaunch(folder, taken);
+  } catch (const Error& problem) {
+    journal.fail(fmt::format("cannot hand a launch of '{}' to `heddle exec`: {}", kernelName, problem.what()));
+  }
+  return isSaved && taken.refusal.empty();
+}
+
+std::filesystem::path Session::pathForCapture(const std::string& kernel, std::uint64_t number) {
+  std::string name = fmt::format("{}-{}", fileNameFor(kernel), number);
+  if (const unsigned namesakes = capturesByFile_[name]++; namesakes > 0) name += fmt::format(".{}", namesakes + 1);
+  return std::filesystem::path(settings.captureFolder) / name.append(captureExtension);
 }
 
 void Session::prepare(const Kernel& kernel, Launch& launch) {

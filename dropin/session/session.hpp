@@ -25,9 +25,6 @@ class OwnAllocations {
   bool wasPaused_;
 };
 
-/// A kernel's name for a message. One that would fill the screen loses its template arguments.
-std::string briefName(const std::string& kernel);
-
 /// The emulator as a program sees it through either drop-in. It lasts as long as the process.
 class Session {
  public:
@@ -74,6 +71,9 @@ class Session {
   bool captureIfDue(const Module& module, const Kernel& kernel, const Launch& launch,
                     const AllocationFinder& allocationAt);
 
+  std::filesystem::path pathForCapture(const std::string& kernel, std::uint64_t number);
+
+  std::uint64_t launches_ = 0;
   std::map<std::string, std::uint64_t> launchesByKernel_;
   std::map<std::string, unsigned> capturesByFile_;
   std::mutex checkedMutex_;

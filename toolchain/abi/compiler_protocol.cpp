@@ -25,9 +25,9 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Term, operation, bits, operands)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Kernel, name, symbol, refusal, refusalCause, parameters,
                                                 staticLocalBytes, requiredLocalSize, maxGroupSize, assumptions,
                                                 needsGrid, takesContext, terms, localArrays, loops, loopsAreKnown,
-                                                hints, allowsUnevenGroups)
+                                                hints, allowsUnevenGroups, approximations)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(FrontReply, log, kernels, symbols, symbolsStartAsZero, constantBytes,
-                                                approximates, headers, offered, wanted, skipsConstructors)
+                                                headers, offered, wanted, skipsConstructors)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(EmbeddedKernels, version, description, bitcode)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(EmbeddedVersion, version)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(VectorLaunch, localSize, hasOffset, wideOffsets)
@@ -40,10 +40,11 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(NativeReply, declinedFor, takesSeveralGroups,
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SourceLocation, file, line, column)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(AccessRequest, symbol, oneTrip, subGroupSize)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ParameterAccess, bytesPerItem, written)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TranslateRequest, symbol, isOpenCl, isNvidia, exact, subGroupSize, maxGroupSize,
-                                   parameterNames, rank, wideIds, oneTrip, isShifted)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TranslateRequest, symbol, isOpenCl, isNvidia, exact, vendorFunctions, subGroupSize,
+                                   hasSubGroups, pinsSubGroupSize, maxGroupSize, parameterNames, rank, wideIds, oneTrip,
+                                   isShifted, flattenedGroup)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Stop, message, file, line, column)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TranslateReply, name, variables, stops, firstValues)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TranslateReply, name, variables, stops, firstValues, usesSubGroups)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Reply, error, cause, dependencies, result, isCacheable)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CacheEntry, result, payload, dependencies)
 

@@ -59,6 +59,9 @@ constexpr unsigned imageWords = 2;
 
 enum class Passing { Value, Buffer, Local, Span, Reduce };
 
+/// A `Reduce` whose operator or type is the user's own.
+constexpr unsigned ownReduction = 255;
+
 struct Variable {
   std::string name;
   std::string typeName;
@@ -68,7 +71,7 @@ struct Variable {
   bool readOnly = false;
   std::vector<Field> fields;
   unsigned rank = 1;
-  unsigned reduction = 0;  ///< __HEDDLE_ADD or one of its kin.
+  unsigned reduction = 0;  ///< __HEDDLE_ADD, one of its kin, or `ownReduction`.
   std::string symbol;
   std::string plainTypeName;
   std::string openClObject;  ///< "sampler_t", "image2d_t" or one of its kin; empty for any other type.
@@ -131,6 +134,7 @@ struct Kernel {
 
   std::vector<std::string> hints;  ///< OpenCL's attributes that change nothing, such as "vec_type_hint(float4)".
   bool allowsUnevenGroups = false;
+  std::vector<std::string> approximations;  ///< The functions that it calls whose bits are each vendor's own.
 };
 
 struct FrontReply {
@@ -139,7 +143,6 @@ struct FrontReply {
   std::vector<Variable> symbols;
   bool symbolsStartAsZero = true;
   std::uint64_t constantBytes = 0;
-  bool approximates = false;         ///< It calls a function whose bits are each vendor's own.
   std::vector<Headers> headers;      ///< Those that each unit read, but for the system's.
   std::vector<std::string> offered;  ///< The symbols of the functions and variables that other units may use.
   std::vector<std::string> wanted;   ///< Those that no unit defines.
@@ -249,7 +252,10 @@ struct TranslateRequest {
   bool isOpenCl = false;
   bool isNvidia = false;
   bool exact = false;
+  std::vector<std::string> vendorFunctions;  ///< An exact translation leaves these to the vendor all the same.
   unsigned subGroupSize = 0;
+  bool hasSubGroups = true;
+  bool pinsSubGroupSize = false;  ///< The kernel must ask for that size, by Intel's attribute.
   std::uint64_t maxGroupSize = 0;
   std::vector<std::string> parameterNames;
 
@@ -257,6 +263,10 @@ struct TranslateRequest {
   bool wideIds = false;
   bool oneTrip = false;
   bool isShifted = false;  ///< The launch has an offset or a window, or in OpenCL a buffer that starts inside another.
+
+  /// If not empty, the kernel's own local size, and the launch lays each group out along x. OpenCL does not say how a
+  /// group of several dimensions is cut into sub-groups.
+  std::vector<std::uint64_t> flattenedGroup;
 };
 
 struct Stop {
@@ -276,6 +286,7 @@ struct TranslateReply {
   std::vector<std::int64_t> variables;  ///< A symbol's index, or `dynamicSharedMemory`.
   std::vector<Stop> stops;
   std::vector<std::vector<std::uint8_t>> firstValues;
+  bool usesSubGroups = false;
 };
 
 /// What the file "reply" holds.

@@ -52,7 +52,8 @@ constexpr Stamp unwritten = 1;
 /// One for each variable of the `CheckTable`.
 struct FastCheckedObject {
   std::uint64_t bytes;
-  Stamp* stamps;  ///< Null unless the variable is local, may be written, or is wanted in a footprint.
+  Stamp* stamps;         ///< Null unless the variable is local, may be written, or is wanted in a footprint.
+  std::uint64_t origin;  ///< From the variable's pointer to the object's first byte. It wraps if it is negative.
 };
 
 struct FastCheckState {

@@ -17,7 +17,8 @@ KernelInfo toKernelInfo(const protocol::Kernel& kernel, const Limits& limits) {
                   .hasIntIds = kernel.takesContext,
                   .limits = limits,
                   .linkName = kernel.symbol,
-                  .hints = kernel.hints};
+                  .hints = kernel.hints,
+                  .approximations = kernel.approximations};
   std::ranges::transform(kernel.parameters, std::back_inserter(info.parameters), toParameter);
   if (const auto& size = kernel.requiredLocalSize; !size.empty()) info.requiredLocalSize = {size[0], size[1], size[2]};
   if (kernel.maxGroupSize > 0) info.maxGroupSize = kernel.maxGroupSize;
@@ -42,7 +43,10 @@ bool hasWideIds(const Range& range) {
 DescribedKernel::DescribedKernel(const protocol::Kernel& kernel, const std::string& bitcode, const Limits& limits,
                                  const HostKernel* host)
     : kernel_(kernel), info_(toKernelInfo(kernel, limits)), bitcode_(bitcode) {
-  if (host == nullptr || host->captures.empty()) return;
+  if (host == nullptr) return;
+  for (std::size_t i = 0; i < std::min(host->parameters.size(), info_.parameters.size()); ++i)
+    info_.parameters[i].combine = host->parameters[i].combine;
+  if (host->captures.empty()) return;
   info_.name = host->name;
   captures_ = host->captures;
 }

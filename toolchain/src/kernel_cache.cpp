@@ -30,13 +30,6 @@ std::string stateOf(const std::string& path) {
   return bytes ? contentHash(*bytes) : "absent";
 }
 
-fs::path cacheRoot() {
-  if (const std::string named = os::environmentVariable("HEDDLE_CACHE"); !named.empty()) return fs::absolute(named);
-  if (const fs::path base = os::environmentVariable("XDG_CACHE_HOME"); base.is_absolute()) return base / "heddle";
-  if (const fs::path home = os::environmentVariable("HOME"); home.is_absolute()) return home / ".cache" / "heddle";
-  return {};
-}
-
 std::uintmax_t capacity() {
   const std::string named = os::environmentVariable("HEDDLE_CACHE_MB");
   if (named.size() > 9 || named.find_first_not_of("0123456789") != std::string::npos) {
@@ -63,24 +56,7 @@ std::string contentHash(std::string_view bytes) {
   return fmt::format("{:016x}{:016x}", hash.high64, hash.low64);
 }
 
-KernelCache::KernelCache() {
-  const fs::path root = cacheRoot();
-  if (root.empty()) return;
-  // A folder of our own inside the named one, so that eviction can never delete a user's files.
-  const fs::path folder = root / fmt::format("kernels-{}", geteuid());
-  std::error_code ignored;
-  fs::create_directories(root, ignored);
-  mkdir(folder.c_str(), S_IRWXU);
-  struct stat status{};
-  if (lstat(folder.c_str(), &status) != 0) return;
-  if (!S_ISDIR(status.st_mode) || status.st_uid != geteuid() || (status.st_mode & (S_IWGRP | S_IWOTH)) != 0) {
-    throw Error(
-        fmt::format("the kernel cache '{}' is not a folder that only you can write, and what it holds gets "
-                    "executed; delete it, or set HEDDLE_CACHE to another place",
-                    folder.string()));
-  }
-  folder_ = folder;
-}
+KernelCache::KernelCache() : folder_(os::cacheFolder()) {}
 
 std::optional<Artifact> KernelCache::find(const std::string& key) const {
   if (folder_.empty()) return std::nullopt;

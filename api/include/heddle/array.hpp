@@ -87,6 +87,7 @@ using ShortArray = Array<std::int16_t>;
 using IntArray = Array<std::int32_t>;
 using LongArray = Array<std::int64_t>;
 using HalfFloatArray = Array<half>;
+using BFloat16Array = Array<bfloat16>;
 using FloatArray = Array<float>;
 using DoubleArray = Array<double>;
 

@@ -211,6 +211,9 @@ class Backend {
 
   /// Called once. If there is no device, it throws an `Error` that says what was tried.
   virtual std::vector<std::shared_ptr<Device>> discover() = 0;
+
+  /// Called after `discover`: a message for each driver that is installed and could not be loaded.
+  virtual std::vector<std::string> failedDrivers() { return {}; }
 };
 
 /// Adds a backend from outside the tree to `devices()` and `findDevice`. Throws if its name is taken.

@@ -61,10 +61,11 @@ namespace detail {
 template <class T>
 inline constexpr int lanesOf = 1;
 template <class T, int Lanes>
-inline constexpr int lanesOf<Vector<T, Lanes>> = Lanes;
+inline constexpr int lanesOf<Vector<T, Lanes>> = isDeviceVector(Lanes) ? Lanes : 1;
 
 template <class T>
-inline constexpr bool isFloatingType = std::is_floating_point_v<T> || std::is_same_v<T, half>;
+inline constexpr bool isFloatingType =
+    std::is_floating_point_v<T> || std::is_same_v<T, half> || std::is_same_v<T, bfloat16>;
 
 }  // namespace detail
 
@@ -78,6 +79,8 @@ constexpr DataType dataTypeOf() {
     return {dataTypeOf<std::remove_reference_t<decltype(std::declval<Plain&>()[0])>>().scalar, detail::lanesOf<Plain>};
   } else if constexpr (std::is_same_v<Plain, half>) {
     return {ScalarType::Half};
+  } else if constexpr (std::is_same_v<Plain, bfloat16>) {
+    return {ScalarType::BFloat16};
   } else if constexpr (std::is_same_v<Plain, bool>) {
     return {ScalarType::Bool};
   } else if constexpr (std::is_same_v<Plain, float>) {

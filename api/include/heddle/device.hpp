@@ -43,6 +43,7 @@ struct DeviceInfo {
   std::uint64_t globalMemory = 0;  ///< In bytes.
   Limits limits;
   Capabilities capabilities{};
+  bool hasSubGroups = true;  ///< If not, `Limits::subGroupSize` is only what its kernels are told.
 };
 
 /// A handle to a device. Threads may share it.
@@ -104,6 +105,9 @@ std::vector<Device> devices();
 
 /// The backends that `devices()` found nothing in.
 std::vector<UnavailableBackend> unavailableBackends();
+
+/// The drivers that the system lists and that failed to load, each under its backend's name, even if that has devices.
+std::vector<UnavailableBackend> failedDrivers();
 
 /// By "backend:index", or by "backend" for its first device. Throws `Error`, listing those that exist.
 Device findDevice(std::string_view id);

@@ -14,6 +14,7 @@
 namespace heddle::detail {
 class LateFindings;
 class Plan;
+struct PendingState;
 }  // namespace heddle::detail
 
 #pragma GCC visibility push(default)
@@ -43,6 +44,9 @@ class ExecutionResult {
   /// One for each checked launch, in order.
   [[nodiscard]] const std::vector<CheckerUse>& checkers() const { return checkers_; }
 
+  /// How many times the graph of this name ran its tasks: 1 unless it repeats, and 0 if it was not executed.
+  [[nodiscard]] int rounds(const std::string& graph) const;
+
   /// Copies arrays, or slices of them, back now, and adds that to this result's profile. Throws `Error` if the plan has
   /// executed again since, or is gone.
   template <HostArray... Arrays>
@@ -60,8 +64,51 @@ class ExecutionResult {
   ProfilerResult profile_;
   bool isTranslated_ = false;
   std::vector<CheckerUse> checkers_;
+  std::vector<std::pair<std::string, int>> rounds_;
   std::weak_ptr<detail::Plan> plan_;
   std::uint64_t execution_ = 0;
+};
+
+/// An execution that runs on another thread. Destroying this waits for it, and prints an error that nobody has asked
+/// for.
+class [[nodiscard]] PendingExecution {
+ public:
+  /// For the library. Others call `ExecutionPlan::executeAsync`.
+  explicit PendingExecution(std::shared_ptr<detail::PendingState> state) : state_(std::move(state)) {}
+
+  [[nodiscard]] bool isReady() const;
+
+  /// Waits, and then returns or throws as `execute` would have.
+  ExecutionResult get() const;  // NOLINT(modernize-use-nodiscard): it may be called only to wait.
+
+ private:
+  std::shared_ptr<detail::PendingState> state_;
+};
+
+class ExecutionPlan;
+
+/// A function that uses a plan as an application does, from its start each time it is called. It may take the plan, the
+/// plan and a trial's number, or nothing.
+class PlanDriver {
+ public:
+  template <class Function>
+    requires std::invocable<Function&, ExecutionPlan&, unsigned> || std::invocable<Function&, ExecutionPlan&> ||
+             std::invocable<Function&>
+  PlanDriver(Function function)
+      : drive_([function]([[maybe_unused]] ExecutionPlan& plan, [[maybe_unused]] unsigned trial) mutable {
+          if constexpr (std::invocable<Function&, ExecutionPlan&>) {
+            function(plan);
+          } else if constexpr (std::invocable<Function&>) {
+            function();
+          } else {
+            function(plan, trial);
+          }
+        }) {}
+
+  void operator()(ExecutionPlan& plan, unsigned trial = 0) const { drive_(plan, trial); }
+
+ private:
+  std::function<void(ExecutionPlan&, unsigned)> drive_;
 };
 
 /// Runs graphs. It owns device memory, queues and compiled kernels, so executing again compiles and allocates nothing.
@@ -83,6 +130,10 @@ class ExecutionPlan {
 
   /// Runs the graphs in order. A misuse throws before anything is copied or run.
   ExecutionResult execute();
+
+  /// The same on another thread. A misuse throws at once, and values in `std::ref` are read at once. Leave the host's
+  /// arrays alone until it has ended. Any other use of the plan waits for that.
+  PendingExecution executeAsync();
 
   /// Runs every task there, or the one named "graph.task". Its data follows it. The default is `defaultDevice()`.
   ExecutionPlan& withDevice(const Device& device);
@@ -143,6 +194,28 @@ class ExecutionPlan {
     return send({detail::hostData(std::forward<Arrays>(arrays))...});
   }
 
+  /// The two arrays exchange their contents on the device, with no copy. They must be whole arrays of one size.
+  template <HostArray First, HostArray Second>
+  ExecutionPlan& swapOnDevice(First&& first, Second&& second) {
+    return swap(detail::hostData(std::forward<First>(first)), detail::hostData(std::forward<Second>(second)));
+  }
+
+  /// From now on, `destination` in the graph of index `toGraph` is the device memory of `source` in `fromGraph`, from
+  /// its element `offset` on. Nothing is copied, and a write to either shows in both.
+  template <HostArray Destination, HostArray Source>
+  ExecutionPlan& mapOnDeviceMemoryRegion(Destination&& destination, Source&& source, std::size_t offset, int fromGraph,
+                                         int toGraph) {
+    return map(detail::hostData(std::forward<Destination>(destination)), detail::hostData(std::forward<Source>(source)),
+               offset, fromGraph, toGraph);
+  }
+
+  /// Returns a function that puts the plan's arrays back as they are now, on the host and on the devices, and its
+  /// programs' variables. Do not call it once the plan is gone.
+  [[nodiscard]] std::function<void()> checkpoint();
+
+  /// Calls the driver, and gives the profile of all that it executed and fetched.
+  ProfilerResult profile(const PlanDriver& driver);
+
   /// Drops the arrays that the devices hold, so that the next execution sends them like a first one.
   ExecutionPlan& freeDeviceMemory();
 
@@ -150,7 +223,15 @@ class ExecutionPlan {
   [[nodiscard]] std::uint64_t getCurrentDeviceMemoryUsage() const;
 
  private:
+  friend class detail::Plan;
+
+  /// Waits for any execution on another thread.
+  [[nodiscard]] detail::Plan& idle() const;
+
   ExecutionPlan& send(const std::vector<detail::HostData>& arrays);
+  ExecutionPlan& swap(const detail::HostData& first, const detail::HostData& second);
+  ExecutionPlan& map(const detail::HostData& destination, const detail::HostData& source, std::size_t offset,
+                     int fromGraph, int toGraph);
 
   std::shared_ptr<detail::Plan> plan_;
 };

@@ -85,6 +85,13 @@ bool isSameDefect(const Finding& a, const Finding& b);
 /// Whether any of the findings fails the run.
 bool hasError(const std::vector<Finding>& findings);
 
+namespace detail {
+
+/// What a finding says of a float that does not fit its integer. A comparison knows that cause by it.
+inline constexpr std::string_view undefinedConversionPhrase = "is converted to an integer";
+
+}  // namespace detail
+
 }  // namespace heddle
 
 #pragma GCC visibility pop

@@ -39,10 +39,12 @@ class FailureMemo {
   std::optional<std::string> unexplained_;
 };
 
+inline void executeOnce(ExecutionPlan& plan) { plan.execute(); }
+
 class RunsCleanMatcher {
  public:
-  RunsCleanMatcher(std::optional<GridScheduler> scheduler, CheckOptions options)
-      : scheduler_(std::move(scheduler)), options_(std::move(options)) {}
+  RunsCleanMatcher(std::optional<GridScheduler> scheduler, CheckOptions options, PlanDriver driver = executeOnce)
+      : scheduler_(std::move(scheduler)), options_(std::move(options)), driver_(std::move(driver)) {}
 
   bool MatchAndExplain(const TaskGraph& graph, testing::MatchResultListener* listener) const {
     return MatchAndExplain(graph.snapshot(), listener);
@@ -65,7 +67,7 @@ class RunsCleanMatcher {
   std::optional<std::string> run(ExecutionPlan& plan) const {
     if (scheduler_) plan.withGridScheduler(*scheduler_);
     try {
-      plan.withChecks(options_).execute();
+      driver_(plan.withChecks(options_));
       return std::nullopt;
     } catch (const CheckFailure& failure) {
       return std::string("in which ") + failure.what();
@@ -74,6 +76,7 @@ class RunsCleanMatcher {
 
   std::optional<GridScheduler> scheduler_;
   CheckOptions options_;
+  PlanDriver driver_;
   mutable FailureMemo memo_;
 };
 
@@ -91,6 +94,10 @@ class AgreesOnMatcher {
     options_ = options;
     return *this;
   }
+  AgreesOnMatcher& drivenBy(const PlanDriver& driver) {
+    driver_ = driver;
+    return *this;
+  }
 
   bool MatchAndExplain(const TaskGraph& graph, testing::MatchResultListener* listener) const {
     return MatchAndExplain(graph.snapshot(), listener);
@@ -98,10 +105,19 @@ class AgreesOnMatcher {
 
   /// A graph that cannot run at all throws, so that no negation passes it.
   bool MatchAndExplain(const ImmutableTaskGraph& graph, testing::MatchResultListener* listener) const {
-    return memo_.matches(listener, [&] {
-      const Comparison comparison = compare(graph, scheduler_, devices_, options_);
-      return comparison.agrees() ? std::nullopt : std::optional("for which\n" + toString(comparison));
-    });
+    if (driver_) {
+      ExecutionPlan plan(graph);
+      return MatchAndExplain(plan, listener);
+    }
+    return memo_.matches(
+        listener, [&] { return failureOf(compare(graph, scheduler_.value_or(GridScheduler()), devices_, options_)); });
+  }
+
+  bool MatchAndExplain(const ExecutionPlan& matched, testing::MatchResultListener* listener) const {
+    auto& plan = const_cast<ExecutionPlan&>(matched);
+    if (scheduler_) plan.withGridScheduler(*scheduler_);
+    return memo_.matches(listener,
+                         [&] { return failureOf(compare(plan, driver_.value_or(executeOnce), devices_, options_)); });
   }
 
   void DescribeTo(std::ostream* stream) const {
@@ -111,8 +127,13 @@ class AgreesOnMatcher {
   static void DescribeNegationTo(std::ostream* stream) { *stream << "differs from the emulator on some device"; }
 
  private:
+  static std::optional<std::string> failureOf(const Comparison& comparison) {
+    return comparison.agrees() ? std::nullopt : std::optional("for which\n" + toString(comparison));
+  }
+
   std::vector<Device> devices_;
-  GridScheduler scheduler_;
+  std::optional<GridScheduler> scheduler_;
+  std::optional<PlanDriver> driver_;
   CompareOptions options_;
   mutable FailureMemo memo_;
 };
@@ -145,9 +166,15 @@ inline auto RunsClean(std::optional<GridScheduler> scheduler = std::nullopt, Che
 /// The same, where no task needs a grid.
 inline auto RunsClean(CheckOptions options) { return RunsClean(std::nullopt, std::move(options)); }
 
+/// `EXPECT_THAT(plan, RunsClean(driver))` has the driver execute it.
+inline auto RunsClean(const PlanDriver& driver, CheckOptions options = {}) {
+  options.collectOnly = false;
+  return testing::MakePolymorphicMatcher(detail::RunsCleanMatcher(std::nullopt, std::move(options), driver));
+}
+
 /// `EXPECT_THAT(graph, AgreesOn("opencl:0", device).withGridScheduler(scheduler))` is `compare`, and fails with its
 /// report. It takes devices, their ids and lists of devices; with none, all but the emulator. `withOptions` gives
-/// rules.
+/// rules. `EXPECT_THAT(plan, AgreesOn().drivenBy(driver))` compares all that the driver executes.
 template <class... Devices>
 detail::AgreesOnMatcher AgreesOn(const Devices&... devices) {
   std::vector<Device> all = sizeof...(devices) == 0 ? otherDevices() : std::vector<Device>();

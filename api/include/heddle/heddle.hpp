@@ -13,6 +13,7 @@
 #include "heddle/grid.hpp"
 #include "heddle/half.hpp"
 #include "heddle/kernel_context.hpp"
+#include "heddle/matrix.hpp"
 #include "heddle/parallel.hpp"
 #include "heddle/program.hpp"
 #include "heddle/task_graph.hpp"

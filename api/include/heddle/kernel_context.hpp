@@ -147,6 +147,22 @@ class KernelContext {
     return subGroupShuffle(value, lane, site);
   }
 
+  /// The value of the lane so far above this one, or below it. Where the sub-group has no such lane, it is this one's.
+  template <class T>
+  [[nodiscard]] T subGroupShuffleDown(T value, int distance, Site site = Site::here()) const {
+    return subGroupShuffle(value, laneOrOwn(laneIdx + distance), site);
+  }
+  template <class T>
+  [[nodiscard]] T subGroupShuffleUp(T value, int distance, Site site = Site::here()) const {
+    return subGroupShuffle(value, laneOrOwn(laneIdx - distance), site);
+  }
+
+  /// Likewise, of the lane whose number differs from this one's in these bits.
+  template <class T>
+  [[nodiscard]] T subGroupShuffleXor(T value, int bits, Site site = Site::here()) const {
+    return subGroupShuffle(value, laneOrOwn(laneIdx ^ bits), site);
+  }
+
   /// A bit for each lane in which `holds` is true.
   [[nodiscard]] std::uint64_t subGroupBallot(bool holds, Site site = Site::here()) const {
     return subGroupCollective<detail::Ballot>(holds ? 1 : 0, 0, site);
@@ -182,6 +198,11 @@ class KernelContext {
   }
 
  private:
+  [[nodiscard]] int laneOrOwn(int lane) const {
+    const int left = localGroupSizeX * localGroupSizeY * localGroupSizeZ - subGroupIdx * subGroupSize;
+    return lane >= 0 && lane < subGroupSize && lane < left ? lane : laneIdx;
+  }
+
   template <int Op, detail::Word T>
   static T atomic(T& target, T value, T expected, Site site) {
     return detail::fromWord<T>(detail::heddleAtomic(Op, detail::typeCode<T>, detail::DeviceScope, &target,

@@ -117,6 +117,10 @@ struct Launch {
   bool findsFootprint = false;
 
   HeapChoice heap{};
+
+  /// On an exact device: these of `KernelInfo::approximations` keep the vendor's code, and a native source stays
+  /// native. That tells which function makes a difference.
+  std::optional<std::vector<std::string>> vendorFunctions{};
 };
 
 }  // namespace heddle

@@ -41,6 +41,9 @@ struct Outcome {
   bool isCutShort = false;      ///< An error ended work-items early, so the results are incomplete.
   bool hasTrapped = false;      ///< One of those errors was a trap, as opposed to a failed `assert`.
   Footprint footprint{};        ///< See `Launch::findsFootprint`.
+
+  /// Set if only exactness made a GPU run the translation. It completes "since ...".
+  std::string translationReason{};
 };
 
 /// A handle to a command that may still be running.

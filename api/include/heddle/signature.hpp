@@ -23,8 +23,8 @@ enum class ParameterKind {
   Local,   ///< An OpenCL `local` pointer, given as a size.
 };
 
-/// The operator of a `Reduce`.
-enum class Reduction { Sum = 0, Min = 2, Max = 3, Product = 11 };
+/// The operator of a `Reduce`. It is `Own` for a user's operator or type.
+enum class Reduction { Sum = 0, Min = 2, Max = 3, Product = 11, Own = 255 };
 
 /// A run of scalars, or a pointer, inside a value.
 struct Field {
@@ -56,6 +56,9 @@ struct Parameter {
   /// An image is a `Buffer`, whose qualifier is "read_only", "write_only" or "read_write". A sampler is a `Value`.
   std::optional<ImageType> image{};
   bool isSampler = false;
+
+  /// For a `Reduce` of a `HostKernel`: its operator, which combines the second value into the first.
+  void (*combine)(void* into, const void* other) = nullptr;
 };
 
 /// What a kernel's `Grid` states about its launch. A size that may be anything is 0.
@@ -88,6 +91,9 @@ struct KernelInfo {
 
   /// The local size need not divide the global one: on the emulator, from OpenCL C 2.0 on.
   bool allowsUnevenGroups = false;
+
+  /// The functions that it calls whose last bits are each vendor's own, such as "sin" and "native_exp".
+  std::vector<std::string> approximations{};
 };
 
 }  // namespace heddle

@@ -24,7 +24,7 @@ namespace detail {
 
 using TaskKernel = std::variant<HostKernel, ProgramKernel>;
 
-enum class ArrayRole { ToDevice, ToHost, DeviceOnly, Persisted, Consumed };
+enum class ArrayRole { ToDevice, ToHost, DeviceOnly, Persisted, Consumed, Swapped, Polled };
 
 }  // namespace detail
 
@@ -105,6 +105,29 @@ class TaskGraph {
     return add(Role::Consumed, {detail::hostData(std::forward<Arrays>(arrays))...}, {}, graph);
   }
 
+  /// At this place among the tasks, the two arrays exchange their contents on the device, with no copy. They must be
+  /// whole arrays of one size.
+  template <HostArray First, HostArray Second>
+  TaskGraph& swapOnDevice(First&& first, Second&& second) {
+    return addSwap(detail::hostData(std::forward<First>(first)), detail::hostData(std::forward<Second>(second)));
+  }
+
+  /// Each execution runs the tasks so many times between the graph's transfers.
+  TaskGraph& repeat(int rounds);
+
+  /// The same until `isDone` is true, or for `mostRounds`. After each round the arrays are copied back, and then it is
+  /// called. `ExecutionResult::rounds` tells how many there were.
+  template <HostArray... Arrays>
+  TaskGraph& repeatUntil(std::function<bool()> isDone, int mostRounds, Arrays&&... arrays) {
+    return addCondition(std::move(isDone), mostRounds, {detail::hostData(std::forward<Arrays>(arrays))...});
+  }
+
+  /// Messages and comparisons call the array by this name, in every graph of the plan.
+  template <HostArray Data>
+  TaskGraph& nameArray(Data&& array, const std::string& name) {
+    return addName(detail::hostData(std::forward<Data>(array)), name);
+  }
+
   /// The name that it was made with.
   [[nodiscard]] const std::string& getTaskGraphName() const;
 
@@ -115,6 +138,9 @@ class TaskGraph {
   TaskGraph& add(Role role, const std::vector<detail::HostData>& arrays, DataTransferMode mode = {},
                  const std::string& producer = "");
   TaskGraph& addTask(const std::string& id, detail::TaskKernel kernel, std::vector<detail::TaskArgument> arguments);
+  TaskGraph& addSwap(const detail::HostData& first, const detail::HostData& second);
+  TaskGraph& addCondition(std::function<bool()> isDone, int mostRounds, const std::vector<detail::HostData>& arrays);
+  TaskGraph& addName(const detail::HostData& array, const std::string& name);
 
   std::shared_ptr<detail::GraphRecord> record_;
 };

@@ -21,12 +21,15 @@ constexpr std::int64_t checkedLane(int lane, [[maybe_unused]] std::size_t lanes)
   return lane;
 }
 
+/// Whether OpenCL has a vector of so many lanes. Any other is a struct to a device.
+constexpr bool isDeviceVector(int lanes) { return (lanes >= 2 && lanes <= 4) || lanes == 8 || lanes == 16; }
+
 }  // namespace detail
 
-/// Those of up to four lanes have the members x, y, z and w. All have `[]`, and arithmetic lane by lane.
+/// Those of two to four lanes have the members x, y, z and w. All have `[]`, and arithmetic lane by lane.
 template <class T, int Lanes>
-struct alignas(sizeof(T) * Lanes) Vector {
-  static_assert(Lanes == 8 || Lanes == 16, "a vector has 2, 3, 4, 8 or 16 lanes");
+struct alignas(detail::isDeviceVector(Lanes) ? sizeof(T) * Lanes : alignof(T)) Vector {
+  static_assert(Lanes > 0, "a vector has at least one lane");
   T lanes[Lanes];
 
   constexpr T& operator[](int lane) { return lanes[lane]; }
@@ -60,6 +63,10 @@ struct alignas(sizeof(T) * 4) Vector<T, 4> {
     return detail::checkedLane(lane, 4) < 2 ? (lane == 0 ? x : y) : (lane == 2 ? z : w);
   }
 };
+
+/// A shorter name, for code that is generic in the type or the number of lanes.
+template <class T, int Lanes>
+using Vec = Vector<T, Lanes>;
 
 // NOLINTBEGIN(bugprone-macro-parentheses): the parameters are operators and names.
 #define HEDDLE_VECTOR_OPERATOR(op)                                                               \
@@ -132,6 +139,64 @@ constexpr T dot(const Vector<T, Lanes>& a, const Vector<T, Lanes>& b) {
   T sum = a[0] * b[0];
   for (int lane = 1; lane < Lanes; ++lane) sum += a[lane] * b[lane];
   return sum;
+}
+
+/// The square root of `dot(a, a)`, which may overflow before the length itself would.
+template <class T, int Lanes>
+T length(const Vector<T, Lanes>& a) {
+  static_assert(!std::is_integral_v<T>, "only a vector of floats has a length");
+  if constexpr (std::is_same_v<T, double>) {
+    return __builtin_sqrt(dot(a, a));
+  } else {
+    return __builtin_sqrtf(dot(a, a));
+  }
+}
+
+template <class T, int Lanes>
+T distance(const Vector<T, Lanes>& a, const Vector<T, Lanes>& b) {
+  return length(a - b);
+}
+
+/// A vector of length 0 stays as it is, as in OpenCL.
+template <class T, int Lanes>
+Vector<T, Lanes> normalize(const Vector<T, Lanes>& a) {
+  const T size = length(a);
+  return size == 0 ? a : a / size;
+}
+
+template <class T>
+constexpr Vector<T, 3> cross(const Vector<T, 3>& a, const Vector<T, 3>& b) {
+  return {T(a.y * b.z - a.z * b.y), T(a.z * b.x - a.x * b.z), T(a.x * b.y - a.y * b.x)};
+}
+
+/// These three work lane by lane, as their namesakes in `std` do on one value. A bound may be one value for all lanes.
+template <class T, int Lanes>
+constexpr Vector<T, Lanes> min(const Vector<T, Lanes>& a, const Vector<T, Lanes>& b) {
+  auto least = a;
+  for (int lane = 0; lane < Lanes; ++lane) least[lane] = b[lane] < a[lane] ? b[lane] : a[lane];
+  return least;
+}
+template <class T, int Lanes>
+constexpr Vector<T, Lanes> max(const Vector<T, Lanes>& a, const Vector<T, Lanes>& b) {
+  auto greatest = a;
+  for (int lane = 0; lane < Lanes; ++lane) greatest[lane] = a[lane] < b[lane] ? b[lane] : a[lane];
+  return greatest;
+}
+template <class T, int Lanes>
+constexpr Vector<T, Lanes> clamp(const Vector<T, Lanes>& a, const Vector<T, Lanes>& low, const Vector<T, Lanes>& high) {
+  return min(max(a, low), high);
+}
+template <class T, int Lanes>
+constexpr Vector<T, Lanes> min(const Vector<T, Lanes>& a, std::type_identity_t<T> b) {
+  return min(a, Vector<T, Lanes>{} + b);
+}
+template <class T, int Lanes>
+constexpr Vector<T, Lanes> max(const Vector<T, Lanes>& a, std::type_identity_t<T> b) {
+  return max(a, Vector<T, Lanes>{} + b);
+}
+template <class T, int Lanes>
+constexpr Vector<T, Lanes> clamp(const Vector<T, Lanes>& a, std::type_identity_t<T> low, std::type_identity_t<T> high) {
+  return min(max(a, low), high);
 }
 
 }  // namespace heddle

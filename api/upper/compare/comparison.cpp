@@ -25,19 +25,10 @@ double defaultShare(ScalarType type) {
   }
 }
 
-/// Terms that cancel leave an error in proportion to the terms and not to the result. The array's typical magnitude
-/// estimates their size.
-Tolerance defaultTolerance(const Elements& expected) {
-  constexpr std::size_t samples = 4096;
-  std::vector<long double> magnitudes;
-  for (std::size_t i = 0; i < expected.size(); i += (expected.size() / samples) | 1) {
-    if (std::isfinite(expected[i])) magnitudes.push_back(std::fabs(expected[i]));
-  }
-  const double share = defaultShare(expected.type);
-  if (magnitudes.empty()) return {.relative = share};
-  const auto median = magnitudes.begin() + static_cast<std::ptrdiff_t>((magnitudes.size() - 1) / 2);
-  std::ranges::nth_element(magnitudes, median);
-  return {.absolute = static_cast<double>(share / 10 * *median), .relative = share};
+/// To two digits, and a little more so that printing it cannot round it down.
+double roundedUp(double value) {
+  const double unit = std::pow(10, std::floor(std::log10(value)) - 1);
+  return std::stod(fmt::format("{:.2g}", std::ceil(value * 1.001 / unit) * unit));
 }
 
 /// A float's rank among its type's values, counted from zero. Ranks differ by the distance in ULPs.
@@ -117,6 +108,65 @@ std::string toString(const Difference& difference) {
 }
 
 }  // namespace
+
+/// Terms that cancel leave an error in proportion to the terms and not to the result. The array's typical magnitude
+/// estimates their size.
+Tolerance defaultTolerance(const Elements& expected, std::span<const std::byte> before) {
+  constexpr std::size_t samples = 4096;
+  const std::size_t size = sizeOf(expected.type);
+  const auto isChanged = [&](std::size_t i) {
+    return before.empty() || std::memcmp(&before[i * size], &expected.bytes[i * size], size) != 0;
+  };
+  std::size_t changed = before.empty() ? expected.size() : 0;
+  for (std::size_t i = 0; !before.empty() && i < expected.size(); ++i) changed += isChanged(i) ? 1 : 0;
+  if (changed == 0 && !before.empty()) return defaultTolerance(expected);
+  std::vector<long double> magnitudes;
+  const std::size_t step = (changed / samples) | 1;
+  for (std::size_t i = 0, skip = 0; i < expected.size(); ++i) {
+    if (!isChanged(i) || skip-- > 0) continue;
+    skip = step - 1;
+    if (std::isfinite(expected[i])) magnitudes.push_back(std::fabs(expected[i]));
+  }
+  const double share = defaultShare(expected.type);
+  if (magnitudes.empty()) return {.relative = share};
+  const auto median = magnitudes.begin() + static_cast<std::ptrdiff_t>((magnitudes.size() - 1) / 2);
+  std::ranges::nth_element(magnitudes, median);
+  return {.absolute = static_cast<double>(share / 10 * *median), .relative = share};
+}
+
+void ErrorSize::include(const ErrorSize& other) {
+  *this = {std::max(absolute, other.absolute), std::max(relative, other.relative), std::max(ulps, other.ulps),
+           isUnbounded || other.isUnbounded};
+}
+
+std::optional<Tolerance> ErrorSize::passingTolerance() const {
+  if (isUnbounded) return std::nullopt;
+  if (ulps <= 64) return Tolerance{.ulps = ulps};
+  if (relative <= 1e-2) return Tolerance{.relative = roundedUp(relative)};
+  return Tolerance{.absolute = roundedUp(std::clamp(absolute, 1e-300, 1e300))};
+}
+
+ErrorSize largestError(const Elements& expected, const Elements& actual, const Rule& rule) {
+  ErrorSize largest;
+  visitDifferences(
+      expected, actual, {.exact = true, .ignored = rule.ignored, .unordered = rule.unordered},
+      [&](const Elements& wanted, const Elements& got, std::size_t i, long double distance) {
+        const bool isFloat = isFloatingPoint(wanted.type);
+        if (std::isinf(distance)) return largest.include({.isUnbounded = true});
+        largest.include(
+            {static_cast<double>(distance), distance == 0 ? 0 : static_cast<double>(distance / std::fabs(wanted[i])),
+             isFloat ? static_cast<std::uint64_t>(std::fabs(rankOf(wanted, i) - rankOf(got, i))) : 0, !isFloat});
+      });
+  return largest;
+}
+
+std::string toString(const Tolerance& tolerance) {
+  std::vector<std::string> bounds;
+  if (tolerance.absolute > 0) bounds.push_back(fmt::format("abs:{}", tolerance.absolute));
+  if (tolerance.relative > 0) bounds.push_back(fmt::format("rel:{}", tolerance.relative));
+  if (tolerance.ulps > 0 || bounds.empty()) bounds.push_back(fmt::format("ulp:{}", tolerance.ulps));
+  return fmt::to_string(fmt::join(bounds, ","));
+}
 
 std::optional<Mismatch> findMismatch(const Elements& expected, const Elements& actual, const Rule& rule) {
   Mismatch mismatch{.size = expected.size()};

@@ -29,18 +29,6 @@ void store(T value, std::byte* to) {
   std::memcpy(to, &value, sizeof value);
 }
 
-std::uint16_t toBFloat16(long double value) {
-  constexpr int digits = 8;
-  constexpr int leastExponent = -125;
-  if (std::isfinite(value)) {
-    int exponent = 0;
-    std::frexp(value, &exponent);
-    const int scale = digits - std::max(exponent, leastExponent);
-    value = std::ldexp(std::nearbyint(std::ldexp(value, scale)), -scale);
-  }
-  return std::bit_cast<std::uint32_t>(static_cast<float>(value)) >> 16;
-}
-
 /// A magnitude above infinity's is a NaN.
 template <class Bits>
 void unifyNans(std::span<std::byte> bytes, Bits infinity) {
@@ -63,7 +51,7 @@ long double Elements::operator[](std::size_t index) const {
     case ScalarType::Long: return load<std::int64_t>(from);
     case ScalarType::ULong: return load<std::uint64_t>(from);
     case ScalarType::Half: return static_cast<float>(load<half>(from));
-    case ScalarType::BFloat16: return std::bit_cast<float>(std::uint32_t{load<std::uint16_t>(from)} << 16);
+    case ScalarType::BFloat16: return static_cast<float>(load<bfloat16>(from));
     case ScalarType::Float: return load<float>(from);
     case ScalarType::Double: return load<double>(from);
     default: return load<std::uint8_t>(from);
@@ -100,7 +88,7 @@ std::string Elements::digest() const {
 void storeElement(ScalarType type, long double value, std::byte* to) {
   switch (type) {
     case ScalarType::Half: return store(half(value), to);
-    case ScalarType::BFloat16: return store(toBFloat16(value), to);
+    case ScalarType::BFloat16: return store(bfloat16(value), to);
     case ScalarType::Float: return store(static_cast<float>(value), to);
     case ScalarType::Double: return store(static_cast<double>(value), to);
     case ScalarType::Bool: return store(value != 0, to);

@@ -21,10 +21,19 @@ struct TaskRecord {
   std::vector<TaskArgument> arguments;
 };
 
+struct SwapRecord {
+  std::size_t tasksBefore;
+  std::size_t firstArray;  ///< In `GraphRecord::arrays`, where the second follows it.
+};
+
 struct GraphRecord {
   std::string name;
   std::vector<ArrayRecord> arrays;
   std::vector<TaskRecord> tasks;
+  std::vector<SwapRecord> swaps;
+  std::vector<std::pair<HostData, std::string>> arrayNames;
+  int mostRounds = 1;
+  std::function<bool()> isDone;
 };
 
 /// Null for an argument that is no array.
@@ -37,5 +46,8 @@ inline const HostData* arrayOf(const TaskArgument& argument) {
 inline bool overlap(const HostData& a, const HostData& b) {
   return a.data < b.data + b.bytes && b.data < a.data + a.bytes;
 }
+
+/// Throws `Error` unless the two can exchange their contents.
+void requireSwappable(const HostData& first, const HostData& second);
 
 }  // namespace heddle::detail

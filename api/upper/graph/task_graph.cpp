@@ -19,7 +19,7 @@ const char* sourceOfContents(ArrayRole role) {
 }
 
 void validateRole(const detail::GraphRecord& graph, const detail::ArrayRecord& added) {
-  if (added.role == ArrayRole::ToHost && added.array.readOnly) {
+  if ((added.role == ArrayRole::ToHost || added.role == ArrayRole::Polled) && added.array.readOnly) {
     throw Error(fmt::format("graph '{}' cannot copy back into an array that is const", graph.name));
   }
   for (const detail::ArrayRecord& earlier : graph.arrays) {
@@ -31,6 +31,15 @@ void validateRole(const detail::GraphRecord& graph, const detail::ArrayRecord& a
 }
 
 }  // namespace
+
+void detail::requireSwappable(const HostData& first, const HostData& second) {
+  if (first.bytes != second.bytes || first.elementSize != second.elementSize ||
+      !isInterchangeable(first.elements, second.elements)) {
+    throw Error(fmt::format("cannot swap arrays of {} and {} bytes; they must have one size and one type", first.bytes,
+                            second.bytes));
+  }
+  if (overlap(first, second)) throw Error("cannot swap an array with itself, or with one that overlaps it");
+}
 
 TaskGraph::TaskGraph(const std::string& name) : record_(std::make_shared<detail::GraphRecord>()) {
   record_->name = name;
@@ -46,6 +55,31 @@ TaskGraph& TaskGraph::add(Role role, const std::vector<detail::HostData>& arrays
                           const std::string& producer) {
   for (const detail::HostData& array : arrays) validateRole(*record_, {role, array, mode});
   for (const detail::HostData& array : arrays) record_->arrays.push_back({role, array, mode, producer});
+  return *this;
+}
+
+TaskGraph& TaskGraph::addSwap(const detail::HostData& first, const detail::HostData& second) {
+  detail::requireSwappable(first, second);
+  record_->swaps.push_back({record_->tasks.size(), record_->arrays.size()});
+  return add(Role::Swapped, {first, second});
+}
+
+TaskGraph& TaskGraph::repeat(int rounds) { return addCondition(nullptr, rounds, {}); }
+
+TaskGraph& TaskGraph::addCondition(std::function<bool()> isDone, int mostRounds,
+                                   const std::vector<detail::HostData>& arrays) {
+  if (mostRounds < 0)
+    throw Error(fmt::format("graph '{}' cannot repeat {} times; give 0 or more", record_->name, mostRounds));
+  if (record_->isDone || record_->mostRounds != 1)
+    throw Error(fmt::format("graph '{}' repeats already; one call says how often all of its tasks run", record_->name));
+  add(Role::Polled, arrays);
+  record_->mostRounds = mostRounds;
+  record_->isDone = std::move(isDone);
+  return *this;
+}
+
+TaskGraph& TaskGraph::addName(const detail::HostData& array, const std::string& name) {
+  record_->arrayNames.emplace_back(array, name);
   return *this;
 }
 

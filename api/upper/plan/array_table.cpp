@@ -36,6 +36,7 @@ std::pair<std::size_t, const HostData*> producerOf(const std::vector<ImmutableTa
 ArrayTable::ArrayTable(const std::vector<ImmutableTaskGraph>& graphs) {
   for (std::size_t index = 0; index < graphs.size(); ++index) {
     const GraphRecord& graph = graphs[index].record();
+    names_.insert(names_.end(), graph.arrayNames.begin(), graph.arrayNames.end());
     for (const TaskRecord& task : graph.tasks) {
       for (std::size_t place = 0; place < task.arguments.size(); ++place) {
         if (const HostData* array = arrayOf(task.arguments[place]))
@@ -75,7 +76,7 @@ ArrayTable::ArrayTable(const std::vector<ImmutableTaskGraph>& graphs) {
       begin = std::min(begin, mention->array->data);
       end = std::max(end, mention->array->data + mention->array->bytes);
     }
-    arrays_.emplace_back(std::span(begin, end), set.front()->label);
+    arrays_.emplace_back(std::span(begin, end), nameOf({begin, end}), set.front()->label);
     for (Mention* mention : set) mention->whole = &arrays_.back();
   }
 }
@@ -100,6 +101,34 @@ std::vector<ArrayPart> ArrayTable::partsOf(const HostData& array) const {
   return parts;
 }
 
+std::optional<ArrayPart> ArrayTable::partIn(std::size_t graph, const HostData& array) const {
+  const auto mention = std::ranges::find_if(
+      mentions_, [&](const Mention& one) { return one.graph == graph && covers(one.whole->host(), array); });
+  if (mention == mentions_.end()) return std::nullopt;
+  return ArrayPart{mention->whole, {array.data, array.bytes}};
+}
+
+std::string ArrayTable::nameOf(std::span<const std::byte> host) const {
+  const std::pair<HostData, std::string>* tightest = nullptr;
+  for (const auto& named : names_) {
+    const HostData& array = named.first;
+    const bool holds = array.data <= host.data() && host.data() + host.size() <= array.data + array.bytes;
+    if (holds && (tightest == nullptr || array.bytes < tightest->first.bytes)) tightest = &named;
+  }
+  return tightest != nullptr ? tightest->second : "";
+}
+
+std::vector<std::span<std::byte>> ArrayTable::writableHostBytes() const {
+  std::vector<std::span<std::byte>> pieces;
+  for (const Mention& mention : mentions_) {
+    if (mention.array->readOnly) continue;
+    const std::span bytes(mention.array->data, mention.array->bytes);
+    pieces = without(pieces, bytes);
+    pieces.push_back(bytes);
+  }
+  return pieces;
+}
+
 bool ArrayTable::isUsedBeyond(std::size_t graph, const ArrayPart& part) const {
   return std::ranges::any_of(mentions_, [&](const Mention& other) {
     return other.graph != graph && part.overlaps({other.whole, {other.array->data, other.array->bytes}});
@@ -119,8 +148,8 @@ void ArrayTable::requireInPlace() const {
     if (!mention.array->isInPlace || mention.array->isInPlace()) continue;
     throw Error(
         fmt::format("the container of {} was resized, swapped or assigned after the graph recorded it; copy into "
-                    "its elements instead, or record the graph again",
-                    mention.label));
+                    "its elements instead, use swapOnDevice, or record the graph again",
+                    mention.whole->name().empty() ? mention.label : "'" + mention.whole->name() + "'"));
   }
 }
 

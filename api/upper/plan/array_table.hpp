@@ -20,6 +20,15 @@ class ArrayTable {
   /// The parts of the array that the graphs use. Throws `Error` if there is none.
   [[nodiscard]] std::vector<ArrayPart> partsOf(const HostData& array) const;
 
+  /// The graph's copy of the array, if that holds all of it.
+  [[nodiscard]] std::optional<ArrayPart> partIn(std::size_t graph, const HostData& array) const;
+
+  /// What the user has called these bytes, or the array that holds them. Empty if nothing.
+  [[nodiscard]] std::string nameOf(std::span<const std::byte> host) const;
+
+  /// The host's arrays that are not const, each once.
+  [[nodiscard]] std::vector<std::span<std::byte>> writableHostBytes() const;
+
   [[nodiscard]] bool isUsedBeyond(std::size_t graph, const ArrayPart& part) const;
 
   /// The watches of the host `Array`s that `array` mirrors.
@@ -40,6 +49,7 @@ class ArrayTable {
 
   std::vector<Mention> mentions_;
   std::deque<DeviceArray> arrays_;
+  std::vector<std::pair<HostData, std::string>> names_;
 };
 
 }  // namespace heddle::detail

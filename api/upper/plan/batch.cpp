@@ -47,7 +47,7 @@ void Batch::addStream(const ArrayUse& use, const std::vector<AccessPattern>& pat
     }
   }
   const auto same = std::ranges::find_if(streams_, [&](const Stream& other) {
-    return other.part.array == use.part.array && other.part.offset() == use.part.offset() &&
+    return &other.part.storage() == &use.part.storage() && other.part.offset() == use.part.offset() &&
            other.part.host.size() == use.part.host.size() && other.bytesPerItem == pattern.bytesPerItem;
   });
   Stream& stream =
@@ -71,7 +71,7 @@ std::vector<Finding> Batch::run(std::span<const Buffer> chunks, Port& port) cons
     std::vector<std::span<std::byte>> pieces;
     for (const Stream& stream : streams_) {
       const std::span<std::byte> all =
-          stream.part.array->setAside().subspan(stream.part.offset(), stream.part.host.size());
+          stream.part.storage().setAside().subspan(stream.part.offset(), stream.part.host.size());
       const std::uint64_t origin = first * groupSize_ * stream.bytesPerItem;
       const std::span<std::byte> rest = all.subspan(std::min(origin, all.size()));
       const std::span<std::byte> piece =
@@ -86,15 +86,11 @@ std::vector<Finding> Batch::run(std::span<const Buffer> chunks, Port& port) cons
       pieces.push_back(piece);
     }
     const Outcome outcome = port.launch(device, task_->kernel(), launch, task_->name());
-    for (const Finding& found : outcome.findings) {
-      const auto earlier = std::ranges::find_if(findings, [&](const Finding& one) { return isSameDefect(one, found); });
-      if (earlier != findings.end()) earlier->count += found.count;
-      if (earlier == findings.end()) findings.push_back(found);
-    }
+    mergeFindings(findings, task_->judge(outcome.findings));
     for (std::size_t i = 0; i < streams_.size(); ++i) {
       if (!streams_[i].isWritten) continue;
       port.read(device, chunks[i], pieces[i], task_->name());
-      streams_[i].part.array->noteWrite(std::nullopt);
+      streams_[i].part.storage().noteWrite(std::nullopt);
     }
   }
   return findings;

@@ -27,11 +27,19 @@ std::uint64_t parseSize(const std::string& text, std::string_view what) {
 
 const std::vector<Finding>& ExecutionResult::findings() const { return late_ != nullptr ? late_->settle() : findings_; }
 
+int ExecutionResult::rounds(const std::string& graph) const {
+  for (const auto& [name, count] : rounds_) {
+    if (name == graph) return count;
+  }
+  return 0;
+}
+
 ExecutionResult& ExecutionResult::fetch(const std::vector<detail::HostData>& arrays) {
   const std::shared_ptr<detail::Plan> plan = plan_.lock();
   if (!plan)
     throw Error(
         "the plan of this result is gone, and its device memory with it; keep the plan until the data is fetched");
+  plan->awaitPending();
   plan->fetch(arrays, *this);
   return *this;
 }
@@ -52,70 +60,97 @@ Device ExecutionPlan::getDevice(int backend, int index) {
   throw Error(fmt::format("there is no backend {}; counted from 0, they are: {}", backend, fmt::join(backends, ", ")));
 }
 
-ExecutionResult ExecutionPlan::execute() { return plan_->execute(); }
+detail::Plan& ExecutionPlan::idle() const {
+  plan_->awaitPending();
+  return *plan_;
+}
 
-std::uint64_t ExecutionPlan::getCurrentDeviceMemoryUsage() const { return plan_->deviceMemoryUsage(); }
+ExecutionResult ExecutionPlan::execute() {
+  idle().beginExecution();
+  return plan_->completeExecution();
+}
+
+PendingExecution ExecutionPlan::executeAsync() { return idle().executeAsync(); }
+
+ExecutionPlan& ExecutionPlan::swap(const detail::HostData& first, const detail::HostData& second) {
+  idle().swap(first, second);
+  return *this;
+}
+
+ExecutionPlan& ExecutionPlan::map(const detail::HostData& destination, const detail::HostData& source,
+                                  std::size_t offset, int fromGraph, int toGraph) {
+  idle().map(destination, source, offset, fromGraph, toGraph);
+  return *this;
+}
+
+std::function<void()> ExecutionPlan::checkpoint() { return idle().checkpoint(true); }
+
+ProfilerResult ExecutionPlan::profile(const PlanDriver& driver) {
+  return idle().profile([&] { driver(*this); });
+}
+
+std::uint64_t ExecutionPlan::getCurrentDeviceMemoryUsage() const { return idle().deviceMemoryUsage(); }
 
 ExecutionPlan& ExecutionPlan::withDevice(const Device& device) {
-  plan_->setDevice(device, std::nullopt);
-  plan_->precompile(false);
+  idle().setDevice(device, std::nullopt);
+  idle().precompile(false);
   return *this;
 }
 
 ExecutionPlan& ExecutionPlan::withDevice(const std::string& task, const Device& device) {
-  plan_->setDevice(device, task);
-  plan_->precompile(false);
+  idle().setDevice(device, task);
+  idle().precompile(false);
   return *this;
 }
 
 ExecutionPlan& ExecutionPlan::withConcurrentDevices() {
-  plan_->settings.concurrent = true;
+  idle().settings.concurrent = true;
   return *this;
 }
 
 ExecutionPlan& ExecutionPlan::withoutConcurrentDevices() {
-  plan_->settings.concurrent = false;
+  idle().settings.concurrent = false;
   return *this;
 }
 
 ExecutionPlan& ExecutionPlan::withGridScheduler(const GridScheduler& scheduler) {
-  plan_->settings.scheduler = scheduler;
-  plan_->precompile(false);
+  idle().settings.scheduler = scheduler;
+  idle().precompile(false);
   return *this;
 }
 
 ExecutionPlan& ExecutionPlan::withoutGridScheduler() { return withGridScheduler({}); }
 
 ExecutionPlan& ExecutionPlan::withGraph(int index) {
-  plan_->selectGraph(index);
+  idle().selectGraph(index);
   return *this;
 }
 
 ExecutionPlan& ExecutionPlan::withAllGraphs() {
-  plan_->selectGraph(std::nullopt);
+  idle().selectGraph(std::nullopt);
   return *this;
 }
 
 ExecutionPlan& ExecutionPlan::withPreCompilation() {
-  plan_->precompile(true);
+  idle().precompile(true);
   return *this;
 }
 
 ExecutionPlan& ExecutionPlan::withCompilerFlags(const std::string& backend, const std::string& flags) {
-  plan_->setCompilerFlags([&](auto& all) { all[backend] = flags; });
-  plan_->precompile(false);
+  idle().setCompilerFlags([&](auto& all) { all[backend] = flags; });
+  idle().precompile(false);
   return *this;
 }
 
 ExecutionPlan& ExecutionPlan::withoutCompilerFlags() {
-  plan_->setCompilerFlags([](auto& all) { all.clear(); });
-  plan_->precompile(false);
+  idle().setCompilerFlags([](auto& all) { all.clear(); });
+  idle().precompile(false);
   return *this;
 }
 
 ExecutionPlan& ExecutionPlan::withWarmUpIterations(int rounds) {
   if (rounds < 0) throw Error(fmt::format("{} rounds of warm-up were asked for; give 0 or more", rounds));
-  plan_->settings.warmUpRounds = rounds;
+  idle().settings.warmUpRounds = rounds;
   return *this;
 }
 
@@ -123,12 +158,12 @@ ExecutionPlan& ExecutionPlan::withBatch(const std::string& size) { return withBa
 
 ExecutionPlan& ExecutionPlan::withBatch(std::uint64_t bytes) {
   if (bytes == 0) throw Error("the batch size is 0; give at least the bytes that one group needs of an array");
-  plan_->setBatch(bytes);
+  idle().setBatch(bytes);
   return *this;
 }
 
 ExecutionPlan& ExecutionPlan::withoutBatch() {
-  plan_->setBatch(0);
+  idle().setBatch(0);
   return *this;
 }
 
@@ -137,66 +172,66 @@ ExecutionPlan& ExecutionPlan::withMemoryLimit(const std::string& size) {
 }
 
 ExecutionPlan& ExecutionPlan::withMemoryLimit(std::uint64_t bytes) {
-  plan_->setMemoryLimit(bytes);
+  idle().setMemoryLimit(bytes);
   return *this;
 }
 
 ExecutionPlan& ExecutionPlan::withoutMemoryLimit() {
-  plan_->setMemoryLimit(std::nullopt);
+  idle().setMemoryLimit(std::nullopt);
   return *this;
 }
 
 ExecutionPlan& ExecutionPlan::withChecks(const CheckOptions& options) {
-  plan_->settings.checks = options;
-  plan_->precompile(false);
+  idle().settings.checks = options;
+  idle().precompile(false);
   return *this;
 }
 
 ExecutionPlan& ExecutionPlan::withoutChecks() {
-  plan_->settings.checks.reset();
-  plan_->precompile(false);
+  idle().settings.checks.reset();
+  idle().precompile(false);
   return *this;
 }
 
 ExecutionPlan& ExecutionPlan::withProfiler(ProfilerMode mode) {
-  plan_->setProfiling(true);
-  plan_->settings.printsProfile = mode == ProfilerMode::Console;
+  idle().setProfiling(true);
+  idle().settings.printsProfile = mode == ProfilerMode::Console;
   return *this;
 }
 
 ExecutionPlan& ExecutionPlan::withoutProfiler() {
-  plan_->setProfiling(false);
-  plan_->settings.printsProfile = false;
+  idle().setProfiling(false);
+  idle().settings.printsProfile = false;
   return *this;
 }
 
 ExecutionPlan& ExecutionPlan::withPrintKernel() {
-  plan_->settings.printsKernels = true;
+  idle().settings.printsKernels = true;
   return *this;
 }
 
 ExecutionPlan& ExecutionPlan::withoutPrintKernel() {
-  plan_->settings.printsKernels = false;
+  idle().settings.printsKernels = false;
   return *this;
 }
 
 ExecutionPlan& ExecutionPlan::withThreadInfo() {
-  plan_->settings.printsThreadInfo = true;
+  idle().settings.printsThreadInfo = true;
   return *this;
 }
 
 ExecutionPlan& ExecutionPlan::withoutThreadInfo() {
-  plan_->settings.printsThreadInfo = false;
+  idle().settings.printsThreadInfo = false;
   return *this;
 }
 
 ExecutionPlan& ExecutionPlan::freeDeviceMemory() {
-  plan_->freeDeviceMemory();
+  idle().freeDeviceMemory();
   return *this;
 }
 
 ExecutionPlan& ExecutionPlan::send(const std::vector<detail::HostData>& arrays) {
-  plan_->send(arrays);
+  idle().send(arrays);
   return *this;
 }
 

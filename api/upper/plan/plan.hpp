@@ -2,7 +2,7 @@
 
 #include <set>
 
-#include "heddle/differential.hpp"
+#include <future>
 #include "heddle/execution_plan.hpp"
 #include "plan/batch.hpp"
 #include "plan/planned_graph.hpp"
@@ -20,6 +20,12 @@ struct PlanSettings {
   bool printsThreadInfo = false;
   int warmUpRounds = 0;
   std::optional<CheckOptions> checks;
+
+  /// If set, it is given each task whose arrays are on its device, and must call the function that launches it.
+  std::function<Outcome(PlannedTask&, const std::function<Outcome()>&)> observer;
+
+  /// Nothing is printed or copied back, and nothing waits to be sent under demand.
+  bool isIsolated = false;
 };
 
 void addOnce(std::vector<Device>& devices, const Device& device);
@@ -31,12 +37,29 @@ class Plan : public std::enable_shared_from_this<Plan> {
 
   PlanSettings settings;
 
-  ExecutionResult execute();
+  static Plan& of(ExecutionPlan& handle) { return handle.idle(); }
+
+  /// An execution's two steps. Only the first finds misuse, and reads the tasks' values.
+  void beginExecution();
+  ExecutionResult completeExecution();
+  PendingExecution executeAsync();
+  void awaitPending();
+
   void fetch(const std::vector<HostData>& arrays, ExecutionResult& result);
   void send(const std::vector<HostData>& arrays);
 
-  /// In place of an execution, for a new plan of one graph. It copies nothing back to the host.
-  Observation observe(const Probe& probe, const CompareOptions& options);
+  void swap(const HostData& first, const HostData& second);
+  void map(const HostData& destination, const HostData& source, std::size_t offset, int fromGraph, int toGraph);
+
+  /// Returns a function that puts the devices' contents back, and with `ofHostToo` all the host's arrays.
+  std::function<void()> checkpoint(bool ofHostToo);
+  ProfilerResult profile(const std::function<void()>& drive);
+
+  /// Runs every task on this device and unbatched, whatever is asked meanwhile, until the result is called.
+  std::function<void()> confineTo(const Device& device);
+
+  [[nodiscard]] const ArrayTable& arrays() const { return table_; }
+  [[nodiscard]] const std::map<std::string, std::string>& compilerFlags() const { return modules_.flags(); }
 
   /// With no name, every task.
   void setDevice(const Device& device, const std::optional<std::string>& task);
@@ -64,13 +87,20 @@ class Plan : public std::enable_shared_from_this<Plan> {
   void prepareTask(PlannedTask& task);
   void requireProducers();
   void placeArrays();
-  [[nodiscard]] std::map<DeviceArray*, std::vector<Device>> homesOfArrays();
+  [[nodiscard]] std::map<Storage*, std::vector<Device>> homesOfArrays();
   [[nodiscard]] std::optional<Device> destinationOf(const PlannedGraph& graph, const ArrayPart& part) const;
+  void bindArrays();
   void unplaceArrays();
+  void requireGraph(int index) const;
+  void sendFirstContents(const DeviceArray& array);
+  void exchange(DeviceArray& first, DeviceArray& second);
+  ProfilerResult finishProfile();
   void warmUp();
   void sendDue(PlannedGraph& graph);
-  void run(PlannedGraph& graph, bool isWarmUp, std::vector<Finding>& findings);
-  void runWatched(PlannedGraph& graph, const CheckOptions& checks, std::vector<Finding>& findings);
+  /// Returns the number of rounds.
+  int run(PlannedGraph& graph, bool isWarmUp, std::vector<Finding>& findings);
+  void runTasks(std::span<PlannedTask> tasks, bool isWarmUp, std::span<std::vector<Finding>> found);
+  int runWatched(PlannedGraph& graph, const CheckOptions& checks, std::vector<Finding>& findings);
   std::vector<Finding> runTask(PlannedTask& task, Port& port, bool isWarmUp);
   void describe(PlannedTask& task);
 
@@ -92,6 +122,9 @@ class Plan : public std::enable_shared_from_this<Plan> {
   std::set<const PlannedTask*> printed_;
   std::uint64_t executions_ = 0;
   TransferWatch transferWatch_;
+  bool isConfined_ = false;
+  std::optional<std::vector<ProfilerResult>> profiles_;  // While `profile` runs.
+  std::shared_future<ExecutionResult> pending_;
 };
 
 }  // namespace heddle::detail

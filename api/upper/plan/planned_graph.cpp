@@ -17,6 +17,12 @@ const ArrayUse* useOf(const PlannedTask& task, const ArrayPart& part, bool onlyW
 
 }  // namespace
 
+DeviceArray& wholeToSwap(const ArrayPart& part) {
+  if (part.host.size() == part.array->host().size()) return *part.array;
+  throw Error(fmt::format("cannot swap a part of '{}', since the plan uses more of it; swap whole arrays",
+                          part.array->label()));
+}
+
 PlannedGraph::PlannedGraph(ImmutableTaskGraph graph, std::size_t index, const ArrayTable& arrays, const Device& device)
     : snapshot(std::move(graph)) {
   std::vector<ArrayPart> provided;
@@ -26,11 +32,20 @@ PlannedGraph::PlannedGraph(ImmutableTaskGraph graph, std::size_t index, const Ar
   }
   for (const ArrayRecord& record : snapshot.record().arrays) {
     const ArrayPart part = arrays.partOf(index, record.array);
-    (record.role == ArrayRole::ToHost || record.role == ArrayRole::Persisted ? needed : provided).push_back(part);
+    const bool provides = record.role == ArrayRole::ToDevice || record.role == ArrayRole::DeviceOnly ||
+                          record.role == ArrayRole::Consumed;
+    (provides ? provided : needed).push_back(part);
+    if (record.role == ArrayRole::Polled) polled.push_back(part);
     if (record.role == ArrayRole::ToDevice) toDevice.push_back({part, record.mode});
     if (record.role == ArrayRole::ToHost) toHost.push_back({part, record.mode});
     if (record.role == ArrayRole::Consumed) consumed.push_back(part.array);
     if (record.role == ArrayRole::Persisted) persisted.push_back(part.array);
+  }
+  for (const auto& [tasksBefore, first] : snapshot.record().swaps) {
+    const auto whole = [&](std::size_t place) {
+      return &wholeToSwap(arrays.partOf(index, snapshot.record().arrays[place].array));
+    };
+    swaps.push_back({tasksBefore, whole(first), whole(first + 1)});
   }
   for (const ArrayPart& part : needed) {
     std::vector<std::span<std::byte>> pieces{part.host};
@@ -74,7 +89,7 @@ void PlannedGraph::requireDemandsMet() const {
   }
 }
 
-void runConcurrently(const std::vector<PlannedTask>& tasks, const std::vector<Device>& devices,
+void runConcurrently(std::span<const PlannedTask> tasks, const std::vector<Device>& devices,
                      const std::function<void(std::size_t, std::size_t)>& run) {
   std::vector<std::promise<void>> endings(tasks.size());
   std::vector<std::shared_future<void>> ended;

@@ -16,6 +16,12 @@ struct Transfer {
   }
 };
 
+struct Swap {
+  std::size_t tasksBefore;
+  DeviceArray* first;
+  DeviceArray* second;
+};
+
 /// A graph of a plan: its tasks, and the transfers around them.
 struct PlannedGraph {
   PlannedGraph(ImmutableTaskGraph graph, std::size_t index, const ArrayTable& arrays, const Device& device);
@@ -37,11 +43,16 @@ struct PlannedGraph {
   std::vector<Transfer> toHost;
   std::vector<DeviceArray*> consumed;
   std::vector<DeviceArray*> persisted;
+  std::vector<Swap> swaps;
+  std::vector<ArrayPart> polled;  ///< Copied back after each round.
 };
+
+/// Throws `Error` unless the part is all of its array.
+DeviceArray& wholeToSwap(const ArrayPart& part);
 
 /// Calls `run` for each task, with a thread for each device. A task waits for those before it that it conflicts with.
 /// `run` gets the task's index, and its thread's number.
-void runConcurrently(const std::vector<PlannedTask>& tasks, const std::vector<Device>& devices,
+void runConcurrently(std::span<const PlannedTask> tasks, const std::vector<Device>& devices,
                      const std::function<void(std::size_t, std::size_t)>& run);
 
 }  // namespace heddle::detail

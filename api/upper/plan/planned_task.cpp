@@ -14,6 +14,13 @@ const Module& ModuleStore::moduleOf(Program program, const Device& device) {
   return built_.emplace_back(Built{program, device, device.build(program)}).module;
 }
 
+std::pair<Kernel, const Module*> ModuleStore::kernelOf(const TaskRecord& task, const Device& device) {
+  const auto* text = std::get_if<ProgramKernel>(&task.kernel);
+  if (text == nullptr) return {device.build(std::get<HostKernel>(task.kernel)), nullptr};
+  const Module& module = moduleOf(text->program, device);
+  return {module.kernel(text->name), &module};
+}
+
 void ModuleStore::setFlags(std::map<std::string, std::string> flagsOfBackends) {
   flags_ = std::move(flagsOfBackends);
   built_.clear();
@@ -35,7 +42,10 @@ std::function<void()> ModuleStore::checkpoint(Port& port) const {
 PlannedTask::PlannedTask(const TaskRecord& record, std::size_t graph, const ArrayTable& arrays, const Device& device)
     : record_(&record), device_(device) {
   for (const TaskArgument& argument : record.arguments) {
-    if (const HostData* array = arrayOf(argument)) uses_.push_back({arrays.partOf(graph, *array)});
+    if (const HostData* array = arrayOf(argument))
+      uses_.push_back({.part = arrays.partOf(graph, *array),
+                       .name = arrays.nameOf({array->data, array->bytes}),
+                       .elements = array->elements});
   }
 }
 
@@ -51,10 +61,8 @@ void PlannedTask::forgetKernel() {
 
 void PlannedTask::build(ModuleStore& modules) {
   if (kernel_) return;
-  const auto* text = std::get_if<ProgramKernel>(&record_->kernel);
-  const Module* module = text != nullptr ? &modules.moduleOf(text->program, device_) : nullptr;
-  const Kernel kernel =
-      text != nullptr ? module->kernel(text->name) : device_.build(std::get<HostKernel>(record_->kernel));
+  const auto [kernel, module] = modules.kernelOf(*record_, device_);
+  module_ = module;
   const std::vector<Parameter>& parameters = kernel.info().parameters;
 
   launch_ = {};
@@ -141,9 +149,9 @@ void PlannedTask::withArrays(Port& port, const std::function<void()>& run) {
   for (std::size_t i = 0; i < uses_.size(); ++i) {
     const ArrayUse& use = uses_[i];
     if (!isResident_[i]) continue;
-    use.part.array->makeCurrentOn(device_, port, name());
+    use.part.storage().makeCurrentOn(device_, port, name());
     if (use.variable) port.copy(device_, *use.variable, use.part.bufferOn(device_));
-    if (use.isWritten) use.part.array->noteWrite(device_);
+    if (use.isWritten) use.part.storage().noteWrite(device_);
   }
   try {
     run();
@@ -155,10 +163,31 @@ void PlannedTask::withArrays(Port& port, const std::function<void()>& run) {
   }
 }
 
+std::vector<Finding> PlannedTask::withArrayNames(std::vector<Finding> findings) const {
+  for (Finding& finding : findings) {
+    const std::string message = finding.message;
+    for (const ArrayUse& use : uses_) {
+      if (use.name.empty() || !use.parameter) continue;
+      const std::string& parameter = kernel().info().parameters[*use.parameter].name;
+      const auto has = [&](const char* end) { return message.find("'" + parameter + end) != std::string::npos; };
+      if (parameter != use.name && (has("[") || has("'") || has("(")))
+        finding.message += fmt::format(", where '{}' is the array '{}'", parameter, use.name);
+    }
+  }
+  return findings;
+}
+
+std::vector<Finding> PlannedTask::judge(std::vector<Finding> findings) const {
+  findings = withArrayNames(std::move(findings));
+  if (hasError(findings) && !(launch_.checks && launch_.checks->collectOnly))
+    throw CheckFailure("task '" + name() + "'", std::move(findings));
+  return findings;
+}
+
 bool PlannedTask::conflictsWith(const PlannedTask& other) const {
   return std::ranges::any_of(uses_, [&](const ArrayUse& mine) {
     return std::ranges::any_of(other.uses_, [&](const ArrayUse& theirs) {
-      return mine.part.array == theirs.part.array && (mine.isWritten || theirs.isWritten);
+      return &mine.part.storage() == &theirs.part.storage() && (mine.isWritten || theirs.isWritten);
     });
   });
 }

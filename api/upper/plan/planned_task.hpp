@@ -13,6 +13,9 @@ class ModuleStore {
  public:
   const Module& moduleOf(Program program, const Device& device);
 
+  /// The task's kernel, and its module if it is from text.
+  std::pair<Kernel, const Module*> kernelOf(const TaskRecord& task, const Device& device);
+
   /// Drops what was built with other flags.
   void setFlags(std::map<std::string, std::string> flagsOfBackends);
   [[nodiscard]] const std::map<std::string, std::string>& flags() const { return flags_; }
@@ -37,6 +40,8 @@ struct ArrayUse {
   std::optional<std::size_t> parameter;  ///< Empty for a symbol.
   std::optional<Buffer> variable;        ///< A symbol's own memory.
   bool isWritten = true;
+  std::string name;  ///< The user's, if there is one.
+  ScalarType elements = ScalarType::Opaque;
 };
 
 /// A task of a plan: its device, its kernel there, and the launch that is kept between executions.
@@ -45,10 +50,12 @@ class PlannedTask {
   PlannedTask(const TaskRecord& record, std::size_t graph, const ArrayTable& arrays, const Device& device);
 
   [[nodiscard]] const std::string& name() const { return record_->name; }
+  [[nodiscard]] const TaskRecord& record() const { return *record_; }
   [[nodiscard]] const Device& device() const { return device_; }
   [[nodiscard]] const Kernel& kernel() const { return kernel_.value(); }
   [[nodiscard]] const std::vector<ArrayUse>& uses() const { return uses_; }
   [[nodiscard]] Launch& launch() { return launch_; }
+  [[nodiscard]] const Module* module() const { return module_; }
   [[nodiscard]] bool isCompiled() const { return isCompiled_; }
 
   void moveTo(const Device& device);
@@ -67,6 +74,11 @@ class PlannedTask {
   /// Brings its resident arrays to the device, calls `run`, and notes what that wrote.
   void withArrays(Port& port, const std::function<void()>& run);
 
+  [[nodiscard]] std::vector<Finding> withArrayNames(std::vector<Finding> findings) const;
+
+  /// The same, and an error throws `CheckFailure`, unless the checks only collect.
+  [[nodiscard]] std::vector<Finding> judge(std::vector<Finding> findings) const;
+
   /// Whether the two must run in the graph's order.
   [[nodiscard]] bool conflictsWith(const PlannedTask& other) const;
 
@@ -76,6 +88,7 @@ class PlannedTask {
   const TaskRecord* record_;
   Device device_;
   std::optional<Kernel> kernel_;
+  const Module* module_ = nullptr;  // Null for a C++ kernel.
   bool isCompiled_ = false;
   std::vector<ArrayUse> uses_;
   std::vector<bool> isResident_;

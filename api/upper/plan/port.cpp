@@ -42,6 +42,19 @@ std::string Recorder::labelOf(const Device& device) {
   return namesakes == 0 ? id : id + " #" + std::to_string(namesakes + 1);
 }
 
+void mergeFindings(std::vector<Finding>& into, const std::vector<Finding>& more) {
+  const std::ptrdiff_t known = std::ssize(into);
+  for (const Finding& found : more) {
+    const auto earlier =
+        std::find_if(into.begin(), into.begin() + known, [&](const Finding& one) { return isSameDefect(one, found); });
+    if (earlier != into.begin() + known) {
+      earlier->count += found.count;
+    } else {
+      into.push_back(found);
+    }
+  }
+}
+
 Queue& Port::queueOf(const Device& device) {
   for (auto& [owner, queue] : queues_) {
     if (owner == device) return queue;
@@ -70,8 +83,6 @@ Outcome Port::launch(const Device& device, const Kernel& kernel, const Launch& l
   if (outcome.isTranslated) recorder_.sawTranslation.store(true, std::memory_order_relaxed);
   if (!outcome.checker.empty()) recorder_.addCheckerUse({task, outcome.checker, outcome.checkerReason});
   for (Finding& finding : outcome.findings) finding.task = task;
-  if (hasError(outcome.findings) && !(launch.checks && launch.checks->collectOnly))
-    throw CheckFailure("task '" + task + "'", std::move(outcome.findings));
   return outcome;
 }
 

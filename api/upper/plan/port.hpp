@@ -43,6 +43,9 @@ class Recorder {
   std::vector<CheckerUse> checkerUses_;
 };
 
+/// Adds findings, and counts one that is there already with the earlier.
+void mergeFindings(std::vector<Finding>& into, const std::vector<Finding>& more);
+
 /// One thread's way to the devices. Each command has ended, and is recorded under its task, when its call returns.
 class Port {
  public:
@@ -52,12 +55,12 @@ class Port {
   void read(const Device& device, const Buffer& from, std::span<std::byte> to, const std::string& task);
   void copy(const Device& device, const Buffer& to, const Buffer& from);
 
-  /// An error throws `CheckFailure`, unless the launch is only to collect.
+  /// Its findings name the task.
   Outcome launch(const Device& device, const Kernel& kernel, const Launch& launch, const std::string& task);
 
- private:
   Queue& queueOf(const Device& device);
 
+ private:
   Recorder& recorder_;
   std::deque<std::pair<Device, Queue>> queues_;
 };

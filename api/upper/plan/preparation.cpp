@@ -29,6 +29,8 @@ void Plan::prepare() {
   }
   table_.requireInPlace();
   requireProducers();
+  if (batchBytes_ > 0 && std::ranges::any_of(table_.arrays(), &DeviceArray::isMapped))
+    throw Error("a plan that maps one array onto another cannot run in batches; leave out withBatch");
   batches_.clear();
   for (PlannedGraph& graph : selected()) {
     for (PlannedTask& task : graph.tasks) {
@@ -36,7 +38,7 @@ void Plan::prepare() {
       const auto isStreamed = [&](const ArrayUse& use) { return Batch::isStreamed(use, batchBytes_); };
       if (std::ranges::any_of(task.uses(), isStreamed)) batches_.try_emplace(&task, task, batchBytes_);
     }
-    graph.requireDemandsMet();
+    if (!settings.isIsolated) graph.requireDemandsMet();
   }
   if (!arraysArePlaced_) placeArrays();
 }
@@ -69,7 +71,7 @@ void Plan::requireProducers() {
   std::vector<const DeviceArray*> produced;
   for (const PlannedGraph& graph : selected()) {
     for (const DeviceArray* array : graph.consumed) {
-      if (array->hasContents() || std::ranges::count(produced, array) > 0) continue;
+      if (array->storage().hasContents() || std::ranges::count(produced, array) > 0) continue;
       throw Error(
           fmt::format("graph '{}' consumes an array whose graph has not run; execute that one first", graph.name()));
     }
@@ -85,13 +87,13 @@ std::optional<Device> Plan::destinationOf(const PlannedGraph& graph, const Array
 }
 
 /// The devices on which each array needs a buffer. A graph that is not selected keeps only what has contents.
-std::map<DeviceArray*, std::vector<Device>> Plan::homesOfArrays() {
-  std::map<DeviceArray*, std::vector<Device>> homes;
+std::map<Storage*, std::vector<Device>> Plan::homesOfArrays() {
+  std::map<Storage*, std::vector<Device>> homes;
   for (const PlannedGraph& graph : graphs_) {
     const bool isSelected = !settings.onlyGraph || &graph == &graphs_[*settings.onlyGraph];
     const auto add = [&](const ArrayPart& part, const Device& device) {
-      if (!Batch::isStreamed({part}, batchBytes_) && (isSelected || part.array->hasContents()))
-        addOnce(homes[part.array], device);
+      if (!Batch::isStreamed({part}, batchBytes_) && (isSelected || part.storage().hasContents()))
+        addOnce(homes[&part.storage()], device);
     };
     for (const Transfer& transfer : graph.toDevice)
       add(transfer.part, destinationOf(graph, transfer.part).value_or(device_));
@@ -103,7 +105,7 @@ std::map<DeviceArray*, std::vector<Device>> Plan::homesOfArrays() {
 }
 
 void Plan::placeArrays() {
-  std::map<DeviceArray*, std::vector<Device>> homes = homesOfArrays();
+  std::map<Storage*, std::vector<Device>> homes = homesOfArrays();
   std::vector<Device> used;
   for (const auto& [array, devices] : homes)
     std::ranges::for_each(devices, [&](const Device& device) { addOnce(used, device); });
@@ -119,7 +121,7 @@ void Plan::placeArrays() {
       if (task->device() == device) chunks = std::max<std::size_t>(chunks, streamed);
     }
     std::uint64_t bytes = chunks * batchBytes_;
-    for (const auto& [array, devices] : homes) bytes += std::ranges::count(devices, device) * array->host().size();
+    for (const auto& [array, devices] : homes) bytes += std::ranges::count(devices, device) * array->size();
     if (!memoryLimit_ || bytes <= *memoryLimit_) continue;
     throw Error(
         fmt::format("the plan needs {} bytes on {}, and its memory limit is {}; raise the limit, or stream its "
@@ -127,18 +129,25 @@ void Plan::placeArrays() {
                     bytes, device.info().id, *memoryLimit_));
   }
 
-  for (DeviceArray& array : table_.arrays()) array.keepOnlyOn(homes[&array], ports_.front(), "(between devices)");
+  for (const DeviceArray& array : table_.arrays())
+    array.storage().keepOnlyOn(homes[&array.storage()], ports_.front(), "(between devices)");
   chunks_.clear();
   for (std::size_t i = 0; i < used.size(); ++i) {
     std::vector<Buffer>& buffers = chunks_.emplace_back(Chunks{used[i]}).buffers;
     while (buffers.size() < chunkCounts[i]) buffers.push_back(used[i].allocate(batchBytes_, "a batch"));
   }
+  bindArrays();
   for (PlannedGraph& graph : selected()) {
-    for (PlannedTask& task : graph.tasks)
-      task.bind([&](const ArrayUse& use) { return !Batch::isStreamed(use, batchBytes_); });
     for (PlannedTask& task : graph.tasks) task.prepare(gridOf(task), settings.checks);
   }
   arraysArePlaced_ = true;
+}
+
+void Plan::bindArrays() {
+  for (PlannedGraph& graph : selected()) {
+    for (PlannedTask& task : graph.tasks)
+      task.bind([&](const ArrayUse& use) { return !Batch::isStreamed(use, batchBytes_); });
+  }
 }
 
 void Plan::unplaceArrays() {

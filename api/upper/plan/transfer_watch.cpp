@@ -15,6 +15,7 @@ std::string digestOf(std::span<const std::byte> host) { return Elements{ScalarTy
 
 std::string nameIn(const PlannedTask& task, const ArrayPart& part) {
   const auto use = std::ranges::find_if(task.uses(), [&](const ArrayUse& one) { return one.part.overlaps(part); });
+  if (!use->name.empty()) return fmt::format("'{}'", use->name);
   const std::string name = use->parameter ? task.kernel().info().parameters[*use->parameter].name : "";
   if (!name.empty()) return fmt::format("'{}' of task '{}'", name, task.name());
   return fmt::format("{} of task '{}'",
@@ -65,12 +66,16 @@ std::vector<Finding> TransferWatch::beforeGraph(const PlannedGraph& graph, const
   for (const Transfer& transfer : graph.toHost) {
     if (transfer.isDue()) beingFetched_.push_back(transfer.part.array);
   }
+  for (const ArrayPart& part : graph.polled) beingFetched_.push_back(part.array);
   std::vector<Finding> findings;
   for (const Transfer& transfer : graph.toDevice) {
     const PlannedTask* user = graph.firstUser(transfer.part);
     if (user == nullptr) continue;
     const auto sent = sent_.find(&transfer);
-    if (!transfer.isDue() && sent != sent_.end() && sent->second.digest != digestOf(transfer.part.host)) {
+    const bool isPolled =
+        std::ranges::any_of(graph.polled, [&](const ArrayPart& part) { return part.overlaps(transfer.part); });
+    if (!transfer.isDue() && !isPolled && !transfer.part.array->isMapped() && sent != sent_.end() &&
+        sent->second.digest != digestOf(transfer.part.host)) {
       findings.push_back(transferWarning(
           options, fmt::format("the host has changed {}, which is not sent again", nameIn(*user, transfer.part)),
           "send it with DataTransferMode::EveryExecution, or call the plan's transferToDevice after the change"));

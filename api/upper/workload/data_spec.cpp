@@ -17,9 +17,10 @@ namespace {
 
 constexpr std::ptrdiff_t maxStructs = 1024;
 
-DataSpec parse(std::string_view text, std::uint64_t seed);
+/// With `copies`, a member of a buffer of structs has so many values, one after another.
+DataSpec parse(std::string_view text, std::uint64_t seed, std::optional<std::uint64_t> copies = std::nullopt);
 
-DataSpec parseStruct(std::string_view inside, std::uint64_t seed) {
+DataSpec parseStruct(std::string_view inside, std::uint64_t seed, std::optional<std::uint64_t> copies) {
   std::vector<std::string> texts;
   for (const std::string_view part : detail::splitList(inside)) {
     // A part with no type continues the list of values before it.
@@ -31,12 +32,45 @@ DataSpec parseStruct(std::string_view inside, std::uint64_t seed) {
   }
   DataSpec spec{DataSpec::Kind::Struct};
   for (const std::string& text : texts) {
-    DataSpec member = parse(text, seed += 1ULL << 40);
+    DataSpec member = parse(text, seed += 1ULL << 40, copies);
     if (member.kind == DataSpec::Kind::Local) throw Error("a struct cannot hold local memory");
+    if (member.kind == DataSpec::Kind::Structs ||
+        (copies && (text.starts_with('@') || member.data.isUnwritten()) && member.kind != DataSpec::Kind::Null &&
+         member.kind != DataSpec::Kind::Struct))
+      throw Error("a member cannot be a buffer of structs, nor can such a buffer hold a file or an uninit member");
     if (member.kind != DataSpec::Kind::Struct) member.members = {member};
     std::ranges::move(member.members, std::back_inserter(spec.members));
   }
   return spec;
+}
+
+/// As in {float=random,int=iota}[4].
+DataSpec parseStructs(std::string_view text, std::uint64_t seed) {
+  const std::size_t close = text.rfind('}');
+  const std::string_view sizes = detail::trimmed(text.substr(close + 1));
+  if (!sizes.starts_with('[') || !sizes.ends_with(']'))
+    throw Error("write a buffer of structs as {float=random,int=iota}[256]");
+  ArrayData layout{{ScalarType::UChar}};
+  std::ranges::transform(detail::splitList(sizes.substr(1, sizes.size() - 2)), std::back_inserter(layout.shape),
+                         detail::parseCount);
+  requireRoomFor(layout);
+  if (layout.count() == 0) throw Error("a buffer of structs needs at least one");
+  return {DataSpec::Kind::Structs, layout, parseStruct(text.substr(1, close - 1), seed, layout.count()).members};
+}
+
+/// `iota` and `random` run on through the copies, and any other contents repeat.
+void fillCopies(ArrayData& member, std::string_view contents, std::uint64_t seed, std::uint64_t copies) {
+  ArrayData all = member;
+  all.shape.push_back(copies);
+  if (contents == "iota" || contents.starts_with("random")) {
+    fill(all, contents, seed);
+  } else {
+    requireRoomFor(all);
+    fill(member, contents, seed);
+    for (std::uint64_t copy = 0; copy < copies; ++copy)
+      all.bytes.insert(all.bytes.end(), member.bytes.begin(), member.bytes.end());
+  }
+  member.bytes = std::move(all.bytes);
 }
 
 DataSpec parseSampler(std::string_view words) {
@@ -67,7 +101,7 @@ DataSpec parseSampler(std::string_view words) {
   return spec;
 }
 
-DataSpec parse(std::string_view text, std::uint64_t seed) {
+DataSpec parse(std::string_view text, std::uint64_t seed, std::optional<std::uint64_t> copies) {
   text = detail::trimmed(text);
   if (text == "null") return {DataSpec::Kind::Null};
   if (constexpr std::string_view prefix = "sampler="; text.starts_with(prefix))
@@ -78,7 +112,8 @@ DataSpec parse(std::string_view text, std::uint64_t seed) {
     return image;
   }
   if (text.starts_with('@')) return {DataSpec::Kind::Array, readNpy(text.substr(1))};
-  if (text.starts_with('{') && text.ends_with('}')) return parseStruct(text.substr(1, text.size() - 2), seed);
+  if (text.starts_with('{') && text.ends_with('}')) return parseStruct(text.substr(1, text.size() - 2), seed, copies);
+  if (text.starts_with('{') && text.find('}') != std::string_view::npos) return parseStructs(text, seed);
 
   const std::size_t equals = std::min(text.find('='), text.size());
   std::string_view head = detail::trimmed(text.substr(0, equals));
@@ -106,7 +141,8 @@ DataSpec parse(std::string_view text, std::uint64_t seed) {
                     head));
   }
   spec.data.type = *type;
-  fill(spec.data, detail::trimmed(text.substr(equals + 1)), seed);
+  const std::string_view contents = detail::trimmed(text.substr(equals + 1));
+  copies ? fillCopies(spec.data, contents, seed, *copies) : fill(spec.data, contents, seed);
   if (spec.kind == DataSpec::Kind::Value && spec.data.isUnwritten()) throw Error("only a buffer can be uninit");
   return spec;
 }

@@ -88,14 +88,16 @@ ImageLayout imageLayoutOf(const DataSpec& spec, const Parameter& parameter) {
 }  // namespace
 
 Workload::Workload(const LaunchDescription& options, const Device& device,
-                   const std::function<void(std::string_view)>& warn)
+                   const std::function<void(std::string_view)>& warn, BuildStore* store)
     : device_(device),
       queue_(device.createQueue()),
       launch_{.sharedBytes = options.sharedBytes, .checks = options.checks, .translates = options.translates},
       timeout_(options.emulator.timeout),
       program_(programOf(options, device.info())),
-      module_(device.build(program_)),
-      kernel_(selectKernel(module_, options.kernel, warn)) {
+      module_(store != nullptr ? store->moduleOf(program_, device, warn) : device.build(program_)),
+      kernel_(store != nullptr ? store->kernelOf(program_, device, options.kernel)
+                               : selectKernel(module_, options.kernel, warn)),
+      capture_(options.capture) {
   compileTime_ = std::chrono::steady_clock::now() - started_;
   const std::optional<Range> range = rangeOf(options, kernel_.info().needsGrid);
   if (range) launch_.range = kernel_.resolve(*range);
@@ -128,6 +130,12 @@ Argument Workload::bind(const DataSpec& spec, const Parameter& parameter, std::u
     throw Error(fmt::format("norm: is for an image, and '{}' is none", parameter.name));
   if (spec.kind == Kind::Local) return LocalBytes{spec.data.count()};
   if (spec.kind == Kind::Null) return NullPointer{};
+  if (spec.kind == Kind::Structs) {
+    BufferArgument array{uploadStructs(spec, parameter, seed)};
+    if (parameter.rank > 1 && spec.data.shape.size() == parameter.rank)
+      std::ranges::copy(spec.data.shape, array.shape.emplace().begin());
+    return array;
+  }
   if (spec.kind == Kind::Array) {
     BufferArgument array{upload(spec.data, parameter, seed), spec.data.type.scalar};
     if (parameter.image) array.image = imageLayoutOf(spec, parameter);
@@ -159,6 +167,34 @@ Buffer Workload::upload(const ArrayData& array, const Parameter& pointer, std::u
     queue_.write(buffer, array.bytes).wait();
   }
   buffers_.push_back({pointer.name, buffer, layout, stride, seed, !array.isUnwritten(), pointer});
+  return buffer;
+}
+
+Buffer Workload::uploadStructs(const DataSpec& spec, const Parameter& pointer, std::uint64_t seed) {
+  if (pointer.kind == ParameterKind::Value || pointer.type.scalar != ScalarType::Opaque)
+    throw Error(fmt::format("'{}' is {}, and takes no buffer of structs", pointer.name, pointer.typeName));
+  std::vector<DataSpec> one;
+  for (const DataSpec& member : spec.members) {
+    const std::size_t place = one.size();
+    if (member.kind == Kind::Array && place < pointer.fields.size() && pointer.fields[place].isPointer)
+      throw Error(fmt::format("in a buffer of structs, the pointer {}{} can only be null", pointer.name,
+                              pointer.fields[place].name));
+    one.push_back({member.kind, {member.data.type, member.data.shape}});
+  }
+  ArrayData all{{ScalarType::UChar}};
+  for (std::uint64_t element = 0; element < spec.data.count(); ++element) {
+    for (std::size_t i = 0; i < one.size(); ++i) {
+      const std::span<const std::byte> values = spec.members[i].data.bytes;
+      const std::span own =
+          values.subspan(element * (values.size() / spec.data.count()), values.size() / spec.data.count());
+      one[i].data.bytes.assign(own.begin(), own.end());
+    }
+    const std::vector<std::byte> packed = pack(one, pointer, seed);
+    all.bytes.insert(all.bytes.end(), packed.begin(), packed.end());
+  }
+  all.shape = {all.bytes.size()};
+  const Buffer buffer = upload(all, pointer, seed);
+  buffers_.back().isOfStructs = true;
   return buffer;
 }
 
@@ -206,7 +242,8 @@ void Workload::setSymbol(const std::string& text, std::uint64_t seed) {
   const auto [name, contents] = detail::splitNamed(text, "--symbol");
   const auto [declaration, buffer] = module_.symbol(name);
   const DataSpec spec = parseDataSpec(contents, seed);
-  if (spec.kind == Kind::Local) throw Error(fmt::format("the variable '{}' cannot hold local memory", name));
+  if (spec.kind == Kind::Local || spec.kind == Kind::Structs)
+    throw Error(fmt::format("the variable '{}' cannot hold local memory or a buffer of structs", name));
   if (spec.kind == Kind::Struct) {
     queue_.write(buffer, pack(spec.members, declaration, seed)).wait();
     return;
@@ -246,6 +283,7 @@ NamedBuffer Workload::find(const std::string& name) const {
 }
 
 std::vector<NamedBuffer> Workload::results() const {
+  if (capture_ != nullptr) return capturedResults_;
   std::vector<NamedBuffer> results = buffers_;
   for (const auto& [declaration, buffer] : module_.symbols()) {
     const auto isIt = [&memory = buffer.memory()](const NamedBuffer& named) {
@@ -254,7 +292,7 @@ std::vector<NamedBuffer> Workload::results() const {
     if (std::ranges::none_of(declaration.fields, &Field::isPointer) && std::ranges::none_of(results, isIt))
       results.push_back(find(declaration.name));
   }
-  std::erase_if(results, [](const NamedBuffer& named) { return named.declaration.readOnly || named.holdsAddresses; });
+  std::erase_if(results, [](const NamedBuffer& named) { return named.declaration.readOnly; });
   return results;
 }
 

@@ -124,6 +124,9 @@ FastObjects::Location FastObjects::locate(llvm::IRBuilder<>& builder, llvm::Valu
   const auto number = [&](llvm::Value* address) { return builder.CreatePtrToInt(address, builder.getInt64Ty()); };
   AbiAccess abi(builder, fastCheck_);
   location.offset = builder.CreateSub(number(pointer), number(start));
+  if (!isInLocalMemory(objects.front()))
+    location.offset = builder.CreateSub(
+        location.offset, abi.load(builder.getInt64Ty(), object, offsetof(abi::FastCheckedObject, origin)));
   location.bytes = abi.load(builder.getInt64Ty(), object, offsetof(abi::FastCheckedObject, bytes));
   location.isLocal = isInLocalMemory(objects.front());
   if (stamped_.contains(objects.front()))

@@ -40,6 +40,9 @@ void keepOnlyKernels(llvm::Module& module, const std::vector<CppSource>& sources
   llvm::SmallVector<llvm::Constant*> roots;
   for (const CppSource& source : sources) roots.push_back(source.body);
   if (llvm::Function* maker = module.getFunction("heddleMakeContext")) roots.push_back(maker);
+  for (llvm::Function& function : module) {
+    if (function.getName().starts_with("_ZN6heddle6detail12OwnReductionI")) roots.push_back(&function);
+  }
   keepOnly(module, roots);
   module.setModuleInlineAsm("");
   // Drop dead constants: otherwise a kernel seems to have its address taken, and any indirect call may reach it.

@@ -92,13 +92,33 @@ llvm::Value* addReduction(llvm::IRBuilder<>& start, const protocol::Variable& re
   return partial;
 }
 
+/// The same for a user's operator or type, by the functions of reduce.hpp.
+llvm::Value* addOwnReduction(llvm::IRBuilder<>& start, const CppParameter& reduce, llvm::Value* ofGroups) {
+  llvm::Function& kernel = *start.GetInsertBlock()->getParent();
+  const auto call = [&](llvm::Instruction* before, const llvm::DISubprogram* declared,
+                        llvm::ArrayRef<llvm::Value*> arguments) {
+    const auto defined = llvm::find_if(*kernel.getParent(), [&](const llvm::Function& function) {
+      return function.getSubprogram() != nullptr && function.getSubprogram()->getDeclaration() == declared;
+    });
+    llvm::DISubprogram* scope = kernel.getSubprogram();
+    llvm::IRBuilder<>(before)
+        .CreateCall(&*defined, arguments)
+        ->setDebugLoc(llvm::DILocation::get(kernel.getContext(), scope->getLine(), 0, scope));
+  };
+  llvm::Value* partial = addStorage(kernel, reduce.variable.size);
+  call(&*start.GetInsertPoint(), reduce.start, partial);
+  for (llvm::ReturnInst* leave : instructionsOf<llvm::ReturnInst>(kernel))
+    call(leave, reduce.finish, {partial, ofGroups});
+  return partial;
+}
+
 /// Initialises the slot's variable from the next arguments, and advances `argument` past them.
 void fill(const Slot& slot, llvm::Function::arg_iterator& argument) {
   llvm::Instruction* place = slot.declaration->getMarker()->MarkedInstr;
   llvm::Function& kernel = *place->getFunction();
   llvm::IRBuilder<> builder(place);
   builder.SetCurrentDebugLocation({});
-  const auto& [variable, bytes, isContext, isReference, objection] = slot.parameter;
+  const auto& [variable, bytes, isContext, isReference, objection, start, finish] = slot.parameter;
   llvm::Value* object = slot.declaration->getAddress();
   if (isReference) {
     llvm::Value* reference = std::exchange(object, addStorage(kernel, bytes));
@@ -107,7 +127,9 @@ void fill(const Slot& slot, llvm::Function::arg_iterator& argument) {
   if (isContext) {
     builder.CreateCall(kernel.getParent()->getFunction("heddleMakeContext"), object);
   } else if (variable.passing == Passing::Reduce) {
-    builder.CreateStore(addReduction(builder, variable, argument++), object);
+    builder.CreateStore(start != nullptr ? addOwnReduction(builder, slot.parameter, argument++)
+                                         : addReduction(builder, variable, argument++),
+                        object);
   } else if (variable.passing == Passing::Span) {
     for (unsigned word = 0; word <= variable.rank; ++word)
       builder.CreateStore(argument++, builder.CreateConstGEP1_64(builder.getInt64Ty(), object, word));

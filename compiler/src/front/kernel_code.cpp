@@ -46,17 +46,24 @@ Passes deviceCodePasses(const llvm::Module& library, bool isOpenCl, bool compute
   };
 }
 
-bool callsApproximation(const llvm::Module& module) {
-  const llvm::Regex loose("^_Z[0-9]+(mad[^_2]|native_|half_|_*fdividef)");
-  const llvm::Regex maths("^__heddle_(.*)_f(32|64)$");
-  const llvm::Regex exact(
+std::set<std::string> approximationsOf(llvm::Function& kernel) {
+  static const llvm::Regex loose(
+      "^(mad|(native|half)_[a-z0-9]+|__(sin|cos|tan|sincos|exp|exp10|log|log2|log10|pow|fdivide)f)$");
+  static const llvm::Regex maths("^__heddle_(.*)_f(32|64)$");
+  static const llvm::Regex exact(
       "^(ceil|clamp|copysign|fabs|fdim|floor|fma|fm(ax|in|od)|fract|frexp|(c_)?i?logb|is[a-z]*|ldexp|"
       "l*(rint|round)|m(ax|in)(mag)?|modf|nearbyint|nextafter|rem[a-z]*|scalbl?n|sign(bit)?|sqrt|step|trunc)$");
-  return llvm::any_of(module, [&](const llvm::Function& function) {
+  std::set<std::string> names;
+  for (const llvm::GlobalObject* object : reachableFrom(kernel)) {
+    llvm::StringRef name = object->getName();
     llvm::SmallVector<llvm::StringRef> parts;
-    return !function.use_empty() &&
-           (loose.match(function.getName()) || (maths.match(function.getName(), &parts) && !exact.match(parts[1])));
-  });
+    if (maths.match(name, &parts) && !exact.match(parts[1])) names.insert(parts[1].str());
+    std::size_t length = 0;
+    if (!name.consume_front("_ZL")) name.consume_front("_Z");
+    if (!name.consumeInteger(10, length) && loose.match(name.take_front(length)))
+      names.insert(name.take_front(length).str());
+  }
+  return names;
 }
 
 std::uint64_t bytesOf(const llvm::GlobalObject& variable) {
@@ -65,6 +72,7 @@ std::uint64_t bytesOf(const llvm::GlobalObject& variable) {
 
 void describeCode(llvm::Function& function, protocol::Kernel& kernel) {
   kernel.symbol = function.getName();
+  for (const std::string& name : approximationsOf(function)) kernel.approximations.push_back(name);
   const auto reached = reachableFrom(function);
   for (const llvm::GlobalObject* object : reached) {
     if (object->getAddressSpace() == AddressSpace::Local && !object->isDeclaration() &&

@@ -7,6 +7,7 @@
 
 #include <string>
 
+#include <set>
 #include "common/pass_manager.hpp"
 #include "compiler_protocol.hpp"
 
@@ -56,9 +57,9 @@ void lowerCLibrary(llvm::Module& module, const llvm::Module& library);
 /// Inlines the functions of Heddle's headers and the standard ones, so that findings and gdb show the line of the call.
 void inlineBuiltIns(llvm::Module& module);
 
-/// Whether the module calls a built-in whose last bits the languages leave open. Ask both before and after the
+/// The built-ins that the kernel may call whose last bits the languages leave open. Ask both before and after the
 /// built-ins are lowered, since some calls are recognisable only then.
-bool callsApproximation(const llvm::Module& module);
+std::set<std::string> approximationsOf(llvm::Function& kernel);
 
 /// Fills in a kernel's symbol, its static local memory, and what its `Grid` assumes.
 void describeCode(llvm::Function& function, protocol::Kernel& kernel);
@@ -87,6 +88,10 @@ struct CppParameter {
   bool isContext;
   bool isReference;
   std::string objection;  ///< A diagnostic, if a device cannot take it.
+
+  /// The functions that begin and end a `Reduce` with an operator or a type of the user's own.
+  const llvm::DISubprogram* start = nullptr;
+  const llvm::DISubprogram* finish = nullptr;
 };
 
 /// `isCaptures` says that it is a lambda's `this`.

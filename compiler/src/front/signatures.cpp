@@ -54,7 +54,9 @@ std::string spell(const llvm::DIType* type) {
 std::string scalarName(const llvm::DIType& type) {
   if (type.getName() == "__half" || (type.getName() == "half" && type.getFilename().ends_with("heddle/half.hpp")))
     return "half";
-  if (type.getName() == "__nv_bfloat16") return "bfloat";
+  if (type.getName() == "__nv_bfloat16" ||
+      (type.getName() == "bfloat16" && type.getFilename().ends_with("heddle/half.hpp")))
+    return "bfloat";
   const auto* basic = llvm::dyn_cast<llvm::DIBasicType>(&type);
   const unsigned rank = std::countr_zero(type.getSizeInBits() / 8);
   if (basic == nullptr || rank > 3) return "";
@@ -123,6 +125,7 @@ std::string dataTypeName(const llvm::DIType* type) {
   if (sourceKindOf(type->getFilename().str()) == SourceKind::User || !flatten(type, "", 0, fields) || fields.empty())
     return "";
   const std::uint64_t lanes = fields.size() * fields.front().count;
+  if (!llvm::is_contained<std::uint64_t>({1, 2, 3, 4, 8, 16}, lanes)) return "";
   return fields.front().type + (lanes > 1 ? std::to_string(lanes) : "");
 }
 
@@ -197,6 +200,20 @@ const llvm::DIDerivedType* pointerMemberOf(const llvm::DIType* type) {
   return nullptr;
 }
 
+/// A `Reduce` with an operator or a type of the user's own has a base class whose functions begin and end it.
+void findOwnReduction(const llvm::DICompositeType& reduce, CppParameter& parameter) {
+  for (const llvm::DINode* node : reduce.getElements()) {
+    if (node->getTag() != dwarf::DW_TAG_inheritance) continue;
+    const auto* base = llvm::cast<llvm::DICompositeType>(bare(llvm::cast<llvm::DIType>(node)));
+    for (const llvm::DINode* member : base->getElements()) {
+      const auto* function = llvm::dyn_cast<llvm::DISubprogram>(member);
+      if (function == nullptr || (function->getName() != "start" && function->getName() != "finish")) continue;
+      (function->getName() == "start" ? parameter.start : parameter.finish) = function;
+      parameter.variable.reduction = protocol::ownReduction;
+    }
+  }
+}
+
 std::string objectionToValue(const llvm::DILocalVariable& parameter, const llvm::DIType* type, bool isCaptures) {
   const llvm::DIDerivedType* member = pointerMemberOf(type);
   if (member == nullptr && !isPointer(type)) return "";
@@ -233,7 +250,10 @@ CppParameter describeCppParameter(const llvm::DILocalVariable& parameter, bool i
        {std::pair{"::Product>", __HEDDLE_MUL}, {"::Min>", __HEDDLE_MIN}, {"::Max>", __HEDDLE_MAX}}) {
     if (own.ends_with(ending)) variable.reduction = code;
   }
-  return {variable, bytes, false, isReference};
+  CppParameter described{variable, bytes, false, isReference};
+  if (variable.passing == protocol::Passing::Reduce)
+    findOwnReduction(*llvm::cast<llvm::DICompositeType>(type), described);
+  return described;
 }
 
 std::vector<protocol::Variable> describeParameters(const llvm::Function& kernel) {

@@ -171,7 +171,10 @@ protocol::FrontReply normalizeDeviceCode(llvm::Module& module, const protocol::F
                                          const std::string& errorsSetAside) {
   const bool isOpenCl = request.dialect == protocol::Dialect::OpenCl;
   const std::unique_ptr<llvm::Module> library = loadLibrary(module.getContext());
-  protocol::FrontReply reply{.approximates = callsApproximation(module)};
+  protocol::FrontReply reply;
+  std::map<std::string, std::set<std::string>> approximations;
+  for (const auto& [function, unused] : annotated(module, "kernel"))
+    approximations[function->getName().str()] = approximationsOf(*function);
   runPipeline(module, deviceCodePasses(*library, isOpenCl, request.isNvidia && !isOpenCl, request.subGroupSize),
               "front");
 
@@ -187,7 +190,11 @@ protocol::FrontReply normalizeDeviceCode(llvm::Module& module, const protocol::F
            protocol::Cause::Other});
       continue;
     }
-    reply.kernels.emplace_back(describeKernel(*function)).maxGroupSize = bounds.lookup(function);
+    protocol::Kernel& kernel = reply.kernels.emplace_back(describeKernel(*function));
+    kernel.maxGroupSize = bounds.lookup(function);
+    std::set<std::string>& names = approximations[kernel.symbol];
+    names.insert(kernel.approximations.begin(), kernel.approximations.end());
+    kernel.approximations.assign(names.begin(), names.end());
     roots.push_back(&passImagesAsBuffers(*function));
   }
   dropAssumptions(module);
@@ -196,7 +203,7 @@ protocol::FrontReply normalizeDeviceCode(llvm::Module& module, const protocol::F
   }
   describeSymbols(module, reply, roots);
   keepOnly(module, roots);
-  reply.approximates = reply.approximates || callsApproximation(module);
+
   return reply;
 }
 

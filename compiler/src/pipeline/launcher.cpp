@@ -15,6 +15,7 @@
 #include "cpp/passes.hpp"
 #include "front/clang.hpp"
 #include "pipeline/stages.hpp"
+#include "pipeline/standard_headers.hpp"
 
 namespace heddle::compiler {
 namespace {
@@ -24,7 +25,9 @@ using Words = std::vector<std::string>;
 struct CompileCommand {
   Words options;
   Words preprocessing;  ///< The source, and the options that only it needs.
+  std::string source;
   std::string object;
+  bool hasPrefix = false;  ///< A header comes before the source.
   bool wantsDebugInfo = false;
 };
 
@@ -43,6 +46,8 @@ CompileCommand parseCommand(llvm::ArrayRef<char*> words) {
       command.object = words[++i];
     } else if (llvm::is_contained({"-c", "-x", "-MF", "-MT", "-MQ", "-include"}, word) && hasValue) {
       command.preprocessing.insert(command.preprocessing.end(), {word.str(), words[++i]});
+      if (word == "-c") command.source = words[i];
+      command.hasPrefix = command.hasPrefix || word == "-include";
     } else if (word.starts_with("-M")) {
       command.preprocessing.push_back(word.str());
     } else if (!dropped.match(word)) {
@@ -136,7 +141,19 @@ void compileWithKernels(CompileCommand& command, const std::filesystem::path& fo
   const std::string bitcode = folder / "file.bc";
   for (const llvm::StringRef word : llvm::split(unoptimisedIrOptions, ' ')) command.preprocessing.push_back(word.str());
   command.preprocessing.insert(command.preprocessing.end(), {"-o", bitcode});
-  runClang(command.options, command.preprocessing, folder);
+  Words forHeaders = command.options;
+  for (const llvm::StringRef word : llvm::split(unoptimisedIrOptions, ' ')) {
+    if (word.starts_with("-f")) forHeaders.push_back(word.str());
+  }
+  StandardHeaders headers(forHeaders, command.hasPrefix ? "" : command.source, folder);
+  try {
+    Words faster = headers.options();
+    llvm::append_range(faster, command.preprocessing);
+    runClang(command.options, faster, folder);
+  } catch (const Refusal& refusal) {
+    if (!headers.discardIfStale(refusal.what())) throw;
+    runClang(command.options, command.preprocessing, folder);
+  }
 
   llvm::LLVMContext context;
   const std::unique_ptr<llvm::Module> host = loadModule(bitcode, context);

@@ -79,7 +79,9 @@ void writeStop(CValues& values, const llvm::CallInst& call, protocol::TranslateR
 /// The arguments after the operation, for a function of the prelude that combines values.
 std::string foldArguments(const CValues& values, const abi::Collective& operation) {
   const bool keepsOrder = values.request.exact && operation.isFloat();
-  return fmt::format("{}, {}, {}, {}", +operation.kind, +operation.op, +operation.type, keepsOrder);
+  // The prelude has code for doubles only if it sees this name, since some devices have none.
+  const std::string type = operation.type == __HEDDLE_F64 ? "HD_DOUBLES" : std::to_string(+operation.type);
+  return fmt::format("{}, {}, {}, {}", +operation.kind, +operation.op, type, keepsOrder);
 }
 
 std::string groupCollective(CValues& values, const CollectiveCall& call) {
@@ -99,7 +101,8 @@ std::string groupCollective(CValues& values, const CollectiveCall& call) {
 }
 
 std::string subGroupCollective(CValues& values, const CollectiveCall& call) {
-  if (values.request.isOpenCl && !values.request.isNvidia) refuseOnDevice(call.call(), "sub-group operations");
+  if (!values.request.hasSubGroups)
+    refuseOnDevice(call.call(), "sub-group operations, since the device has no sub-groups");
   const abi::Collective operation = call.operationFor(Consumer::Translator);
   if (operation.info().translation.empty()) refuseOnDevice(call.call(), "this sub-group operation");
   const bool isNarrow = llvm::computeKnownBits(call.value(), call.call().getDataLayout()).countMaxActiveBits() <= 32;
@@ -131,7 +134,10 @@ bool writeCall(CValues& values, const llvm::CallInst& call, protocol::TranslateR
       values.add(constantArgument(call, 1) == __HEDDLE_SCOPE_GROUP ? "hd_fence_group();" : "hd_fence_device();");
       break;
     case Intrinsic::GroupCollective: values.define(call, {groupCollective(values, CollectiveCall(call))}); break;
-    case Intrinsic::SubGroupCollective: values.define(call, {subGroupCollective(values, CollectiveCall(call))}); break;
+    case Intrinsic::SubGroupCollective:
+      reply.usesSubGroups = true;
+      values.define(call, {subGroupCollective(values, CollectiveCall(call))});
+      break;
     case Intrinsic::Print: writePrint(values, call); break;
     case Intrinsic::Stop: writeStop(values, call, reply); break;
     default: refuseIntrinsic(Consumer::Translator, call);

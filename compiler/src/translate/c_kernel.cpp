@@ -31,9 +31,12 @@ class KernelWriter {
     reply_.name = values_.nameFor(kernel_, kernel_.getSubprogram()->getName());
     const std::string bounds =
         request_.maxGroupSize > 0 ? fmt::format("__launch_bounds__({}) ", request_.maxGroupSize) : "";
+    const std::string lanes = reply_.usesSubGroups && request_.pinsSubGroupSize
+                                  ? "__attribute__((intel_reqd_sub_group_size(HD_LANES))) "
+                                  : "";
     return fmt::format("{}\n{}{}({}) {{\n{}{}\n{}}}\n", constants_,
-                       request_.isOpenCl ? "kernel void " : "extern \"C\" __global__ void " + bounds, reply_.name,
-                       fmt::join(parameters_, ", "), arrays_, values_.declarations, values_.statements);
+                       request_.isOpenCl ? lanes + "kernel void " : "extern \"C\" __global__ void " + bounds,
+                       reply_.name, fmt::join(parameters_, ", "), arrays_, values_.declarations, values_.statements);
   }
 
  private:

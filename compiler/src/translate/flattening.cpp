@@ -41,6 +41,15 @@ class IdLowering {
 
   llvm::Value* ask(DeviceId id, unsigned axis) {
     if (axis >= request_.rank) return constant(id == DeviceId::LocalSize || id == DeviceId::Groups ? 1 : 0);
+    const std::vector<std::uint64_t>& sizes = request_.flattenedGroup;
+    if (sizes.empty() || (id != DeviceId::Local && id != DeviceId::LocalSize)) return askDevice(id, axis);
+    if (id == DeviceId::LocalSize) return constant(sizes[axis]);
+    llvm::Value* place = askDevice(DeviceId::Local, 0);
+    for (unsigned faster = 0; faster < axis; ++faster) place = builder_.CreateUDiv(place, constant(sizes[faster]));
+    return builder_.CreateURem(place, constant(sizes[axis]));
+  }
+
+  llvm::Value* askDevice(DeviceId id, unsigned axis) {
     llvm::Type* word = builder_.getInt32Ty();
     llvm::FunctionCallee function =
         builder_.GetInsertBlock()->getModule()->getOrInsertFunction(idFunction, builder_.getInt64Ty(), word, word);
@@ -99,14 +108,14 @@ std::unique_ptr<llvm::TargetMachine> makeGpuModel(llvm::Module& module) {
   return machine;
 }
 
-/// Links the built-in functions that the vendor's maths cannot replace. With `exact`, it replaces none.
-void linkBuiltIns(llvm::Module& module, bool exact) {
+/// Links the built-in functions that the vendor's maths cannot replace. If it is exact, that replaces only those named.
+void linkBuiltIns(llvm::Module& module, const protocol::TranslateRequest& request) {
   for (llvm::Function& function : module) {
     const llvm::StringRef name = function.getName();
     if (!function.isDeclaration() || !isHeddles(function) || (!name.ends_with("_f32") && !name.ends_with("_f64")))
       continue;
     const llvm::StringRef stem = name.drop_front(llvm::StringRef("__heddle_").size()).drop_back(4);
-    if (exact || !isVendorMaths(stem)) continue;
+    if (!isVendorMaths(stem) || (request.exact && !llvm::is_contained(request.vendorFunctions, stem))) continue;
     function.setName("vendor." + stem + name.take_back(4));
     function.setDoesNotAccessMemory();
     function.setWillReturn();
@@ -220,7 +229,7 @@ Passes translationPasses(llvm::Function& kernel, const protocol::TranslateReques
       {"define-results", defineResults},
       // The vendor's compiler is told to fuse nothing, so that the built-in functions keep their bits.
       {"lower-gpu-multiply-adds", [&](Module& module) { lowerMultiplyAdds(module, !request.exact); }},
-      {"link-gpu-built-ins", [&](Module& module) { linkBuiltIns(module, request.exact); }},
+      {"link-gpu-built-ins", [&](Module& module) { linkBuiltIns(module, request); }},
       {"lower-gpu-ids",
        [&](Module& module) {
          for (llvm::CallInst* query : callsTo(module, Intrinsic::Query))

@@ -24,6 +24,7 @@ std::string preludeFor(const std::string& code, const protocol::TranslateRequest
   llvm::StringRef(file).split(pieces, "\n//@ ");
   const llvm::StringRef language = request.isOpenCl ? "opencl" : "hip";
   const llvm::StringRef vendor = request.isNvidia ? "nvidia" : "other";
+  const llvm::StringRef folds = hasWord(code, "HD_DOUBLES") ? "doubles" : "singles";
   std::string prelude;
   // Walk backwards: each piece comes after those that it needs, so its needs are known before they are reached.
   for (const llvm::StringRef piece : llvm::reverse(llvm::drop_begin(pieces))) {
@@ -32,10 +33,14 @@ std::string preludeFor(const std::string& code, const protocol::TranslateRequest
     const auto isNeeded = [&](llvm::StringRef name) {
       return name == "*" || hasWord(code, name) || hasWord(prelude, name);
     };
-    const auto holds = [&](llvm::StringRef word) { return word.empty() || word == language || word == vendor; };
+    const auto holds = [&](llvm::StringRef word) {
+      return word.empty() || word == language || word == vendor || word == folds;
+    };
     if (llvm::any_of(llvm::split(names, ' '), isNeeded) && llvm::all_of(llvm::split(conditions, ' '), holds))
       prelude.insert(0, body.trim().str() + "\n");
   }
+  if (hasWord(prelude, "HD_DEVICE_LANES"))
+    prelude.insert(0, "#define HD_DEVICE_LANES " + std::to_string(request.subGroupSize) + "\n");
   return prelude;
 }
 

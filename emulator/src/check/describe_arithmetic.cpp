@@ -51,8 +51,8 @@ Defect Describer::fault(const abi::WorkItem& item, unsigned probe, abi::Arithmet
       defect.lines += "shift";
       break;
     case Conversion:
-      finding.message =
-          fmt::format("{} is converted to an integer of {} bits, which cannot hold it", spellFloats(item, left), bits);
+      finding.message = fmt::format("{} {} of {} bits, which cannot hold it", spellFloats(item, left),
+                                    detail::undefinedConversionPhrase, bits);
       finding.help =
           inLanguage("clamp it first, or use a convert_..._sat function", "clamp it first: GPUs disagree on the result",
                      "clamp it first: devices disagree on the result");

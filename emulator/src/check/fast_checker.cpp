@@ -109,7 +109,8 @@ std::string objectionTo(std::span<const abi::Object> objects, const abi::CheckTa
   for (const abi::Object& object : objects) {
     if (object.space == Space::Local) continue;
     const auto about = [&](const char* objection) { return "'" + object.name->name + "' " + objection; };
-    if (object.name->skipped != 0) return about("does not point to the start of its buffer");
+    if (object.isGuess) return about("points outside its buffer");
+    if (object.name->skipped % granule != 0) return about("points to a misaligned offset of its buffer");
     if (object.isWriteOnly && table.variables[&object - objects.data()].mayBeRead != 0)
       return about("is write-only, and the kernel may read it");
     if ((stampsInputs || table.variables[&object - objects.data()].mayBeWritten != 0) &&
@@ -162,7 +163,7 @@ FastVerdict runFastChecker(EmulatorCore& core, LaunchPlan plan, const abi::Check
                variable.mayBeWritten != 0 || (plan.launch->findsFootprint && variable.mayBeRead != 0)) {
       stamps = stamped.emplace_back(object, variable, granule).stamps();
     }
-    described.push_back({object.bytes, stamps});
+    described.push_back({object.bytes, stamps, object.name->skipped});
   }
   state.objects = described.data();
 

@@ -21,6 +21,9 @@ void saveFile(const std::filesystem::path& path, const std::vector<std::string_v
 /// Counted from 1, and without its ending. Empty if the text has no such line.
 std::string lineOf(const std::string& text, unsigned number);
 
+/// The kernel cache's folder, which only this user can write. Empty if there is none to be had.
+std::filesystem::path cacheFolder();
+
 /// A file's bytes, read without a copy.
 class MappedFile {
  public:

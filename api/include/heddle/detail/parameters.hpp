@@ -65,22 +65,29 @@ struct ParameterOf<Reduce<T, Op>> {
   static constexpr unsigned rank = 1;
 
   static Parameter describe() {
-    return {.kind = kind, .type = dataTypeOf<T>(), .size = sizeof(T), .reduction = static_cast<Reduction>(Op::code)};
+    Parameter described{.kind = kind, .type = dataTypeOf<T>(), .size = sizeof(T), .reduction = Reduction::Own};
+    if constexpr (BuiltInReduction<T, Op>) described.reduction = static_cast<Reduction>(Op::code);
+    described.combine = [](void* into, const void* other) {
+      const T total = Op::apply(ParameterOf<T>(into).get(), ParameterOf<T>(other).get());
+      std::memcpy(into, &total, sizeof total);
+    };
+    return described;
   }
 
   explicit ParameterOf(const void* argument) : ofGroups(*static_cast<T* const*>(argument)) {}
   Reduce<T, Op>& get() { return handle; }
 
   void finish() {
-    using enum Query;
-    const T total = fromWord<T>(heddleGroupCollective(fold<Total, Op::code, T>, toWord(partial), 0, nullptr, 0));
-    if (query<LocalLinearId>() != 0) return;
-    ofGroups[(query<GroupId>(2) * query<GroupCount>(1) + query<GroupId>(1)) * query<GroupCount>(0) +
-             query<GroupId>(0)] = total;
+    if constexpr (BuiltInReduction<T, Op>) {
+      const T total = fromWord<T>(heddleGroupCollective(fold<Total, Op::code, T>, toWord(partial), 0, nullptr, 0));
+      if (query<Query::LocalLinearId>() == 0) ofGroups[groupNumber()] = total;
+    } else {
+      OwnReduction<T, Op>::finish(&partial, ofGroups);
+    }
   }
 
   T* ofGroups;
-  T partial = Op::template identity<T>;
+  T partial = identityOf<T, Op>();
   Reduce<T, Op> handle{partial};
 };
 

@@ -46,6 +46,11 @@ struct Capture {
   EmulatorOptions emulator;  ///< Only the options that describe the device.
   std::vector<CapturedBytes> memories;
   std::vector<CapturedArgument> arguments;
+
+  /// Which of its kernel's launches it is, and which of all the program's, from 1. They are 0 if that is not known.
+  std::uint64_t number = 0;
+  std::uint64_t sequence = 0;
+  std::string name{};  ///< The kernel's, as its source spells it. It may be empty.
 };
 
 }  // namespace heddle

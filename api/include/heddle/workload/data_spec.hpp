@@ -12,11 +12,11 @@ namespace heddle {
 
 /// A SPEC of the command line: docs/command.md has the grammar.
 struct DataSpec {
-  enum class Kind { Value, Array, Local, Struct, Null };
+  enum class Kind { Value, Array, Local, Struct, Null, Structs };
 
   Kind kind = Kind::Value;
-  ArrayData data;                 ///< For `Local`, only its count.
-  std::vector<DataSpec> members;  ///< Nested structs are flattened.
+  ArrayData data;                 ///< For `Local` and `Structs`, only its shape.
+  std::vector<DataSpec> members;  ///< Nested structs are flattened. Of `Structs`, each has its bytes for every one.
   bool isNormalized = false;      ///< As an image, its integers stand for fractions.
 };
 

@@ -23,13 +23,39 @@ struct NamedBuffer {
   bool hasData;
   Parameter declaration;
   bool holdsAddresses = false;
+  bool isOfStructs = false;             ///< It was given as a buffer of structs.
+  std::span<const std::byte> before{};  ///< In a capture's results, the contents that were captured.
+};
+
+/// Programs and kernels as they are built for devices, for many launches to share.
+class BuildStore {
+ public:
+  /// A module's variables are put back to their first values each time. `warn` takes the compiler's warnings, once.
+  Module moduleOf(const Program& program, const Device& device, const std::function<void(std::string_view)>& warn);
+  /// Of a module that has been built.
+  Kernel kernelOf(const Program& program, const Device& device, const std::string& name);
+
+ private:
+  struct Built {
+    Program program;
+    Device device;
+    Module module;
+    std::vector<std::vector<std::byte>> firstValues;
+    std::map<std::string, Kernel> kernels;
+  };
+
+  std::vector<Built>::iterator find(const Program& program, const Device& device);
+
+  std::vector<Built> built_;
 };
 
 /// A described launch, built for one device and with its inputs there.
 class Workload {
  public:
-  /// `warn` takes the compiler's warnings.
-  Workload(const LaunchDescription& options, const Device& device, const std::function<void(std::string_view)>& warn);
+  /// `warn` takes the compiler's warnings. Workloads that share a store share a program's variables, so only the latest
+  /// on a device may run.
+  Workload(const LaunchDescription& options, const Device& device, const std::function<void(std::string_view)>& warn,
+           BuildStore* store = nullptr);
 
   /// Waits for the launch. `print` takes the kernel's output.
   Outcome run(std::function<void(std::string_view)> print);
@@ -38,13 +64,16 @@ class Workload {
   NamedBuffer find(const std::string& name) const;
   ArrayData fetch(const NamedBuffer& named);
 
-  /// The buffers and variables that the kernel may write, but for those that hold addresses.
+  /// The buffers and variables that the kernel may write. A captured allocation that several pointers lead into is cut
+  /// at each, since each may have a type of its own.
   [[nodiscard]] std::vector<NamedBuffer> results() const;
 
   /// Returns a function that puts back what is now in every input and variable.
   std::function<void()> checkpoint();
 
   [[nodiscard]] const std::vector<NamedBuffer>& buffers() const { return buffers_; }
+  [[nodiscard]] std::vector<Symbol> symbols() const { return module_.symbols(); }
+  [[nodiscard]] Queue& queue() { return queue_; }
   [[nodiscard]] const Kernel& kernel() const { return kernel_; }
   [[nodiscard]] std::chrono::nanoseconds timeout() const { return timeout_; }
   [[nodiscard]] const std::string& kernelName() const { return kernel_.info().name; }
@@ -58,6 +87,7 @@ class Workload {
   Argument bind(const DataSpec& spec, const Parameter& parameter, std::uint64_t seed);
   Buffer upload(const ArrayData& array, const Parameter& pointer, std::uint64_t seed);
   std::vector<std::byte> pack(const std::vector<DataSpec>& members, const Parameter& parameter, std::uint64_t seed);
+  Buffer uploadStructs(const DataSpec& spec, const Parameter& pointer, std::uint64_t seed);
   void setSymbol(const std::string& text, std::uint64_t seed);
 
   Device device_;
@@ -70,6 +100,8 @@ class Workload {
   Kernel kernel_;
   std::chrono::nanoseconds compileTime_{};
   std::vector<NamedBuffer> buffers_;
+  std::shared_ptr<const Capture> capture_;
+  std::vector<NamedBuffer> capturedResults_;
 };
 
 }  // namespace heddle

@@ -2,11 +2,16 @@
 
 #include <cmath>
 
-#include "html.hpp"
-#include "pages.hpp"
+#include <map>
 
-namespace heddle::cli {
+#include "heddle/detail/html.hpp"
+#include "heddle/differential.hpp"
+
+namespace heddle {
 namespace {
+
+using detail::Bar;
+using detail::escaped;
 
 std::uint64_t dividedUp(std::uint64_t count, std::uint64_t size) { return (count + size - 1) / size; }
 
@@ -83,7 +88,7 @@ class ErrorHistogram {
     }
     for (const auto& [label, count] : others_) addBar(label, count);
     return fmt::format("<p>How large they are: elements by their {} error.</p>\n{}",
-                       ofFloats_ ? "relative" : "absolute", barChart(bars));
+                       ofFloats_ ? "relative" : "absolute", detail::barChart(bars));
   }
 
  private:
@@ -92,9 +97,9 @@ class ErrorHistogram {
   std::map<std::string, std::uint64_t> others_;
 };
 
-std::string sectionOf(const Divergence& divergence, std::uint64_t rowLength) {
+std::string sectionOf(const Divergence& divergence) {
   const ObservedArray& expected = divergence.expected;
-  ErrorMap map(divergence.mismatch.size, expected.rule.unordered ? 0 : rowLength);
+  ErrorMap map(divergence.mismatch.size, expected.rule.unordered ? 0 : expected.rowLength);
   ErrorHistogram histogram(isFloatingPoint(expected.type));
   forEachDifference(expected.elements(), divergence.actual.elements(), expected.rule,
                     [&](std::size_t index, long double wanted, long double got) {
@@ -102,26 +107,61 @@ std::string sectionOf(const Divergence& divergence, std::uint64_t rowLength) {
                       histogram.add(wanted, got);
                     });
   return fmt::format("<h3>{}{}: {} of {} elements differ</h3>\n{}{}", escaped(expected.name),
-                     expected.rule.unordered ? ", sorted" : "", divergence.mismatch.count, divergence.mismatch.size,
-                     map.draw(), histogram.draw());
+                     expected.rule.unordered || expected.isSorted ? ", sorted" : "", divergence.mismatch.count,
+                     divergence.mismatch.size, map.draw(), histogram.draw());
+}
+
+/// The columns for kernels are left out where one launch stands alone.
+detail::Table errorTable(const std::vector<const DeviceComparison*>& rows) {
+  detail::Table table{{"kernel", "launches", "verdict", "array", "absolute", "relative", "ULPs"}};
+  for (const DeviceComparison* row : rows) {
+    const std::string verdict = row->isRefused
+                                    ? "not compared"
+                                    : (row->agrees() ? "agrees" : fmt::format("differs in {}", row->differingLaunches));
+    std::vector<std::string> head{row->launch.kernel, std::to_string(row->launches), verdict};
+    if (row->errors.empty()) table.push_back(head);
+    for (const auto& [name, whole, size] : row->errors) {
+      std::vector<std::string>& cells = table.emplace_back(std::exchange(head, {"", "", ""}));
+      const bool isOfFloats = size.ulps > 0 || !size.isUnbounded;
+      cells.insert(
+          cells.end(),
+          {name,
+           size.isUnbounded && (isOfFloats || size.absolute == 0) ? "a NaN or an infinity"
+                                                                  : fmt::format("{:.3g}", size.absolute),
+           isOfFloats ? fmt::format("{:.3g}", size.relative) : "", isOfFloats ? std::to_string(size.ulps) : ""});
+    }
+  }
+  for (std::vector<std::string>& cells : table) {
+    if (rows.front()->launch.kernel.empty()) cells.erase(cells.begin(), cells.begin() + 3);
+  }
+  return table;
 }
 
 }  // namespace
 
-void writeDiffPage(const std::string& path, const LaunchOptions& options, const Comparison& comparison,
-                   const std::map<std::string, std::uint64_t>& rowLengths, const Json& answer) {
-  std::string body = fmt::format("<p>--data-seed {}{}</p>\n", options.dataSeed, options.exact ? " --exact" : "");
-  if (const std::string problems = problemsOnTheEmulator(answer); !problems.empty())
-    body += "<h2 class=bad>The emulator</h2>\n<pre>" + escaped(problems) + "</pre>\n";
-  for (const DeviceComparison& one : comparison.devices) {
-    body += fmt::format("<h2 class={}>{} {}</h2>\n<p>{}</p>\n<pre>{}</pre>\n", one.agrees() ? "good" : "bad",
-                        escaped(one.device), one.agrees() ? "agrees" : "differs",
-                        escaped(findDevice(one.device).info().name), escaped(toString(one)));
-    for (const Divergence& divergence : one.divergences)
-      body += sectionOf(divergence,
-                        rowLengths.contains(divergence.expected.name) ? rowLengths.at(divergence.expected.name) : 0);
+std::string toHtml(const Comparison& comparison, const PageHeading& heading) {
+  std::string body;
+  if (!heading.problems.empty())
+    body += "<h2 class=bad>The emulator</h2>\n<pre>" + escaped(heading.problems) + "</pre>\n";
+  for (const DeviceComparison& sum : comparison.devices) {
+    body += fmt::format("<h2 class={}>{} {}</h2>\n<p>{}</p>\n", sum.agrees() ? "good" : "bad", escaped(sum.device),
+                        sum.agrees() ? "agrees" : (sum.isRefused ? "was not fully compared" : "differs"),
+                        escaped(sum.deviceName));
+    if (sum.agrees()) body += "<pre>" + escaped(toString(sum)) + "</pre>\n";
+    std::vector<const DeviceComparison*> rows;
+    for (const DeviceComparison& row : comparison.kernels) {
+      if (row.device == sum.device) rows.push_back(&row);
+    }
+    if (rows.empty()) rows = {&sum};
+    if (const detail::Table table = errorTable(rows); table.size() > 1 && !table.back().empty())
+      body += "<h3>The largest errors</h3>\n" + detail::tableElement(table);
+    std::ranges::stable_sort(rows, {}, [](const DeviceComparison* row) { return row->launch.sequence; });
+    for (const DeviceComparison* row : rows) {
+      if (!row->agrees()) body += "<pre>" + escaped(toString(*row)) + "</pre>\n";
+      for (const Divergence& divergence : row->divergences) body += sectionOf(divergence);
+    }
   }
-  savePage(path, "diff", options, body);
+  return detail::page(heading.title, heading.command, body);
 }
 
-}  // namespace heddle::cli
+}  // namespace heddle
