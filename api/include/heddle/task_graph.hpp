@@ -2,7 +2,7 @@
 
 #include <memory>
 #include <string>
-#include <variant>
+
 #include <vector>
 
 #include "heddle/detail/binding.hpp"
@@ -21,8 +21,6 @@ namespace heddle {
 enum class DataTransferMode { FirstExecution, EveryExecution, UnderDemand };
 
 namespace detail {
-
-using TaskKernel = std::variant<HostKernel, ProgramKernel>;
 
 enum class ArrayRole { ToDevice, ToHost, DeviceOnly, Persisted, Consumed, Swapped, Polled };
 
@@ -67,17 +65,20 @@ class TaskGraph {
   TaskGraph& task(const std::string& id, [[maybe_unused]] Function kernel, [[maybe_unused]] Arguments&&... arguments) {
     if constexpr (detail::isCallableKernel<Function, sizeof...(Arguments)>()) {
       using Parameters = typename detail::SignatureOf<Function>::Parameters;
-      addTask(id, HostKernel::of(id, kernel),
-              detail::bindArguments<Parameters>(std::index_sequence_for<Arguments...>(),
-                                                std::forward<Arguments>(arguments)...));
+      detail::TaskBuilder built(HostKernel::of(id, kernel));
+      detail::bindArguments<Parameters>(built, std::index_sequence_for<Arguments...>(),
+                                        std::forward<Arguments>(arguments)...);
+      addTask(id, built);
     }
     return *this;
   }
 
   /// The same for a kernel from text. Its arguments are checked against its signature once it is compiled.
   template <class... Arguments>
-  TaskGraph& task(const std::string& id, ProgramKernel kernel, Arguments&&... arguments) {
-    return addTask(id, std::move(kernel), {detail::bindAsItIs(std::forward<Arguments>(arguments))...});
+  TaskGraph& task(const std::string& id, const ProgramKernel& kernel, Arguments&&... arguments) {
+    detail::TaskBuilder built(kernel);
+    (detail::bindAsItIs(built, std::forward<Arguments>(arguments)), ...);
+    return addTask(id, built);
   }
 
   /// Copies after the graph's tasks. Nothing is copied back unless it is named here.
@@ -135,11 +136,11 @@ class TaskGraph {
   [[nodiscard]] ImmutableTaskGraph snapshot() const;
 
  private:
-  TaskGraph& add(Role role, const std::vector<detail::HostData>& arrays, DataTransferMode mode = {},
+  TaskGraph& add(Role role, std::initializer_list<detail::HostData> arrays, DataTransferMode mode = {},
                  const std::string& producer = "");
-  TaskGraph& addTask(const std::string& id, detail::TaskKernel kernel, std::vector<detail::TaskArgument> arguments);
+  TaskGraph& addTask(const std::string& id, const detail::TaskBuilder& built);
   TaskGraph& addSwap(const detail::HostData& first, const detail::HostData& second);
-  TaskGraph& addCondition(std::function<bool()> isDone, int mostRounds, const std::vector<detail::HostData>& arrays);
+  TaskGraph& addCondition(std::function<bool()> isDone, int mostRounds, std::initializer_list<detail::HostData> arrays);
   TaskGraph& addName(const detail::HostData& array, const std::string& name);
 
   std::shared_ptr<detail::GraphRecord> record_;

@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include <variant>
 #include "heddle/task_graph.hpp"
 
 namespace heddle::detail {
@@ -15,9 +16,12 @@ struct ArrayRecord {
   std::string producer;  ///< For a consumed one, if it is named.
 };
 
+using TaskArgument =
+    std::variant<ArrayArgument, ValueArgument, ValueSource, LocalBytes, NullPointer, SharedBytes, SymbolArgument>;
+
 struct TaskRecord {
   std::string name;  ///< "graph.task"
-  TaskKernel kernel;
+  std::variant<HostKernel, ProgramKernel> kernel;
   std::vector<TaskArgument> arguments;
 };
 

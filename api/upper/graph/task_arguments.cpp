@@ -1,8 +1,19 @@
 #include <fmt/format.h>
 
-#include "heddle/detail/binding.hpp"
+#include "graph/graph_record.hpp"
 
 namespace heddle::detail {
+
+TaskBuilder::TaskBuilder(const HostKernel& kernel) : record_(std::make_shared<TaskRecord>(TaskRecord{"", kernel})) {}
+TaskBuilder::TaskBuilder(const ProgramKernel& kernel) : record_(std::make_shared<TaskRecord>(TaskRecord{"", kernel})) {}
+
+void TaskBuilder::add(const ArrayArgument& array) { record_->arguments.emplace_back(array); }
+void TaskBuilder::add(const ValueArgument& value) { record_->arguments.emplace_back(value); }
+void TaskBuilder::add(const ValueSource& source) { record_->arguments.emplace_back(source); }
+void TaskBuilder::add(LocalBytes local) { record_->arguments.emplace_back(local); }
+void TaskBuilder::add(NullPointer null) { record_->arguments.emplace_back(null); }
+void TaskBuilder::add(SharedBytes shared) { record_->arguments.emplace_back(shared); }
+void TaskBuilder::add(const SymbolArgument& symbol) { record_->arguments.emplace_back(symbol); }
 
 HostData sliceOf(HostData array, std::size_t first, std::size_t count) {
   const std::size_t size = array.bytes / array.elementSize;

@@ -51,7 +51,7 @@ ImmutableTaskGraph TaskGraph::snapshot() const {
   return ImmutableTaskGraph(std::make_shared<const detail::GraphRecord>(*record_));
 }
 
-TaskGraph& TaskGraph::add(Role role, const std::vector<detail::HostData>& arrays, DataTransferMode mode,
+TaskGraph& TaskGraph::add(Role role, std::initializer_list<detail::HostData> arrays, DataTransferMode mode,
                           const std::string& producer) {
   for (const detail::HostData& array : arrays) validateRole(*record_, {role, array, mode});
   for (const detail::HostData& array : arrays) record_->arrays.push_back({role, array, mode, producer});
@@ -67,7 +67,7 @@ TaskGraph& TaskGraph::addSwap(const detail::HostData& first, const detail::HostD
 TaskGraph& TaskGraph::repeat(int rounds) { return addCondition(nullptr, rounds, {}); }
 
 TaskGraph& TaskGraph::addCondition(std::function<bool()> isDone, int mostRounds,
-                                   const std::vector<detail::HostData>& arrays) {
+                                   std::initializer_list<detail::HostData> arrays) {
   if (mostRounds < 0)
     throw Error(fmt::format("graph '{}' cannot repeat {} times; give 0 or more", record_->name, mostRounds));
   if (record_->isDone || record_->mostRounds != 1)
@@ -83,13 +83,12 @@ TaskGraph& TaskGraph::addName(const detail::HostData& array, const std::string& 
   return *this;
 }
 
-TaskGraph& TaskGraph::addTask(const std::string& id, detail::TaskKernel kernel,
-                              std::vector<detail::TaskArgument> arguments) {
+TaskGraph& TaskGraph::addTask(const std::string& id, const detail::TaskBuilder& built) {
   std::string name = record_->name + "." + id;
   if (std::ranges::count(record_->tasks, name, &detail::TaskRecord::name) > 0) {
     throw Error(fmt::format("graph '{}' already has a task '{}'; give each task an id of its own", record_->name, id));
   }
-  record_->tasks.push_back({std::move(name), std::move(kernel), std::move(arguments)});
+  record_->tasks.emplace_back(std::move(built.record())).name = std::move(name);
   return *this;
 }
 

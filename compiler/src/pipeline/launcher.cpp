@@ -14,8 +14,8 @@
 #include "common/tools.hpp"
 #include "cpp/passes.hpp"
 #include "front/clang.hpp"
+#include "pipeline/precompiled_api.hpp"
 #include "pipeline/stages.hpp"
-#include "pipeline/standard_headers.hpp"
 
 namespace heddle::compiler {
 namespace {
@@ -145,7 +145,7 @@ void compileWithKernels(CompileCommand& command, const std::filesystem::path& fo
   for (const llvm::StringRef word : llvm::split(unoptimisedIrOptions, ' ')) {
     if (word.starts_with("-f")) forHeaders.push_back(word.str());
   }
-  StandardHeaders headers(forHeaders, command.hasPrefix ? "" : command.source, folder);
+  PrecompiledApi headers(forHeaders, command.hasPrefix ? "" : command.source, folder);
   try {
     Words faster = headers.options();
     llvm::append_range(faster, command.preprocessing);

@@ -3,9 +3,10 @@
 // Matches a task's arguments with its kernel's parameters, and erases their types. Not for users.
 
 #include <utility>
-#include <variant>
 
 #include "heddle/detail/parameters.hpp"
+#include "heddle/host_kernel.hpp"
+#include "heddle/program.hpp"
 #include "heddle/task_arguments.hpp"
 
 #pragma GCC visibility push(default)
@@ -20,8 +21,27 @@ struct ArrayArgument {
 /// Read anew at each execution.
 using ValueSource = std::function<ValueArgument()>;
 
-using TaskArgument =
-    std::variant<ArrayArgument, ValueArgument, ValueSource, LocalBytes, NullPointer, SharedBytes, SymbolArgument>;
+struct TaskRecord;
+
+/// Gathers a task. Its members are in the library, which spares every program from compiling their containers.
+class TaskBuilder {
+ public:
+  explicit TaskBuilder(const HostKernel& kernel);
+  explicit TaskBuilder(const ProgramKernel& kernel);
+
+  void add(const ArrayArgument& array);
+  void add(const ValueArgument& value);
+  void add(const ValueSource& source);
+  void add(LocalBytes local);
+  void add(NullPointer null);
+  void add(SharedBytes shared);
+  void add(const SymbolArgument& symbol);
+
+  [[nodiscard]] TaskRecord& record() const { return *record_; }
+
+ private:
+  std::shared_ptr<TaskRecord> record_;
+};
 
 template <class Given>
 using ValueOf = std::remove_cvref_t<std::unwrap_reference_t<std::remove_cvref_t<Given>>>;
@@ -43,36 +63,35 @@ ValueArgument convertValue(const From& value) {
 }
 
 template <class To, class Given>
-TaskArgument bindValue(const Given& given) {
+void bindValue(TaskBuilder& task, const Given& given) {
   if constexpr (isReference<Given>) {
-    return ValueSource([given] { return convertValue<To>(given.get()); });
+    task.add(ValueSource([given] { return convertValue<To>(given.get()); }));
   } else {
-    return convertValue<To>(given);
+    task.add(convertValue<To>(given));
   }
 }
 
 template <class Given>
-TaskArgument bindArray(Given&& given) {
+ArrayArgument arrayArgumentOf(Given&& given) {
   if constexpr (viewRank<std::remove_cvref_t<Given>> > 1) return ArrayArgument{given.array, given.shape};
   return ArrayArgument{hostData(std::forward<Given>(given))};
 }
 
 /// For a kernel from text, whose signature is known only once it is compiled.
 template <class Given>
-TaskArgument bindAsItIs(Given&& given) {
+void bindAsItIs(TaskBuilder& task, Given&& given) {
   using Value = ValueOf<Given>;
   if constexpr (HostArray<Given>) {
-    return bindArray(std::forward<Given>(given));
+    task.add(arrayArgumentOf(std::forward<Given>(given)));
   } else if constexpr (std::is_same_v<Value, LocalBytes> || std::is_same_v<Value, SharedBytes> ||
                        std::is_same_v<Value, SymbolArgument>) {
-    return given;
+    task.add(given);
   } else if constexpr (std::is_null_pointer_v<Value>) {
-    return NullPointer{};
+    task.add(NullPointer{});
   } else {
     constexpr bool isPlain = std::is_trivially_copyable_v<Value> && !std::is_pointer_v<Value> && !HostRange<Value>;
     static_assert(isPlain, "a task's argument must be an array or a plain value; wrap a pointer in a std::span");
-    if constexpr (isPlain) return bindValue<Value>(given);
-    return {};
+    if constexpr (isPlain) bindValue<Value>(task, given);
   }
 }
 
@@ -101,7 +120,7 @@ constexpr Fit fitOf() {
 /// The compiler's note on a failed assertion shows this template's arguments, and so the argument's number and both
 /// types.
 template <std::size_t ArgumentNumber, class KernelTakes, class TaskGives>
-TaskArgument bindArgument(TaskGives&& given) {
+void bindArgument(TaskBuilder& task, TaskGives&& given) {
   constexpr Fit fit = fitOf<KernelTakes, TaskGives>();
   static_assert(fit != Fit::NeedsArray,
                 "task: the kernel takes an array here; give an Array, a std::vector or a std::span");
@@ -113,19 +132,19 @@ TaskArgument bindArgument(TaskGives&& given) {
                 "task: the kernel takes a Span2D or a Span3D here; give view(array, sizes...) with that many sizes");
   static_assert(fit != Fit::NeedsOtherValue, "task: this argument does not convert to the value that the kernel takes");
   if constexpr (fit != Fit::Fits) {
-    return {};
+    return;
   } else if constexpr (ParameterOf<KernelTakes>::kind == ParameterKind::Value) {
-    return bindValue<KernelTakes>(given);
+    bindValue<KernelTakes>(task, given);
   } else if constexpr (ParameterOf<KernelTakes>::rank == 1) {
-    return ArrayArgument{hostData(std::forward<TaskGives>(given))};
+    task.add(ArrayArgument{hostData(std::forward<TaskGives>(given))});
   } else {
-    return bindArray(std::forward<TaskGives>(given));
+    task.add(arrayArgumentOf(std::forward<TaskGives>(given)));
   }
 }
 
 template <class Parameters, std::size_t... I, class... Given>
-std::vector<TaskArgument> bindArguments(std::index_sequence<I...> /*places*/, Given&&... given) {
-  return {bindArgument<I + 1, std::tuple_element_t<I, Parameters>>(std::forward<Given>(given))...};
+void bindArguments([[maybe_unused]] TaskBuilder& task, std::index_sequence<I...> /*places*/, Given&&... given) {
+  (bindArgument<I + 1, std::tuple_element_t<I, Parameters>>(task, std::forward<Given>(given)), ...);
 }
 
 /// Each mistake gives one message, and nothing more is instantiated after it.

@@ -1,4 +1,4 @@
-#include "pipeline/standard_headers.hpp"
+#include "pipeline/precompiled_api.hpp"
 
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/Support/LockFileManager.h>
@@ -11,13 +11,6 @@
 namespace heddle::compiler {
 namespace {
 
-constexpr const char* standardHeaders =
-    "algorithm array atomic bit chrono concepts cstddef cstdint cstring filesystem functional initializer_list "
-    "iterator "
-    "limits map memory mutex new optional ranges set span stdexcept string string_view tuple type_traits utility "
-    "variant "
-    "vector";
-
 /// The precompiled headers are read before the file's first line, so no macro of the file's own may come before them.
 bool beginsWithHeddle(const std::string& text) {
   static const llvm::Regex start(
@@ -26,15 +19,20 @@ bool beginsWithHeddle(const std::string& text) {
   return start.match(llvm::StringRef(text).take_front(8192));
 }
 
-/// Those that can change what a standard header means. It reads only macros that begin with an underscore.
+/// Those that can change what the headers mean, so that projects share the result. They read no macro of a project's.
 std::vector<std::string> relevantOf(const std::vector<std::string>& options) {
-  static const llvm::Regex idle("^-([DU][A-Za-z].*|I.+|W[^,]*|g.*)$");
+  static const llvm::Regex idle("^-([DU][A-Za-z].*|W[^,]*|g.*)$");
+  static const llvm::Regex read("^-[DU](NDEBUG|HEDDLE_WITH_KERNELS)(=.*)?$");
   std::vector<std::string> relevant;
   for (std::size_t i = 0; i < options.size(); ++i) {
-    if (options[i] == "-isystem" || options[i] == "-I") {
-      ++i;
-    } else if (!idle.match(options[i])) {
-      relevant.push_back(options[i]);
+    const std::string& option = options[i];
+    const bool takesFolder = (option == "-isystem" || option == "-I") && i + 1 < options.size();
+    if (takesFolder || option.starts_with("-I")) {
+      const std::filesystem::path folder = std::filesystem::absolute(takesFolder ? options[++i] : option.substr(2));
+      if (std::error_code absent; std::filesystem::exists(folder / "heddle", absent))
+        relevant.insert(relevant.end(), {takesFolder ? option : "-I", folder});
+    } else if (!idle.match(option) || read.match(option)) {
+      relevant.push_back(option);
     }
   }
   return relevant;
@@ -46,23 +44,21 @@ void precompileHeaders(std::vector<std::string> words, const std::filesystem::pa
   const llvm::LockFileManager lock(file.native());
   if (lock.getState() != llvm::LockFileManager::LFS_Owned) return;
   words.insert(words.begin(), HEDDLE_CLANG);
-  for (const llvm::StringRef header : llvm::split(standardHeaders, ' '))
-    words.insert(words.end(), {"-include", header.str()});
-  words.insert(words.end(), {"-fpch-instantiate-templates", "-x", "c++-header", "/dev/null", "-o", file});
+  words.insert(words.end(), {"-include", "heddle/heddle.hpp", "-fpch-instantiate-templates", "-x", "c++-header",
+                             "/dev/null", "-o", file});
   std::filesystem::create_directories(folder);
   runTool(words, folder);
 }
 
 }  // namespace
 
-StandardHeaders::StandardHeaders(const std::vector<std::string>& options, const std::string& source,
-                                 const std::filesystem::path& folder) {
+PrecompiledApi::PrecompiledApi(const std::vector<std::string>& options, const std::string& source,
+                               const std::filesystem::path& folder) {
   const std::filesystem::path cache = os::cacheFolder();
   if (cache.empty() || !beginsWithHeddle(os::tryReadFile(source).value_or(""))) return;
   const std::vector<std::string> relevant = relevantOf(options);
   const std::filesystem::path file =
-      cache /
-      (llvm::utohexstr(llvm::xxh3_64bits(HEDDLE_CLANG + llvm::join(relevant, "\n") + standardHeaders)) + ".pch");
+      cache / (llvm::utohexstr(llvm::xxh3_64bits(HEDDLE_CLANG + llvm::join(relevant, "\n"))) + ".pch");
   // The cache evicts what was used longest ago.
   std::error_code absent;
   std::filesystem::last_write_time(file, std::filesystem::file_time_type::clock::now(), absent);
@@ -70,12 +66,12 @@ StandardHeaders::StandardHeaders(const std::vector<std::string>& options, const 
   if (absent) compiled_ = std::async(std::launch::async, precompileHeaders, relevant, file, folder / "headers");
 }
 
-std::vector<std::string> StandardHeaders::options() const {
+std::vector<std::string> PrecompiledApi::options() const {
   return file_.empty() ? std::vector<std::string>() : std::vector<std::string>{"-include-pch", file_};
 }
 
-bool StandardHeaders::discardIfStale(const std::string& log) {
-  if (file_.empty() || !llvm::Regex("PCH|AST file|precompiled header").match(log)) return false;
+bool PrecompiledApi::discardIfStale(const std::string& log) {
+  if (file_.empty() || !llvm::Regex("PCH file|AST file|precompiled header").match(log)) return false;
   std::error_code gone;
   std::filesystem::remove(std::exchange(file_, {}), gone);
   return true;

@@ -7,13 +7,13 @@
 
 namespace heddle::compiler {
 
-/// The standard headers that <heddle/heddle.hpp> includes take most of a small file's compile. So they are precompiled,
+/// <heddle/heddle.hpp> and the standard headers in it take most of a small file's compile. So they are precompiled,
 /// once for each set of options, and kept in the kernel cache.
-class StandardHeaders {
+class PrecompiledApi {
  public:
   /// If the cache lacks them, they are compiled on another thread, for the next file. `folder` is for temporary files.
-  StandardHeaders(const std::vector<std::string>& options, const std::string& source,
-                  const std::filesystem::path& folder);
+  PrecompiledApi(const std::vector<std::string>& options, const std::string& source,
+                 const std::filesystem::path& folder);
 
   /// What makes Clang use them. Empty if they are not there yet, or might change the file's meaning.
   [[nodiscard]] std::vector<std::string> options() const;
