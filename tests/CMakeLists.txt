@@ -13,7 +13,7 @@ target_link_libraries(heddle_test_support
   PUBLIC heddle_annotated heddle_os fmt::fmt GTest::gmock_main nlohmann_json::nlohmann_json rapidcheck)
 target_compile_definitions(heddle_test_support
   PUBLIC HEDDLE_COMMAND="$<TARGET_FILE:heddle_cli>" HEDDLE_BINARY_DIR="${PROJECT_BINARY_DIR}"
-         HEDDLE_PYTHON="${HEDDLE_PYTHON}")
+         HEDDLE_PYTHON="${HEDDLE_PYTHON}" HEDDLE_AMD_STAND_IN="${CMAKE_CURRENT_BINARY_DIR}/libamd_stand_in.so")
 # The tests spend their time in kernels, and GoogleTest's macros are slow to optimise.
 target_compile_options(heddle_test_support PUBLIC -O0)
 target_precompile_headers(heddle_test_support PRIVATE
@@ -117,6 +117,7 @@ heddle_add_suite(conformance-amd conformance-tests QUICK 1 SLOW 3 FILTER hip_* E
   HEDDLE_OPENCL_LIBRARY=none HEDDLE_HIP_LIBRARY=$<TARGET_FILE:amd_stand_in> HEDDLE_HIPRTC_LIBRARY=${HEDDLE_HIPRTC})
 
 heddle_add_test_folder(command LIBRARIES heddle_fuzzed heddle_command QUICK 2 SLOW 1)
+add_dependencies(command-tests amd_stand_in)
 heddle_add_test_folder(emulator QUICK 2 SLOW 2)
 heddle_add_test_folder(languages QUICK 2 SLOW 1)
 heddle_add_test_folder(maths LIBRARIES ${HEDDLE_MPFR} QUICK 1 SLOW 2)

@@ -32,7 +32,8 @@ TEST_F(Bench, CountsTheBytesAndTheOperations) {
 }
 
 TEST_F(Bench, SweepsCombineMarkOneBestAndPassOverWhatIsRefused) {
-  const nlohmann::json answer = nlohmann::json::parse(bench("--sweep local=16,24,32 --sweep STEP=2,3 --json").out);
+  const nlohmann::json answer =
+      nlohmann::json::parse(bench("--sweep local=16,24,32 --sweep STEP=2,3 --ignore data --json").out);
   std::vector<std::string> configurations;
   int best = 0;
   for (const nlohmann::json& row : answer["results"]) {

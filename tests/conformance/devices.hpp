@@ -27,9 +27,8 @@ inline bool isNvidiasOpenCl(const Device& device) {
 
 /// What the device cannot do by its nature, if that is why it refused. Any other refusal is a failure.
 inline std::string excuseFor(const Device& device, const std::string& refusal) {
-  const bool isPlainOpenCl = device.info().backend == "opencl" && !isNvidiasOpenCl(device);
-  if (isPlainOpenCl && refusal.find("cannot have sub-group operations") != std::string::npos)
-    return "OpenCL C 1.2 has no sub-groups, and only NVIDIA's driver takes PTX in their place";
+  if (!device.info().hasSubGroups && refusal.find("cannot have sub-group operations") != std::string::npos)
+    return "the device has no sub-groups";
   return "";
 }
 

@@ -67,6 +67,9 @@ TEST_P(Diff, ExplainsAFusedMultiplyAdd) {
   EXPECT_EQ(comparison["mismatches"][0]["count"], 64);
   EXPECT_EQ(comparison["mismatches"][0]["first"]["expected"], "0");
   EXPECT_EQ(heddle("diff --exact " + launch).status, 0);
+  const std::string passing = comparison["largest_errors"][0]["passing_tolerance"];
+  EXPECT_EQ(passing, "abs:6e-08");
+  EXPECT_EQ(heddle("diff --tolerance out=" + passing + " " + launch).status, 0);
 }
 
 TEST_P(Diff, ComparesEachMemberOfAStructByItsType) {
@@ -79,12 +82,57 @@ TEST_P(Diff, ComparesEachMemberOfAStructByItsType) {
   EXPECT_EQ(comparison["writer"]["line"], 7);
 }
 
+TEST_P(Diff, BlamesTheNativeSourceWhateverElseTheFileHoldsAndWithExactToo) {
+  if (GetParam().info().backend != "opencl") GTEST_SKIP() << "a translation has the emulator's macros";
+  writeScratch("k.cl", R"(
+    #ifdef __HEDDLE__
+    #define FACTOR 2
+    #else
+    #define FACTOR 3
+    #endif
+    kernel void plain(global float* x) { x[0] *= FACTOR; }
+    kernel void curved(global float* x) { x[0] = sin(x[0]) * FACTOR; })");
+  const std::string launch = "k.cl --global 1 --arg 'float[1]=1' --kernel ";
+  for (const char* rest : {"plain", "plain --exact", "curved"})
+    EXPECT_EQ(failedComparison(launch + rest)["cause"], "native-source") << rest;
+  EXPECT_THAT(heddle("diff --exact " + launch + "curved").err, mentions({"runs a translation", "'curved' calls sin"}));
+}
+
+TEST_P(Diff, BlamesAnUndefinedConversion) {
+  if (GetParam().info().backend != "opencl") GTEST_SKIP() << "a translation converts as the emulator does";
+  writeScratch("k.cl", "kernel void k(global const float* x, global uchar* out) { *out = *x; }");
+  const nlohmann::json comparison = failedComparison("k.cl --global 1 --arg 'float[1]=300' --arg 'uchar[1]=0'");
+  EXPECT_EQ(comparison["cause"], "undefined-conversion");
+  EXPECT_EQ(comparison["findings"][0]["kind"], "arithmetic");
+}
+
+TEST_P(Diff, NamesTheFunctionThatApproximates) {
+  // The cosine of 0 is exact everywhere.
+  writeScratch(
+      "k.cl",
+      "kernel void k(global float* x, float zero) { int i = get_global_id(0); x[i] = tgamma(x[i]) * cos(zero); }");
+  const nlohmann::json comparison =
+      failedComparison("k.cl --global 4096 --arg 'float[4096]=random(1,9)' --arg float=0 --tolerance ulp:0");
+  EXPECT_EQ(comparison["cause"], "approximation");
+  EXPECT_THAT(comparison["explanation"].get<std::string>(), testing::HasSubstr("approximates tgamma;"));
+}
+
+TEST_P(Diff, ATranslationOfIntegersHasNoDoubles) {
+  writeScratch("k.cl",
+               "kernel void k(global int* x) { x[get_global_id(0)] = work_group_reduce_add(x[get_global_id(0)]); }");
+  const CommandResult result = heddle("run k.cl --global 4 --arg 'int[4]=iota' --translate --print-kernel --dump x");
+  EXPECT_THAT(result.out, mentions({"hd_group_fold", "x = 6, 6, 6, 6"}));
+  EXPECT_THAT(result.out, testing::Not(testing::ContainsRegex("double|fp64")));
+}
+
 TEST_P(Diff, ExplainsAnOrderOfAtomics) {
   writeScratch("k.cl",
                "kernel void k(global int* next, global int* out) { out[atomic_inc(next)] = get_global_id(0); }");
   const std::string launch =
       "k.cl --global 4096 --local 64 --arg 'int[1]=0' --arg 'int[4096]=uninit' --schedule random";
-  EXPECT_EQ(failedComparison(launch)["cause"], "schedule");
+  const nlohmann::json comparison = failedComparison(launch);
+  EXPECT_EQ(comparison["cause"], "schedule");
+  EXPECT_THAT(comparison["hints"].dump(), testing::HasSubstr("--unordered out"));
   EXPECT_EQ(heddle("diff --unordered out " + launch).status, 0);
 }
 

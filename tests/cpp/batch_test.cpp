@@ -118,5 +118,16 @@ TEST(CompiledKernel, RunsOnTheVectorEngineWithTheLibrarysMaths) {
   EXPECT_EQ(cpp, openCl);
 }
 
+TEST(Batch, TheFastCheckerPassesEachChunk) {
+  std::vector<int> values(1 << 14);
+  const auto number = [](Span<int> out) {
+    for (const int i : parallel(out.size())) out[i] = i;
+  };
+  ExecutionPlan plan(TaskGraph("g").task("t", number, values).snapshot());
+  const ExecutionResult result = plan.withBatch("16KB").withChecks().execute();
+  EXPECT_THAT(result.checkers(),
+              testing::AllOf(testing::SizeIs(4), testing::Each(testing::Field(&CheckerUse::checker, "fast"))));
+}
+
 }  // namespace
 }  // namespace heddle::test

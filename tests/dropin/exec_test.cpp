@@ -58,16 +58,17 @@ TEST(Exec, SaysWhichCheckerJudgedTheLaunches) {
     int main(int argc, char**) {
       int* out;
       cudaMalloc(&out, 1025 * sizeof(int));
-      if (argc > 1) fill<<<1, 1024>>>(out + 1);
-      fill<<<1, 1024>>>(out);
+      if (argc > 1) fill<<<1, 8>>>(out);
+      fill<<<1, 1024>>>(out + 1);
       return cudaFree(out);
     })");
   ASSERT_EQ(shell("heddle cc app.cu -o app").err, "");
   EXPECT_EQ(nlohmann::json::parse(shell("heddle exec --check --checker auto --json -- ./app").out).at("checker"),
             "fast");
-  const auto mixed = nlohmann::json::parse(shell("heddle exec --check --checker auto --json -- ./app interior").out);
+  const auto mixed = nlohmann::json::parse(shell("heddle exec --check --checker auto --json -- ./app small").out);
   EXPECT_EQ(mixed.at("checker"), "full");
-  EXPECT_EQ(mixed.at("checker_reason"), "'out' does not point to the start of its buffer, in kernel 'fill'");
+  EXPECT_THAT(mixed.at("checker_reason").get<std::string>(),
+              mentions({"fewer than 256 work-items", "in kernel 'fill'"}));
   EXPECT_EQ(mixed.at("checked_fast"), 1);
 }
 

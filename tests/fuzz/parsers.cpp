@@ -12,6 +12,7 @@
 #include <xxhash.h>
 
 #include <algorithm>
+#include <heddle/workload/arithmetic.hpp>
 #include <heddle/workload/data_spec.hpp>
 #include <heddle/workload/npy.hpp>
 #include "exchange/capture_file.hpp"
@@ -39,6 +40,12 @@ void feedArgument(std::string_view text) {
   if (text.find('@') != std::string_view::npos) return;  // It would read the machine's files.
   const DataSpec spec = parseDataSpec(text, 0);
   if (spec.kind == DataSpec::Kind::Array || spec.kind == DataSpec::Kind::Value) requireWhole(spec.data);
+}
+
+void feedArithmetic(std::string_view text) {
+  const NamedValues names{{"N", "12"}, {"HALF", "N/2.0"}};
+  const std::string done = withArithmeticDone(text, names);
+  require(withArithmeticDone(done, names) == done, "nothing is left to do");
 }
 
 void feedNpy(std::string_view bytes) {
@@ -90,11 +97,9 @@ void feedCapture(std::string_view contents) {
 }  // namespace
 
 bool feedParser(const std::string& name, std::string_view bytes) try {
-  static const std::map<std::string, void (*)(std::string_view)> parsers{{"argument", feedArgument},
-                                                                         {"capture", feedCapture},
-                                                                         {"npy", feedNpy},
-                                                                         {"ptx", feedPtx},
-                                                                         {"suppressions", feedSuppressions}};
+  static const std::map<std::string, void (*)(std::string_view)> parsers{
+      {"argument", feedArgument}, {"arithmetic", feedArithmetic},    {"capture", feedCapture}, {"npy", feedNpy},
+      {"ptx", feedPtx},           {"suppressions", feedSuppressions}};
   parsers.at(name)(bytes);
   return true;
 } catch (const Error&) {

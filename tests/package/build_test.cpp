@@ -47,6 +47,49 @@ TEST(Package, TheExampleProjectTestsItsCudaFile) {
   EXPECT_THAT(shell("build/reverse_test").out, testing::HasSubstr("[  PASSED  ] 3 tests"));
 }
 
+TEST(Package, TheSolverPassesItsTestsAndItsBenchmark) {
+  buildAgainstPackage(sourceFolder + "/examples/solver");
+  expectSuccess("ctest --test-dir build --output-on-failure");
+}
+
+TEST(Package, AChangedHeaderOrAnEarlierMacroIsNeverHiddenByPrecompiledHeaders) {
+  writeScratch(
+      "CMakeLists.txt",
+      "cmake_minimum_required(VERSION 3.25)\nproject(p CXX)\nfind_package(heddle REQUIRED)\nadd_executable(p)\n"
+      "heddle_add_kernels(p main.cpp)\ntarget_link_libraries(p heddle::heddle)\n");
+  writeScratch("main.cpp",
+               "#include <heddle/heddle.hpp>\n#ifndef ADDED\n#define ADDED 0\n#endif\nint main() { return ADDED; }\n");
+  buildAgainstPackage(".");
+  expectSuccess("touch main.cpp && cmake --build build && build/p");
+  EXPECT_EQ(
+      shell("echo '#define ADDED 7' >>'the prefix/include/heddle/matrix.hpp' && cmake --build build && build/p").status,
+      7);
+  writeScratch("main.cpp",
+               "#define _GLIBCXX_DEBUG\n#include <heddle/heddle.hpp>\nint main() { return sizeof(std::vector<int>) > "
+               "24 ? 5 : 0; }\n");
+  EXPECT_EQ(shell("cmake --build build && touch main.cpp && cmake --build build && build/p").status, 5);
+}
+
+TEST(Package, GlmAndEigenWorkInKernels) {
+  writeScratch("k.cpp", R"(#include <heddle/heddle.hpp>
+    #include <Eigen/Dense>
+    #include <glm/glm.hpp>
+    using namespace heddle;
+    HEDDLE_KERNEL void withGlm(Span<glm::vec3> v) {
+      v[1] = glm::inverse(glm::mat3(0.5f)) * glm::cross(v[0], glm::vec3(0, 1, 0)) * glm::length(v[0]);
+    }
+    HEDDLE_KERNEL void withEigen(Span<float> v) {
+      const Eigen::Map<Eigen::Vector4f> x(v.data());
+      Eigen::Matrix4f m = Eigen::Matrix4f::Identity() * 0.5f;
+      Eigen::Map<Eigen::Vector4f>(v.data() + 4) = m.inverse() * x * x.norm();
+    })");
+  for (const std::string verb : {"check", "diff"}) {
+    const std::string command = "heddle " + verb + " k.cpp -I/usr/include/eigen3 --kernel ";
+    expectSuccess(command + "withGlm --arg 'float[6]=3,0,4,0,0,0' --expect 'v=float[6]=3,0,4,-40,0,30'");
+    expectSuccess(command + "withEigen --arg 'float[8]=1,1,1,1,0,0,0,0' --expect 'v=float[8]=1,1,1,1,4,4,4,4'");
+  }
+}
+
 TEST(Package, TheConsumerBuildsThroughFetchContent) {
   expectSuccess(
       "mkdir repository && (cd " + sourceFolder +

@@ -236,6 +236,7 @@ Passes translationPasses(llvm::Function& kernel, const protocol::TranslateReques
            replaceAndErase(*query, IdLowering(*query, request).answer(*query));
        }},
       {"flatten-for-gpu", [&, gpu](Module& module) { flattenForGpu(kernel, gpu(module)); }},
+      {"split-mixed-pointers", [&](Module&) { splitMixedPointers(kernel); }, request.isOpenCl},
       {"expand-gpu-atomics",
        [&](Module&) {
          for (llvm::AtomicRMWInst* update : instructionsOf<llvm::AtomicRMWInst>(kernel)) {

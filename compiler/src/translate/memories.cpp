@@ -8,16 +8,6 @@
 namespace heddle::compiler {
 namespace {
 
-std::optional<Memory> declaredMemoryOf(const llvm::Value& value) {
-  const auto* parameter = llvm::dyn_cast<llvm::Argument>(&value);
-  const auto* variable = llvm::dyn_cast<llvm::GlobalVariable>(&value);
-  if (llvm::isa<llvm::AllocaInst>(value) || (parameter != nullptr && parameter->hasByValAttr())) return Memory::Private;
-  if (parameter == nullptr && variable == nullptr) return std::nullopt;
-  if (value.getType()->getPointerAddressSpace() == AddressSpace::Local) return Memory::Local;
-  // A parameter or a variable in constant memory is an ordinary buffer here.
-  return variable != nullptr && !symbolIndexOf(*variable) ? Memory::Constant : Memory::Global;
-}
-
 /// The values that may hold the address which this one holds.
 llvm::SmallVector<llvm::Value*> heirsOf(llvm::Value& value) {
   llvm::SmallVector<llvm::Value*> heirs;
@@ -45,6 +35,16 @@ llvm::SmallVector<llvm::Value*> heirsOf(llvm::Value& value) {
 }
 
 }  // namespace
+
+std::optional<Memory> declaredMemoryOf(const llvm::Value& value) {
+  const auto* parameter = llvm::dyn_cast<llvm::Argument>(&value);
+  const auto* variable = llvm::dyn_cast<llvm::GlobalVariable>(&value);
+  if (llvm::isa<llvm::AllocaInst>(value) || (parameter != nullptr && parameter->hasByValAttr())) return Memory::Private;
+  if (parameter == nullptr && variable == nullptr) return std::nullopt;
+  if (value.getType()->getPointerAddressSpace() == AddressSpace::Local) return Memory::Local;
+  // A parameter or a variable in constant memory is an ordinary buffer here.
+  return variable != nullptr && !symbolIndexOf(*variable) ? Memory::Constant : Memory::Global;
+}
 
 Memories inferMemories(llvm::Function& kernel, bool isRequired) {
   llvm::SmallVector<llvm::Value*> roots;

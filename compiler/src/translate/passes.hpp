@@ -33,6 +33,12 @@ enum class Memory { Global, Local, Constant, Private };
 using Memories = llvm::DenseMap<const llvm::Value*, Memory>;
 Memories inferMemories(llvm::Function& kernel, bool isRequired);
 
+/// Empty unless the value is a parameter or a variable.
+std::optional<Memory> declaredMemoryOf(const llvm::Value& value);
+
+/// Rewrites accesses through a choice between pointers into different memories, as far as it can.
+void splitMixedPointers(llvm::Function& kernel);
+
 /// A constant as it lies in memory. Empty if it holds an address.
 std::optional<std::vector<std::uint8_t>> bytesOfConstant(const llvm::Constant& value, const llvm::DataLayout& layout);
 

@@ -70,3 +70,15 @@ KERNEL(atomics) {
   __syncthreads();
   if (L == 0) REAL(8) = sum;
 }
+
+struct Five { int at[5]; };
+
+KERNEL(pointer_into_either_memory) {
+  __shared__ Five staged[64];
+  Five own{{1, 2, 3, 4, G}};
+  staged[L] = {{L, 5, 6, 7, 8}};
+  Five& chosen = ints[G] < 0 ? own : (ints[G] & 1) != 0 ? staged[L] : *reinterpret_cast<Five*>(&OUT(4));
+  chosen.at[ints[G] & 3] += 9;
+  const Five copy = chosen;
+  OUT(0) = copy.at[L % 5] + own.at[L % 4] + staged[L].at[1];
+}
