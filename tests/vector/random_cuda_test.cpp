@@ -37,8 +37,7 @@ Program programWith(const RandomCuda& kernel) {
   return Program::fromSource(text, Language::Cuda, "random.cu").withBuildOption("-w");
 }
 
-CudaRun runRandomCuda(const RandomCuda& kernel, const EmulatorOptions& options, bool isChecked = false) {
-  const Device device = emulator(options);
+CudaRun runOnDevice(const RandomCuda& kernel, const Device& device, bool isChecked = false) {
   Queue queue = device.createQueue();
   const auto bufferOf = [&](const std::vector<std::uint32_t>& words) {
     Buffer buffer = device.allocate(words.size() * sizeof words[0]);
@@ -62,6 +61,7 @@ CudaRun runRandomCuda(const RandomCuda& kernel, const EmulatorOptions& options, 
       .arguments = {BufferArgument{in}, BufferArgument{.buffer = bufferOf(input), .origin = 4 * kernel.farBias},
                     BufferArgument{out}, BufferArgument{alias}, BufferArgument{sums}, ValueArgument::of(kernel.n),
                     ValueArgument::of(views)}};
+  launch.translates = true;
   if (isChecked) launch.checks = {.checker = Checker::Both};
   CudaRun run{queue.launch(device.build(programWith(kernel)).kernel(kernel.name), launch).outcome()};
   for (const Buffer& result : {out, alias, sums}) {
@@ -71,6 +71,34 @@ CudaRun runRandomCuda(const RandomCuda& kernel, const EmulatorOptions& options, 
   }
   return run;
 }
+
+CudaRun runRandomCuda(const RandomCuda& kernel, const EmulatorOptions& options, bool isChecked = false) {
+  return runOnDevice(kernel, emulator(options), isChecked);
+}
+
+class TranslatedCudaKernel : public testing::TestWithParam<std::uint64_t> {};
+
+TEST_P(TranslatedCudaKernel, GivesTheEmulatorsBitsOnEachDeviceWithWarps) {
+  const RandomCuda kernel(GetParam());
+  SCOPED_TRACE(kernel.source);
+  std::vector<Device> devices = otherDevices();
+  std::erase_if(devices, [](const Device& device) {
+    return !device.info().hasSubGroups || device.info().limits.subGroupSize != 32;
+  });
+  if (devices.empty()) GTEST_SKIP() << "no device has sub-groups of 32";
+  if (kernel.source.find("while (") != std::string::npos || kernel.source.find("% 16 != 3") != std::string::npos)
+    GTEST_SKIP() << "it waits for other warps, which a device need not run meanwhile";
+  for (const Device& device : devices) {
+    try {
+      EXPECT_TRUE(runOnDevice(kernel, device.exact()).words == runRandomCuda(kernel, {}).words) << device.info().id;
+    } catch (const CompileError& refusal) {
+      EXPECT_THAT(refusal.what(), testing::HasSubstr("the translation for this device cannot have"));
+    }
+  }
+}
+
+INSTANTIATE_TEST_SUITE_P(Slow, TranslatedCudaKernel, testing::ValuesIn(chosenSeeds(60)),
+                         testing::PrintToStringParamName());
 
 class RandomCudaKernel : public testing::TestWithParam<std::uint64_t> {};
 

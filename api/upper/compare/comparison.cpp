@@ -25,6 +25,25 @@ double defaultShare(ScalarType type) {
   }
 }
 
+/// Of an even sample of the finite elements that are chosen. Empty if there are none.
+template <class IsChosen>
+std::optional<long double> medianMagnitude(const Elements& elements, IsChosen isChosen) {
+  constexpr std::size_t samples = 4096;
+  const std::size_t size = elements.size();
+  std::size_t chosen = 0;
+  for (std::size_t i = 0; i < size; ++i) chosen += isChosen(i) ? 1 : 0;
+  std::vector<long double> magnitudes;
+  for (std::size_t i = 0, skipped = 0; i < size; ++i) {
+    if (!isChosen(i) || skipped-- > 0) continue;
+    skipped = (chosen / samples | 1) - 1;
+    if (std::isfinite(elements[i])) magnitudes.push_back(std::fabs(elements[i]));
+  }
+  if (magnitudes.empty()) return std::nullopt;
+  const auto median = magnitudes.begin() + static_cast<std::ptrdiff_t>((magnitudes.size() - 1) / 2);
+  std::ranges::nth_element(magnitudes, median);
+  return *median;
+}
+
 /// To two digits, and a little more so that printing it cannot round it down.
 double roundedUp(double value) {
   const double unit = std::pow(10, std::floor(std::log10(value)) - 1);
@@ -112,26 +131,19 @@ std::string toString(const Difference& difference) {
 /// Terms that cancel leave an error in proportion to the terms and not to the result. The array's typical magnitude
 /// estimates their size.
 Tolerance defaultTolerance(const Elements& expected, std::span<const std::byte> before) {
-  constexpr std::size_t samples = 4096;
   const std::size_t size = sizeOf(expected.type);
+  long double scale = medianMagnitude(expected, [](std::size_t) { return true; }).value_or(0);
   const auto isChanged = [&](std::size_t i) {
-    return before.empty() || std::memcmp(&before[i * size], &expected.bytes[i * size], size) != 0;
+    return std::memcmp(&before[i * size], &expected.bytes[i * size], size) != 0;
   };
-  std::size_t changed = before.empty() ? expected.size() : 0;
-  for (std::size_t i = 0; !before.empty() && i < expected.size(); ++i) changed += isChanged(i) ? 1 : 0;
-  if (changed == 0 && !before.empty()) return defaultTolerance(expected);
-  std::vector<long double> magnitudes;
-  const std::size_t step = (changed / samples) | 1;
-  for (std::size_t i = 0, skip = 0; i < expected.size(); ++i) {
-    if (!isChanged(i) || skip-- > 0) continue;
-    skip = step - 1;
-    if (std::isfinite(expected[i])) magnitudes.push_back(std::fabs(expected[i]));
+  if (const std::optional<long double> ofResults =
+          before.empty() ? std::nullopt : medianMagnitude(expected, isChanged)) {
+    // In an update, the old values are among the terms. They may also be mere markers, so the array's scale bounds
+    // them.
+    scale = std::max(*ofResults, std::min(scale, medianMagnitude({expected.type, before}, isChanged).value_or(0)));
   }
   const double share = defaultShare(expected.type);
-  if (magnitudes.empty()) return {.relative = share};
-  const auto median = magnitudes.begin() + static_cast<std::ptrdiff_t>((magnitudes.size() - 1) / 2);
-  std::ranges::nth_element(magnitudes, median);
-  return {.absolute = static_cast<double>(share / 10 * *median), .relative = share};
+  return {.absolute = static_cast<double>(share / 10 * scale), .relative = share};
 }
 
 void ErrorSize::include(const ErrorSize& other) {

@@ -190,21 +190,21 @@ std::vector<Finding> findDefects(const Inquiry& inquiry, std::size_t array, Devi
 }
 
 void diagnose(const Inquiry& inquiry, std::size_t array, DeviceComparison& result) {
-  std::vector<Finding> warnings = findDefects(inquiry, array, result);
+  const std::vector<Finding> warnings = findDefects(inquiry, array, result);
   if (!result.findings.empty()) return;
-  if (result.divergences.empty()) {
-    result.explanation = "none that the emulator can tell: the checks find nothing; suspect the driver";
-    return;
-  }
-  const Diagnosis diagnosis(inquiry, array, result, std::move(warnings));
   Verdict verdict;
   for (const auto test : {&Diagnosis::bySchedule, &Diagnosis::bySubGroupSize, &Diagnosis::byCode}) {
-    if (!verdict) verdict = (diagnosis.*test)();
+    if (!verdict && !result.divergences.empty()) verdict = (Diagnosis(inquiry, array, result, warnings).*test)();
   }
-  std::tie(result.cause, result.explanation) = verdict.value_or(
-      std::pair(Cause::Unknown,
-                "none that the emulator can tell: the checks find nothing, and neither the schedule, the "
-                "sub-group size nor rounding explains it; suspect the driver"));
+  if (!verdict && !warnings.empty()) {
+    result.findings = warnings;
+    verdict = {Cause::Finding, "probably what the checks warn of, which only some devices allow"};
+  }
+  std::tie(result.cause, result.explanation) = verdict.value_or(std::pair(
+      Cause::Unknown, result.divergences.empty()
+                          ? "none that the emulator can tell: the checks find nothing; suspect the driver"
+                          : "none that the emulator can tell: the checks find nothing, and neither the schedule, the "
+                            "sub-group size nor rounding explains it; suspect the driver"));
 }
 
 }  // namespace heddle

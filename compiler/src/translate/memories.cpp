@@ -40,6 +40,14 @@ std::optional<Memory> declaredMemoryOf(const llvm::Value& value) {
   const auto* parameter = llvm::dyn_cast<llvm::Argument>(&value);
   const auto* variable = llvm::dyn_cast<llvm::GlobalVariable>(&value);
   if (llvm::isa<llvm::AllocaInst>(value) || (parameter != nullptr && parameter->hasByValAttr())) return Memory::Private;
+  if (const auto* load = llvm::dyn_cast<llvm::LoadInst>(&value)) {
+    // What the host has put in an argument or a buffer can point only to global memory.
+    const auto holders = underlyingObjectsOf(load->getPointerOperand());
+    const auto isHosts = [](const llvm::Value* holder) {
+      return llvm::isa<llvm::Argument>(holder) && declaredMemoryOf(*holder) != Memory::Local;
+    };
+    return !holders.empty() && llvm::all_of(holders, isHosts) ? std::optional(Memory::Global) : std::nullopt;
+  }
   if (parameter == nullptr && variable == nullptr) return std::nullopt;
   if (value.getType()->getPointerAddressSpace() == AddressSpace::Local) return Memory::Local;
   // A parameter or a variable in constant memory is an ordinary buffer here.
@@ -51,6 +59,7 @@ Memories inferMemories(llvm::Function& kernel, bool isRequired) {
   llvm::append_range(roots, llvm::make_pointer_range(kernel.args()));
   llvm::append_range(roots, llvm::make_pointer_range(kernel.getParent()->globals()));
   llvm::append_range(roots, instructionsOf<llvm::AllocaInst>(kernel));
+  if (isRequired) llvm::append_range(roots, instructionsOf<llvm::LoadInst>(kernel));
 
   Memories memories;
   for (const Memory memory : {Memory::Global, Memory::Local, Memory::Constant, Memory::Private}) {

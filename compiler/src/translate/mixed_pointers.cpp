@@ -23,13 +23,17 @@ std::set<Memory> memoriesBehind(const llvm::Value* pointer) {
   return kinds;
 }
 
-/// Turns a phi into a select between the pointers of one kind of memory and the others. Returns false if every way in
-/// is mixed itself.
+bool isMixed(const llvm::Value* value) { return value->getType()->isPointerTy() && memoriesBehind(value).size() > 1; }
+
+/// Turns a phi into a select between two phis, each of which leads to fewer kinds of memory. Returns false if no way in
+/// can be taken apart.
 bool splitPhi(llvm::PHINode& phi) {
-  const auto isPlain = [](const llvm::Value* way) { return memoriesBehind(way).size() == 1; };
-  const auto* plain = llvm::find_if(phi.incoming_values(), isPlain);
-  if (plain == phi.incoming_values().end()) return false;
-  const std::set<Memory> kind = memoriesBehind(*plain);
+  const auto isSeparable = [](const llvm::Value* way) {
+    return memoriesBehind(way).size() == 1 || (llvm::isa<llvm::SelectInst>(way) && isMixed(way));
+  };
+  const auto* separable = llvm::find_if(phi.incoming_values(), isSeparable);
+  if (separable == phi.incoming_values().end()) return false;
+  const std::set<Memory> kind = memoriesBehind(*separable);
   llvm::IRBuilder<> builder(&phi);
   llvm::PHINode* isFirst = builder.CreatePHI(builder.getInt1Ty(), 2);
   llvm::PHINode* first = builder.CreatePHI(phi.getType(), 2);
@@ -37,9 +41,12 @@ bool splitPhi(llvm::PHINode& phi) {
   llvm::Value* null = llvm::Constant::getNullValue(phi.getType());
   for (const auto& [way, block] : llvm::zip(phi.incoming_values(), phi.blocks())) {
     const bool isOfKind = memoriesBehind(way) == kind;
-    isFirst->addIncoming(builder.getInt1(isOfKind), block);
-    first->addIncoming(isOfKind ? way.get() : null, block);
-    others->addIncoming(isOfKind ? null : way.get(), block);
+    std::array<llvm::Value*, 3> parts{builder.getInt1(isOfKind), isOfKind ? way.get() : null,
+                                      isOfKind ? null : way.get()};
+    if (auto* choice = llvm::dyn_cast<llvm::SelectInst>(way); choice != nullptr && isMixed(choice))
+      llvm::copy(choice->operand_values(), parts.begin());
+    for (const auto& [target, part] : llvm::zip(std::array{isFirst, first, others}, parts))
+      target->addIncoming(part, block);
   }
   builder.SetInsertPoint(phi.getParent()->getFirstInsertionPt());
   replaceAndErase(phi, builder.CreateSelect(isFirst, first, others));
@@ -91,9 +98,6 @@ void splitMixedPointers(llvm::Function& kernel) {
   bool changed = true;
   for (int round = 0; changed && round < mostRounds; ++round) {
     changed = false;
-    const auto isMixed = [](llvm::Value* value) {
-      return value->getType()->isPointerTy() && memoriesBehind(value).size() > 1;
-    };
     for (llvm::PHINode* phi : instructionsOf<llvm::PHINode>(kernel))
       changed = (isMixed(phi) && splitPhi(*phi)) || changed;
     for (llvm::SelectInst* choice : instructionsOf<llvm::SelectInst>(kernel))

@@ -33,7 +33,7 @@ enum class Memory { Global, Local, Constant, Private };
 using Memories = llvm::DenseMap<const llvm::Value*, Memory>;
 Memories inferMemories(llvm::Function& kernel, bool isRequired);
 
-/// Empty unless the value is a parameter or a variable.
+/// Empty unless the value is a parameter, a variable, or a pointer that the host has supplied in memory.
 std::optional<Memory> declaredMemoryOf(const llvm::Value& value);
 
 /// Rewrites accesses through a choice between pointers into different memories, as far as it can.
