@@ -104,6 +104,11 @@ void Baseline::requireSameLaunch(const Json& row) const {
   }
 }
 
+bool Baseline::regresses(const Json& row) const {
+  const Json* saved = find(row);
+  return maxSlowdown_ && saved != nullptr && noiseOf(row).first > *maxSlowdown_ * noiseOf(*saved).second;
+}
+
 bool Baseline::judge(Json& results) const {
   if (path_.empty()) return false;
   bool isSlower = false;
@@ -126,10 +131,9 @@ bool Baseline::judge(Json& results) const {
     row["baseline_ms"] = saved->at("kernel_ms");
     row["speedup"] = saved->at("kernel_ms").get<double>() / time;
     if (!maxSlowdown_) continue;
-    const bool regresses = noiseOf(row).first > *maxSlowdown_ * noiseOf(*saved).second;
-    row["regression"] = regresses;
-    isSlower = isSlower || regresses;
-    if (regresses) {
+    row["regression"] = regresses(row);
+    if (regresses(row)) {
+      isSlower = true;
       printToStandardError(
           fmt::format("error: {} takes {:.3g} times as long as its baseline, and --max-slowdown allows {:g}\n",
                       subjectOf(row), 1 / row["speedup"].get<double>(), *maxSlowdown_));

@@ -18,6 +18,9 @@ class Baseline {
   /// The row needs only what ran, and no times. This throws no `Error`, which a sweep would take for a refusal.
   void requireSameLaunch(const Json& row) const;
 
+  /// Whether a timed row is slower than --max-slowdown allows, beyond the noise of both.
+  [[nodiscard]] bool regresses(const Json& row) const;
+
   /// Adds the baseline's time to each row. Returns whether any is slower than --max-slowdown allows.
   bool judge(Json& results) const;
 

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <numbers>
 #include <numeric>
+#include <tuple>
 
 namespace heddle::cli {
 namespace {
@@ -46,7 +47,7 @@ void Search::tell(std::size_t candidate, std::optional<double> time) {
   row.push_back(pivot);
 }
 
-/// The standardised times, solved against the factor. Times above the upper quartile count as that, and so do failures:
+/// The standardised times, solved against the factor. Times above the median count as that, and so do failures:
 /// how slow the slow ones are says nothing of where the fastest is.
 std::vector<double> Search::weights(double& best) const {
   std::vector<double> known;
@@ -54,7 +55,7 @@ std::vector<double> Search::weights(double& best) const {
     if (time) known.push_back(*time);
   }
   std::ranges::sort(known);
-  const double cap = known.empty() ? 0 : known[known.size() * 3 / 4];
+  const double cap = known.empty() ? 0 : known[known.size() / 2];
   std::vector<double> values;
   for (const std::optional<double>& time : logTimes_) values.push_back(std::min(time.value_or(cap), cap));
   const double mean = std::accumulate(values.begin(), values.end(), 0.0) / static_cast<double>(values.size());

@@ -73,7 +73,7 @@ struct Particle {
 };
 
 TEST_P(Driven, ComparesStructsMemberByMember) {
-  std::vector<Particle> particles(3, {1, 1.000244140625F, 7});
+  std::vector<Particle> particles{{}, {}, {1, 1.000244140625F, 7}};
   const auto move = [](Span<Particle> all) { cancel({&all[2].x, 1}, all[2].x, 1.00048828125F); };
   const ImmutableTaskGraph graph = TaskGraph("g").task("t", move, particles).snapshot();
   EXPECT_THAT(toString(compare(graph, {}, {GetParam()})),
