@@ -22,6 +22,7 @@ add_library(heddle_command STATIC
   src/process.cpp
   src/progress.cpp
   src/report.cpp
+  src/resume_file.cpp
   src/run_command.cpp
   src/sarif.cpp
   src/search.cpp

@@ -106,13 +106,18 @@ const BuiltTranslation& GpuKernel::translationOf(const protocol::TranslateReques
 const BuiltTranslation* GpuKernel::translationFor(const Range& range, const Launch& launch,
                                                   const std::vector<std::uint64_t>& terms) {
   const GpuDevice::Traits& traits = module_->device()->traits();
-  std::uint64_t starts = 0;
+  bool isUnsliceable = false;
   for (const Argument& argument : launch.arguments) {
-    if (const auto* array = std::get_if<BufferArgument>(&argument)) starts |= array->buffer.offset() - array->origin;
+    const auto* array = std::get_if<BufferArgument>(&argument);
+    if (array == nullptr) continue;
+    // OpenCL has no slice that starts at the end of its buffer, or before it.
+    const bool isOutside = array->origin != 0 && static_cast<std::uint64_t>(-array->origin) >= array->buffer.size();
+    isUnsliceable |=
+        (array->buffer.offset() - array->origin) % traits.sliceAlignment != 0 || (isOutside && traits.isOpenCl);
   }
   // A plan validates its launch with an empty window, before it has the buffers.
   const bool hasWindow = launch.window && launch.window->count > 0;
-  const bool needsShifts = hasWindow || starts % traits.sliceAlignment != 0;
+  const bool needsShifts = hasWindow || isUnsliceable;
   if (native_ != nullptr && !needsShifts && !launch.translates && !needsOwnMaths(launch)) return nullptr;
 
   protocol::TranslateRequest request{.vendorFunctions = launch.vendorFunctions.value_or(std::vector<std::string>()),

@@ -55,8 +55,11 @@ OpenClMemory::OpenClMemory(std::shared_ptr<OpenClContext> context, std::size_t b
   if (bytes == 0) return;
   const OpenClApi& api = openCl();
   const std::string action = fmt::format("allocate {} bytes{}", bytes, label.empty() ? "" : " for '" + label + "'");
-  whole_ = createOpenCl(action, api.clReleaseMemObject, api.clCreateBuffer, context_->get(), CL_MEM_READ_WRITE, bytes,
-                        nullptr);
+  // A CPU device's buffers lie in this process's heap, which a kernel that runs a little past one must not damage.
+  const bool isPadded =
+      (context_->info<cl_device_type>(CL_DEVICE_TYPE) & CL_DEVICE_TYPE_CPU) != 0 && bytes < (64 << 20);
+  whole_ = createOpenCl(action, api.clReleaseMemObject, api.clCreateBuffer, context_->get(), CL_MEM_READ_WRITE,
+                        bytes + (isPadded ? 4096 : 0), nullptr);
   // A wide pattern is much faster on a CPU.
   const std::array<std::uint64_t, 2> fillPattern{~0ULL, ~0ULL};
   requireOpenCl(api.clEnqueueFillBuffer(context_->housekeeping(), whole_.get(), fillPattern.data(),

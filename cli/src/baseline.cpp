@@ -109,6 +109,13 @@ bool Baseline::regresses(const Json& row) const {
   return maxSlowdown_ && saved != nullptr && noiseOf(row).first > *maxSlowdown_ * noiseOf(*saved).second;
 }
 
+bool Baseline::demands(const Json& record) const {
+  return maxSlowdown_ && std::ranges::any_of(rows_, [&](const Json& saved) {
+           return saved["device"] == record["device"] && saved["configuration"] == record["configuration"] &&
+                  saved["kernel"] == record.value("kernel", saved["kernel"]);
+         });
+}
+
 bool Baseline::judge(Json& results) const {
   if (path_.empty()) return false;
   bool isSlower = false;
@@ -119,6 +126,7 @@ bool Baseline::judge(Json& results) const {
       printToStandardError(fmt::format("note: the baseline has no row for {}\n", subjectOf(row)));
       continue;
     }
+    requireSameLaunch(row);
     if (!std::exchange(hasMatch, true) && saved->at("launch").empty())
       printToStandardError("note: the baseline does not say which launch it is of, so it is taken for this one\n");
     for (const char* key : {"kernel", "device_name"}) {

@@ -21,6 +21,9 @@ class Baseline {
   /// Whether a timed row is slower than --max-slowdown allows, beyond the noise of both.
   [[nodiscard]] bool regresses(const Json& row) const;
 
+  /// Whether --max-slowdown demands a time of what this record is of, since the baseline has one.
+  [[nodiscard]] bool demands(const Json& record) const;
+
   /// Adds the baseline's time to each row. Returns whether any is slower than --max-slowdown allows.
   bool judge(Json& results) const;
 

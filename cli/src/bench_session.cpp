@@ -157,7 +157,18 @@ int BenchSession::conclude(Json& answer, const std::string& title) {
       if (std::count(answer["findings"].begin(), answer["findings"].end(), finding) == 0)
         answer["findings"].push_back(finding);
     }
+    const std::string configuration = record["configuration"];
+    if (record.value("failed", false) && !record.contains("result") && !configuration.empty()) {
+      answer["failures"].push_back({{"device", record["device"]}, {"configuration", configuration}});
+      printToStandardError(fmt::format("error: with {} the launch fails on {}, so it has no time\n", configuration,
+                                       record["device"].get<std::string>()));
+    }
     if (!record.contains("refusal")) continue;
+    if (baseline_.demands(record)) {
+      printToStandardError(fmt::format("error: the baseline has a time for {}, which is now refused\n",
+                                       record.value("kernel", configuration)));
+      failed = true;
+    }
     refusals.push_back(
         {{"device", record["device"]}, {"configuration", record["configuration"]}, {"error", record["refusal"]}});
     if (record.contains("kernel")) refusals.back()["kernel"] = record["kernel"];

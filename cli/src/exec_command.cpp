@@ -104,6 +104,11 @@ void printSummary(const dropin::Tally& tally, const ExecOptions& options) {
   if (!settings.captureFolder.empty())
     printToStandardError(
         fmt::format("{} captured in '{}'\n", detail::plural(tally.captured, "launch", "es"), settings.captureFolder));
+  for (const std::string& pattern : settings.kernels) {
+    const auto matches = [&](const std::string& kernel) { return dropin::matchesKernel(pattern, kernel); };
+    if (settings.kernels.size() > 1 && std::ranges::none_of(tally.kernels, matches))
+      printToStandardError(fmt::format("note: --kernel '{}' matches no kernel that ran\n", pattern));
+  }
   if (tally.cutShort > 0)
     printToStandardError(fmt::format("note: an error cut {} short, which then failed\n",
                                      detail::plural(tally.cutShort, "launch", "es")));
@@ -166,6 +171,7 @@ int execCommand(ExecOptions options) {
   const std::vector<std::string> differing =
       wasInterrupted ? std::vector<std::string>() : explore(options, status, tally);
   printSummary(tally, options);
+  if (deviceRuns && wasInterrupted) deviceRuns->exitIfBusy(status);
   Json answer = describeRun(tally, settings, status);
   if (options.explore > 0) answer["differing_schedules"] = differing;
   std::vector<Finding> findings = tally.findings;

@@ -19,7 +19,10 @@ DeviceRuns::DeviceRuns(const ExecOptions& options, const std::filesystem::path& 
 }
 
 void DeviceRuns::start() {
-  thread_ = std::jthread([this] {
+  lastWords_.set(
+      "heddle: the command was ended; a kernel that writes outside its buffers on a device can do that, and --check "
+      "finds where\n");
+  served_ = std::async(std::launch::async, [this] {
     try {
       receiver_.serve(std::bind_front(&DeviceRuns::take, this));
     } catch (...) {
@@ -38,9 +41,16 @@ void DeviceRuns::take(dropin::SentLaunch launch) {
   if (diff_) diff_->add(std::move(launch));
 }
 
+void DeviceRuns::exitIfBusy(int status) {
+  receiver_.stop();
+  if (served_.wait_for(std::chrono::seconds(3)) == std::future_status::ready) return;
+  printToStandardError("heddle: a launch was still running on a device; --timeout names its kernel\n");
+  std::_Exit(status);
+}
+
 int DeviceRuns::conclude(const dropin::Tally& tally, Json& answer, std::vector<Finding>& findings) {
   receiver_.stop();
-  thread_.join();
+  served_.get();
   if (failure_) std::rethrow_exception(failure_);
   const std::string title = "heddle exec " + options_.program.front();
   std::vector<int> statuses;

@@ -1,8 +1,11 @@
 #pragma once
 
-#include <thread>
+#include <unistd.h>
+
+#include <future>
 
 #include "bench_session.hpp"
+#include "os/ending.hpp"
 #include "series_diff.hpp"
 
 namespace heddle::cli {
@@ -17,6 +20,9 @@ class DeviceRuns {
   ~DeviceRuns() { receiver_.stop(); }
 
   void start();
+
+  /// After an interruption. A kernel that hangs on a device can be stopped only by ending the process.
+  void exitIfBusy(int status);
 
   /// Once the program has ended: reports, adds to `answer` and to the findings for SARIF, and returns the exit status.
   int conclude(const dropin::Tally& tally, Json& answer, std::vector<Finding>& findings);
@@ -34,7 +40,8 @@ class DeviceRuns {
   bool gotAny_ = false;
   std::exception_ptr failure_;
   dropin::LaunchReceiver receiver_;
-  std::jthread thread_;
+  os::LastWords lastWords_{STDERR_FILENO};
+  std::future<void> served_;
 };
 
 }  // namespace heddle::cli

@@ -4,6 +4,7 @@
 
 #include <future>
 
+#include "process.hpp"
 #include "report.hpp"
 
 namespace heddle::cli {
@@ -15,10 +16,11 @@ Outcome runWithinTimeout(Workload& workload, const std::function<void(std::strin
   std::future<Outcome> ended = std::async(std::launch::async, [&] { return workload.run(print); });
   if (ended.wait_for(timeout) == std::future_status::ready) return ended.get();
   const std::string cause =
-      fmt::format("the kernel was still running on {} after {:g} s; the same on the emulator says where", device.id,
-                  std::chrono::duration<double>(timeout).count());
+      fmt::format("the kernel '{}' was still running on {} after {:g} s; the same on the emulator says where",
+                  workload.kernelName(), device.id, std::chrono::duration<double>(timeout).count());
   const int status = refuse(cause, answerStream() != stdout);
   std::fflush(answerStream());
+  endRunningProgram();
   std::_Exit(status);
 }
 

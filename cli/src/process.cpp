@@ -26,6 +26,7 @@ int outlive(pid_t child) {
   std::map<int, struct sigaction> earlier;
   for (const int signal : {SIGINT, SIGQUIT, SIGTERM, SIGHUP}) sigaction(signal, &passing, &earlier[signal]);
   const int status = os::waitFor(runningChild);
+  runningChild = 0;
   for (const auto& [signal, action] : earlier) sigaction(signal, &action, nullptr);
   return status;
 }
@@ -34,6 +35,10 @@ int outlive(pid_t child) {
 
 int runToItsEnd(std::vector<std::string> words, const os::Streams& streams) {
   return outlive(os::start(std::move(words), streams));
+}
+
+void endRunningProgram() {
+  if (runningChild != 0) kill(runningChild, SIGKILL);
 }
 
 void deleteAtAnyEnd(const std::filesystem::path& folder) {

@@ -15,7 +15,7 @@ constexpr std::size_t spreadFirst = 6;
 /// The model keeps this many, since its cost grows with their square.
 constexpr std::size_t mostModelled = 400;
 
-constexpr double lengthScale = 1.2;
+constexpr double lengthScale = 2.5;
 constexpr double noise = 0.01;
 
 /// Matérn's covariance of order 3/2.
@@ -47,7 +47,7 @@ void Search::tell(std::size_t candidate, std::optional<double> time) {
   row.push_back(pivot);
 }
 
-/// The standardised times, solved against the factor. Times above the median count as that, and so do failures:
+/// The standardised times, solved against the factor. Times above the upper quartile count as that, and so do failures:
 /// how slow the slow ones are says nothing of where the fastest is.
 std::vector<double> Search::weights(double& best) const {
   std::vector<double> known;
@@ -55,7 +55,7 @@ std::vector<double> Search::weights(double& best) const {
     if (time) known.push_back(*time);
   }
   std::ranges::sort(known);
-  const double cap = known.empty() ? 0 : known[known.size() / 2];
+  const double cap = known.empty() ? 0 : known[known.size() * 3 / 4];
   std::vector<double> values;
   for (const std::optional<double>& time : logTimes_) values.push_back(std::min(time.value_or(cap), cap));
   const double mean = std::accumulate(values.begin(), values.end(), 0.0) / static_cast<double>(values.size());

@@ -1,5 +1,8 @@
 #include "sweep.hpp"
 
+#include <cmath>
+#include <ranges>
+
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -27,6 +30,16 @@ bool builds(const LaunchOptions& options) try {
   return true;
 } catch (const Error&) {
   return false;
+}
+
+/// The logarithms of the work-items in a group, of the groups, and of all work-items.
+std::array<double, 3> logSizesOf(const SearchSpace& space, std::size_t point) try {
+  const Range range = rangeOf(space.at(point).options, false).value_or(Range{});
+  const auto logOf = [](const Extent& size) { return std::log1p(static_cast<double>(size[0] * size[1] * size[2])); };
+  const double group = logOf(range.local.value_or(Extent{}));
+  return {group, logOf(range.global) - group, logOf(range.global)};
+} catch (const Error&) {
+  return {};
 }
 
 }  // namespace
@@ -64,22 +77,29 @@ void SearchSpace::addAxis(const std::string& sweep) {
 }
 
 /// A name in a buffer's size makes another problem, with results of its own. But one that also shapes a group, as for a
-/// buffer of partial sums, is being tuned.
+/// buffer of partial sums, is being tuned, and so is one that only sizes scratch memory.
 void SearchSpace::findProblemSizes() {
   std::set<std::string> ofData;
+  std::set<std::string> ofWork = namesIn(options_.global + " " + options_.blocks);
   std::set<std::string> ofGroups = namesIn(options_.local + " " + options_.sharedBytesText);
   for (const std::vector<std::string>* specs : {&options_.arguments, &options_.symbols}) {
-    for (const std::string& spec : *specs)
+    for (const std::string& spec : *specs) {
+      const bool isBlank = spec.ends_with("]=0") || spec.ends_with("]=uninit");
       (detail::trimmed(spec).starts_with("local") ? ofGroups : ofData).merge(namesInShapes(spec));
+      if (!isBlank) ofWork.merge(namesIn(spec));
+    }
   }
   const NamedValues macros = valuesOfMacros(options_);
   for (std::size_t round = 0; round < macros.size(); ++round) {
     for (const auto& [name, value] : macros) {
-      if (ofData.contains(name)) ofData.merge(namesIn(value));
-      if (ofGroups.contains(name)) ofGroups.merge(namesIn(value));
+      for (std::set<std::string>* names : {&ofData, &ofWork, &ofGroups}) {
+        if (names->contains(name)) names->merge(namesIn(value));
+      }
     }
   }
-  for (Axis& axis : axes_) axis.sizesData = axis.isMacro && ofData.contains(axis.name) && !ofGroups.contains(axis.name);
+  for (Axis& axis : axes_)
+    axis.sizesData =
+        axis.isMacro && ofData.contains(axis.name) && ofWork.contains(axis.name) && !ofGroups.contains(axis.name);
 }
 
 /// A kernel may have a parameter `N` and be given `int=N`. It would not compile with N as a macro.
@@ -143,13 +163,29 @@ std::string SearchSpace::spell(std::size_t point, bool onlyProblem) const {
   return label;
 }
 
-std::vector<double> SearchSpace::coordinatesOf(std::size_t point) const {
-  std::vector<double> coordinates;
-  for (const Axis& axis : axes_) {
-    const auto place = static_cast<double>(&valueOf(axis, points_[point]) - axis.values.data());
-    if (axis.values.size() > 1) coordinates.push_back(place / static_cast<double>(axis.values.size() - 1));
+std::vector<std::string> SearchSpace::sweepsOf(std::size_t point) const {
+  std::vector<std::string> sweeps;
+  sweeps.reserve(axes_.size());
+  for (const Axis& axis : axes_) sweeps.push_back(axis.name + "=" + valueOf(axis, points_[point]));
+  return sweeps;
+}
+
+std::vector<std::vector<double>> SearchSpace::coordinatesOf(const std::vector<std::size_t>& points) const {
+  // The sizes decide a GPU's occupancy, so they tell more of a time than any one parameter does.
+  constexpr double weightOfSizes = 2.5;
+  std::vector<std::vector<double>> all;
+  for (const std::size_t point : points) {
+    std::vector<double>& coordinates = all.emplace_back();
+    for (const Axis& axis : axes_)
+      coordinates.push_back(static_cast<double>(&valueOf(axis, points_[point]) - axis.values.data()));
+    std::ranges::copy(logSizesOf(*this, point), std::back_inserter(coordinates));
   }
-  return coordinates;
+  for (std::size_t i = 0; i < all.front().size(); ++i) {
+    const auto [low, high] = std::ranges::minmax(all | std::views::transform([i](const auto& one) { return one[i]; }));
+    const double scale = high > low + 1e-9 ? (i < axes_.size() ? 1 : weightOfSizes) / (high - low) : 0;
+    for (std::vector<double>& coordinates : all) coordinates[i] = (coordinates[i] - low) * scale;
+  }
+  return all;
 }
 
 }  // namespace heddle::cli

@@ -24,8 +24,11 @@ class SearchSpace {
   /// Throws `Error` if its arithmetic has no value.
   [[nodiscard]] Configuration at(std::size_t point) const;
 
-  /// For each sweep, the place of the point's value in its list, from 0 to 1.
-  [[nodiscard]] std::vector<double> coordinatesOf(std::size_t point) const;
+  /// The --sweep options that give this point alone.
+  [[nodiscard]] std::vector<std::string> sweepsOf(std::size_t point) const;
+
+  /// For a search: of each point, the place of each value in its sweep, and the sizes of the launch.
+  [[nodiscard]] std::vector<std::vector<double>> coordinatesOf(const std::vector<std::size_t>& points) const;
 
  private:
   struct Axis {

@@ -6,7 +6,7 @@
 #include <random>
 
 #include "bench_results.hpp"
-#include "os/files.hpp"
+#include "resume_file.hpp"
 #include "search.hpp"
 
 namespace heddle::cli {
@@ -33,32 +33,21 @@ Budget parseBudget(const std::string& text, std::size_t candidates, std::size_t 
       text, problem.what()));
 }
 
-/// All that decides what a record holds, but for the sweeps: a later run may widen those.
-Json subjectOfTuning(const LaunchOptions& options, const BenchOptions& bench) {
-  const auto digestOf = [](const std::string& text) {
-    return Elements{ScalarType::UChar, std::as_bytes(std::span(text))}.digest();
-  };
-  const EmulatorOptions& emulator = options.emulator;
-  return {{"source", digestOf(os::readFile(options.file))},
-          {"kernel", options.kernel},
-          {"range", {options.global, options.blocks, options.local, options.offset, options.sharedBytesText}},
-          {"arguments", {options.arguments, options.symbols, options.dataSeed}},
-          {"build options",
-           {options.macros, options.includeFolders, options.buildOptions, options.translates, options.exact}},
-          {"rules for the results",
-           {options.expectations, options.tolerances, options.ignored, options.unordered, bench.verifies}},
-          {"way of timing",
-           {bench.coldCache, options.checks.has_value(), emulator.engine, emulator.threads,
-            emulator.subGroupSize.value_or(0), emulator.fuse}}};
-}
-
 class Tuner {
  public:
   Tuner(const LaunchOptions& options, const BenchOptions& bench, const std::vector<Device>& devices,
         BenchSession& session)
-      : options_(options), bench_(bench), devices_(devices), session_(session), space_(options, bench) {
+      : options_(options),
+        bench_(bench),
+        devices_(devices),
+        session_(session),
+        space_(options, bench),
+        file_(options, bench) {
     for (std::size_t point = 0; point < space_.size(); ++point) problems_[space_.problemOf(point)].push_back(point);
     if (!bench.budget.empty()) parseBudget(bench.budget, 1, 1);
+    if (problems_.size() > 1 && bench.verifies)
+      printToStandardError(fmt::format(
+          "note: '{}' sizes the data, so each such size has its own results and its own best\n", space_.problemOf(0)));
     if (!bench.resumeFile.empty()) resume();
   }
 
@@ -89,10 +78,7 @@ class Tuner {
     std::shuffle(points.begin() + 1, points.end(),
                  std::mt19937_64());  // NOLINT(cert-msc32-c,cert-msc51-cpp,bugprone-random-generator-seed)
     points.resize(std::min(points.size(), mostCandidates));
-    std::vector<std::vector<double>> candidates;
-    std::ranges::transform(points, std::back_inserter(candidates),
-                           [&](std::size_t point) { return space_.coordinatesOf(point); });
-    Search search(std::move(candidates));
+    Search search(space_.coordinatesOf(points));
     std::uint64_t tried = 0;
     for (std::size_t i = 0; i < points.size(); ++i) {
       if (!records_.contains({points[i], device})) continue;
@@ -114,20 +100,24 @@ class Tuner {
     // A device may refuse some points of a sweep, which must not end the sweep.
     try {
       restoreStandard(space_.problemOf(point), device);
-      record = session_.attempt(space_.at(point), devices_[device]);
+      const Configuration configuration = space_.at(point);
+      record = session_.attempt(configuration, devices_[device]);
+      file_.noteFilesOf(configuration.options, info);
     } catch (const DeviceFailure&) {
       throw;
     } catch (const Error& refusal) {
       if (bench_.sweeps.empty()) throw;
       record["refusal"] = refusal.what();
     }
-    record["device_name"] = info.name;
-    Json& kept = *(records_[{point, device}] = &kept_.emplace_back(std::move(record)));
-    save();
+    record.update(
+        {{"device_name", info.name}, {"problem", space_.problemOf(point)}, {"sweeps", space_.sweepsOf(point)}});
+    Json& kept = file_.add(std::move(record));
+    records_[{point, device}] = &kept;
+    file_.save();
     return kept;
   }
 
-  /// A large launch is checked only if it wins. Returns false if that has ruled a winner out.
+  /// A large launch is checked only if it wins or ties. Returns false if that has ruled a winner out.
   bool checkWinners() {
     Json all = Json::array();
     for (const auto& [key, record] : records_) all.push_back(*record);
@@ -135,55 +125,42 @@ class Tuner {
     auto row = results.begin();
     bool allPass = true;
     for (const auto& [key, record] : records_) {
-      if (!record->contains("result") || !(*row++)["best"] || record->contains("findings")) continue;
+      if (!record->contains("result")) continue;
+      const Json& own = *row++;
+      if (!(own["best"] || own["tie"]) || record->contains("findings")) continue;
       allPass = session_.passesChecks(space_.at(key.first), *record, true) && allPass;
-      save();
+      file_.save();
     }
     return allPass;
   }
 
+  /// The standard of an earlier run holds, even if this one's sweeps leave it out.
   void restoreStandard(const std::string& problem, std::size_t device) {
     const auto standard = standards_.find(problem);
     if (standard == standards_.end() || session_.verifier().hasStandard(problem)) return;
-    const Configuration configuration = space_.at(standard->second);
+    Configuration configuration = SearchSpace(options_, {.sweeps = standard->second}).at(0);
+    configuration.problem = problem;
     session_.verifier().setStandard(
         configuration,
         experimentOf(configuration.options)(bench_.verifies ? emulator(options_.emulator) : devices_[device], {}));
   }
 
-  void resume() try {
-    subject_ = subjectOfTuning(options_, bench_);
-    if (!std::filesystem::exists(bench_.resumeFile)) return save();
-    const Json saved = Json::parse(os::readFile(bench_.resumeFile));
-    if (saved.at("format").get<int>() > benchFormat) throw Error("a later version of Heddle saved it");
-    for (const auto& [key, value] : subject_.items()) {
-      if (saved.at("subject").at(key) != value) throw Error(fmt::format("it differs from this run in its {}", key));
-    }
+  void resume() {
     std::map<std::string, std::size_t> points;
     for (std::size_t point = 0; point < space_.size(); ++point) points.emplace(space_.labelOf(point), point);
-    for (const Json& record : saved.at("records")) {
-      Json& kept = kept_.emplace_back(record);
+    file_.open([&](Json& record) {
       const auto point = points.find(record.at("configuration"));
       const auto device = std::ranges::find(devices_, record.at("device").get<std::string>(),
                                             [](const Device& one) { return one.info().id; });
-      if (point != points.end() && record.value("is_standard", false))
-        standards_[space_.problemOf(point->second)] = point->second;
-      if (point == points.end() || device == devices_.end()) continue;
+      if (record.value("is_standard", false)) standards_.emplace(record.at("problem"), record.at("sweeps"));
+      if (point == points.end() || device == devices_.end()) return;
       if (record.at("device_name") != device->info().name)
         throw Error(fmt::format("its {} is another device", device->info().id));
-      records_[{point->second, device - devices_.begin()}] = &kept;
-    }
-    printToStandardError(
-        fmt::format("note: {} taken from '{}'\n", detail::plural(records_.size(), "result"), bench_.resumeFile));
-  } catch (const std::exception& problem) {
-    throw Error(
-        fmt::format("cannot resume from '{}': {}; name another file, or delete it", bench_.resumeFile, problem.what()));
-  }
-
-  void save() const {
-    if (bench_.resumeFile.empty()) return;
-    const Json file{{"format", benchFormat}, {"subject", subject_}, {"records", kept_}};
-    os::saveFile(bench_.resumeFile, {file.dump(-1, ' ', false, Json::error_handler_t::replace), "\n"});
+      records_[{point->second, device - devices_.begin()}] = &record;
+    });
+    if (!records_.empty())
+      printToStandardError(
+          fmt::format("note: {} taken from '{}'\n", detail::plural(records_.size(), "result"), bench_.resumeFile));
   }
 
   const LaunchOptions& options_;
@@ -192,10 +169,9 @@ class Tuner {
   BenchSession& session_;
   SearchSpace space_;
   std::map<std::string, std::vector<std::size_t>> problems_;
-  Json subject_;
-  std::deque<Json> kept_;  // All that the file holds, even of configurations that this run leaves out.
+  ResumeFile file_;
   std::map<std::pair<std::size_t, std::size_t>, Json*> records_;  // By point and device.
-  std::map<std::string, std::size_t> standards_;                  // Those of an earlier run.
+  std::map<std::string, std::vector<std::string>> standards_;     // The sweeps of an earlier run's.
 };
 
 }  // namespace

@@ -63,16 +63,16 @@ bool Session::isChosen(const std::string& kernel) const {
          });
 }
 
-bool Session::captureIfDue(const Module& module, const Kernel& kernel, const Launch& launch,
-                           const AllocationFinder& allocationAt) {
+Session::Taken Session::captureIfDue(const Module& module, const Kernel& kernel, const Launch& launch,
+                                     const AllocationFinder& allocationAt) {
   const std::string& kernelName = kernel.info().name;
   ++launches_;
-  if (!settings.takesLaunches() || !isChosen(kernelName)) return false;
+  if (!settings.takesLaunches() || !isChosen(kernelName)) return {};
   SentLaunch taken{kernelName, ++launchesByKernel_[kernelName], launches_};
   const bool isSaved = !settings.captureFolder.empty() && taken.number >= settings.firstCaptured &&
                        taken.number <= settings.lastCaptured;
   const bool isSent = taken.number >= settings.firstSent && taken.number <= settings.lastSent;
-  if (!isSaved && !isSent) return false;
+  if (!isSaved && !isSent) return {};
   const OwnAllocations own;
   try {
     Capture& held = taken.capture.emplace(capture(module, kernel, launch, device, allocationAt));
@@ -84,17 +84,31 @@ bool Session::captureIfDue(const Module& module, const Kernel& kernel, const Lau
     taken.refusal = fmt::format("cannot capture '{}': {}", kernelName, problem.what());
     if (isSaved) journal.fail(taken.refusal);
   }
-  try {
-    if (isSent) sendLaunch(folder, taken);
-  } catch (const Error& problem) {
-    journal.fail(fmt::format("cannot hand a launch of '{}' to `heddle exec`: {}", kernelName, problem.what()));
+  const bool isCaptured = isSaved && taken.refusal.empty();
+  return {isCaptured, isSent ? std::optional(std::move(taken)) : std::nullopt};
+}
+
+void Session::send(SentLaunch launch, const Outcome& outcome) try {
+  const OwnAllocations own;
+  const auto strays = [](const Finding& finding) {
+    return finding.severity == Severity::Error && finding.kind == FindingKind::OutOfBounds;
+  };
+  if (std::ranges::any_of(outcome.findings, strays)) {
+    launch.capture.reset();
+    launch.refusal = "it was not tried, since it reaches outside its buffers, and might end the device's process";
   }
-  return isSaved && taken.refusal.empty();
+  sendLaunch(folder, launch);
+} catch (const Error& problem) {
+  journal.fail(fmt::format("cannot hand a launch of '{}' to `heddle exec`: {}", launch.kernel, problem.what()));
 }
 
 std::filesystem::path Session::pathForCapture(const std::string& kernel, std::uint64_t number) {
-  std::string name = fmt::format("{}-{}", fileNameFor(kernel), number);
-  if (const unsigned namesakes = capturesByFile_[name]++; namesakes > 0) name += fmt::format(".{}", namesakes + 1);
+  const std::string stem = fmt::format("{}-{}", fileNameFor(kernel), number);
+  std::string name = stem;
+  // A folder claims the name among all the processes of the run.
+  std::error_code problem;
+  for (unsigned next = 2; !std::filesystem::create_directory(folder / ("capture-" + name), problem) && !problem; ++next)
+    name = fmt::format("{}.{}", stem, next);
   return std::filesystem::path(settings.captureFolder) / name.append(captureExtension);
 }
 
@@ -125,7 +139,7 @@ Outcome Session::launch(const Module& module, const Kernel& kernel, Launch& laun
       journal.addSoFar(name, finding);
     };
   }
-  const bool isCaptured = captureIfDue(module, kernel, launch, allocationAt);
+  Taken taken = captureIfDue(module, kernel, launch, allocationAt);
   journal.beginLaunch(name);
   Outcome outcome;
   try {
@@ -135,7 +149,8 @@ Outcome Session::launch(const Module& module, const Kernel& kernel, Launch& laun
     journal.fail(problem.what());
     throw;
   }
-  journal.endLaunch(name, outcome, isCaptured);
+  journal.endLaunch(name, outcome, taken.isSaved);
+  if (taken.toSend) send(std::move(*taken.toSend), outcome);
   for (Finding& finding : outcome.findings) {
     nameKernel(finding);
     // The defect is in the arguments, so the launch is part of it, and a comment there can accept it.

@@ -6,6 +6,7 @@
 #include "session/capturing.hpp"
 
 #include <heddle/detail/command_order.hpp>
+#include "exchange/launch_channel.hpp"
 #include "session/journal.hpp"
 #include "session/regions.hpp"
 
@@ -68,14 +69,19 @@ class Session {
 
  private:
   [[nodiscard]] bool isChosen(const std::string& kernel) const;
-  bool captureIfDue(const Module& module, const Kernel& kernel, const Launch& launch,
-                    const AllocationFinder& allocationAt);
+  struct Taken {
+    bool isSaved = false;
+    std::optional<SentLaunch> toSend{};
+  };
+  Taken captureIfDue(const Module& module, const Kernel& kernel, const Launch& launch,
+                     const AllocationFinder& allocationAt);
 
+  void send(SentLaunch launch, const Outcome& outcome);
   std::filesystem::path pathForCapture(const std::string& kernel, std::uint64_t number);
 
   std::uint64_t launches_ = 0;
   std::map<std::string, std::uint64_t> launchesByKernel_;
-  std::map<std::string, unsigned> capturesByFile_;
+
   std::mutex checkedMutex_;
   std::map<std::string, std::uint64_t> checkedByKernel_;
 };

@@ -76,6 +76,32 @@ TEST_F(Tuning, ASearchKeepsToItsBudgetAndResumes) {
   EXPECT_THAT(small(sweep + "4 --data-seed 1").err, mentions({"cannot resume", "its arguments"}));
 }
 
+TEST_F(Tuning, AResumedSweepKeepsItsStandardAndNoticesAChangedHeader) {
+  writeScratch("h.h", "");
+  writeScratch("k.cl", "#include \"h.h\"\nkernel void k(global int* x, int n) { x[get_global_id(0)] = WAY / 4; }");
+  EXPECT_EQ(small("--sweep WAY=1,2 --resume kept.json").status, 0);
+  const CommandResult shifted = small("--sweep WAY=2,4 --resume kept.json");
+  EXPECT_THAT(labelsIn(shifted, "best"), testing::ElementsAre("WAY=2"));
+  EXPECT_THAT(shifted.err, mentions({"1 result taken", "WAY=4 gives other results than WAY=1"}));
+  writeScratch("h.h", "#undef WAY\n#define WAY 0\n");
+  EXPECT_THAT(small("--sweep WAY=1,2 --resume kept.json").out, mentions({"h.h' has changed"}));
+}
+
+TEST_F(Tuning, ANameThatOnlySizesScratchMemoryIsTuned) {
+  writeScratch("k.cl", "kernel void k(global int* x, int n, global int* s) { x[get_global_id(0)] = s[0] + WAY / 4; }");
+  EXPECT_THAT(small("--arg 'int[WAY]=0' --ignore s --sweep WAY=1,4").err, mentions({"WAY=4 gives other results"}));
+}
+
+TEST_F(Tuning, AConfigurationThatFailsOrNoLongerBuildsIsNamed) {
+  EXPECT_THAT(small("--sweep WAY=0,1 --expect 'x=int[8]=7'").err, mentions({"with WAY=1 the launch fails"}));
+  writeScratch("k.cl", "kernel void k(global int* x, int n) {}");
+  writeScratch("old.json", small("--sweep WAY=0,1").out);
+  writeScratch("k.cl", "kernel void k(global int* x, int n) { int a[WAY ? -1 : 1]; }");
+  const CommandResult result = small("--sweep WAY=0,1 --baseline old.json --max-slowdown 1e9");
+  EXPECT_EQ(result.status, 1);
+  EXPECT_THAT(result.err, mentions({"a time for WAY=1, which is now refused"}));
+}
+
 TEST_F(Tuning, ABaselineOfAnotherLaunchIsRefusedAndARegressionFails) {
   nlohmann::json saved = nlohmann::json::parse(small("-DWAY=0").out);
   const auto judged = [&](double time, const std::string& launch) {

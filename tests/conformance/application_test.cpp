@@ -81,6 +81,32 @@ TEST_P(Application, AMappedArrayIsItsSourcesMemory) {
   EXPECT_EQ(plan.getCurrentDeviceMemoryUsage(), 16);
 }
 
+TEST_P(Application, AMappedArrayFollowsItsSourceThroughSwapsAndMappings) {
+  std::vector<int> now{1};
+  std::vector<int> next{0};
+  std::vector<int> near{0};
+  std::vector<int> far{0};
+  std::vector<int> out{0};
+  ExecutionPlan plan = planOf(TaskGraph("a").task("t", addOneInto, now, next).swapOnDevice(now, next),
+                              TaskGraph("b")
+                                  .task("t", addOneInto, near, out)
+                                  .task("u", addOneInto, far, out)
+                                  .transferToHost(EveryExecution, out));
+  plan.mapOnDeviceMemoryRegion(far, near, 0, 1, 1).mapOnDeviceMemoryRegion(near, now, 0, 0, 1);
+  EXPECT_THROW(plan.mapOnDeviceMemoryRegion(now, far, 0, 1, 0), Error);
+  for (const int expected : {3, 4, 5}) {
+    plan.execute();
+    EXPECT_EQ(out[0], expected);
+  }
+}
+
+TEST(Vectors, ALengthOverflowsOnlyWhereItMust) {
+  for (const float unit : {0x1p-147F, 0x1p-80F, 1.0F, 0x1p70F, 0x1p125F})
+    EXPECT_EQ(length(Float2{3 * unit, 4 * unit}), 5 * unit);
+  for (const double unit : {0x1p-1070, 0x1p1020}) EXPECT_EQ(length(Vec<double, 2>{3 * unit, 4 * unit}), 5 * unit);
+  EXPECT_EQ(length(Vec<half, 2>{300, 400}), 500);
+}
+
 TEST_P(Application, AnAsynchronousExecutionReadsItsValuesAtOnceAndTheNextWaitsForIt) {
   std::vector<int> values(1000);
   int step = 3;

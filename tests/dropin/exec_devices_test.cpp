@@ -51,6 +51,27 @@ TEST_F(ExecOnDevice, EveryLaunchAgreesFromTheEmulatorsInputsAndPrintsOnce) {
   EXPECT_THAT(readFile(scratchFolder() / "page.html"), mentions({"heddle exec --diff", "nodes.value", "rounds"}));
 }
 
+TEST_F(ExecOnDevice, APointerMayBeAnArraysEndButAStrayLaunchIsNotTried) {
+  const std::string source = writeSharedScratch("ends.cu", R"(
+    __global__ void fill(int* at, int* end) { for (; at < end; ++at) *at = 7; }
+    __global__ void last(int* end, int by) { end[-by] = 8; }
+    int main(int argc, char**) {
+      int* a;
+      cudaMalloc(&a, 1024);
+      fill<<<1, 1>>>(a, a + 256), last<<<1, 1>>>(a + 256, argc > 1 ? 258 : 1);
+      cudaFree(a);
+    })");
+  ASSERT_EQ(shell("heddle cc '" + source + "' -o ends").status, 0);
+  EXPECT_THAT(shell("heddle exec --diff " + device_ + " -- ./ends").err, mentions({"agrees with the emulator in 2"}));
+  EXPECT_THAT(shell("heddle exec --check --diff " + device_ + " -- ./ends stray").err,
+              mentions({"out-of-bounds", "it was not tried", "the other kernels agree, in 1 launch"}));
+}
+
+TEST_F(ExecOnDevice, TheCapturesOfTwoProcessesAreBothKept) {
+  ASSERT_EQ(shell("heddle exec --capture both --kernel settle -- sh -c './app; ./app'").status, 0);
+  EXPECT_EQ(shell("ls both").out, "settle-1.2.heddle\nsettle-1.heddle\n");
+}
+
 TEST_F(ExecOnDevice, NamesTheFirstLaunchThatDiffersAndAFolderGivesTheSame) {
   for (const std::string& command :
        {"exec --json --capture taken --launches 1-4 --diff " + device_ + " -- ./app cancel",

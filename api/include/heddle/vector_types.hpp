@@ -141,15 +141,25 @@ constexpr T dot(const Vector<T, Lanes>& a, const Vector<T, Lanes>& b) {
   return sum;
 }
 
-/// The square root of `dot(a, a)`, which may overflow before the length itself would.
+/// It overflows only if the length itself does.
 template <class T, int Lanes>
 T length(const Vector<T, Lanes>& a) {
   static_assert(!std::is_integral_v<T>, "only a vector of floats has a length");
-  if constexpr (std::is_same_v<T, double>) {
-    return __builtin_sqrt(dot(a, a));
-  } else {
-    return __builtin_sqrtf(dot(a, a));
-  }
+  using Wide = std::conditional_t<std::is_same_v<T, double>, double, float>;
+  const auto scaledBy = [&](Wide scale) {
+    Wide squares = 0;
+    for (int lane = 0; lane < Lanes; ++lane) squares += (a[lane] * scale) * (a[lane] * scale);
+    if constexpr (std::is_same_v<T, double>)
+      return __builtin_sqrt(squares) / scale;
+    else
+      return __builtin_sqrtf(squares) / scale;
+  };
+  // Powers of two bring the squares into range, and change no digit.
+  constexpr auto huge = static_cast<Wide>(std::is_same_v<T, double> ? 0x1p480 : 0x1p48);
+  constexpr auto step = static_cast<Wide>(std::is_same_v<T, double> ? 0x1p600 : 0x1p90);
+  const Wide plain = scaledBy(1);
+  if (plain > huge) return scaledBy(1 / step);
+  return plain < 1 / huge ? scaledBy(step) : plain;
 }
 
 template <class T, int Lanes>

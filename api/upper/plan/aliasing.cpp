@@ -67,12 +67,12 @@ void Plan::map(const HostData& destination, const HostData& source, std::size_t 
     throw Error(fmt::format("cannot map {} bytes from element {} of '{}', which has {} of {} bytes each",
                             destination.bytes, offset, from.array->label(), elements, source.elementSize));
   }
-  if (to.host.size() != to.array->host().size() || to.array == from.array)
+  if (to.host.size() != to.array->host().size() || to.array == from.array || from.array->follows(*to.array))
     throw Error(fmt::format("cannot map a part of '{}'; the destination must be a whole array, and not the source",
                             to.array->label()));
   unplaceArrays();
   sendFirstContents(*from.array);
-  to.array->mapOnto(*from.array, from.offset() + offset * source.elementSize);
+  to.array->mapOnto(*from.array, from.offset() - from.array->start() + offset * source.elementSize);
 }
 
 }  // namespace heddle::detail

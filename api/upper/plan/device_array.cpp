@@ -22,26 +22,28 @@ std::vector<std::span<std::byte>> without(const std::vector<std::span<std::byte>
 }
 
 void DeviceArray::swapWith(DeviceArray& other) {
+  // Two arrays of one size, of which one follows the other, are the same memory.
+  if (follows(other) || other.follows(*this)) return;
   std::swap(storage_, other.storage_);
   std::swap(start_, other.start_);
-  std::swap(isMapped_, other.isMapped_);
+  std::swap(source_, other.source_);
 }
 
 void DeviceArray::mapOnto(const DeviceArray& other, std::size_t start) {
-  storage_ = other.storage_;
+  storage_.reset();
   start_ = start;
-  isMapped_ = true;
+  source_ = &other;
 }
 
 bool DeviceArray::agreesWithHost(Port& port) const {
   std::vector<std::byte> contents(host_.size());
-  storage_->read(contents, start_, port, "");
+  storage().read(contents, start(), port, "");
   return std::ranges::equal(contents, host_);
 }
 
 std::function<void()> DeviceArray::checkpoint(Port& port) {
-  return [this, place = std::tuple(storage_, start_, isMapped_), restore = storage_->checkpoint(port)] {
-    std::tie(storage_, start_, isMapped_) = place;
+  return [this, place = std::tuple(storage_, start_, source_), restore = storage().checkpoint(port)] {
+    std::tie(storage_, start_, source_) = place;
     restore();
   };
 }

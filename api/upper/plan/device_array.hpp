@@ -18,15 +18,20 @@ class DeviceArray {
   [[nodiscard]] std::span<std::byte> host() const { return host_; }
   [[nodiscard]] const std::string& label() const { return label_; }
   [[nodiscard]] const std::string& name() const { return name_; }
-  [[nodiscard]] Storage& storage() const { return *storage_; }
+  [[nodiscard]] Storage& storage() const { return isMapped() ? source_->storage() : *storage_; }
 
   /// Where it starts in its storage.
-  [[nodiscard]] std::size_t start() const { return start_; }
-  [[nodiscard]] bool isMapped() const { return isMapped_; }
+  [[nodiscard]] std::size_t start() const { return isMapped() ? source_->start() + start_ : 0; }
+  [[nodiscard]] bool isMapped() const { return source_ != nullptr; }
+
+  /// Whether it is mapped onto the other, directly or through further arrays.
+  [[nodiscard]] bool follows(const DeviceArray& other) const {
+    return isMapped() && (source_ == &other || source_->follows(other));
+  }
 
   void swapWith(DeviceArray& other);
 
-  /// From now on it is the bytes of the other's storage from this one on.
+  /// From now on it is the other's bytes from this one on, whatever that is later swapped with or mapped onto.
   void mapOnto(const DeviceArray& other, std::size_t start);
 
   /// Whether a fetch would change nothing.
@@ -40,8 +45,8 @@ class DeviceArray {
   std::string label_;
   std::string name_;
   std::shared_ptr<Storage> storage_;
-  std::size_t start_ = 0;
-  bool isMapped_ = false;
+  const DeviceArray* source_ = nullptr;
+  std::size_t start_ = 0;  // In the source.
 };
 
 /// A part of a `DeviceArray`.

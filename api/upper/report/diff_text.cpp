@@ -93,8 +93,11 @@ std::string toString(const DeviceComparison& comparison, bool inColor) {
     text = fmt::format("note: to be exact, {} runs a translation, since {}\n", comparison.device,
                        comparison.translationReason);
   if (comparison.agrees()) {
-    return fmt::format("{}{} agrees with the emulator{}\n", text, subject,
-                       comparison.launches > 1 ? fmt::format(" in {} launches", comparison.launches) : "");
+    return fmt::format("{}{} agrees with the emulator{}{}\n", text, subject,
+                       comparison.launches > 1 ? fmt::format(" in {} launches", comparison.launches) : "",
+                       comparison.errors.empty() && comparison.launches == 1
+                           ? ", but no buffer was compared: each is const or ignored"
+                           : "");
   }
   if (comparison.failure.empty()) {
     text += fmt::format("{} differs from the emulator{}\n", subject, place.empty() ? "" : ", first in " + place);
@@ -132,6 +135,11 @@ std::string toString(const Comparison& comparison, bool inColor) {
     if (sum.differingLaunches > 0 && sum.launches > 1)
       text += fmt::format("{}: {} of {} launches {}\n", sum.device, sum.differingLaunches, sum.launches,
                           sum.differingLaunches == 1 ? "differs" : "differ");
+    std::uint64_t agreeing = 0;
+    for (const DeviceComparison& row : comparison.kernels)
+      agreeing += row.device == sum.device && row.agrees() ? row.launches : 0;
+    if (sum.isRefused && agreeing > 0)
+      text += fmt::format("{}: the other kernels agree, in {}\n", sum.device, detail::plural(agreeing, "launch", "es"));
   }
   if (comparison.trials > 1)
     text += comparison.agrees() ? fmt::format("all {} trials pass\n", comparison.trials)
