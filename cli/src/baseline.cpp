@@ -130,7 +130,7 @@ bool Baseline::judge(Json& results) const {
     if (!std::exchange(hasMatch, true) && saved->at("launch").empty())
       printToStandardError("note: the baseline does not say which launch it is of, so it is taken for this one\n");
     for (const char* key : {"kernel", "device_name"}) {
-      if (saved->at(key) != row[key] && saved->at(key) != "")
+      if (saved->at(key) != row[key] && !saved->at(key).get<std::string>().empty())
         printToStandardError(fmt::format("note: the baseline is of the {} '{}'\n",
                                          key == std::string_view("kernel") ? key : "device",
                                          saved->at(key).get<std::string>()));

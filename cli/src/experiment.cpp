@@ -52,7 +52,7 @@ Observation observe(const LaunchOptions& options, Workload& workload, Outcome ou
   std::vector<Buffer> pointees;
   for (const NamedBuffer& named : workload.buffers()) pointees.push_back(named.buffer);
   for (const Symbol& variable : workload.symbols()) pointees.push_back(variable.buffer);
-  return {observe(workload.queue(), resultsOf(options, workload), pointees), std::move(outcome),
+  return {observeResults(workload.queue(), resultsOf(options, workload), pointees), std::move(outcome),
           workload.kernel().info().approximations};
 }
 

@@ -190,7 +190,8 @@ void Report::conclude() const {
 
 void Report::dump(const NamedBuffer& buffer) {
   if (!buffer.isOfStructs) return dump(buffer.name, workload_.fetch(buffer).elements());
-  for (const ObservedArray& member : observe(workload_.queue(), {{buffer.name, buffer.buffer, buffer.declaration}}, {}))
+  for (const ObservedArray& member :
+       observeResults(workload_.queue(), {{buffer.name, buffer.buffer, buffer.declaration}}, {}))
     dump(member.name, member.elements());
 }
 

@@ -57,12 +57,14 @@ std::vector<double> Search::weights(double& best) const {
   std::ranges::sort(known);
   const double cap = known.empty() ? 0 : known[known.size() * 3 / 4];
   std::vector<double> values;
+  values.reserve(logTimes_.size());
   for (const std::optional<double>& time : logTimes_) values.push_back(std::min(time.value_or(cap), cap));
   const double mean = std::accumulate(values.begin(), values.end(), 0.0) / static_cast<double>(values.size());
   for (double& value : values) value -= mean;
   const double deviation = std::max(std::sqrt(dotProduct(values, values) / static_cast<double>(values.size())), 1e-9);
   best = std::ranges::min(values) / deviation;
   std::vector<double> solved;
+  solved.reserve(values.size());
   for (std::size_t i = 0; i < values.size(); ++i)
     solved.push_back((values[i] / deviation - dotProduct(solved, factor_[i])) / factor_[i][i]);
   return solved;

@@ -25,7 +25,7 @@ fs::path cacheFolder() {
   const fs::path root = cacheRoot();
   if (root.empty()) return {};
   // A folder of our own inside the named one, so that eviction can never delete a user's files.
-  const fs::path folder = root / fmt::format("kernels-{}", geteuid());
+  fs::path folder = root / fmt::format("kernels-{}", geteuid());
   std::error_code ignored;
   fs::create_directories(root, ignored);
   mkdir(folder.c_str(), S_IRWXU);

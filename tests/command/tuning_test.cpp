@@ -133,6 +133,7 @@ TEST(Ties, AreTheEligibleRowsWithinTheNoiseOfTheBest) {
 
 TEST(Search, FindsTheBottomOfABowlWithHolesInATenthOfTheTrials) {
   std::vector<std::vector<double>> points;
+  points.reserve(512);
   for (int i = 0; i < 512; ++i) points.push_back({(i & 7) / 7.0, (i >> 3 & 7) / 7.0, (i >> 6) / 7.0});
   cli::Search search(points);
   double best = 9;

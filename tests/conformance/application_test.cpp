@@ -100,6 +100,19 @@ TEST_P(Application, AMappedArrayFollowsItsSourceThroughSwapsAndMappings) {
   }
 }
 
+namespace own {
+void normalize(Span<float> values) { values[0] = 1; }
+}  // namespace own
+
+TEST(Vectors, TheirFunctionsLeaveAKernelOfTheSameNameUnambiguous) {
+  using namespace own;
+  std::vector<float> values{5};
+  ExecutionPlan(TaskGraph("g").task("t", normalize, values).transferToHost(EveryExecution, values).snapshot())
+      .withDevice(emulator())
+      .execute();
+  EXPECT_EQ(values[0], 1);
+}
+
 TEST(Vectors, ALengthOverflowsOnlyWhereItMust) {
   for (const float unit : {0x1p-147F, 0x1p-80F, 1.0F, 0x1p70F, 0x1p125F})
     EXPECT_EQ(length(Float2{3 * unit, 4 * unit}), 5 * unit);

@@ -56,7 +56,9 @@ void expectAgreement(const LaunchDescription& launch, const Device& device) {
   const auto ignore = [](std::string_view) {};
   Workload workload(options, emulator(options.emulator), ignore);
   const DeviceComparison comparison =
-      compare(cli::experimentOf(options), cli::observe(options, workload, workload.run(ignore)), {device}, {.emulator = options.emulator}).devices.front();
+      compare(cli::experimentOf(options), cli::observe(options, workload, workload.run(ignore)), {device},
+              {.emulator = options.emulator})
+          .devices.front();
   // A device may fuse, and some results magnify that past any tolerance.
   EXPECT_TRUE(comparison.agrees() || (!options.exact && comparison.cause == Cause::FusedMultiplyAdd))
       << (options.exact ? "exact: " : "") << toString(comparison);

@@ -206,8 +206,8 @@ struct ResultBuffer {
 void applyProbe(const Probe& probe, const std::vector<ResultBuffer>& results, Launch& launch);
 
 /// Reads the buffers. A pointer into one of `pointees` gets a value that is the same on every device.
-std::vector<ObservedArray> observe(Queue& queue, const std::vector<ResultBuffer>& results,
-                                   const std::vector<Buffer>& pointees);
+std::vector<ObservedArray> observeResults(Queue& queue, const std::vector<ResultBuffer>& results,
+                                          const std::vector<Buffer>& pointees);
 
 /// Runs something on a device, from the same inputs each time.
 using Experiment = std::function<Observation(const Device&, const Probe&)>;

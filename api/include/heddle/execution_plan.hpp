@@ -197,7 +197,7 @@ class ExecutionPlan {
   /// The two arrays exchange their contents on the device, with no copy. They must be whole arrays of one size.
   template <HostArray First, HostArray Second>
   ExecutionPlan& swapOnDevice(First&& first, Second&& second) {
-    return swap(detail::hostData(std::forward<First>(first)), detail::hostData(std::forward<Second>(second)));
+    return swapArrays(detail::hostData(std::forward<First>(first)), detail::hostData(std::forward<Second>(second)));
   }
 
   /// From now on, `destination` in the graph of index `toGraph` is the device memory of `source` in `fromGraph`, from
@@ -229,7 +229,7 @@ class ExecutionPlan {
   [[nodiscard]] detail::Plan& idle() const;
 
   ExecutionPlan& send(const std::vector<detail::HostData>& arrays);
-  ExecutionPlan& swap(const detail::HostData& first, const detail::HostData& second);
+  ExecutionPlan& swapArrays(const detail::HostData& first, const detail::HostData& second);
   ExecutionPlan& map(const detail::HostData& destination, const detail::HostData& source, std::size_t offset,
                      int fromGraph, int toGraph);
 

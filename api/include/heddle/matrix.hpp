@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+
 #include "heddle/vector_types.hpp"
 
 namespace heddle {
@@ -12,7 +14,7 @@ struct Mat {
   /// Ones on the diagonal, and zeros elsewhere.
   static constexpr Mat identity() {
     Mat unit{};
-    for (int i = 0; i < Rows && i < Columns; ++i) unit(i, i) = 1;
+    for (int i = 0; i < std::min(Rows, Columns); ++i) unit(i, i) = 1;
     return unit;
   }
 
@@ -45,17 +47,16 @@ struct Mat {
     return product;
   }
 
+  friend constexpr Mat<T, Columns, Rows> transpose(const Mat& a) {
+    Mat<T, Columns, Rows> turned{};
+    for (int row = 0; row < Rows; ++row) {
+      for (int column = 0; column < Columns; ++column) turned[column][row] = a(row, column);
+    }
+    return turned;
+  }
+
   bool operator==(const Mat&) const = default;
 };
-
-template <class T, int Rows, int Columns>
-constexpr Mat<T, Columns, Rows> transpose(const Mat<T, Rows, Columns>& a) {
-  Mat<T, Columns, Rows> turned{};
-  for (int row = 0; row < Rows; ++row) {
-    for (int column = 0; column < Columns; ++column) turned[column][row] = a(row, column);
-  }
-  return turned;
-}
 
 template <class T, int Rows, int Inner, int Columns>
 constexpr Mat<T, Rows, Columns> operator*(const Mat<T, Rows, Inner>& a, const Mat<T, Inner, Columns>& b) {

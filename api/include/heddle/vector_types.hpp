@@ -26,6 +26,10 @@ constexpr bool isDeviceVector(int lanes) { return (lanes >= 2 && lanes <= 4) || 
 
 }  // namespace detail
 
+// Calls find these functions by their arguments. In `heddle` they would make a kernel that a program calls `normalize`
+// or `clamp` ambiguous.
+namespace vectors {
+
 /// Those of two to four lanes have the members x, y, z and w. All have `[]`, and arithmetic lane by lane.
 template <class T, int Lanes>
 struct alignas(detail::isDeviceVector(Lanes) ? sizeof(T) * Lanes : alignof(T)) Vector {
@@ -64,10 +68,6 @@ struct alignas(sizeof(T) * 4) Vector<T, 4> {
   }
 };
 
-/// A shorter name, for code that is generic in the type or the number of lanes.
-template <class T, int Lanes>
-using Vec = Vector<T, Lanes>;
-
 // NOLINTBEGIN(bugprone-macro-parentheses): the parameters are operators and names.
 #define HEDDLE_VECTOR_OPERATOR(op)                                                               \
   template <class T, int Lanes>                                                                  \
@@ -101,22 +101,6 @@ HEDDLE_VECTOR_OPERATOR(-)
 HEDDLE_VECTOR_OPERATOR(*)
 HEDDLE_VECTOR_OPERATOR(/)
 #undef HEDDLE_VECTOR_OPERATOR
-
-/// `Float4`, `Int2` and so on.
-#define HEDDLE_VECTOR_NAMES(Name, T) \
-  using Name##2 = Vector<T, 2>;      \
-  using Name##3 = Vector<T, 3>;      \
-  using Name##4 = Vector<T, 4>;      \
-  using Name##8 = Vector<T, 8>;      \
-  using Name##16 = Vector<T, 16>;
-HEDDLE_VECTOR_NAMES(Byte, std::int8_t)
-HEDDLE_VECTOR_NAMES(Short, std::int16_t)
-HEDDLE_VECTOR_NAMES(Int, std::int32_t)
-HEDDLE_VECTOR_NAMES(Long, std::int64_t)
-HEDDLE_VECTOR_NAMES(Half, half)
-HEDDLE_VECTOR_NAMES(Float, float)
-HEDDLE_VECTOR_NAMES(Double, double)
-#undef HEDDLE_VECTOR_NAMES
 // NOLINTEND(bugprone-macro-parentheses)
 
 /// Negates each lane.
@@ -208,5 +192,30 @@ template <class T, int Lanes>
 constexpr Vector<T, Lanes> clamp(const Vector<T, Lanes>& a, std::type_identity_t<T> low, std::type_identity_t<T> high) {
   return min(max(a, low), high);
 }
+
+}  // namespace vectors
+
+using vectors::dot;
+using vectors::Vector;
+
+/// A shorter name, for code that is generic in the type or the number of lanes.
+template <class T, int Lanes>
+using Vec = Vector<T, Lanes>;
+
+/// `Float4`, `Int2` and so on.
+#define HEDDLE_VECTOR_NAMES(Name, T) \
+  using Name##2 = Vector<T, 2>;      \
+  using Name##3 = Vector<T, 3>;      \
+  using Name##4 = Vector<T, 4>;      \
+  using Name##8 = Vector<T, 8>;      \
+  using Name##16 = Vector<T, 16>;
+HEDDLE_VECTOR_NAMES(Byte, std::int8_t)
+HEDDLE_VECTOR_NAMES(Short, std::int16_t)
+HEDDLE_VECTOR_NAMES(Int, std::int32_t)
+HEDDLE_VECTOR_NAMES(Long, std::int64_t)
+HEDDLE_VECTOR_NAMES(Half, half)
+HEDDLE_VECTOR_NAMES(Float, float)
+HEDDLE_VECTOR_NAMES(Double, double)
+#undef HEDDLE_VECTOR_NAMES
 
 }  // namespace heddle

@@ -140,8 +140,8 @@ void applyProbe(const Probe& probe, const std::vector<ResultBuffer>& results, La
   }
 }
 
-std::vector<ObservedArray> observe(Queue& queue, const std::vector<ResultBuffer>& results,
-                                   const std::vector<Buffer>& pointees) {
+std::vector<ObservedArray> observeResults(Queue& queue, const std::vector<ResultBuffer>& results,
+                                          const std::vector<Buffer>& pointees) {
   std::vector<ObservedArray> arrays;
   for (const ResultBuffer& result : results) {
     std::vector<std::byte> bytes(result.buffer.size());

@@ -25,7 +25,7 @@ void Plan::exchange(DeviceArray& first, DeviceArray& second) {
   if (arraysArePlaced_) bindArrays();
 }
 
-void Plan::swap(const HostData& first, const HostData& second) {
+void Plan::swapArrays(const HostData& first, const HostData& second) {
   requireSwappable(first, second);
   const std::vector<ArrayPart> firsts = table_.partsOf(first);
   const std::vector<ArrayPart> seconds = table_.partsOf(second);

@@ -72,8 +72,8 @@ ExecutionResult ExecutionPlan::execute() {
 
 PendingExecution ExecutionPlan::executeAsync() { return idle().executeAsync(); }
 
-ExecutionPlan& ExecutionPlan::swap(const detail::HostData& first, const detail::HostData& second) {
-  idle().swap(first, second);
+ExecutionPlan& ExecutionPlan::swapArrays(const detail::HostData& first, const detail::HostData& second) {
+  idle().swapArrays(first, second);
   return *this;
 }
 

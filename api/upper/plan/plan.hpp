@@ -48,7 +48,7 @@ class Plan : public std::enable_shared_from_this<Plan> {
   void fetch(const std::vector<HostData>& arrays, ExecutionResult& result);
   void send(const std::vector<HostData>& arrays);
 
-  void swap(const HostData& first, const HostData& second);
+  void swapArrays(const HostData& first, const HostData& second);
   void map(const HostData& destination, const HostData& source, std::size_t offset, int fromGraph, int toGraph);
 
   /// Returns a function that puts the devices' contents back, and with `ofHostToo` all the host's arrays.

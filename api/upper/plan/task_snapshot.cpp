@@ -104,7 +104,7 @@ Observation TaskSnapshot::observeIn(const Device& device, const Memory& memory, 
   for (const Symbol& variable : memory.variables) pointees.push_back(variable.buffer);
   // A C++ kernel cannot store a pointer in an array.
   if (task_.module() == nullptr) pointees.clear();
-  Observation seen{observe(port_.queueOf(device), resultsIn(memory), pointees), std::move(outcome),
+  Observation seen{observeResults(port_.queueOf(device), resultsIn(memory), pointees), std::move(outcome),
                    task_.kernel().info().approximations};
   for (ObservedArray& array : seen.arrays) array.task = task_.name();
   return seen;

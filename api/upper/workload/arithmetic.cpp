@@ -185,6 +185,7 @@ std::string pieceDone(std::string_view given, const NamedValues& names) {
     const std::vector<std::string_view> parts = detail::splitList(bracketed.substr(1, bracketed.size() - 2));
     if (parts.size() > 1) {
       std::vector<std::string> done;
+      done.reserve(parts.size());
       for (const std::string_view part : parts)
         done.push_back(isArithmetic(part, names) ? evaluate(part, names) : std::string(part));
       return fmt::format("{}({})", piece.starts_with("random") ? "random" : "", fmt::join(done, ","));

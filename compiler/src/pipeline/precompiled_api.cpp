@@ -67,7 +67,9 @@ PrecompiledApi::PrecompiledApi(const std::vector<std::string>& options, const st
 }
 
 std::vector<std::string> PrecompiledApi::options() const {
-  return file_.empty() ? std::vector<std::string>() : std::vector<std::string>{"-include-pch", file_};
+  if (file_.empty()) return {};
+  // Installed headers are system headers, which Clang would otherwise take to be unchanged.
+  return {"-include-pch", file_, "-Xclang", "-fmodules-validate-system-headers"};
 }
 
 bool PrecompiledApi::discardIfStale(const std::string& log) {
