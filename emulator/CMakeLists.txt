@@ -19,6 +19,7 @@ add_library(heddle_emulator OBJECT
   src/check/describe_arithmetic.cpp
   src/check/describer.cpp
   src/check/fast_checker.cpp
+  src/check/stamped_memory.cpp
   src/check/full_checker.cpp
   src/check/group_calls.cpp
   src/check/happens_before.cpp

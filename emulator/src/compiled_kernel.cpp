@@ -78,7 +78,8 @@ class CompiledKernel : public toolchain::DescribedKernel,
 
   void prepare(const Range& range, const Launch& launch) override {
     const Call call{range, launch, termsFor(range, launch.arguments)};
-    if (!launch.checks || fastCodeFor(call).code == nullptr) codeFor(call, false);
+    std::string reason;
+    if (!launch.checks || fastCodeFor(call, launch.findsFootprint, reason) == nullptr) codeFor(call, false);
   }
 
   [[nodiscard]] std::string source() const override {
@@ -106,14 +107,13 @@ class CompiledKernel : public toolchain::DescribedKernel,
     std::vector<std::uint64_t> terms;
   };
 
-  struct FastCode {
-    const NativeCode* code;
-    std::string reasonForNone;
-  };
-
   Outcome runChecked(const Call& call) {
-    const auto [fastCode, reasonForNone] = fastCodeFor(call);
-    FastVerdict fast = fastCode != nullptr ? runFast(*fastCode, call) : FastVerdict{.reason = reasonForNone};
+    FastVerdict fast;
+    const NativeCode* fastCode = fastCodeFor(call, call.launch.findsFootprint, fast.reason);
+    if (fastCode != nullptr) fast = runFast(*fastCode, call, call.launch.findsFootprint);
+    if (fast.needsStampedInputs) {
+      if (const NativeCode* stamping = fastCodeFor(call, true, fast.reason)) fast = runFast(*stamping, call, true);
+    }
     const bool isFinal =
         fast.outcome && (call.launch.checks->checker != Checker::Both || !fast.outcome->findings.empty());
     Outcome outcome = isFinal ? std::move(*fast.outcome) : runFull(codeFor(call, fastCode != nullptr), call);
@@ -123,14 +123,15 @@ class CompiledKernel : public toolchain::DescribedKernel,
     return outcome;
   }
 
-  FastVerdict runFast(const NativeCode& code, const Call& call) {
+  FastVerdict runFast(const NativeCode& code, const Call& call, bool stampsInputs) {
     EmulatorCore& core = module_->core();
     const ArgumentBlock block = pack(code, call.launch, call.terms);
     const std::scoped_lock lock(core.memory->definednessMutex);
     const bool isAuto = call.launch.checks->checker == Checker::Auto;
     if (isAuto && backOff_.skipsNext()) return {.reason = "the fast checker bailed out of this kernel's last launches"};
-    FastVerdict verdict = runFastChecker(core, planFor(code, call.range, call.launch, block), *code.checkTable(),
-                                         bindingsFor(call.launch, block), code.description().granule);
+    FastVerdict verdict =
+        runFastChecker(core, planFor(code, call.range, call.launch, block), *code.checkTable(),
+                       bindingsFor(call.launch, block), {code.description().granule, stampsInputs}, parallelBackOff_);
     if (verdict.outcome) nameSites(verdict.outcome->footprint, code);
     if (isAuto && (verdict.outcome || verdict.bailedOut)) backOff_.note(verdict.bailedOut);
     return verdict;
@@ -233,6 +234,8 @@ class CompiledKernel : public toolchain::DescribedKernel,
       } else if (std::holds_alternative<LocalBytes>(launch.arguments[i])) {
         given = nextLocal(given.name);
         given.name.isSizedByLaunch = true;
+      } else if (const auto* value = std::get_if<ValueArgument>(&launch.arguments[i])) {
+        given.value = value->bytes;
       }
     }
     for (std::size_t i = 0; i < described().localArrays.size(); ++i)
@@ -240,14 +243,17 @@ class CompiledKernel : public toolchain::DescribedKernel,
     return bindings;
   }
 
-  FastCode fastCodeFor(const Call& call) {
-    std::string reason = reasonToSkipFastChecker(module_->core().options, call.range, call.launch);
-    if (!reason.empty()) return {nullptr, std::move(reason)};
+  /// Null if the settings or the compiler rule the fast checker out, and then it sets the reason.
+  const NativeCode* fastCodeFor(const Call& call, bool stampsInputs, std::string& reason) {
+    reason = reasonToSkipFastChecker(module_->core().options, call.range, call.launch);
+    if (!reason.empty()) return nullptr;
     const NativeCode& code = module_->codeFor(
-        described(), vectorVariantFor(call, call.launch.findsFootprint ? Instrumentation::FastChecksAndFootprint
-                                                                       : Instrumentation::FastChecks));
+        described(),
+        vectorVariantFor(call, stampsInputs ? Instrumentation::FastChecksAndFootprint : Instrumentation::FastChecks));
     const std::string& obstacle = code.description().declinedFor;
-    return obstacle.empty() ? FastCode{&code} : FastCode{nullptr, "the kernel has " + obstacle};
+    if (obstacle.empty()) return &code;
+    reason = "the kernel has " + obstacle;
+    return nullptr;
   }
 
   /// The code for an unchecked launch, or for the full checker. `Engine::Vector` forbids falling back on fibers, unless
@@ -283,7 +289,8 @@ class CompiledKernel : public toolchain::DescribedKernel,
 
   std::shared_ptr<CompiledModule> module_;
   bool mayLoadPointers_;
-  BackOff backOff_;  // Under `DeviceMemory::definednessMutex`.
+  BackOff backOff_;  // Both are under `DeviceMemory::definednessMutex`.
+  BackOff parallelBackOff_;
 };
 
 }  // namespace

@@ -53,11 +53,90 @@ TEST_F(CheckerChoice, ComesWithAReasonUnlessItIsTheFastOne) {
   EXPECT_THAT(check(in, Checker::Full), isFullBecause("asked for"));
   EXPECT_THAT(check(in, Checker::Auto, 1, 64), isFullBecause("fewer than 256"));
   EXPECT_THAT(check(in, Checker::Auto, 2), isFullBecause("could not prove"));
-  EXPECT_THAT(check(device.allocate(size * sizeof(int))), isFullBecause("'in' is an input with unwritten bytes"));
+  EXPECT_THAT(check(device.allocate(size * sizeof(int))), isFullBecause("could not prove"));
+}
+
+TEST_F(CheckerChoice, IsTheFastOneIfNoUnwrittenInputIsRead) {
+  const Buffer half = device.allocate(2 * size * sizeof(int));
+  queue.copy(half.slice(0, in.size()), in).wait();
+  EXPECT_EQ(check(half).checker, "fast");
+  EXPECT_THAT(check(half.slice(sizeof(int), in.size())), isFullBecause("could not prove"));
+}
+
+TEST_F(CheckerChoice, IsTheFastOneForOverlappingArgumentsUnlessTheyRace) {
+  EXPECT_EQ(check(out).checker, "fast");
+  const Outcome shifted = check(out.slice(sizeof(int), out.size() - sizeof(int)), Checker::Auto, 1, 256);
+  EXPECT_THAT(shifted.findings, testing::ElementsAre(isFinding(FindingKind::Race, 2)));
+}
+
+TEST_F(CheckerChoice, IsTheFastOneForPointersInAStructAndStillSeesTheirDefects) {
+  const Kernel adds = device
+                          .build(Program::fromSource(R"(struct Pair { int shift; const int* in; int* out; };
+    __global__ void k(Pair pair) { pair.out[threadIdx.x] += pair.in[int(threadIdx.x) + pair.shift]; })",
+                                                     Language::Cuda))
+                          .kernel();
+  const auto checkPair = [&](std::uint64_t shift, std::uint64_t from) {
+    const std::array words{shift, from, out.address()};
+    const auto bytes = std::as_bytes(std::span(words));
+    return queue
+        .launch(adds, {.range = {.global = {256, 1, 1}, .local = Extent{256, 1, 1}},
+                       .arguments = {ValueArgument{{bytes.begin(), bytes.end()}}},
+                       .checks = CheckOptions{.checker = Checker::Both}})
+        .outcome();
+  };
+  EXPECT_EQ(checkPair(-1ULL, in.address() + 257 * sizeof(int)).checker, "fast");
+  EXPECT_EQ(checkPair(0, out.address()).checker, "fast");
+  EXPECT_THAT(checkPair(1, out.address()).findings, testing::Contains(isFinding(FindingKind::Race, 2)));
+  EXPECT_THAT(checkPair(257, in.address()).findings, testing::Contains(isFinding(FindingKind::OutOfBounds, 2)));
+  EXPECT_THAT(checkPair(0, 0), isFullBecause("could not prove"));
+}
+
+/// In groups of 256, on a buffer of zeros.
+Outcome checkOn(const Device& device, const Kernel& kernel, std::uint64_t items, std::uint64_t elements) {
+  Queue queue = device.createQueue();
+  const Buffer out = device.allocate(elements * sizeof(int));
+  queue.write(out, std::vector<std::byte>(out.size())).wait();
+  return queue
+      .launch(kernel, {.range = {.global = {items, 1, 1}, .local = Extent{256, 1, 1}},
+                       .arguments = {BufferArgument{out}},
+                       .checks = CheckOptions{.checker = Checker::Auto}})
+      .outcome();
+}
+
+TEST(FastCheckerOnManyWorkers, MissesNoRaceBetweenGroupsThatRunAtOnce) {
+  const Device device = emulator({.threads = 8});
+  const Module module = device.build(Program::fromSource(R"(
+    kernel void own(global int* x) { x[get_global_id(0)] += 1; }
+    kernel void reads(global int* x) { x[get_global_id(0) + 1] = x[0]; }
+    kernel void races(global int* x) { x[get_local_id(0)] = 1; })",
+                                                         Language::OpenCL));
+  EXPECT_EQ(checkOn(device, module.kernel("own"), 4096, 4096).checker, "fast");
+  EXPECT_EQ(checkOn(device, module.kernel("reads"), 4096, 4097).checker, "fast");
+  // A fresh kernel has not backed off.
+  for (int round = 0; round < 200; ++round)
+    ASSERT_THAT(checkOn(device, module.kernel("races"), 512, 256), isFullBecause("could not prove"));
+}
+
+TEST(FastChecker, OutlastsItsNumbersAndStillSeesTheFirstGroup) {
+  const Device device = emulator();
+  const Module module = device.build(Program::fromSource(R"(
+    void pass(global int* x, int place) {
+      for (int i = 0; i < 1100; ++i) {
+        if (get_local_id(0) == i % 2) x[place] += 1;
+        barrier(CLK_GLOBAL_MEM_FENCE);
+      }
+    }
+    kernel void own(global int* x) { pass(x, get_group_id(0)); }
+    kernel void wraps(global int* x) { pass(x, get_group_id(0) % 255); })",
+                                                         Language::OpenCL));
+  EXPECT_EQ(checkOn(device, module.kernel("own"), 256 * 256, 256).checker, "fast");
+  EXPECT_THAT(checkOn(device, module.kernel("wraps"), 256 * 256, 256), isFullBecause("could not prove"));
 }
 
 TEST_F(CheckerChoice, IsNotChangedByAnUnsuitableLaunch) {
-  for (int round = 0; round < 3; ++round) EXPECT_THAT(check(out), isFullBecause("'out' may be written, and overlaps"));
+  out = device.allocate(16 << 20);
+  for (int round = 0; round < 3; ++round) EXPECT_THAT(check(in), isFullBecause("too large"));
+  out = ones();
   EXPECT_EQ(check(in).checker, "fast");
 }
 

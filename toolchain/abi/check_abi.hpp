@@ -103,7 +103,18 @@ struct Probe {
   std::uint64_t barriersAbove;  ///< How many barriers precede it in the kernel's text.
 };
 
-enum class Storage : std::uint64_t { Argument, Symbol, ConstantSymbol, Local, DynamicLocal, Constant, Private };
+/// `InArgument` is a pointer that an argument holds. Its `place` has that argument's number, and its offset above
+/// bit 32.
+enum class Storage : std::uint64_t {
+  Argument,
+  Symbol,
+  ConstantSymbol,
+  Local,
+  DynamicLocal,
+  Constant,
+  Private,
+  InArgument
+};
 
 /// An object that a pointer can be derived from.
 struct Variable {

@@ -295,7 +295,8 @@ struct Reply {
   Cause cause = Cause::Other;
   std::vector<std::string> dependencies;  ///< Files that the result depends on, or whose absence it does.
   std::string result;                     ///< The stage's own reply, encoded.
-  bool isCacheable = true;                ///< False if the result may depend on a file that cannot be named.
+  bool isCacheable =
+      true;  ///< False if the result may depend on a file that cannot be named, or on the machine's load.
 };
 
 /// What the kernel cache keeps of a reply.

@@ -16,10 +16,11 @@ namespace heddle::abi {
 ///   bits 6-31  the last accessor's number: its interval's first number plus its linear id
 ///
 /// A barrier interval is one group's run between two barriers that fence the memory in question. Invariants:
-/// - Groups run one at a time, and each interval takes the next block of numbers, one for each work-item. So a stamp is
-///   from the current interval exactly if it is at least that interval's first number, and from an earlier group
-///   exactly if it has a number below `FastCheckState::groupStart`.
-/// - Numbers never wrap: the launch bails out when an interval would start at `stamp::end` or above.
+/// - Each worker has a range of numbers, and each interval takes its worker's next block, one for each work-item. So a
+///   stamp is the running group's exactly if its number lies from `FastCheckState::groupStart` to that block's end.
+/// - Numbers never wrap: the launch bails out when an interval would start at `FastCheckState::end` or above.
+/// - With several workers, no granule may be accessed by two groups. A group bails out if it finds another's stamp, and
+///   counts the granules that it finds with none. Two that find none at the same moment make that count too high.
 /// - Local memory has its own numbers, which restart with each group, when its stamps are reset to `stamp::unwritten`.
 ///
 /// compiler/src/vector/fast_check_lowering.cpp has the rule that updates a stamp.
@@ -39,6 +40,7 @@ constexpr Stamp race = write | bySeveral;
 constexpr unsigned launchShift = 3;
 
 constexpr unsigned numberShift = 6;
+constexpr Stamp firstNumber = 1U << numberShift;
 
 /// Intervals start below this, so that adding one group's numbers cannot overflow.
 constexpr Stamp end = 0xFFF00000;
@@ -58,8 +60,11 @@ struct FastCheckedObject {
 
 struct FastCheckState {
   const FastCheckedObject* objects;
-  Stamp groupStart;    ///< The running group's first number, for global memory.
-  Stamp lastInterval;  ///< The first number of that group's latest interval, for global memory.
+  Stamp groupStart;             ///< The running group's first number, for global memory.
+  Stamp lastInterval;           ///< The first number of that group's latest interval, for global memory.
+  Stamp end;                    ///< This worker's intervals start below it, for global memory.
+  Stamp forbidden;              ///< With several workers, the launch's `bySeveral`; otherwise 0.
+  std::uint32_t* firstTouches;  ///< For each work-item of a group, the granules that had no accessor when it came.
   void (*bailOut)(FastCheckState*);
 };
 

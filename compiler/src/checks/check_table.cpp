@@ -2,6 +2,7 @@
 
 #include <llvm/IR/DebugInfo.h>
 
+#include "checks/passes.hpp"
 #include "common/intrinsics.hpp"
 #include "common/ir_tools.hpp"
 #include "common/marks.hpp"
@@ -45,6 +46,7 @@ std::string nameInSource(llvm::Value& value, llvm::Function& kernel) {
 
 Storage storageOf(const llvm::Value& value) {
   if (llvm::isa<llvm::Argument>(value)) return Storage::Argument;
+  if (llvm::isa<llvm::LoadInst>(value)) return Storage::InArgument;
   const auto* global = llvm::dyn_cast<llvm::GlobalVariable>(&value);
   if (global == nullptr) return Storage::Private;
   if (symbolIndexOf(*global))
@@ -148,6 +150,10 @@ llvm::Constant* CheckTableBuilder::describe(llvm::Value& value, const Variable& 
   // When `layOutMemory` moves the variable, it replaces this use by the variable's offset or index.
   llvm::Constant* place = global;
   if (global == nullptr) place = types.getInt64(argument != nullptr ? argument->getArgNo() : 0);
+  if (auto* load = llvm::dyn_cast<llvm::LoadInst>(&value)) {
+    const auto [holder, offset] = fieldReadBy(*load).value();
+    place = types.getInt64(offset << 32 | holder->getArgNo());
+  }
   const bool isRestrict =
       argument != nullptr && kernel_.getAttributes().hasParamAttr(argument->getArgNo(), restrictAttribute);
   // The members of abi::Variable.

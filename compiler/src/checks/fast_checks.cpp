@@ -2,6 +2,7 @@
 // code must bail out wherever the full checker would report, and may bail out more often: at any read of unwritten
 // shared memory, and at any conflicting accesses that barriers alone do not order.
 
+#include <llvm/ADT/DepthFirstIterator.h>
 #include <llvm/ADT/PostOrderIterator.h>
 #include <llvm/IR/CFG.h>
 
@@ -33,8 +34,14 @@ class FastChecks : public Instrumenter {
     number_ = prologue.CreateShl(prologue.CreateTrunc(emitQuery(prologue, __HEDDLE_LOCAL_LINEAR_ID, 0), word),
                                  stamp::numberShift);
     groupStart_ = AbiAccess(prologue).load(word, objects.fastCheck(), offsetof(abi::FastCheckState, groupStart));
+    AbiAccess abi(prologue);
+    end_ = abi.load(word, objects.fastCheck(), offsetof(abi::FastCheckState, end));
+    forbidden_ = abi.load(word, objects.fastCheck(), offsetof(abi::FastCheckState, forbidden));
+    firstTouches_ = prologue.CreateInBoundsGEP(
+        word, abi.loadPointer(objects.fastCheck(), offsetof(abi::FastCheckState, firstTouches)),
+        emitQuery(prologue, __HEDDLE_LOCAL_LINEAR_ID, 0));
     prologue.CreateStore(groupStart_, globalInterval_ = addVariable(kernel, word));
-    prologue.CreateStore(prologue.getInt32(1U << stamp::numberShift), localInterval_ = addVariable(kernel, word));
+    prologue.CreateStore(prologue.getInt32(stamp::firstNumber), localInterval_ = addVariable(kernel, word));
   }
 
   void access(llvm::IRBuilder<>& builder, const MemoryAccess& view, const ClassifiedAccess& classified) override {
@@ -138,6 +145,18 @@ class FastChecks : public Instrumenter {
     });
   }
 
+  /// A barrier that no access to stamped global memory can come before orders none, and needs no new numbers. So the
+  /// loop of a tiled product uses up none.
+  void spareIntervals() {
+    llvm::df_iterator_default_set<llvm::BasicBlock*> reached;
+    for (llvm::BasicBlock* block : globalUpdates_)
+      llvm::for_each(llvm::depth_first_ext(block, reached), [](llvm::BasicBlock*) {});
+    for (llvm::Instruction* advance : globalAdvances_) {
+      if (!reached.contains(advance->getParent()))
+        advance->setOperand(1, llvm::ConstantInt::get(advance->getType(), 0));
+    }
+  }
+
  private:
   static void bailOutIf(llvm::IRBuilder<>& builder, llvm::Value* fails) {
     if (fails == builder.getFalse()) return;
@@ -194,11 +213,14 @@ class FastChecks : public Instrumenter {
         builder.CreateLoad(builder.getInt32Ty(), location.isLocal ? localInterval_ : globalInterval_);
     llvm::Value* first =
         builder.CreatePtrAdd(location.stamps, builder.CreateMul(location.offset, builder.getInt64(spread)));
+    llvm::Value* taken =
+        builder.CreateAdd(builder.CreateSub(interval, groupStart_), builder.getInt32(groupSize_ << stamp::numberShift));
+    if (!location.isLocal) globalUpdates_.insert(builder.GetInsertBlock());
     for (std::uint64_t at = 0; at < bytes; at += objects_.granule()) {
       if (++stampUpdates_ > mostStampUpdates) throw Declined{"too many accesses"};
       callIntrinsic(builder, Intrinsic::UpdateStamp,
                     {builder.CreatePtrAdd(first, builder.getInt64(at * spread)), builder.getInt32(kinds),
-                     builder.CreateAdd(interval, number_), interval, groupStart_});
+                     builder.CreateAdd(interval, number_), interval, groupStart_, taken, forbidden_, firstTouches_});
     }
   }
 
@@ -207,7 +229,8 @@ class FastChecks : public Instrumenter {
       if ((spaces & (interval == localInterval_ ? __HEDDLE_FENCE_LOCAL : __HEDDLE_FENCE_GLOBAL)) == 0) continue;
       llvm::Value* next = builder.CreateAdd(builder.CreateLoad(builder.getInt32Ty(), interval),
                                             builder.getInt32(groupSize_ << stamp::numberShift));
-      bailOutIf(builder, builder.CreateICmpUGE(next, builder.getInt32(stamp::end)));
+      bailOutIf(builder, builder.CreateICmpUGE(next, interval == localInterval_ ? builder.getInt32(stamp::end) : end_));
+      if (interval == globalInterval_) globalAdvances_.push_back(llvm::cast<llvm::Instruction>(next));
       builder.CreateStore(next, interval);
       if (interval == globalInterval_)
         builder.CreateStore(next, builder.CreatePtrAdd(objects_.fastCheck(),
@@ -223,6 +246,11 @@ class FastChecks : public Instrumenter {
   llvm::Value* groupStart_;
   llvm::Value* localInterval_;
   llvm::Value* globalInterval_;
+  llvm::Value* end_;
+  llvm::Value* forbidden_;
+  llvm::Value* firstTouches_;
+  llvm::SmallPtrSet<llvm::BasicBlock*, 8> globalUpdates_;
+  llvm::SmallVector<llvm::Instruction*> globalAdvances_;
   std::size_t stampUpdates_ = 0;
 };
 
@@ -235,6 +263,8 @@ std::uint64_t addFastChecks(llvm::Function& kernel, const protocol::NativeReques
   for (llvm::MemTransferInst* copy : instructionsOf<llvm::MemTransferInst>(kernel)) lowerSmallBlock(*copy);
   CheckTableBuilder table(kernel);
   table.addSharedVariables();
+  const auto held = hoistArgumentPointers(kernel);
+  for (llvm::LoadInst* pointer : held) table.numberOf(*pointer);
   const InstructionWalker walker(kernel, Consumer::FastChecker);
   llvm::SmallVector<llvm::Value*> sources;
   llvm::copy_if(walker.instructions(), std::back_inserter(sources), [&](llvm::Instruction* one) {
@@ -249,13 +279,21 @@ std::uint64_t addFastChecks(llvm::Function& kernel, const protocol::NativeReques
 
   kernel.getEntryBlock().splitBasicBlock(startOf(kernel));
   llvm::IRBuilder<> prologue(kernel.getEntryBlock().getTerminator());
+  for (llvm::LoadInst* pointer : held) {
+    for (llvm::Value* part : {pointer->getPointerOperand(), static_cast<llvm::Value*>(pointer)}) {
+      if (auto* instruction = llvm::dyn_cast<llvm::Instruction>(part))
+        instruction->moveBefore(&*prologue.GetInsertPoint());
+    }
+  }
   FastObjects objects(prologue, table, llvm::to_vector(llvm::make_first_range(walker.accesses())),
                       request.variant.instrumentation == protocol::Instrumentation::FastChecksAndFootprint);
   FastChecks instrumenter(prologue, objects, taints, launch.localSize[0] * launch.localSize[1] * launch.localSize[2],
                           request.target.subGroupSize);
   walker.walk(instrumenter);
+  instrumenter.spareIntervals();
   taints.completePhis();
   table.emit();
+  for (llvm::LoadInst* pointer : held) pointer->setMetadata(argumentPointerMark, nullptr);
   kernel.addFnAttr(checkedAttribute);
   return objects.granule();
 }

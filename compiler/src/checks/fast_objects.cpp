@@ -7,6 +7,7 @@
 #include "checks/passes.hpp"
 #include "common/intrinsics.hpp"
 #include "common/ir_tools.hpp"
+#include "common/marks.hpp"
 #include "common/memory_access.hpp"
 #include "common/refusal.hpp"
 #include "fast_check_abi.hpp"
@@ -72,7 +73,9 @@ FastObjects::Base FastObjects::baseOf(llvm::Value* pointer) {
   if (llvm::isa<llvm::GEPOperator, llvm::AddrSpaceCastOperator>(pointer))
     return baseOf(llvm::cast<llvm::User>(pointer)->getOperand(0));
   llvm::Type* type = prologue_.getPtrTy();
-  if (llvm::isa<llvm::Argument, llvm::GlobalVariable>(pointer)) {
+  const auto* load = llvm::dyn_cast<llvm::LoadInst>(pointer);
+  if (llvm::isa<llvm::Argument, llvm::GlobalVariable>(pointer) ||
+      (load != nullptr && load->hasMetadata(argumentPointerMark))) {
     const std::uint64_t offset = table_.numberOf(*pointer) * sizeof(abi::FastCheckedObject);
     return bases_[pointer] = {prologue_.CreateAddrSpaceCast(pointer, type),
                               prologue_.CreatePtrAdd(objects_, prologue_.getInt64(offset))};

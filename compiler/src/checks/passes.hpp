@@ -68,4 +68,10 @@ llvm::DenseMap<const llvm::BasicBlock*, unsigned> findDivergentBlocks(llvm::Func
 
 bool hasGroupScope(const llvm::Instruction& atomic);
 
+/// If it loads a pointer from a parameter that is passed by value: that parameter, and the offset there.
+std::optional<std::pair<llvm::Argument*, std::uint64_t>> fieldReadBy(llvm::LoadInst& load);
+
+/// Replaces such loads by one for each pointer, at the kernel's start, which has `argumentPointerMark`.
+llvm::SmallVector<llvm::LoadInst*> hoistArgumentPointers(llvm::Function& kernel);
+
 }  // namespace heddle::compiler

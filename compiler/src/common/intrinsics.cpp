@@ -57,7 +57,7 @@ constexpr auto table = std::to_array<IntrinsicInfo>({
   {Leave,              "leave",                "vi",     Private, Nobody,   {no,   yes,  no,   no,   no},   "a return from a vector region"},
   {Lanes,              "lanes",                "lillll", Any,     Nobody,   {no,   yes,  no,   no,   no},   "a sub-group operation on vector lanes"},
   {BailOutIf,          "bail_out_if",          "vb",     Private, Nobody,   {no,   yes,  no,   no,   no},   "a fast check"},
-  {UpdateStamp,        "update_stamp",         "vpiiii", Private, Nobody,   {no,   yes,  no,   no,   no},   "a fast check"},
+  {UpdateStamp,        "update_stamp",         "vpiiiiiip", Private, Nobody,   {no,   yes,  no,   no,   no},   "a fast check"},
 });
 // clang-format on
 

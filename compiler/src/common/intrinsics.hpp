@@ -53,8 +53,10 @@ enum class Intrinsic {
   Lanes,
 
   // The fast checks are made of these.
-  BailOutIf,    ///< (whether the launch may have a defect)
-  UpdateStamp,  ///< (an abi::Stamp*, access kinds, the work-item's number, its interval's first, its group's first)
+  BailOutIf,  ///< (whether the launch may have a defect)
+  /// (an abi::Stamp*, access kinds, the work-item's number, its interval's first, its group's first, how many numbers
+  /// its group has taken, the forbidden bits, its count of first touches)
+  UpdateStamp,
 };
 
 /// The parts of the compiler that must know what each intrinsic means.

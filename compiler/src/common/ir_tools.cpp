@@ -12,6 +12,8 @@
 #include <llvm/IR/InlineAsm.h>
 #include <cstdlib>
 
+#include "common/marks.hpp"
+
 namespace heddle::compiler {
 
 void replaceAndErase(llvm::Instruction& old, llvm::Value* replacement) {
@@ -218,12 +220,13 @@ llvm::SmallVector<const llvm::Value*, 2> underlyingObjectsOf(const llvm::Value* 
     llvm::SmallVector<const llvm::Value*> objects;
     llvm::getUnderlyingObjects(pending.pop_back_val(), objects, nullptr, /*MaxLookup=*/0);
     for (const llvm::Value* object : objects) {
-      if (llvm::isa<llvm::Argument, llvm::GlobalVariable, llvm::AllocaInst>(object)) {
+      const auto* load = llvm::dyn_cast<llvm::LoadInst>(object);
+      if (llvm::isa<llvm::Argument, llvm::GlobalVariable, llvm::AllocaInst>(object) ||
+          (load != nullptr && load->hasMetadata(argumentPointerMark))) {
         bases.push_back(object);
         continue;
       }
       // Debug code keeps its pointer variables in memory, so follow what is stored to them.
-      const auto* load = llvm::dyn_cast<llvm::LoadInst>(object);
       const auto* variable = load != nullptr ? llvm::dyn_cast<llvm::AllocaInst>(load->getPointerOperand()) : nullptr;
       if (variable == nullptr || !llvm::isAllocaPromotable(variable)) return {};
       if (!variablesSeen.insert(variable).second) continue;

@@ -168,7 +168,7 @@ void makeGroupAtomicsPlain(llvm::Module& module) {
   }
 }
 
-bool orderAtomics(llvm::Module& module, bool isSerial) {
+bool orderAtomics(llvm::Module& module, const protocol::Variant& variant) {
   for (llvm::AtomicRMWInst* update : instructionsOf<llvm::AtomicRMWInst>(module)) {
     keepLocalDenormals(*update);
     const auto bases = underlyingObjectsOf(update->getPointerOperand());
@@ -182,14 +182,15 @@ bool orderAtomics(llvm::Module& module, bool isSerial) {
   for (llvm::Instruction* instruction : instructionsOf(module)) {
     if (const auto* call = llvm::dyn_cast<llvm::CallInst>(instruction)) mayCallOtherCode |= call->isIndirectCall();
 
-    if (showsOrder(*instruction)) (isSerial || staysInGroup(*instruction) ? local : global).push_back(instruction);
+    if (showsOrder(*instruction))
+      (variant.isChecked() || staysInGroup(*instruction) ? local : global).push_back(instruction);
   }
   // Code that is called through a pointer may have been compiled apart, so neither side knows all of the atomics.
   mayCallOtherCode |= llvm::any_of(module, [](const llvm::Function& function) { return function.hasAddressTaken(); });
 
   const bool mayWait = !callsTo(module, Intrinsic::Spin).empty() || !callsTo(module, Intrinsic::Yield).empty();
   const bool hasOrderedService = callsOrderedService(module);
-  const bool isOrdered = isSerial || mayCallOtherCode || mayWait || !commute(global);
+  const bool isOrdered = variant.hasFullChecks() || mayCallOtherCode || mayWait || !commute(global);
   llvm::SetVector<llvm::Instruction*> ordered(global.begin(), global.end());
   for (llvm::Instruction* access : global) {
     if (auto* swap = llvm::dyn_cast<llvm::AtomicCmpXchgInst>(access)) findSeeds(*swap, ordered);

@@ -102,9 +102,9 @@ std::optional<llvm::Intrinsic::ID> combinerOf(const llvm::AtomicRMWInst& update)
 /// Whether the accesses leave the same memory in any order: they are all one integer operation, with unused results.
 bool commute(llvm::ArrayRef<llvm::Instruction*> accesses);
 
-/// Makes a group wait for the ordering token before any access that would reveal the order of groups. With `isSerial`,
-/// groups run one by one anyway. Returns whether the launch needs the token.
-bool orderAtomics(llvm::Module& module, bool isSerial);
+/// Makes a group wait for the ordering token before any access that would reveal the order of groups. Checked code has
+/// no such access: its groups run one by one, or bail out where two meet. Returns whether the launch needs the token.
+bool orderAtomics(llvm::Module& module, const protocol::Variant& variant);
 
 /// Takes `flushesMark` off an atomic on local memory. Call it before the checks hide where the address comes from.
 void keepLocalDenormals(llvm::Instruction& access);

@@ -102,7 +102,7 @@ Passes sharedPasses(KernelBuild& build) {
        }},
       {"instrument-spin-waits", [](Module& module) { forEachUnchecked(module, instrumentSpinWaits); }},
       {"count-work", countWork, countsWork},
-      {"order-atomics", [&](Module& module) { build.reply.needsToken = orderAtomics(module, variant.isChecked()); }},
+      {"order-atomics", [&](Module& module) { build.reply.needsToken = orderAtomics(module, variant); }},
       {"guard-recursion",
        [&](Module& module) {
          build.recurses = guardRecursion(module);

@@ -31,7 +31,8 @@ unsigned allowedSeconds() {
 
 protocol::Reply lateReply(unsigned seconds, bool isForVectors) {
   if (isForVectors)
-    return {.result = protocol::encode(protocol::NativeReply{.declinedFor = "code that takes too long to vectorise"})};
+    return {.result = protocol::encode(protocol::NativeReply{.declinedFor = "code that takes too long to vectorise"}),
+            .isCacheable = false};
   return {.error = fmt::format("the compile took longer than its limit of {} s; look for a macro or a template that "
                                "explodes, or raise HEDDLE_COMPILE_SECONDS",
                                seconds)};

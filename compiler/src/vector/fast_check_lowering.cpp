@@ -3,12 +3,12 @@
 // A stamp update makes the new stamp from the old one:
 // - The number becomes the accessing work-item's, and the access's kinds are added.
 // - The interval's bits are kept only if the old stamp is from the current interval. They then gain `bySeveral` if its
-// number
-//   is another work-item's.
-// - The launch's bits are always kept, and gain `bySeveral` if the old stamp is from an earlier group. An access to
+//   number is another work-item's.
+// - The launch's bits are always kept, and gain `bySeveral` if the old stamp is from another group. An access to
 //   local memory has no such bits, and a group-scope atomic counts as a write in them.
 //
 // The launch bails out if either set of bits equals `race`, or if anything but a write finds the stamp `unwritten`.
+// With several workers it also bails out at any stamp of another group's, and counts each granule's first touch.
 //
 // Lanes of one vector may update the same stamp at once, and all then load the same old value. They are found by
 // storing the new stamp and reloading it: their numbers differ, so all but one read back another lane's. In the code of
@@ -35,7 +35,10 @@ void lowerStampUpdate(llvm::CallInst& update) {
   llvm::Value* number = update.getArgOperand(2);
   llvm::Value* interval = update.getArgOperand(3);
   llvm::Value* groupStart = update.getArgOperand(4);
-  llvm::Value* firstNumber = builder.getInt32(1U << stamp::numberShift);
+  llvm::Value* firstNumber = builder.getInt32(stamp::firstNumber);
+  const auto isOtherGroups = [&](llvm::Value* one) {
+    return builder.CreateICmpUGE(builder.CreateSub(one, groupStart), update.getArgOperand(5));
+  };
   const auto bitsIf = [&](llvm::Value* holds, abi::Stamp bits) {
     return builder.CreateSelect(holds, builder.getInt32(bits), builder.getInt32(0));
   };
@@ -50,12 +53,14 @@ void lowerStampUpdate(llvm::CallInst& update) {
       builder.CreateOr(builder.CreateSelect(builder.CreateICmpUGE(old, interval), ofInterval, builder.getInt32(0)),
                        builder.CreateOr(number, kinds));
   llvm::Value* fails = builder.getFalse();
-  if (kinds > stamp::race) {
-    llvm::Value* isEarlierGroups =
-        builder.CreateAnd(builder.CreateICmpULT(old, groupStart), builder.CreateICmpUGE(old, firstNumber));
-    made = builder.CreateOr({made, builder.CreateAnd(old, stamp::race << stamp::launchShift),
-                             bitsIf(isEarlierGroups, stamp::bySeveral << stamp::launchShift)});
-    fails = hasAll(made, stamp::race << stamp::launchShift);
+  const bool isGlobal = kinds > stamp::race;
+  llvm::Value* hasAccessor = builder.CreateICmpUGE(old, firstNumber);
+  if (isGlobal) {
+    made = builder.CreateOr(
+        {made, builder.CreateAnd(old, stamp::race << stamp::launchShift),
+         bitsIf(builder.CreateAnd(isOtherGroups(old), hasAccessor), stamp::bySeveral << stamp::launchShift)});
+    fails = builder.CreateOr(hasAll(made, stamp::race << stamp::launchShift),
+                             builder.CreateIsNotNull(builder.CreateAnd(made, update.getArgOperand(6))));
   }
   const bool writes = (kinds & stamp::write) == stamp::write;
   if (!writes) fails = builder.CreateOr(builder.CreateICmpEQ(old, builder.getInt32(stamp::unwritten)), fails);
@@ -63,7 +68,16 @@ void lowerStampUpdate(llvm::CallInst& update) {
   // Store and reload: of the lanes that share a stamp, all but one read back another lane's. If the access is a write,
   // those lanes bail out; otherwise they store the stamp again with `bySeveral`.
   builder.CreateStore(made, place);
-  llvm::Value* isShared = builder.CreateICmpNE(builder.CreateLoad(builder.getInt32Ty(), place), made);
+  llvm::Value* stored = builder.CreateLoad(builder.getInt32Ty(), place);
+  llvm::Value* isShared = builder.CreateICmpNE(stored, made);
+  if (isGlobal) {
+    // One of the lanes counts. If another worker's stamp came between, none would.
+    if (!writes) fails = builder.CreateOr(fails, isOtherGroups(stored));
+    llvm::Value* count = update.getArgOperand(7);
+    builder.CreateStore(builder.CreateAdd(builder.CreateLoad(builder.getInt32Ty(), count),
+                                          bitsIf(builder.CreateNot(builder.CreateOr(hasAccessor, isShared)), 1)),
+                        count);
+  }
   llvm::Value* shared = builder.CreateOr(made, stamp::bySeveral);
   callIntrinsic(builder, Intrinsic::BailOutIf,
                 builder.CreateOr(hasAll(builder.CreateSelect(isShared, shared, made), stamp::race), fails));

@@ -79,7 +79,7 @@ class Vectorizer {
   void markSyncPoints(llvm::Module& module) {
     llvm::Function& kernel = *build_.root;
     hasLaneOperations_ = !callsTo(module, Intrinsic::SubGroupCollective).empty();
-    runsGroupByGroup_ = build_.reply.needsToken || !callsTo(module, Intrinsic::Stop).empty();
+    runsGroupByGroup_ = build_.reply.needsToken || variant_.isChecked() || !callsTo(module, Intrinsic::Stop).empty();
     points_ = lowerSyncPoints(kernel);
 
     const auto [x, y, z] = launch_.localSize;

@@ -1,6 +1,7 @@
 #include "check/objects.hpp"
 
 #include <algorithm>
+#include <cstring>
 
 namespace heddle::emulation {
 
@@ -51,6 +52,23 @@ LaunchObjects::Global& LaunchObjects::globalFor(Allocation& allocation, bool may
   return global;
 }
 
+/// Its object is the one that `find` gives. With none it has no bytes, so that any access is out of bounds.
+PointerArgument LaunchObjects::pointerIn(const PointerArgument& holder, std::uint64_t offset) {
+  PointerArgument given{{holder.name.name, Space::Global}};
+  if (offset + sizeof given.place > holder.value.size()) return given;
+  std::uint64_t address = 0;
+  std::memcpy(&address, &holder.value[offset], sizeof address);
+  Allocation* allocation = memory_.find(toPointer(address));
+  const abi::Object* object =
+      allocation != nullptr ? objectIn(globalFor(*allocation, false), toPointer(address)) : nullptr;
+  if (object == nullptr) return given;
+  given.allocation = allocation;
+  given.place = reinterpret_cast<std::uintptr_t>(object->begin);
+  given.name.bytes = object->bytes;
+  given.name.skipped = given.place - address;
+  return given;
+}
+
 abi::Object LaunchObjects::objectFor(const abi::Variable& variable, const VariableBindings& bindings) {
   PointerArgument given{
       {variable.name, Space::Local, variable.bytes, variable.elementBytes, variable.columns, variable.rows},
@@ -60,6 +78,11 @@ abi::Object LaunchObjects::objectFor(const abi::Variable& variable, const Variab
       given = bindings.arguments.at(variable.place);
       if (given.name.name.empty()) given.name.name = variable.name;
       break;
+    case Storage::InArgument: {
+      const auto holder = bindings.arguments.find(variable.place & 0xFFFFFFFF);
+      given = pointerIn(holder != bindings.arguments.end() ? holder->second : PointerArgument{}, variable.place >> 32);
+      break;
+    }
     case Storage::Symbol:
     case Storage::ConstantSymbol:
       given.name.space = Space::Global;

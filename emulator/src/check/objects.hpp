@@ -23,6 +23,7 @@ struct PointerArgument {
   bool isReadOnly = false;
   bool isWriteOnly = false;
   bool isGuess = false;
+  std::span<const std::byte> value{};  ///< Of an argument that is no pointer, but may hold some.
 };
 
 /// What a launch gives a kernel's variables.
@@ -80,6 +81,7 @@ class LaunchObjects {
   const abi::Object* objectIn(Global& global, const std::byte* address);
   abi::Object& slotOf(const abi::Object& object) { return slots_[&object - slots_.data()]; }
   void shareHistories();
+  PointerArgument pointerIn(const PointerArgument& holder, std::uint64_t offset);
 
   Global& globalFor(Allocation& allocation, bool mayBeWritten);
   abi::Object objectFor(const abi::Variable& variable, const VariableBindings& bindings);

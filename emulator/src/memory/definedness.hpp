@@ -42,6 +42,9 @@ class Definedness {
     if (!bits_.empty()) bits_[at / 64] &= ~maskOf(at, bytes);
   }
 
+  /// Whether the 64 aligned bytes here are all written, or all unwritten.
+  [[nodiscard]] bool isAlignedUniform(std::uint64_t at) const { return bits_.empty() || bits_[at / 64] + 1 < 2; }
+
   static std::uint64_t maskOf(std::uint64_t at, std::uint64_t bytes) { return ~0ULL >> (64 - bytes) << at % 64; }
 
   void markUnwritten(const Run& run);

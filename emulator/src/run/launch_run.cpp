@@ -51,11 +51,13 @@ LaunchRun::LaunchRun(EmulatorCore& core, const LaunchPlan& plan)
       abi_(toAbi(plan, core.options.debug)),
       firstGroup_(plan.launch->window ? plan.launch->window->first : 0),
       groupCount_(plan.launch->window ? plan.launch->window->count : volumeOf(abi_.groupCount)),
-      workerCount_(plan.makeObserver ? 1 : std::min<std::uint64_t>(core.workers.count(), groupCount_)),
+      workerCount_(
+          std::min<std::uint64_t>(plan.makeObserver ? plan.observedWorkers : core.workers.count(), groupCount_)),
       order_(core.options.schedule, core.options.seed, groupCount_),
       dispatcher_(groupCount_, workerCount_, plan.needsToken) {
   if (options().timeout.count() > 0) deadline_ = std::chrono::steady_clock::now() + options().timeout;
   if (!plan.makeObserver) return;
+  assert(!plan.takesSeveralGroups && "an observer must see each group start");
   observer_ = plan.makeObserver(*this);
   abi_.checks = observer_->services();
 }

@@ -51,6 +51,7 @@ struct LaunchPlan {
   bool hasParallelLoops = false;  ///< It is a C++ kernel with no `KernelContext`, so it cannot have a barrier.
 
   std::function<std::unique_ptr<Observer>(LaunchRun&)> makeObserver;  ///< Empty unless the launch is checked.
+  unsigned observedWorkers = 1;  ///< How many groups the observer can follow at once.
 };
 
 /// Runs every group, and returns when the last has ended.

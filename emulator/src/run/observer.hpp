@@ -11,7 +11,8 @@ namespace heddle::emulation {
 
 class ResidentGroup;
 
-/// All that the engines know of the checkers. A launch with an observer runs its groups one at a time.
+/// All that the engines know of the checkers. Groups run one at a time, unless `LaunchPlan::observedWorkers` allows
+/// more.
 class Observer {
  public:
   virtual ~Observer() = default;
