@@ -55,6 +55,7 @@ add_library(heddle_emulator OBJECT
   src/run/terms.cpp
   src/run/thread_pool.cpp
   src/run/vector_group.cpp
+  src/run/vector_rounds.cpp
   src/run/workers.cpp)
 set_source_files_properties(src/run/helpers.cpp src/run/thread_pool.cpp
   PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON SKIP_PRECOMPILE_HEADERS ON COMPILE_OPTIONS -fno-sanitize=thread)

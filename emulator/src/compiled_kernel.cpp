@@ -183,6 +183,9 @@ class CompiledKernel : public toolchain::DescribedKernel,
             .takesSeveralGroups = traits.takesSeveralGroups,
             .needsToken = traits.needsToken,
             .readsCurrentWorkItem = traits.readsCurrentWorkItem,
+            .hasGlobalAtomics = traits.hasGlobalAtomics,
+            .runsInRounds = traits.runsInRounds,
+            .showsOrder = traits.showsOrder,
             .hasParallelLoops = !described().needsGrid};
   }
 
@@ -247,8 +250,8 @@ class CompiledKernel : public toolchain::DescribedKernel,
   const NativeCode* fastCodeFor(const Call& call, bool stampsInputs, std::string& reason) {
     reason = reasonToSkipFastChecker(module_->core().options, call.range, call.launch);
     if (!reason.empty()) return nullptr;
-    const NativeCode& code = module_->codeFor(
-        described(),
+    const NativeCode& code = suitedCode(
+        call,
         vectorVariantFor(call, stampsInputs ? Instrumentation::FastChecksAndFootprint : Instrumentation::FastChecks));
     const std::string& obstacle = code.description().declinedFor;
     if (obstacle.empty()) return &code;
@@ -264,7 +267,7 @@ class CompiledKernel : public toolchain::DescribedKernel,
     if (call.range.isUneven() && options.engine == Engine::Vector)
       throw LaunchError("the vector engine cannot take uneven groups; use the engine 'auto' or 'fibers'");
     if (allowsVectors(options) && !call.range.isUneven()) {
-      const NativeCode& code = module_->codeFor(described(), variant);
+      const NativeCode& code = suitedCode(call, variant);
       const std::string& obstacle = code.description().declinedFor;
       if (obstacle.empty()) return code;
       if (options.engine == Engine::Vector && !followsFastChecker) {
@@ -274,7 +277,26 @@ class CompiledKernel : public toolchain::DescribedKernel,
       }
     }
     variant.vector.reset();
-    return module_->codeFor(described(), variant);
+    return suitedCode(call, variant);
+  }
+
+  /// The variant, or its twin for overlapping buffers if it takes some to be separate that are not.
+  const NativeCode& suitedCode(const Call& call, protocol::Variant variant) {
+    const NativeCode& code = module_->codeFor(described(), variant);
+    variant.buffersOverlap = !areSeparate(call.launch, code.description().separateBuffers);
+    return variant.buffersOverlap ? module_->codeFor(described(), variant) : code;
+  }
+
+  [[nodiscard]] bool areSeparate(const Launch& launch, std::span<const std::uint64_t> numbers) const {
+    std::vector<std::pair<std::uint64_t, std::uint64_t>> ranges;
+    for (std::size_t i = 0; !numbers.empty() && i < launch.arguments.size(); ++i) {
+      const auto* array = std::get_if<BufferArgument>(&launch.arguments[i]);
+      if (array == nullptr || array->isGuess || std::ranges::count(numbers, numberInCode(i)) == 0) continue;
+      ranges.emplace_back(array->buffer.address(), array->buffer.address() + array->buffer.size());
+    }
+    std::ranges::sort(ranges);
+    const auto overlap = [](const auto& lower, const auto& higher) { return higher.first < lower.second; };
+    return ranges.size() == numbers.size() && std::ranges::adjacent_find(ranges, overlap) == ranges.end();
   }
 
   [[nodiscard]] protocol::Variant vectorVariantFor(const Call& call, Instrumentation instrumentation) const {

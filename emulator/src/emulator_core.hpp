@@ -7,6 +7,7 @@
 #include "heddle/emulator.hpp"
 #include "memory/device_memory.hpp"
 #include "memory/kernel_heap.hpp"
+#include "run/ticket_lock.hpp"
 #include "run/workers.hpp"
 
 namespace heddle::emulation {
@@ -21,6 +22,9 @@ struct EmulatorCore {
   Workers workers;
   Origins origins;  ///< Under `DeviceMemory::definednessMutex`.
   KernelHeap heap{memory};
+
+  /// Launches with atomics on global memory take turns, since one thread's atomics are compiled as plain accesses.
+  TicketLock atomicsTurn;
 };
 
 /// A kernel as the queue sees it, whether the kernel compiler or the host's compiler built it.

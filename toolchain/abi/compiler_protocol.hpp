@@ -178,6 +178,7 @@ struct Variant {
   Instrumentation instrumentation = Instrumentation::None;
   bool wideIds = false;                ///< A global id may not fit in 31 bits.
   bool oneTrip = false;                ///< No work-item has more than one iteration of a parallel loop.
+  bool buffersOverlap = false;         ///< Some of `NativeReply::separateBuffers` share memory.
   std::optional<VectorLaunch> vector;  ///< Empty for the fibers, which cannot run `FastChecks`.
 
   [[nodiscard]] bool hasFastChecks() const {
@@ -221,6 +222,10 @@ struct NativeReply {
   std::uint64_t granule = 0;       ///< With the fast checks, the bytes that one stamp covers.
   bool needsDeepStack = false;     ///< It recurses, prints, is checked or may stop.
   bool followsPointers = false;    ///< It may reach memory that is no argument's or variable's.
+  bool hasGlobalAtomics = false;
+  bool runsInRounds = false;  ///< The vector engine's entry runs one sub-group from one sync point to the next.
+  bool showsOrder = false;    ///< In rounds: the order of work-items within a round can be seen.
+  std::vector<std::uint64_t> separateBuffers;  ///< The parameters, by number, that the code takes to share no memory.
 };
 
 /// The stage "locate" takes a shared object, and call stacks as offsets into it, each with its innermost frame first.

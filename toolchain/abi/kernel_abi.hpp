@@ -55,7 +55,11 @@ enum class StopReason : std::uint32_t {
   OutOfBounds
 };
 
-enum class SyncKind : std::uint32_t { Barrier, Operation, Return };
+/// Only code that runs in rounds has the last two.
+enum class SyncKind : std::uint32_t { Barrier, Operation, Return, SubGroupOperation, Spin };
+
+/// In a work-item's code: it need not wait. Its sub-group operation is complete, or its loop yields without spinning.
+constexpr std::uint32_t goesOnBit = 1U << 31;
 
 /// A place where a work-item of the vector engine can end a region. Its code is its index in a table, from 1.
 struct SyncPoint {
@@ -70,6 +74,18 @@ struct SyncStates {
   std::array<std::uint64_t, maxGroupSize> iterations;
   std::array<std::uint64_t, maxGroupSize> values;  ///< A group operation's operands, and then its results.
   std::array<std::uint64_t, maxGroupSize> sources;
+
+  // The rest is for code that runs in rounds.
+  std::array<std::uint64_t, maxGroupSize> masks;
+  std::array<Position, maxGroupSize> positions;  ///< Only if the kernel has a sub-group operation without a mask.
+  std::array<std::array<std::uint32_t, maxGroupSize>, 2>
+      results;             ///< The low and high halves, of a sub-group operation.
+  const SyncPoint* table;  ///< The entry sets it.
+  std::uint64_t lanes;     ///< Those of the sub-group that the entry is to run.
+  /// The sub-group's lanes that have not returned, and those of them that are not at a barrier. If they are 0, the code
+  /// leaves every operation to the runtime.
+  std::uint64_t live;
+  std::uint64_t present;
 };
 
 struct WorkItem;
@@ -88,7 +104,7 @@ struct Services {
   void (*spinWait)(WorkItem*, Position);
 
   /// A loop that was in a spin wait has seen a change, or has ended.
-  void (*stopSpinning)(WorkItem*);
+  void (*stopSpinning)(WorkItem*, std::uint64_t linearId);
 
   /// A loop has polled `pollsPerYield` times, so other work-items must run. It may still end by itself.
   void (*yield)(WorkItem*, Position);
@@ -129,6 +145,7 @@ struct Launch {
   void* const* symbols;        ///< The addresses of the module's variables.
   Services services;
   const CheckServices* checks;  ///< Null in an unchecked launch.
+  bool hasOneWorker;
 };
 
 struct Group {
@@ -174,7 +191,8 @@ struct DebugView {
 };
 
 /// On fibers it runs one work-item. In the vector engine it runs `groups` whole groups, along x from the work-item's
-/// own.
+/// own. Code that runs in rounds takes a sync point's code in the low half of `groups`, and a sub-group's first linear
+/// id in the high half. It runs `SyncStates::lanes` from there to their next sync points.
 using Entry = void (*)(WorkItem*, std::uint64_t groups);
 
 /// Gives the module's variables their first values.

@@ -24,6 +24,17 @@ namespace stamp = abi::stamp;
 constexpr std::size_t mostStampUpdates = 1500;
 constexpr std::size_t mostInstructions = 30000;
 
+/// A worker's numbers serve one group at a time, so no group may make way for another.
+void bailOutOfWaits(llvm::Function& kernel) {
+  for (const Intrinsic step : {Intrinsic::Spin, Intrinsic::Yield, Intrinsic::LeaveLoop}) {
+    for (llvm::CallInst* call : callsIn(kernel, step)) {
+      llvm::IRBuilder<> builder(call);
+      if (isWait(step)) callIntrinsic(builder, Intrinsic::BailOutIf, call->getArgOperand(0));
+      call->eraseFromParent();
+    }
+  }
+}
+
 class FastChecks : public Instrumenter {
  public:
   FastChecks(llvm::IRBuilder<>& prologue, FastObjects& objects, Taints& taints, std::uint64_t groupSize,
@@ -124,6 +135,7 @@ class FastChecks : public Instrumenter {
     // The masks are shuffled as the values are. A lane that takes no part gives all ones, which means unwritten.
     auto* masks = llvm::cast<llvm::CallInst>(collective.call().clone());
     masks->setArgOperand(1, taints_.of(collective.value()).mask);
+    addMark(*masks, companionMark);
     taints_.set(&collective.call(), {builder.Insert(masks), builder.getInt64(0)});
   }
 
@@ -171,8 +183,11 @@ class FastChecks : public Instrumenter {
   void requireAgreement(llvm::IRBuilder<>& builder, const CollectiveCall& collective,
                         const abi::Collective& operation) const {
     const auto ask = [&](unsigned kind, llvm::Value* value) {
-      return callIntrinsic(builder, Intrinsic::SubGroupCollective,
-                           {builder.getInt32(kind), value, builder.getInt64(0), builder.getInt64(~0ULL)});
+      llvm::CallInst* call =
+          callIntrinsic(builder, Intrinsic::SubGroupCollective,
+                        {builder.getInt32(kind), value, builder.getInt64(0), builder.getInt64(~0ULL)});
+      addMark(*call, auxiliaryMark);
+      return call;
     };
     if (operation.needsOneSource && !llvm::isa<llvm::Constant>(collective.source()))
       bailOutIf(builder, builder.CreateIsNull(ask(__HEDDLE_MATCH_ALL, collective.source())));
@@ -275,6 +290,7 @@ std::uint64_t addFastChecks(llvm::Function& kernel, const protocol::NativeReques
   const Taints::Conditions noChoices;
   Taints taints(table, sources, noChoices);
   instrumentSpinWaits(kernel);
+  bailOutOfWaits(kernel);
   admitIntrinsics(*kernel.getParent(), Consumer::FastChecker);
 
   kernel.getEntryBlock().splitBasicBlock(startOf(kernel));

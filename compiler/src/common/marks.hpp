@@ -24,6 +24,14 @@ constexpr llvm::StringLiteral anyPlaceMark = "heddle.any.place";
 /// While the fast checks are added: on the load of a pointer that an argument holds, which counts as an object.
 constexpr llvm::StringLiteral argumentPointerMark = "heddle.argument.pointer";
 
+/// On a sub-group operation that the fast checks add: it is no sync point, and takes the lanes that are active. A
+/// companion repeats the next operation on another value.
+constexpr llvm::StringLiteral auxiliaryMark = "heddle.auxiliary";
+constexpr llvm::StringLiteral companionMark = "heddle.companion";
+
+/// On an atomic or volatile access: a number. Accesses with different numbers never touch the same byte.
+constexpr llvm::StringLiteral aliasClassMark = "heddle.alias.class";
+
 inline constexpr std::array normalFormMarks{saturatesMark, nvidiaConversionMark, flushesMark, anyPlaceMark};
 
 inline void addMark(llvm::Instruction& instruction, llvm::StringRef mark) {

@@ -1,6 +1,6 @@
 #pragma once
 
-// The two ways in which a compile ends early. Neither may be thrown through LLVM's frames.
+// The ways in which a compile ends early. None may be thrown through LLVM's frames.
 
 #include <stdexcept>
 #include <string>
@@ -25,6 +25,11 @@ class Refusal : public std::runtime_error {
 /// completes "the kernel has ...".
 struct Declined : std::runtime_error {
   using std::runtime_error::runtime_error;
+};
+
+/// The vector engine can take the kernel only in rounds, so the compile starts again.
+struct NeedsRounds : Declined {
+  using Declined::Declined;
 };
 
 }  // namespace heddle::compiler

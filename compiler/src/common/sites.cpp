@@ -138,21 +138,31 @@ llvm::Value* IterationCounts::hashAt(llvm::Instruction& instruction) {
   return hash;
 }
 
-llvm::Value* IterationCounts::positionAt(llvm::Instruction& instruction) {
+llvm::SmallVector<llvm::Value*> IterationCounts::positionWordsAt(llvm::Instruction& instruction) {
   llvm::IRBuilder<> builder(&instruction);
-  if (positionWords_ == nullptr) {
-    const std::size_t depth = loops_.getLoopsInPreorder().size();
-    positionWords_ = addVariable(*instruction.getFunction(), llvm::ArrayType::get(builder.getInt64Ty(), 2 * depth + 2));
-  }
   llvm::SmallVector<llvm::Value*> words;
   for (const llvm::Loop* loop : loopsAround(instruction))
     words.append({builder.getInt64(ranks_[loop->getHeader()]), countOf(*loop)});
   words.push_back(builder.getInt64(ranks_[&instruction]));
   words.insert(words.begin(), builder.getInt64(words.size()));
+  return words;
+}
+
+llvm::Value* IterationCounts::storePosition(llvm::IRBuilder<>& builder, llvm::ArrayRef<llvm::Value*> words) {
+  if (positionWords_ == nullptr) {
+    const std::size_t depth = loops_.getLoopsInPreorder().size();
+    positionWords_ =
+        addVariable(*builder.GetInsertBlock()->getParent(), llvm::ArrayType::get(builder.getInt64Ty(), 2 * depth + 2));
+  }
   for (const auto& [index, word] : llvm::enumerate(words)) {
     builder.CreateStore(word, builder.CreateConstInBoundsGEP1_64(builder.getInt64Ty(), positionWords_, index));
   }
   return positionWords_;
+}
+
+llvm::Value* IterationCounts::positionAt(llvm::Instruction& instruction) {
+  llvm::IRBuilder<> builder(&instruction);
+  return storePosition(builder, positionWordsAt(instruction));
 }
 
 }  // namespace heddle::compiler

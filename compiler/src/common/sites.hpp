@@ -34,6 +34,10 @@ class IterationCounts {
   /// An `abi::Position`: from the outside in, each loop's rank and count, and then the instruction's own rank.
   llvm::Value* positionAt(llvm::Instruction& instruction);
 
+  /// The two steps of `positionAt`. The second may come after the control flow has changed.
+  llvm::SmallVector<llvm::Value*> positionWordsAt(llvm::Instruction& instruction);
+  llvm::Value* storePosition(llvm::IRBuilder<>& builder, llvm::ArrayRef<llvm::Value*> words);
+
  private:
   llvm::SmallVector<const llvm::Loop*> loopsAround(const llvm::Instruction& instruction) const;
   bool isInBodyOf(const llvm::Loop& loop, const llvm::BasicBlock* block) const;

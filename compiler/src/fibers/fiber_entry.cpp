@@ -25,22 +25,4 @@ void buildFiberEntry(llvm::Function& kernel, const protocol::NativeRequest& requ
   keepOnly(module, {&entry, &importsOf(module)});
 }
 
-bool resolveRemainingWorkItems(llvm::Module& module) {
-  bool any = false;
-  for (llvm::Function& function : module) {
-    if (callsIn(function, Intrinsic::Query).empty() && callsIn(function, Intrinsic::WorkItem).empty()) continue;
-    any = true;
-    llvm::IRBuilder<> builder(&*startOf(function));
-    builder.SetCurrentDebugLocation({});
-    llvm::Value* getter =
-        AbiAccess(builder, &importsOf(module)).loadPointer(&importsOf(module), offsetof(abi::Imports, currentWorkItem));
-    llvm::Value* item = builder.CreateCall(llvm::FunctionType::get(builder.getPtrTy(), false), getter);
-    AbiAccess abi(builder, item);
-    Ids ids(builder, abi, true);
-    ids.derive();
-    ids.resolve(function);
-  }
-  return any;
-}
-
 }  // namespace heddle::compiler

@@ -12,9 +12,6 @@ Passes fiberPasses(KernelBuild& build);
 /// Adds the entry, and answers the queries of all that is inlined into it.
 void buildFiberEntry(llvm::Function& kernel, const protocol::NativeRequest& request);
 
-/// Gives the other functions their work-item. Returns whether any needed it.
-bool resolveRemainingWorkItems(llvm::Module& module);
-
 /// Lets gdb print the running work-item's ids.
 void describeIdsToDebugger(llvm::Module& module);
 

@@ -18,15 +18,7 @@
 namespace heddle::compiler {
 namespace {
 
-bool staysInGroup(const llvm::Value* pointer) {
-  if (pointer->getType()->getPointerAddressSpace() == AddressSpace::Local) return true;
-  const auto bases = underlyingObjectsOf(pointer);
-  return !bases.empty() && llvm::all_of(bases, [](const llvm::Value* base) {
-    return llvm::isa<llvm::AllocaInst>(base) || base->getType()->getPointerAddressSpace() == AddressSpace::Local;
-  });
-}
-
-bool staysInGroup(const llvm::Instruction& access) {
+bool isWithinGroup(const llvm::Instruction& access) {
   return llvm::all_of(std::array{addressReadBy(access), addressWrittenBy(access)},
                       [](const llvm::Value* address) { return address == nullptr || staysInGroup(address); });
 }
@@ -35,11 +27,19 @@ void awaitTokenBefore(llvm::Instruction& access) {
   llvm::IRBuilder<> builder(&access);
   AbiAccess abi(builder);
   llvm::Value* hasToken = abi.loadChanging(builder.getInt8Ty(), abi.group(), offsetof(abi::Group, hasToken));
-  emitRarely(builder, builder.CreateIsNull(hasToken),
-             [&] { abi.callService(offsetof(abi::Services, awaitToken), builder.getVoidTy(), {}); });
+  emitRarely(builder, builder.CreateIsNull(hasToken), [&] {
+    giveRole(*abi.callService(offsetof(abi::Services, awaitToken), builder.getVoidTy(), {}), Role::ServesAllLanes);
+  });
 }
 
-void keepToGroup(llvm::Instruction* access) {
+/// Adds a volatile read of the runtime's state, so that the vector engine keeps the work-items' order from here on.
+void showOrderBefore(llvm::Instruction& seed) {
+  llvm::IRBuilder<> builder(&seed);
+  AbiAccess abi(builder);
+  abi.loadChanging(builder.getInt8Ty(), abi.group(), offsetof(abi::Group, hasToken))->setVolatile(true);
+}
+
+void keepToOneThread(llvm::Instruction* access) {
   if (auto* update = llvm::dyn_cast<llvm::AtomicRMWInst>(access)) update->setSyncScopeID(llvm::SyncScope::SingleThread);
   if (auto* exchange = llvm::dyn_cast<llvm::AtomicCmpXchgInst>(access))
     exchange->setSyncScopeID(llvm::SyncScope::SingleThread);
@@ -61,7 +61,8 @@ void findSeeds(llvm::AtomicCmpXchgInst& swap, llvm::SetVector<llvm::Instruction*
     if (step == nullptr || showsOrder(*step)) continue;
     const bool readsIt =
         step->mayReadFromMemory() && llvm::any_of(step->operand_values(), [&](const llvm::Value* operand) {
-          return operand->getType()->isPointerTy() && !llvm::isa<llvm::Function>(operand) && !staysInGroup(operand) &&
+          return operand->getType()->isPointerTy() && !llvm::isa<llvm::Function>(operand) &&
+                 staysInGroup(operand) == staysInGroup(swap.getPointerOperand()) &&
                  mayOverlap(operand, swap.getPointerOperand());
         });
     if (readsIt) seeds.insert(step);
@@ -109,6 +110,14 @@ bool isCounter(const llvm::Instruction& instruction) {
 
 }  // namespace
 
+bool staysInGroup(const llvm::Value* pointer) {
+  if (pointer->getType()->getPointerAddressSpace() == AddressSpace::Local) return true;
+  const auto bases = underlyingObjectsOf(pointer);
+  return !bases.empty() && llvm::all_of(bases, [](const llvm::Value* base) {
+    return llvm::isa<llvm::AllocaInst>(base) || base->getType()->getPointerAddressSpace() == AddressSpace::Local;
+  });
+}
+
 bool showsOrder(const llvm::Instruction& instruction) {
   return (instruction.isAtomic() || instruction.isVolatile()) && !llvm::isa<llvm::FenceInst>(instruction) &&
          !isCounter(instruction);
@@ -150,7 +159,7 @@ bool commute(llvm::ArrayRef<llvm::Instruction*> accesses) {
 }
 
 void keepLocalDenormals(llvm::Instruction& access) {
-  if (access.hasMetadata(flushesMark) && staysInGroup(access)) access.setMetadata(flushesMark, nullptr);
+  if (access.hasMetadata(flushesMark) && isWithinGroup(access)) access.setMetadata(flushesMark, nullptr);
 }
 
 void makeGroupAtomicsPlain(llvm::Module& module) {
@@ -168,7 +177,8 @@ void makeGroupAtomicsPlain(llvm::Module& module) {
   }
 }
 
-bool orderAtomics(llvm::Module& module, const protocol::Variant& variant) {
+void orderAtomics(llvm::Module& module, KernelBuild& build) {
+  const protocol::Variant& variant = build.request.variant;
   for (llvm::AtomicRMWInst* update : instructionsOf<llvm::AtomicRMWInst>(module)) {
     keepLocalDenormals(*update);
     const auto bases = underlyingObjectsOf(update->getPointerOperand());
@@ -183,21 +193,37 @@ bool orderAtomics(llvm::Module& module, const protocol::Variant& variant) {
     if (const auto* call = llvm::dyn_cast<llvm::CallInst>(instruction)) mayCallOtherCode |= call->isIndirectCall();
 
     if (showsOrder(*instruction))
-      (variant.isChecked() || staysInGroup(*instruction) ? local : global).push_back(instruction);
+      (variant.hasFullChecks() || isWithinGroup(*instruction) ? local : global).push_back(instruction);
+  }
+  if (!variant.hasFullChecks()) {
+    build.reply.separateBuffers =
+        markAliasClasses(llvm::to_vector_of<llvm::Instruction*>(llvm::concat<llvm::Instruction*>(global, local)),
+                         *build.root, variant.buffersOverlap);
   }
   // Code that is called through a pointer may have been compiled apart, so neither side knows all of the atomics.
   mayCallOtherCode |= llvm::any_of(module, [](const llvm::Function& function) { return function.hasAddressTaken(); });
 
   const bool mayWait = !callsTo(module, Intrinsic::Spin).empty() || !callsTo(module, Intrinsic::Yield).empty();
-  const bool hasOrderedService = callsOrderedService(module);
-  const bool isOrdered = variant.hasFullChecks() || mayCallOtherCode || mayWait || !commute(global);
-  llvm::SetVector<llvm::Instruction*> ordered(global.begin(), global.end());
-  for (llvm::Instruction* access : global) {
-    if (auto* swap = llvm::dyn_cast<llvm::AtomicCmpXchgInst>(access)) findSeeds(*swap, ordered);
+  const bool isOrdered =
+      variant.hasFullChecks() || mayCallOtherCode || mayWait || !llvm::all_of(byAliasClass(global), commute);
+  build.reply.needsToken = isOrdered || callsOrderedService(module);
+  build.reply.hasGlobalAtomics = !global.empty() || mayCallOtherCode || (variant.hasFullChecks() && !local.empty());
+
+  llvm::SetVector<llvm::Instruction*> seeds;
+  const auto addSeeds = [&](llvm::Instruction* access) {
+    if (auto* swap = llvm::dyn_cast<llvm::AtomicCmpXchgInst>(access)) findSeeds(*swap, seeds);
+  };
+  llvm::for_each(global, addSeeds);
+  for (llvm::Instruction* access : llvm::concat<llvm::Instruction* const>(global, seeds)) {
+    if (!isOrdered) break;
+    awaitTokenBefore(*access);
+    // The host, or another device, may be at an atomic of the system's scope at the same time.
+    if (llvm::getAtomicSyncScopeID(access) != llvm::SyncScope::System) keepToOneThread(access);
   }
-  if (isOrdered) llvm::for_each(ordered, [](llvm::Instruction* access) { awaitTokenBefore(*access); });
-  llvm::for_each(local, keepToGroup);
-  return isOrdered || hasOrderedService;
+  llvm::for_each(local, keepToOneThread);
+  if (!variant.vector || variant.hasFullChecks()) return;
+  llvm::for_each(local, addSeeds);
+  for (llvm::Instruction* seed : seeds) showOrderBefore(*seed);
 }
 
 }  // namespace heddle::compiler

@@ -70,6 +70,24 @@ void Ids::resolve(llvm::Function& function) {
   for (llvm::CallInst* call : callsIn(function, Intrinsic::WorkItem)) replaceAndErase(*call, item_);
 }
 
+bool resolveRemainingWorkItems(llvm::Module& module) {
+  bool any = false;
+  for (llvm::Function& function : module) {
+    if (callsIn(function, Intrinsic::Query).empty() && callsIn(function, Intrinsic::WorkItem).empty()) continue;
+    any = true;
+    llvm::IRBuilder<> builder(&*startOf(function));
+    builder.SetCurrentDebugLocation({});
+    llvm::Value* getter =
+        AbiAccess(builder, &importsOf(module)).loadPointer(&importsOf(module), offsetof(abi::Imports, currentWorkItem));
+    llvm::Value* item = builder.CreateCall(llvm::FunctionType::get(builder.getPtrTy(), false), getter);
+    AbiAccess abi(builder, item);
+    Ids ids(builder, abi, true);
+    ids.derive();
+    ids.resolve(function);
+  }
+  return any;
+}
+
 void answerConstantQueries(llvm::Module& module, unsigned subGroupSize, bool oneTrip) {
   for (llvm::CallInst* query : callsTo(module, Intrinsic::Query)) {
     const std::uint64_t what = constantArgument(*query, 0);

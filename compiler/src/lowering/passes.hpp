@@ -24,6 +24,7 @@ struct KernelBuild {
   llvm::Function* root = nullptr;  ///< The kernel, or the module's initialiser. An engine's entry may replace it.
   bool callsThroughPointers = false;
   bool recurses = false;
+  bool runsInRounds = false;  ///< For the vector engine, after `NeedsRounds`.
   protocol::NativeReply reply;
 };
 
@@ -102,15 +103,26 @@ std::optional<llvm::Intrinsic::ID> combinerOf(const llvm::AtomicRMWInst& update)
 /// Whether the accesses leave the same memory in any order: they are all one integer operation, with unused results.
 bool commute(llvm::ArrayRef<llvm::Instruction*> accesses);
 
-/// Makes a group wait for the ordering token before any access that would reveal the order of groups. Checked code has
-/// no such access: its groups run one by one, or bail out where two meet. Returns whether the launch needs the token.
-bool orderAtomics(llvm::Module& module, const protocol::Variant& variant);
+/// Gives each access its `aliasClassMark`. Returns the parameters that it takes to share no memory, if it may do so.
+std::vector<std::uint64_t> markAliasClasses(llvm::ArrayRef<llvm::Instruction*> accesses, const llvm::Function& kernel,
+                                            bool buffersOverlap);
+
+/// Splits the instructions by their `aliasClassMark`, with the prints as one more class. An access that has lost its
+/// mark may touch anything, and then all accesses are one class.
+llvm::SmallVector<llvm::SmallVector<llvm::Instruction*>> byAliasClass(llvm::ArrayRef<llvm::Instruction*> effects);
+
+/// Whether the pointer surely leads to local or private memory.
+bool staysInGroup(const llvm::Value* pointer);
+
+/// Makes a group wait for the ordering token before any access that would reveal the order of groups, and says so in
+/// the reply. The full checker's groups run one by one, so its code has no such access.
+void orderAtomics(llvm::Module& module, KernelBuild& build);
 
 /// Takes `flushesMark` off an atomic on local memory. Call it before the checks hide where the address comes from.
 void keepLocalDenormals(llvm::Instruction& access);
 
-/// Turns the atomics that `orderAtomics` found to stay in a group into plain accesses, since a group runs on one
-/// thread. Also lowers the additions that flush denormals.
+/// Turns the atomics that `orderAtomics` found to stay in a group, or to hold the ordering token, into plain accesses,
+/// since one thread makes them. Also lowers the additions that flush denormals.
 void makeGroupAtomicsPlain(llvm::Module& module);
 
 /// Stops recursion before it overflows the stack. Returns whether there is any.
@@ -121,7 +133,13 @@ bool guardRecursion(llvm::Module& module);
 void lowerServiceCalls(llvm::Module& module, bool debug, llvm::function_ref<void()> beforeLowering = nullptr);
 
 /// Marks the service calls that later passes must recognise.
-enum class Role { Prints, Stops };
+enum class Role {
+  Prints,
+  Stops,
+  ServesAllLanes,  ///< One call does for all the lanes of a vector.
+  NeedsOneLane     ///< The work-items must come to it one by one.
+};
+void giveRole(llvm::CallInst& call, Role role);
 bool hasRole(const llvm::Instruction& instruction, Role role);
 
 /// Moves local arrays into the group's memory, and variables into the device's. Returns the static local bytes.
@@ -139,6 +157,9 @@ void linkLibrary(llvm::Module& module, const llvm::TargetMachine& machine, bool 
 
 /// Links every built-in that is called, and defines their conversions and multiply-adds alike on every CPU.
 void linkBuiltIns(llvm::Module& module, const llvm::TargetMachine& machine);
+
+/// Gives the functions that were not inlined their work-item, through `abi::Imports`. Returns whether there are any.
+bool resolveRemainingWorkItems(llvm::Module& module);
 
 /// An `abi::Entry` with no body.
 llvm::Function& declareEntry(llvm::Module& module);

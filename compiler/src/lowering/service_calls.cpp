@@ -14,8 +14,9 @@ namespace {
 
 using abi::Services;
 
-llvm::Attribute attributeOf(const llvm::Value& call, Role role) {
-  return llvm::Attribute::get(call.getContext(), role == Role::Prints ? "heddle-prints" : "heddle-stops");
+llvm::StringRef attributeOf(Role role) {
+  constexpr std::array names{"heddle-prints", "heddle-stops", "heddle-serves-all-lanes", "heddle-needs-one-lane"};
+  return names.at(static_cast<std::size_t>(role));
 }
 
 /// The entry resolves `Query` and `WorkItem`, and the vectoriser's own passes lower the intrinsics that the fibers
@@ -130,7 +131,9 @@ class CallLowering {
   }
 
   void stopSpinningIf(llvm::Value* condition) {
-    emitRarely(builder_, condition, [&] { callService(offsetof(Services, stopSpinning)); });
+    emitRarely(builder_, condition, [&] {
+      callService(offsetof(Services, stopSpinning), emitQuery(builder_, __HEDDLE_LOCAL_LINEAR_ID, 0));
+    });
   }
 
   void print() {
@@ -151,14 +154,14 @@ class CallLowering {
       builder_.CreateStore(builder_.CreateInsertValue(described, copy, 0),
                            builder_.CreateConstInBoundsGEP1_32(record, records, i));
     }
-    callService(offsetof(Services, print), {call_.getArgOperand(0), records, builder_.getInt32(count)})
-        ->addFnAttr(attributeOf(call_, Role::Prints));
+    giveRole(*callService(offsetof(Services, print), {call_.getArgOperand(0), records, builder_.getInt32(count)}),
+             Role::Prints);
   }
 
   void stop() {
-    callService(offsetof(Services, stop), {makeSite(call_), emitQuery(builder_, __HEDDLE_LOCAL_LINEAR_ID, 0),
-                                           call_.getArgOperand(0), call_.getArgOperand(1)})
-        ->addFnAttr(attributeOf(call_, Role::Stops));
+    giveRole(*callService(offsetof(Services, stop), {makeSite(call_), emitQuery(builder_, __HEDDLE_LOCAL_LINEAR_ID, 0),
+                                                     call_.getArgOperand(0), call_.getArgOperand(1)}),
+             Role::Stops);
     // In the vector engine the service returns, so the kernel must return too, for the next work-item to start.
     llvm::Instruction* end = call_.getParent()->getTerminator();
     if (llvm::isa<llvm::UnreachableInst>(end) && call_.getFunction()->getReturnType()->isVoidTy()) {
@@ -177,7 +180,11 @@ class CallLowering {
 
 bool hasRole(const llvm::Instruction& instruction, Role role) {
   const auto* call = llvm::dyn_cast<llvm::CallInst>(&instruction);
-  return call != nullptr && call->hasFnAttr(attributeOf(*call, role).getKindAsString());
+  return call != nullptr && call->hasFnAttr(attributeOf(role));
+}
+
+void giveRole(llvm::CallInst& call, Role role) {
+  call.addFnAttr(llvm::Attribute::get(call.getContext(), attributeOf(role)));
 }
 
 bool callsOrderedService(llvm::Module& module) {

@@ -102,7 +102,7 @@ Passes sharedPasses(KernelBuild& build) {
        }},
       {"instrument-spin-waits", [](Module& module) { forEachUnchecked(module, instrumentSpinWaits); }},
       {"count-work", countWork, countsWork},
-      {"order-atomics", [&](Module& module) { build.reply.needsToken = orderAtomics(module, variant); }},
+      {"order-atomics", [&](Module& module) { orderAtomics(module, build); }},
       {"guard-recursion",
        [&](Module& module) {
          build.recurses = guardRecursion(module);
@@ -112,21 +112,36 @@ Passes sharedPasses(KernelBuild& build) {
   };
 }
 
-protocol::Reply runNativeStage(const protocol::NativeRequest& request, const std::filesystem::path& folder) try {
-  assert(request.variant.vector || !request.variant.hasFastChecks());
+namespace {
+
+protocol::NativeReply buildKernel(const protocol::NativeRequest& request, const std::filesystem::path& folder,
+                                  bool runsInRounds) {
   llvm::LLVMContext context;
   const std::unique_ptr<llvm::Module> module = loadModuleFor(request.symbol, folder / "input", context);
   const std::unique_ptr<llvm::TargetMachine> machine = makeTargetMachine(request.target);
 
   KernelBuild build{request, *machine, module->getFunction(request.symbol)};
+  build.runsInRounds = runsInRounds;
   Passes passes = sharedPasses(build);
   llvm::append_range(passes, request.variant.vector ? vectorPasses(build) : fiberPasses(build));
-  runPipeline(*module, passes, titleOf(request));
+  runPipeline(*module, passes, titleOf(request) + (runsInRounds ? "-rounds" : ""));
   requireLowered(*module, engineOf(request.variant));
 
   const std::uint64_t frames = emitSharedObject(*module, *machine, folder);
   if (!request.variant.vector) build.reply.privateBytes = frames;
-  return {.result = protocol::encode(build.reply)};
+  return build.reply;
+}
+
+}  // namespace
+
+protocol::Reply runNativeStage(const protocol::NativeRequest& request, const std::filesystem::path& folder) try {
+  assert(request.variant.vector || !request.variant.hasFastChecks());
+  try {
+    return {.result = protocol::encode(buildKernel(request, folder, false))};
+  } catch (const NeedsRounds&) {
+    if (request.variant.hasFullChecks()) throw;
+    return {.result = protocol::encode(buildKernel(request, folder, true))};
+  }
 } catch (const Declined& declined) {
   return {.result = protocol::encode(protocol::NativeReply{.declinedFor = declined.what()})};
 }

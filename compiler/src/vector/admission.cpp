@@ -1,6 +1,7 @@
 // Decides whether a region may be vectorised. Lanes run in lockstep, whereas fibers run one after another, so a region
-// that could observe the difference gets one lane or is declined.
+// that could observe the difference gets a tail, or its kernel runs in rounds.
 
+#include <llvm/ADT/DepthFirstIterator.h>
 #include <llvm/Analysis/CFG.h>
 #include <llvm/Analysis/ValueTracking.h>
 #include "common/collective_call.hpp"
@@ -18,14 +19,14 @@ void requireSameParticipants(const Flow& flow, llvm::ArrayRef<llvm::CallInst*> o
   const Uniformity ofRemaining(flow, {.lanes = lanes, .ignoresReturning = true});
   for (const llvm::CallInst* call : operations) {
     if (!uniformity.of(call->getArgOperand(laneIterationArgument)).isUniform())
-      throw Declined{"a sub-group operation that lanes reach in different iterations of a loop"};
+      throw NeedsRounds{"a sub-group operation that lanes reach in different iterations of a loop"};
     const CollectiveCall collective(*call);
     if (!collective.operationFor(Consumer::Vectorizer).isMasked) continue;
     const auto* mask = llvm::dyn_cast<llvm::ConstantInt>(collective.mask());
     if (mask == nullptr || mask->getValue().countr_one() < lanes)
-      throw Declined{"a sub-group operation whose mask may leave out some lanes"};
+      throw NeedsRounds{"a sub-group operation whose mask may leave out some lanes"};
     if (!ofRemaining.isConverged(call->getParent()))
-      throw Declined{"a sub-group operation that waits for lanes which may be elsewhere"};
+      throw NeedsRounds{"a sub-group operation that waits for lanes which may be elsewhere"};
   }
 }
 
@@ -66,12 +67,16 @@ class OrderJudge {
   /// Whether work-items reach the instruction once, and in linear order, on fibers as in vectors. On fibers, a
   /// work-item that has passed more sub-group operations arrives later.
   [[nodiscard]] bool isReachedInOrder(const llvm::Instruction& place, llvm::ArrayRef<Guard> guards) const {
-    if (flow_.isInLoop(place)) return false;
+    return !flow_.isInLoop(place) && isReachedInOneRound(place, guards);
+  }
+
+  /// Whether all work-items that reach the instruction have passed equally many sub-group operations.
+  [[nodiscard]] bool isReachedInOneRound(const llvm::Instruction& place, llvm::ArrayRef<Guard> guards) const {
     if (operations_.empty() || llvm::any_of(guards, [&](const Guard& guard) { return keepsToFirstVector(guard); }))
       return true;
-    const Uniformity group(flow_, {.loadsAgree = false});
+    if (!group_) group_.emplace(flow_, UniformityScope{.loadsAgree = false});
     return llvm::all_of(operations_, [&](const llvm::CallInst* call) {
-      return group.isConverged(call->getParent()) ||
+      return group_->isConverged(call->getParent()) ||
              (!flow_.isInLoop(*call) && flow_.dominators().dominates(call, &place));
     });
   }
@@ -101,7 +106,21 @@ class OrderJudge {
   const Flow& flow_;
   const Geometry& geometry_;
   llvm::ArrayRef<llvm::CallInst*> operations_;
+  mutable std::optional<Uniformity> group_;
 };
+
+bool leadsToAnyOf(llvm::ArrayRef<llvm::Instruction*> effects, llvm::ArrayRef<llvm::CallInst*> operations) {
+  llvm::df_iterator_default_set<llvm::BasicBlock*> reached;
+  for (llvm::Instruction* effect : effects) {
+    for (llvm::BasicBlock* next : llvm::successors(effect->getParent()))
+      llvm::for_each(llvm::depth_first_ext(next, reached), [](llvm::BasicBlock*) {});
+  }
+  return llvm::any_of(operations, [&](const llvm::CallInst* call) {
+    return reached.contains(call->getParent()) || llvm::any_of(effects, [&](const llvm::Instruction* effect) {
+             return effect->getParent() == call->getParent() && effect->comesBefore(call);
+           });
+  });
+}
 
 }  // namespace
 
@@ -118,27 +137,46 @@ void requireOneBarrierAtATime(llvm::Function& item, bool isThorough) {
         return isThorough ? llvm::isPotentiallyReachable(otherWay.getEnd(), other->getParent())
                           : flow.dominators().dominates(otherWay, other->getParent());
       });
-      if (leadsToAnother) throw Declined{"barriers that different sub-groups may wait at"};
+      if (leadsToAnother) throw NeedsRounds{"barriers that different sub-groups may wait at"};
     }
   }
 }
 
-unsigned admissibleWidth(llvm::Function& region, const Geometry& geometry) {
-  if (geometry.width == 1) return 1;
+llvm::SmallVector<llvm::Instruction*> effectsOf(llvm::Function& region) {
+  llvm::SmallVector<llvm::Instruction*> effects = instructionsOf(region);
+  llvm::erase_if(effects, [](const llvm::Instruction* one) {
+    return !showsOrder(*one) && !hasRole(*one, Role::Prints) && !hasRole(*one, Role::NeedsOneLane);
+  });
+  return effects;
+}
+
+bool needsTail(llvm::Function& region, const Geometry& geometry) {
   const Flow flow(region);
-  const auto operations = callsIn(region, Intrinsic::Lanes);
+  // In rounds, a region's operations are at its ends, where they find their own participants.
+  const auto operations =
+      geometry.runsInRounds ? llvm::SmallVector<llvm::CallInst*>() : callsIn(region, Intrinsic::Lanes);
   if (!operations.empty()) requireSameParticipants(flow, operations, geometry.width);
 
-  llvm::SmallVector<llvm::Instruction*> effects = instructionsOf(region);
-  llvm::erase_if(effects,
-                 [](const llvm::Instruction* one) { return !showsOrder(*one) && !hasRole(*one, Role::Prints); });
+  const auto effects = effectsOf(region);
+  if (effects.empty()) return false;
   const OrderJudge judge(flow, geometry, operations);
-  const bool isLone = effects.size() == 1 && llvm::none_of(llvm::instructions(region), ordersMemory);
-  if (commute(effects) || (isLone && judge.isReachedInOrder(*effects[0], guardsOf(flow, *effects[0]))) ||
-      judge.areLeftToOneLane(effects))
-    return geometry.width;
-  if (!operations.empty()) throw Declined{"sub-group operations beside atomics or prints whose order can be seen"};
-  return 1;
+  // After a fence, a work-item may rely on all that an earlier one did, whatever the addresses.
+  const bool hasFences = llvm::any_of(llvm::instructions(region), ordersMemory);
+  const auto keepsItsOrder = [&](llvm::ArrayRef<llvm::Instruction*> members) {
+    return commute(members) ||
+           (!hasFences && ((members.size() == 1 && judge.isReachedInOrder(*members[0], guardsOf(flow, *members[0]))) ||
+                           judge.areLeftToOneLane(members)));
+  };
+  if (llvm::none_of(effects, [](const llvm::Instruction* one) { return hasRole(*one, Role::NeedsOneLane); }) &&
+      (llvm::all_of(byAliasClass(effects), keepsItsOrder) || judge.areLeftToOneLane(effects)))
+    return false;
+
+  const auto isInOneRound = [&](const llvm::Instruction* one) {
+    return judge.isReachedInOneRound(*one, guardsOf(flow, *one));
+  };
+  if (!operations.empty() && (leadsToAnyOf(effects, operations) || !llvm::all_of(effects, isInOneRound)))
+    throw NeedsRounds{"sub-group operations beside atomics or prints whose order can be seen"};
+  return true;
 }
 
 }  // namespace heddle::compiler

@@ -52,6 +52,41 @@ class GroupLoops {
     builder_.CreateRetVoid();
   }
 
+  /// Runs one region for one sub-group, as `abi::Entry` says of rounds.
+  void emitStep(llvm::Value* step) {
+    builder_.CreateStore(places_, emitScratch(builder_, offsetof(abi::SyncStates, table)));
+    arguments_[ItemGroupX] =
+        builder_.CreateTrunc(abi_.load(builder_.getInt64Ty(), abi_.group(), offsetof(abi::Group, id)), idType_);
+    llvm::Value* subGroup =
+        builder_.CreateTrunc(builder_.CreateLShr(step, 32 + llvm::Log2_32(geometry_.width)), idType_);
+    llvm::Value* perRow = number(llvm::divideCeil(geometry_.size[0], geometry_.width));
+    llvm::Value* first = builder_.CreateNUWMul(builder_.CreateURem(subGroup, perRow), number(geometry_.width));
+    llvm::Value* row = builder_.CreateUDiv(subGroup, perRow);
+    arguments_[ItemY] = builder_.CreateURem(row, number(geometry_.size[1]));
+    arguments_[ItemZ] =
+        builder_.CreateURem(builder_.CreateUDiv(row, number(geometry_.size[1])), number(geometry_.size[2]));
+
+    llvm::BasicBlock* done = newBlock();
+    llvm::SwitchInst* choice = builder_.CreateSwitch(builder_.CreateTrunc(step, builder_.getInt32Ty()), done);
+    for (const auto& [code, region] : regions_.byCode) {
+      builder_.SetInsertPoint(newBlock());
+      choice->addCase(builder_.getInt32(code), builder_.GetInsertBlock());
+      emitLoop(builder_, number(std::min<std::uint64_t>(geometry_.width, geometry_.size[0])), region.width,
+               [&, function = region.function](llvm::Value* lane) {
+                 arguments_[ItemX] = builder_.CreateNUWAdd(first, lane);
+                 llvm::BasicBlock* after = newBlock();
+                 llvm::Value* exists = builder_.CreateICmpULT(arguments_[ItemX], number(geometry_.size[0]));
+                 builder_.SetInsertPoint(builder_.CreateCondBr(exists, newBlock(), after)->getSuccessor(0));
+                 builder_.CreateCall(function, arguments_);
+                 builder_.CreateBr(after);
+                 builder_.SetInsertPoint(after);
+               });
+      builder_.CreateBr(done);
+    }
+    builder_.SetInsertPoint(done);
+    builder_.CreateRetVoid();
+  }
+
  private:
   [[nodiscard]] llvm::Value* number(std::uint64_t value) const { return llvm::ConstantInt::get(idType_, value); }
 
@@ -115,8 +150,12 @@ llvm::Function& buildGroupLoops(const Regions& regions, const Geometry& geometry
                                 bool takesSeveralGroups) {
   llvm::Module& module = *regions.byCode.at(0).function->getParent();
   llvm::Function& entry = declareEntry(module);
-  GroupLoops(entry, regions, geometry, tableOf(module, places))
-      .emit(takesSeveralGroups ? entry.getArg(1) : nullptr, geometry.hasLocalMemory);
+  GroupLoops loops(entry, regions, geometry, tableOf(module, places));
+  if (geometry.runsInRounds) {
+    loops.emitStep(entry.getArg(1));
+  } else {
+    loops.emit(takesSeveralGroups ? entry.getArg(1) : nullptr, geometry.hasLocalMemory);
+  }
   inlineCalls(entry, [](const llvm::Function& callee) { return !callee.hasName(); });
   return entry;
 }

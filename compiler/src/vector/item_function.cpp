@@ -90,10 +90,11 @@ llvm::Function& buildItemFunction(llvm::Function& kernel, const Geometry& geomet
   callKernel(builder, abi, kernel, item.getArg(ItemArguments));
   builder.CreateRetVoid();
 
+  const auto recursive = recursiveFunctions(*kernel.getParent());
   std::size_t inlined = 0;
   inlineCalls(item, [&](llvm::Function& callee) {
     const std::size_t size = callee.getInstructionCount();
-    if (&callee != &kernel && inlined + size > inliningBudget) return false;
+    if (recursive.contains(&callee) || (&callee != &kernel && inlined + size > inliningBudget)) return false;
     inlined += size;
     return true;
   });

@@ -10,8 +10,10 @@
 #include <array>
 #include <vector>
 
+#include "common/intrinsics.hpp"
 #include "common/pass_manager.hpp"
 #include "common/refusal.hpp"
+#include "common/sites.hpp"
 #include "compiler_protocol.hpp"
 #include "kernel_abi.hpp"
 #include "lowering/passes.hpp"
@@ -31,7 +33,8 @@ enum ItemParameter : unsigned {
   ItemX
 };
 
-/// The arguments of `Intrinsic::Sync`. `Intrinsic::Leave` has the first.
+/// The arguments of `Intrinsic::Sync`. `Intrinsic::Leave` has the first. At a sync point that only rounds have, the
+/// value is `abi::goesOnBit` or 0.
 enum SyncArgument : unsigned { SyncCode, SyncIteration, SyncValue, SyncSource };
 
 /// `Intrinsic::Lanes` has the arguments of a `CollectiveCall`, and then this one.
@@ -53,7 +56,8 @@ struct Geometry {
   bool isFlat = false;
   bool hasBarriers = false;
   bool hasLocalMemory = false;
-  bool joinsGroups = false;  ///< A row goes on through all of the groups that the entry is given.
+  bool joinsGroups = false;   ///< A row goes on through all of the groups that the entry is given.
+  bool runsInRounds = false;  ///< Sub-group operations and spin iterations are sync points too.
   unsigned width = 1;
   std::uint64_t scratchBytes = sizeof(abi::SyncStates);
 };
@@ -76,8 +80,19 @@ struct SyncPoint {
   unsigned operation;
 };
 
-/// Turns barriers and group operations into `Sync`, returns into `Leave`, and sub-group operations into `Lanes`.
-std::vector<SyncPoint> lowerSyncPoints(llvm::Function& kernel);
+/// Makes a work-item that stops in a recursive function return through all of its callers.
+void unwindRecursion(llvm::Function& kernel);
+
+/// Emits a call that the optimiser may not merge with another, nor change which work-items reach it.
+llvm::CallInst* callPinned(llvm::IRBuilder<>& builder, Intrinsic intrinsic, llvm::ArrayRef<llvm::Value*> arguments);
+
+/// Turns barriers and group operations into `Sync`, returns into `Leave`, and sub-group operations into `Lanes`. In
+/// rounds, the other waits become `Sync` too.
+std::vector<SyncPoint> lowerSyncPoints(llvm::Function& kernel, const KernelBuild& build);
+
+/// The part of that for rounds. It changes the control flow, so it must be the last to use the counts.
+void lowerRoundWaits(llvm::Function& kernel, const protocol::NativeRequest& request, IterationCounts& counts,
+                     std::vector<SyncPoint>& places);
 
 /// Returns a function with the parameters of `ItemParameter`, which has the kernel and its helpers inlined.
 llvm::Function& buildItemFunction(llvm::Function& kernel, const Geometry& geometry,
@@ -96,6 +111,8 @@ struct Region {
   bool mayLeave = false;
   bool isConvergent = false;  ///< All work-items provably end at one sync point, so no run-time check is needed.
   unsigned width = 1;
+  bool needsTail = false;  ///< Lanes in lockstep would change the order of its effects.
+  llvm::Function* tail = nullptr;
 };
 
 struct Regions {
@@ -106,12 +123,23 @@ struct Regions {
 
 Regions cutIntoRegions(llvm::Function& item, Geometry& geometry, bool loadsAgree);
 
-/// Declines a kernel whose sub-groups may wait at different barriers, from which only the fibers can go on. Unless it
-/// is thorough, it looks only for barriers on both sides of a branch.
+/// Throws `NeedsRounds` for a kernel whose sub-groups may wait at different barriers. Unless it is thorough, it looks
+/// only for barriers on both sides of a branch.
 void requireOneBarrierAtATime(llvm::Function& item, bool isThorough);
 
-/// The geometry's width if the region then gives the results that it has on fibers, and else 1. May throw `Declined`.
-unsigned admissibleWidth(llvm::Function& region, const Geometry& geometry);
+/// The instructions whose order among work-items can be seen: atomics, volatile accesses, prints and calls that may
+/// have any.
+llvm::SmallVector<llvm::Instruction*> effectsOf(llvm::Function& region);
+
+/// Whether the region needs a tail to give the results that it has on fibers. May throw `NeedsRounds`.
+bool needsTail(llvm::Function& region, const Geometry& geometry);
+
+/// Ends each work-item's part of the region at its first effect. Returns the tail, which runs one work-item on from
+/// there, and which the region calls last.
+llvm::Function& splitOffTail(llvm::Function& region, Geometry& geometry);
+
+/// For code that runs one work-item in rounds: makes it leave every sub-group operation to the runtime.
+void dropLaneOperations(llvm::Function& function);
 
 /// Decides which regions are convergent. Makes each region record where it ended, and skip the work-items that take no
 /// part.

@@ -33,10 +33,16 @@ void recordEnds(const Region& region, const Geometry& geometry, llvm::ArrayRef<S
         llvm::Value* value = call->getArgOperand(argument);
         builder.CreateStore(value, emitSyncState(builder, geometry, array, value->getType()));
       };
+      const bool isOfRounds =
+          end == Intrinsic::Sync && places[constantArgument(*call, SyncCode)].kind > abi::SyncKind::Return;
+      if (isOfRounds) {
+        llvm::Value* goesOn = builder.CreateTrunc(call->getArgOperand(SyncValue), builder.getInt32Ty());
+        call->setArgOperand(SyncCode, builder.CreateOr(goesOn, call->getArgOperand(SyncCode)));
+      }
       if (!region.isConvergent) record(SyncCode, offsetof(SyncStates, codes));
       if (end == Intrinsic::Sync && region.isConvergent) {
         builder.CreateStore(call->getArgOperand(SyncCode), region.function->getArg(ItemUniformsOut));
-      } else if (end == Intrinsic::Sync) {
+      } else if (end == Intrinsic::Sync && !isOfRounds) {
         record(SyncIteration, offsetof(SyncStates, iterations));
         if (places[constantArgument(*call, SyncCode)].kind == abi::SyncKind::Operation) {
           record(SyncValue, offsetof(SyncStates, values));
@@ -56,10 +62,25 @@ void returnUnless(llvm::Function& region, llvm::function_ref<llvm::Value*(llvm::
   llvm::ReturnInst::Create(region.getContext(), nothing);
 }
 
+llvm::Value* isToRun(llvm::IRBuilder<>& builder, unsigned width) {
+  llvm::Type* laneSet = builder.getIntNTy(std::max(width, 32U));
+  llvm::Value* lanes = builder.CreateLoad(builder.getInt64Ty(), emitScratch(builder, offsetof(SyncStates, lanes)));
+  llvm::Value* lane = builder.CreateAnd(builder.GetInsertBlock()->getParent()->getArg(ItemX), width - 1);
+  llvm::Value* bit = builder.CreateShl(llvm::ConstantInt::get(laneSet, 1), builder.CreateZExtOrTrunc(lane, laneSet));
+  return builder.CreateIsNotNull(builder.CreateAnd(builder.CreateTrunc(lanes, laneSet), bit));
+}
+
 }  // namespace
 
 void closeRegions(Regions& regions, const Geometry& geometry, llvm::ArrayRef<SyncPoint> places,
                   const protocol::NativeRequest& request) {
+  if (geometry.runsInRounds) {
+    for (const auto& [code, region] : regions.byCode) {
+      recordEnds(region, geometry, places);
+      returnUnless(*region.function, [&](llvm::IRBuilder<>& builder) { return isToRun(builder, geometry.width); });
+    }
+    return;
+  }
   for (auto& [code, region] : regions.byCode) {
     // The full checker must see every barrier, so with it no region that ends at one counts as convergent.
     region.isConvergent =

@@ -4,17 +4,18 @@
 
 #include <llvm/ADT/DepthFirstIterator.h>
 #include <llvm/Transforms/Utils/Cloning.h>
-#include <llvm/Transforms/Utils/SSAUpdater.h>
 
 #include "common/intrinsics.hpp"
 #include "common/ir_tools.hpp"
+#include "vector/liveness.hpp"
 #include "vector/passes.hpp"
 #include "vector/uniformity.hpp"
 
 namespace heddle::compiler {
 namespace {
 
-constexpr std::size_t mostRecomputed = 32;
+/// Code between several sync points is copied for each. Past this size in all, compiling it is not worth the time.
+constexpr std::size_t mostCopiedInstructions = 200000;
 
 struct Cut {
   llvm::CallInst* sync;
@@ -26,36 +27,6 @@ struct Home {
   enum Kind { Recomputed, Shared, Own } kind;
   std::uint64_t place = 0;  ///< A member of the kept values, or an offset in the scratch memory.
 };
-
-bool canRecompute(const llvm::Value* value, llvm::SmallPtrSetImpl<const llvm::Value*>& steps) {
-  const auto* step = llvm::dyn_cast<llvm::Instruction>(value);
-  if (step == nullptr || !steps.insert(step).second) return true;
-  const bool isCheap = isFixedLoad(*step) || (!step->mayReadOrWriteMemory() && !step->getType()->isFPOrFPVectorTy() &&
-                                              !llvm::isa<llvm::PHINode, llvm::CallInst, llvm::FreezeInst>(step));
-  return isCheap && steps.size() <= mostRecomputed &&
-         llvm::all_of(step->operand_values(), [&](const llvm::Value* operand) { return canRecompute(operand, steps); });
-}
-
-/// The blocks at whose start the value is still needed.
-llvm::SmallPtrSet<const llvm::BasicBlock*, 16> liveBlocksOf(const llvm::Instruction& value) {
-  llvm::SmallPtrSet<const llvm::BasicBlock*, 16> live;
-  llvm::SmallVector<const llvm::BasicBlock*> pending;
-  for (const llvm::Use& use : value.uses()) {
-    const auto* phi = llvm::dyn_cast<llvm::PHINode>(use.getUser());
-    pending.push_back(phi != nullptr ? phi->getIncomingBlock(use)
-                                     : llvm::cast<llvm::Instruction>(use.getUser())->getParent());
-  }
-  while (!pending.empty()) {
-    const llvm::BasicBlock* block = pending.pop_back_val();
-    if (block != value.getParent() && live.insert(block).second) llvm::append_range(pending, llvm::predecessors(block));
-  }
-  return live;
-}
-
-/// An i1 is stored as a word, so that the lanes can load it with one contiguous access.
-llvm::Type* storedTypeOf(const llvm::Value& value) {
-  return value.getType()->isIntegerTy(1) ? llvm::Type::getInt32Ty(value.getContext()) : value.getType();
-}
 
 class Cutter {
  public:
@@ -92,9 +63,9 @@ class Cutter {
         crosses = true;
       }
       if (!crosses) continue;
-      if (llvm::SmallPtrSet<const llvm::Value*, 8> steps; canRecompute(&value, steps)) {
+      if (canRecompute(&value)) {
         homes_[&value] = {Home::Recomputed};
-      } else if (uniformity.of(&value).isUniform()) {
+      } else if (!geometry_.runsInRounds && uniformity.of(&value).isUniform()) {
         homes_[&value] = {Home::Shared, shared.size()};
         shared.push_back(storedTypeOf(value));
       } else {
@@ -112,17 +83,6 @@ class Cutter {
     return builder.CreateGEP(storedTypeOf(value), array, geometry_.slot(builder));
   }
 
-  static llvm::Value* recompute(llvm::IRBuilder<>& builder, llvm::Value* value,
-                                llvm::DenseMap<llvm::Value*, llvm::Value*>& done) {
-    if (const auto* parameter = llvm::dyn_cast<llvm::Argument>(value))
-      return builder.GetInsertBlock()->getParent()->getArg(parameter->getArgNo());
-    if (!llvm::isa<llvm::Instruction>(value)) return value;
-    if (llvm::Value* known = done.lookup(value)) return known;
-    llvm::Instruction* copy = llvm::cast<llvm::Instruction>(value)->clone();
-    for (llvm::Use& operand : copy->operands()) operand.set(recompute(builder, operand, done));
-    return done[value] = builder.Insert(copy);
-  }
-
   /// Ends a region's copy of a block that has a sync point, and saves the live values. Like the rest of the copy, the
   /// new code uses the item function's values until it is remapped.
   void leaveAt(const Cut& cut, llvm::BasicBlock& copy, const llvm::ValueToValueMapTy& copies) {
@@ -130,8 +90,7 @@ class Cutter {
     llvm::IRBuilder<> builder(&copy);
     for (llvm::Instruction* value : cut.live) {
       if (copies.count(value) == 0 || homes_.at(value).kind == Home::Recomputed) continue;
-      llvm::Value* address = addressOf(builder, *value, ItemUniformsOut);
-      builder.CreateAlignedStore(builder.CreateZExt(value, storedTypeOf(*value)), address, llvm::Align(1));
+      saveValue(builder, *value, addressOf(builder, *value, ItemUniformsOut));
     }
     builder.CreateRetVoid();
   }
@@ -143,18 +102,6 @@ class Cutter {
       if (!cuts_.contains(blocks[next])) blocks.insert(llvm::succ_begin(blocks[next]), llvm::succ_end(blocks[next]));
     }
     return blocks;
-  }
-
-  /// In a loop, a region may redefine a value that it also receives from the previous region. This restores SSA form.
-  static void merge(llvm::Instruction& computed, llvm::Value* handed, llvm::BasicBlock* start) {
-    llvm::SSAUpdater updater;
-    updater.Initialize(computed.getType(), "");
-    updater.AddAvailableValue(start, handed);
-    updater.AddAvailableValue(computed.getParent(), &computed);
-    for (llvm::Use* use : llvm::to_vector(llvm::make_pointer_range(computed.uses()))) {
-      const auto* user = llvm::cast<llvm::Instruction>(use->getUser());
-      if (user->getParent() != computed.getParent() || llvm::isa<llvm::PHINode>(user)) updater.RewriteUse(*use);
-    }
   }
 
   Region copyRegion(const Cut& from) {
@@ -179,16 +126,16 @@ class Cutter {
     for (llvm::Instruction* value : from.live) {
       llvm::Value* handed = homes_.at(value).kind == Home::Recomputed
                                 ? recompute(builder, value, recomputed)
-                                : builder.CreateTrunc(builder.CreateAlignedLoad(
-                                                          storedTypeOf(*value),
-                                                          addressOf(builder, *value, ItemUniformsIn), llvm::Align(1)),
-                                                      value->getType());
+                                : restoreValue(builder, *value, addressOf(builder, *value, ItemUniformsIn));
       if (const auto [copy, isNew] = copies.insert({value, handed}); !isNew)
         renewed.emplace_back(llvm::cast<llvm::Instruction>(copy->second), handed);
     }
     builder.CreateBr(copyOf(from.after));
     llvm::remapInstructionsInBlocks(llvm::to_vector(llvm::map_range(blocks, copyOf)), copies);
-    for (const auto& [computed, handed] : renewed) merge(*computed, handed, builder.GetInsertBlock());
+    // In a loop, a region may redefine a value that it also receives from the previous region.
+    for (const auto& [computed, handed] : renewed) mergeHandedValues(*computed, {{builder.GetInsertBlock(), handed}});
+    copied_ += region.function->getInstructionCount();
+    if (copied_ > mostCopiedInstructions) throw Declined{"too much code"};
     runPasses(*region.function, "early-cse,simplifycfg,instsimplify,adce");
     region.mayLeave = !callsIn(*region.function, Intrinsic::Leave).empty();
     return region;
@@ -199,6 +146,7 @@ class Cutter {
   llvm::MapVector<llvm::BasicBlock*, Cut> cuts_;  // By the block that ends with the sync point.
   llvm::DenseMap<const llvm::Value*, Home> homes_;
   llvm::StructType* kept_ = nullptr;
+  std::size_t copied_ = 0;
 };
 
 }  // namespace

@@ -3,21 +3,12 @@
 #include "common/collective_call.hpp"
 #include "common/intrinsics.hpp"
 #include "common/ir_tools.hpp"
+#include "common/marks.hpp"
 #include "common/sites.hpp"
 #include "vector/passes.hpp"
 
 namespace heddle::compiler {
 namespace {
-
-/// Emits a call that the optimiser may not merge with another, nor change which work-items reach it.
-llvm::CallInst* callPinned(llvm::IRBuilder<>& builder, Intrinsic intrinsic, llvm::ArrayRef<llvm::Value*> arguments) {
-  llvm::CallInst* call = callIntrinsic(builder, intrinsic, arguments);
-  for (const auto kind :
-       {llvm::Attribute::Convergent, llvm::Attribute::NoMerge, llvm::Attribute::NoUnwind, llvm::Attribute::WillReturn})
-    call->addFnAttr(kind);
-  if (intrinsic == Intrinsic::Sync) call->setCannotDuplicate();
-  return call;
-}
 
 /// The operation word, which the emulator decodes when it compares the work-items. Declines an unknown operation.
 unsigned wordOf(const CollectiveCall& collective) {
@@ -27,7 +18,16 @@ unsigned wordOf(const CollectiveCall& collective) {
 
 }  // namespace
 
-std::vector<SyncPoint> lowerSyncPoints(llvm::Function& kernel) {
+llvm::CallInst* callPinned(llvm::IRBuilder<>& builder, Intrinsic intrinsic, llvm::ArrayRef<llvm::Value*> arguments) {
+  llvm::CallInst* call = callIntrinsic(builder, intrinsic, arguments);
+  for (const auto kind :
+       {llvm::Attribute::Convergent, llvm::Attribute::NoMerge, llvm::Attribute::NoUnwind, llvm::Attribute::WillReturn})
+    call->addFnAttr(kind);
+  if (intrinsic == Intrinsic::Sync) call->setCannotDuplicate();
+  return call;
+}
+
+std::vector<SyncPoint> lowerSyncPoints(llvm::Function& kernel, const KernelBuild& build) {
   llvm::IRBuilder<> builder(kernel.getContext());
   std::vector<SyncPoint> places{{llvm::Constant::getNullValue(builder.getPtrTy())}};
   const auto addPlace = [&](llvm::Instruction& where, abi::SyncKind kind, unsigned operation = 0) {
@@ -39,7 +39,9 @@ std::vector<SyncPoint> lowerSyncPoints(llvm::Function& kernel) {
   for (llvm::CallInst* call : instructionsOf<llvm::CallInst>(kernel)) {
     const std::optional<Intrinsic> intrinsic = intrinsicOf(*call);
     if (!intrinsic || !isWait(*intrinsic)) continue;
-    llvm::Value* iteration = counts.hashAt(*call);
+    const bool isAuxiliary = call->hasMetadata(auxiliaryMark);
+    if (build.runsInRounds && infoOf(*intrinsic).wait != Wait::Group && !isAuxiliary) continue;
+    llvm::Value* iteration = isAuxiliary ? builder.getInt64(0) : counts.hashAt(*call);
     builder.SetInsertPoint(call);
     llvm::CallInst* lowered = nullptr;
     if (intrinsic == Intrinsic::Barrier) {
@@ -61,7 +63,8 @@ std::vector<SyncPoint> lowerSyncPoints(llvm::Function& kernel) {
     }
     replaceAndErase(*call, lowered);
   }
-  if (places.size() == 1) return places;
+  if (build.runsInRounds) lowerRoundWaits(kernel, build.request, counts, places);
+  if (places.size() == 1 && !build.runsInRounds) return places;
 
   const auto codeOf = [&](llvm::Instruction& where) { return addPlace(where, abi::SyncKind::Return); };
   const auto leaveBefore = [&](llvm::Instruction* next, llvm::Value* code) {
@@ -70,8 +73,7 @@ std::vector<SyncPoint> lowerSyncPoints(llvm::Function& kernel) {
   };
   for (llvm::ReturnInst* leave : instructionsOf<llvm::ReturnInst>(kernel))
     leaveBefore(leave, labelReturn(*leave, codeOf));
-  for (llvm::CallInst* stop : callsTo(*kernel.getParent(), Intrinsic::Stop))
-    leaveBefore(stop->getNextNode(), codeOf(*stop));
+  for (llvm::CallInst* stop : callsIn(kernel, Intrinsic::Stop)) leaveBefore(stop->getNextNode(), codeOf(*stop));
   return places;
 }
 

@@ -70,21 +70,30 @@ class Vectorizer {
       : build_(build), variant_(build.request.variant), launch_(variant_.vector.value()) {}
 
   void admit(llvm::Module& module) {
-    if (build_.recurses || build_.callsThroughPointers) throw Declined{"recursion or a call through a pointer"};
+    if (build_.callsThroughPointers ||
+        llvm::any_of(module, [](const llvm::Function& one) { return one.hasAddressTaken(); }))
+      throw Declined{"a call through a pointer"};
+    if (build_.recurses && variant_.hasFullChecks()) throw Declined{"recursion"};
     admitIntrinsics(module, Consumer::Vectorizer);
     if (variant_.hasFullChecks() && !callsTo(module, Intrinsic::SubGroupCollective).empty())
       throw Declined{"a sub-group operation that must be checked step by step"};
+    if (!build_.runsInRounds &&
+        (!callsTo(module, Intrinsic::Spin).empty() || !callsTo(module, Intrinsic::Yield).empty()))
+      throw NeedsRounds{"a loop that may wait"};
+    if (build_.recurses) unwindRecursion(*build_.root);
   }
 
   void markSyncPoints(llvm::Module& module) {
     llvm::Function& kernel = *build_.root;
-    hasLaneOperations_ = !callsTo(module, Intrinsic::SubGroupCollective).empty();
+    hasLaneOperations_ = build_.runsInRounds || !callsTo(module, Intrinsic::SubGroupCollective).empty();
     runsGroupByGroup_ = build_.reply.needsToken || variant_.isChecked() || !callsTo(module, Intrinsic::Stop).empty();
-    points_ = lowerSyncPoints(kernel);
+    points_ = lowerSyncPoints(kernel, build_);
 
     const auto [x, y, z] = launch_.localSize;
-    geometry_ = {
-        .size = launch_.localSize, .hasBarriers = points_.size() > 1, .hasLocalMemory = usesLocalMemory(kernel)};
+    geometry_ = {.size = launch_.localSize,
+                 .hasBarriers = points_.size() > 1,
+                 .hasLocalMemory = usesLocalMemory(kernel),
+                 .runsInRounds = build_.runsInRounds};
     geometry_.joinsGroups = !geometry_.hasBarriers && !geometry_.hasLocalMemory && !hasLaneOperations_ &&
                             !runsGroupByGroup_ && !seesGroupsInX(kernel, variant_.wideIds);
     geometry_.isFlat = !geometry_.joinsGroups && y * z > 1 &&
@@ -100,7 +109,7 @@ class Vectorizer {
 
   void simplifyItem(llvm::Module& /*module*/) {
     simplifyItemFunction(item(), build_.machine);
-    if (build_.request.target.pairsBarriers && !variant_.hasFastChecks())
+    if (build_.request.target.pairsBarriers && !variant_.hasFastChecks() && !build_.runsInRounds)
       requireOneBarrierAtATime(item(), variant_.hasFullChecks());
   }
 
@@ -117,7 +126,13 @@ class Vectorizer {
 
   void cutRegions(llvm::Module& /*module*/) {
     regions_ = cutIntoRegions(item(), geometry_, !variant_.hasFullChecks() && !communicatesBetweenBarriers(item()));
-    for (Region& region : regions()) region.width = admissibleWidth(*region.function, geometry_);
+    for (auto& [code, region] : regions_.byCode) {
+      build_.reply.showsOrder |= !effectsOf(*region.function).empty();
+      // Few work-items come back from a spin iteration, so that region is not worth widening.
+      region.width = code != 0 && points_[code].kind == abi::SyncKind::Spin ? 1 : geometry_.width;
+      if (region.width > 1) region.needsTail = needsTail(*region.function, geometry_);
+      if (region.width == 1 && build_.runsInRounds) dropLaneOperations(*region.function);
+    }
   }
 
   void endRegions(llvm::Module& /*module*/) {
@@ -125,8 +140,17 @@ class Vectorizer {
     closeRegions(regions_, geometry_, points_, build_.request);
   }
 
+  void splitTails(llvm::Module& /*module*/) {
+    for (Region& region : regions()) {
+      if (region.needsTail) region.tail = &splitOffTail(*region.function, geometry_);
+    }
+  }
+
   void lowerStamps(llvm::Module& /*module*/) {
-    for (const Region& region : regions()) lowerStampUpdates(*region.function);
+    for (const Region& region : regions()) {
+      lowerStampUpdates(*region.function);
+      if (region.tail != nullptr) lowerStampUpdates(*region.tail);
+    }
   }
 
   void joinRegionsLoads(llvm::Module& /*module*/) {
@@ -146,6 +170,7 @@ class Vectorizer {
     protocol::NativeReply& reply = build_.reply;
     reply.takesSeveralGroups = llvm::all_of(regions(), std::mem_fn(&Region::isConvergent)) && !runsGroupByGroup_;
     reply.scratchBytes = geometry_.scratchBytes;
+    reply.runsInRounds = build_.runsInRounds;
     llvm::Function& entry = buildGroupLoops(regions_, geometry_, points_, reply.takesSeveralGroups);
     lowerBailOuts(entry);
     entry.setSubprogram(item().getSubprogram());
@@ -154,6 +179,7 @@ class Vectorizer {
         call->setDebugLoc(llvm::DILocation::get(module.getContext(), 0, 0, entry.getSubprogram()));
     }
     keepOnly(module, {&entry, &importsOf(module)});
+    reply.readsCurrentWorkItem = resolveRemainingWorkItems(module);
     regions_ = {};
     item_ = nullptr;
   }
@@ -214,6 +240,7 @@ Passes vectorPasses(KernelBuild& build) {
       {"place-private-memory", step(&Vectorizer::placeVariables)},
       {"cut-regions", step(&Vectorizer::cutRegions)},
       {"close-regions", step(&Vectorizer::endRegions)},
+      {"split-off-tails", step(&Vectorizer::splitTails)},
       // No pass that forwards a store to a load may come between this one and the widening: see
       // fast_check_lowering.cpp.
       {"lower-stamp-updates", step(&Vectorizer::lowerStamps), variant.hasFastChecks()},

@@ -164,29 +164,4 @@ llvm::Value* widenAccess(Widening& to, llvm::Instruction& loadOrStore) {
   return WideAccess(to, loadOrStore).emit();
 }
 
-llvm::Value* widenAtomic(Widening& to, llvm::AtomicRMWInst& update) {
-  llvm::IRBuilder<>& builder = to.builder;
-  llvm::Value* address = update.getPointerOperand();
-  const auto emit = [&](llvm::Value* place, llvm::Value* operand) {
-    llvm::Instruction* one = builder.CreateAtomicRMW(update.getOperation(), place, operand, update.getAlign(),
-                                                     update.getOrdering(), update.getSyncScopeID());
-    one->setMetadata(flushesMark, update.getMetadata(flushesMark));
-    return one;
-  };
-  const std::optional<unsigned> combiner = combinerOf(update);
-  if (to.uniformity.of(address).isUniform() && update.use_empty() && combiner) {
-    emit(to.first(address), reduceLanes(to, *combiner, to.wide(update.getValOperand())));
-    return nullptr;
-  }
-  const auto split = SplitAddress::of(to, address);
-  if (!split) return to.laneByLane(update);
-  const SplitAddress::Indexed lanes = split->indexed();
-  const auto index = to.spill(lanes.indices);
-  const auto operand =
-      to.uniformity.of(update.getValOperand()).isUniform() ? nullptr : to.spill(to.wide(update.getValOperand()));
-  return to.forEachLane(to.mask, update.use_empty() ? builder.getVoidTy() : update.getType(), [&](llvm::Value* lane) {
-    return emit(lanes.at(builder, index(lane)), operand ? operand(lane) : to.first(update.getValOperand()));
-  });
-}
-
 }  // namespace heddle::compiler

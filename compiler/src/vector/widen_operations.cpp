@@ -19,13 +19,10 @@ bool isScalar(const llvm::Value* value) {
 
 /// CPUs lack vector integer division. A double holds the quotient of 32-bit numbers closely enough to truncate
 /// correctly.
-llvm::Value* widenDivision(Widening& to, Instruction& division) {
-  if (division.getType()->getIntegerBitWidth() > 32) return to.laneByLane(division);
+llvm::Value* divideAsDoubles(Widening& to, const Instruction& division, llvm::Value* dividend, llvm::Value* divisor) {
   llvm::IRBuilder<>& builder = to.builder;
   const unsigned opcode = division.getOpcode();
   const bool isSigned = opcode == Instruction::SDiv || opcode == Instruction::SRem;
-  llvm::Value* dividend = to.wide(division.getOperand(0));
-  llvm::Value* divisor = to.wide(division.getOperand(1));
   const auto real = [&](llvm::Value* value) {
     return builder.CreateCast(isSigned ? Instruction::SIToFP : Instruction::UIToFP, value,
                               to.widen(builder.getDoubleTy()));
@@ -34,6 +31,24 @@ llvm::Value* widenDivision(Widening& to, Instruction& division) {
                                              builder.CreateFDiv(real(dividend), real(divisor)), dividend->getType());
   if (opcode == Instruction::SDiv || opcode == Instruction::UDiv) return quotient;
   return builder.CreateSub(dividend, builder.CreateMul(quotient, divisor));
+}
+
+/// Sizes and indices of 64 bits mostly fit in 31.
+llvm::Value* widenDivision(Widening& to, Instruction& division) {
+  llvm::IRBuilder<>& builder = to.builder;
+  llvm::Value* dividend = to.wide(division.getOperand(0));
+  llvm::Value* divisor = to.wide(division.getOperand(1));
+  if (division.getType()->getIntegerBitWidth() <= 32) return divideAsDoubles(to, division, dividend, divisor);
+  llvm::Value* isLong = builder.CreateIsNotNull(builder.CreateLShr(builder.CreateOr(dividend, divisor), 31));
+  return to.choose(
+      to.any(to.within(to.mask, isLong)), [&] { return to.laneByLane(division); },
+      [&] {
+        const auto narrow = [&](llvm::Value* wide) {
+          return builder.CreateTrunc(wide, to.widen(builder.getInt32Ty()));
+        };
+        return builder.CreateZExt(divideAsDoubles(to, division, narrow(dividend), narrow(divisor)),
+                                  dividend->getType());
+      });
 }
 
 /// Expands a saturating conversion into selects, since the code generator would scalarise the intrinsic.
@@ -116,6 +131,11 @@ llvm::Value* widenOperation(Widening& to, Instruction& instruction) {
     return callIntrinsic(
         to.builder, Intrinsic::BailOutIf,
         to.uniformity.of(fails).isUniform() ? to.first(fails) : to.any(to.within(to.mask, to.wide(fails))));
+  }
+  if (hasRole(instruction, Role::ServesAllLanes)) {
+    Instruction* copy = instruction.clone();
+    for (llvm::Use& operand : copy->operands()) operand.set(to.first(operand));
+    return to.builder.Insert(copy);
   }
   if (auto* update = llvm::dyn_cast<llvm::AtomicRMWInst>(&instruction)) return widenAtomic(to, *update);
   if (auto* call = llvm::dyn_cast<llvm::IntrinsicInst>(&instruction)) return widenIntrinsic(to, *call);

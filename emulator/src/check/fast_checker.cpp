@@ -242,7 +242,7 @@ FastVerdict runFastChecker(EmulatorCore& core, LaunchPlan plan, const abi::Check
   std::optional<Outcome> outcome;
   const auto workers =
       static_cast<unsigned>(std::min<std::uint64_t>(core.workers.count(), volumeOf(plan.range.groupCount())));
-  if (workers > 1 && !plan.needsToken && !parallelBackOff.skipsNext()) {
+  if (workers > 1 && !parallelBackOff.skipsNext()) {
     outcome = tryOn(workers);
     parallelBackOff.note(!outcome);
     if (!outcome) std::ranges::for_each(memories, &StampedMemory::resetStamps);

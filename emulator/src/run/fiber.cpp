@@ -62,7 +62,8 @@ void destroyFiber([[maybe_unused]] WorkItem& item) {
 #endif
 }
 
-void adoptThread([[maybe_unused]] WorkItem& host) {
+void adoptThread(WorkItem& host) {
+  setRunning(host);
 #ifdef HEDDLE_THREAD_SANITIZER
   host.stack.sanitizerState = __tsan_get_current_fiber();
 #endif

@@ -174,7 +174,7 @@ class HostWorkItem : public detail::WorkItem {
     const auto earlier = std::ranges::find_if(
         polls_, [&](const Poll& one) { return one.line == poll.line && one.address == poll.address; });
     if (earlier == polls_.end() || earlier->seen != poll.seen) {
-      if (item_.idle) group_.stopSpinning(item_);
+      if (item_.idle) group_.stopSpinning(item_.linearId);
       repeats_ = 0;
       (earlier != polls_.end() ? *earlier : polls_[nextPoll_++ % polls_.size()]) = poll;
       return;

@@ -55,17 +55,11 @@ std::uint64_t subGroupCollective(abi::WorkItem* caller, abi::Position position, 
                                  std::uint64_t source, std::uint64_t mask) {
   WorkItem& item = ours(caller);
   ResidentGroup& group = ResidentGroup::of(item);
-  const std::uint64_t lane = item.linearId & (group.run().plan().profile->limits.subGroupSize - 1);
-  const abi::Collective operation = decodeOrStop(item, word, false);
-  if (operation.isMasked && (mask >> lane & 1) == 0) {
-    reportFailure(item, FindingKind::SubgroupMisuse,
-                  fmt::format("sub-group misuse: lane {} is not in its own mask {:#x}", lane, mask),
-                  lane < 32 ? "name every lane that makes the call" : "a sub-group of 64 lanes needs a 64-bit mask");
-    group.dropFiber(item);
-  }
+  item.operation = decodeOrStop(item, word, false);
   item.position = position;
   item.mask = mask;
-  return synchronize(item, WaitState::AtSubGroupOperation, operation, value, source);
+  if (!group.requireOwnLane(item)) group.dropFiber(item);
+  return synchronize(item, WaitState::AtSubGroupOperation, item.operation, value, source);
 }
 
 void spinWait(abi::WorkItem* item, abi::Position position) {
@@ -73,7 +67,7 @@ void spinWait(abi::WorkItem* item, abi::Position position) {
   ResidentGroup::of(*item).wait(ours(item), WaitState::Spinning);
 }
 
-void stopSpinning(abi::WorkItem* item) { ResidentGroup::of(*item).stopSpinning(ours(item)); }
+void stopSpinning(abi::WorkItem* item, std::uint64_t linearId) { ResidentGroup::of(*item).stopSpinning(linearId); }
 
 void yield(abi::WorkItem* item, abi::Position position) {
   ours(item).position = position;

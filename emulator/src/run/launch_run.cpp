@@ -38,6 +38,8 @@ Outcome runLaunch(EmulatorCore& core, const LaunchPlan& plan) {
   if (plan.launch->window && plan.launch->window->count == 0) return {};
   std::unique_lock<std::mutex> debugging;
   if (core.options.debug) debugging = DebuggerView::beginLaunch();
+  std::unique_lock turn(core.atomicsTurn, std::defer_lock);
+  if (plan.hasGlobalAtomics) turn.lock();
   const auto start = std::chrono::steady_clock::now();
   Outcome outcome = LaunchRun(core, plan).run();
   outcome.duration = std::chrono::steady_clock::now() - start;
@@ -56,6 +58,7 @@ LaunchRun::LaunchRun(EmulatorCore& core, const LaunchPlan& plan)
       order_(core.options.schedule, core.options.seed, groupCount_),
       dispatcher_(groupCount_, workerCount_, plan.needsToken) {
   if (options().timeout.count() > 0) deadline_ = std::chrono::steady_clock::now() + options().timeout;
+  abi_.hasOneWorker = workerCount_ == 1;
   if (!plan.makeObserver) return;
   assert(!plan.takesSeveralGroups && "an observer must see each group start");
   observer_ = plan.makeObserver(*this);
@@ -112,11 +115,11 @@ void LaunchRun::guard(WorkerState& self, const std::function<void()>& work) {
 
 void LaunchRun::work(WorkerState& self) {
   while (const std::optional<GroupSpan> span = dispatcher_.claim(self.worker)) {
-    if (plan_.isVectorized) {
+    if (plan_.isVectorized && !plan_.runsInRounds) {
       runVectorized(self, *span);
     } else {
       for (std::uint64_t ordinal = span->begin; ordinal < span->end && !dispatcher_.isCancelled(ordinal); ++ordinal)
-        runOnFibers(self, ordinal);
+        runInRounds(self, ordinal);
     }
     if (plan_.launch->onProgress) plan_.launch->onProgress(groupsRun_ += span->end - span->begin, groupCount_);
   }
@@ -132,18 +135,20 @@ void LaunchRun::runVectorized(WorkerState& self, GroupSpan span) {
     if (observer_) observer_->groupStarts(*self.own);
     self.own->runVectorized(groups);
     noteStop(*self.own, true);
+    dispatcher_.adaptSpan(self.worker);
     ordinal += groups;
   }
 }
 
-void LaunchRun::runOnFibers(WorkerState& self, std::uint64_t ordinal) {
+void LaunchRun::runInRounds(WorkerState& self, std::uint64_t ordinal) {
   if (!self.own) self.own = core_.workers.takeGroup();
   ResidentGroup& group = *self.own;
   self.running = &group;
   group.assign(*this, self.worker, ordinal, firstGroup_ + order_.groupAt(ordinal));
-  group.startFibers();
+  group.startRounds();
   if (observer_) observer_->groupStarts(group);
   const bool stalled = resume(group) != Progress::Ended;
+  dispatcher_.adaptSpan(self.worker);
   if (stalled && !group.hasToken) {
     // An earlier group may yet end the wait or the polling, and only the holder of the ordering token may park a group.
     awaitToken(group);
@@ -190,6 +195,8 @@ void LaunchRun::makeRoom(WorkerState& self, std::size_t mostParked) {
   while (true) {
     const bool moved = retryParked(self);
     if (parked_.size() <= mostParked) return;
+    // The groups may be polling for a launch of another host thread.
+    if (plan_.hasGlobalAtomics) core_.atomicsTurn.yield();
     if (moved || std::ranges::any_of(parked_, [](const auto& group) { return group->releaseHeldLanes(); })) continue;
 
     const std::uint64_t newest = parked_.back()->ordinal();

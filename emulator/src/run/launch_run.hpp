@@ -47,6 +47,9 @@ struct LaunchPlan {
   bool takesSeveralGroups = false;
   bool needsToken = false;
   bool readsCurrentWorkItem = false;
+  bool hasGlobalAtomics = true;
+  bool runsInRounds = false;
+  bool showsOrder = false;
 
   bool hasParallelLoops = false;  ///< It is a C++ kernel with no `KernelContext`, so it cannot have a barrier.
 
@@ -106,7 +109,7 @@ class LaunchRun {
   void guard(WorkerState& self, const std::function<void()>& work);
   void work(WorkerState& self);
   void runVectorized(WorkerState& self, GroupSpan span);
-  void runOnFibers(WorkerState& self, std::uint64_t ordinal);
+  void runInRounds(WorkerState& self, std::uint64_t ordinal);
   Progress resume(ResidentGroup& group);
   void noteStop(ResidentGroup& group, bool hasEnded);
   bool retryParked(WorkerState& self);

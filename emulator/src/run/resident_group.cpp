@@ -9,6 +9,7 @@
 #include <numeric>
 #include <utility>
 
+#include <fmt/format.h>
 #include "run/collectives.hpp"
 #include "run/debugger_view.hpp"
 #include "run/fault_guard.hpp"
@@ -70,7 +71,8 @@ void ResidentGroup::assign(LaunchRun& run, unsigned worker, std::uint64_t ordina
   hostLocalArrays_.clear();
 }
 
-void ResidentGroup::startFibers() {
+void ResidentGroup::startRounds() {
+  if (run_->plan().isVectorized) return startVectorRounds();
   const std::size_t stackBytes = std::bit_ceil(run_->plan().stackBytes + (sanitized ? sanitizerStackBytes : 0));
   if (!fibersAreReusable_ || fiberShape_ != size || fiberStackBytes_ != stackBytes) createFibers(stackBytes);
   fibersAreReusable_ = true;
@@ -123,8 +125,8 @@ Progress ResidentGroup::resume() {
     runRound();
     if (returns_ == live_) return Progress::Ended;
     // The usual case: the same work-items run again, in the same order.
-    if (otherWaits_ == 0 && round_.size() == live_ && run_->options().schedule != Schedule::Random &&
-        areAllAtOneBarrier()) {
+    if (otherWaits_ == 0 && round_.size() == live_ && (live_ == items_.size() || warnedOfEarlyReturn_) &&
+        run_->options().schedule != Schedule::Random && areAllAtOneBarrier()) {
       if (run_->observer() != nullptr) run_->observer()->groupSynchronizes(items_);
       continue;
     }
@@ -169,7 +171,9 @@ void ResidentGroup::linkRound() {
 
 void ResidentGroup::runRound() {
   // After a stall the next round is released, and not yet chained.
-  if (host_.next == nullptr) linkRound();
+  const bool isVectorized = run_->plan().isVectorized;
+  if (host_.next == nullptr && (!isVectorized || itemsAreCurrent_)) linkRound();
+  if (isVectorized) return runVectorRounds();
   otherWaits_ = 0;
   returns_ = 0;
   inPass_ = true;
@@ -304,9 +308,7 @@ void ResidentGroup::wait(WorkItem& item, WaitState state) {
     ++returns_;
     stall_.noteProgress();
   } else if (state == WaitState::Spinning) {
-    item.idle = true;
-    item.loop = item.site;
-    ++item.spins;
+    noteSpinIteration(item);
   }
   const bool pauses = state == WaitState::Spinning || state == WaitState::AtSubGroupOperation;
   if (pauses && run_->observer() != nullptr) run_->observer()->itemPauses();
@@ -354,8 +356,23 @@ void ResidentGroup::checkStack(const WorkItem& item) const {
   escapeGuard();
 }
 
-void ResidentGroup::stopSpinning(WorkItem& item) {
-  item.idle = false;
+void ResidentGroup::noteSpinIteration(WorkItem& item) {
+  item.idle = true;
+  item.loop = item.site;
+  ++item.spins;
+}
+
+bool ResidentGroup::requireOwnLane(const WorkItem& item) {
+  const std::uint64_t lane = item.linearId & (run_->plan().profile->limits.subGroupSize - 1);
+  if (!item.operation.isMasked || (item.mask >> lane & 1) != 0) return true;
+  reportFailure(item, FindingKind::SubgroupMisuse,
+                fmt::format("sub-group misuse: lane {} is not in its own mask {:#x}", lane, item.mask),
+                lane < 32 ? "name every lane that makes the call" : "a sub-group of 64 lanes needs a 64-bit mask");
+  return false;
+}
+
+void ResidentGroup::stopSpinning(std::size_t linearId) {
+  items_[linearId].idle = false;
   stall_.noteProgress();
 }
 

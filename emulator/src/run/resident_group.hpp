@@ -11,6 +11,7 @@
 #include "run/debugger_view.hpp"
 #include "run/schedule.hpp"
 #include "run/stall_detector.hpp"
+#include "run/vector_rounds.hpp"
 #include "run/work_item.hpp"
 
 namespace heddle::emulation {
@@ -45,7 +46,8 @@ class ResidentGroup : public abi::Group {
   /// As in `abi::Services`.
   std::uint32_t synchronize(const abi::SyncPoint* table);
 
-  void startFibers();
+  /// Prepares the first round, of fibers or of vector code.
+  void startRounds();
 
   /// Runs until the group has ended, has stalled, or has polled for long enough that other groups should run.
   Progress resume();
@@ -66,9 +68,11 @@ class ResidentGroup : public abi::Group {
   void wait(WorkItem& item, WaitState state);
   void yield(WorkItem& item);
   void switchAway(WorkItem& item);
-  void stopSpinning(WorkItem& item);
+  void stopSpinning(std::size_t linearId);
   void announceToDebugger() const;
   void noteFailure() { failed_ = true; }
+  /// Reports a lane that is not in the mask of its own operation, and then returns false.
+  bool requireOwnLane(const WorkItem& item);
   [[nodiscard]] bool hasFailed() const { return failed_; }
   [[noreturn]] void dropFiber(WorkItem& item);
 
@@ -88,6 +92,12 @@ class ResidentGroup : public abi::Group {
   std::vector<ShownWait> shownWaits;  ///< Kept by `DebuggerView`.
 
  private:
+  void prepareVectors();
+  void startVectorRounds();
+  void runVectorRounds();
+  void takeReleasedItems();
+  void describeVectorRound();
+  static void noteSpinIteration(WorkItem& item);
   void createFibers(std::size_t stackBytes);
   void destroyFibers();
   void createItems();
@@ -128,6 +138,8 @@ class ResidentGroup : public abi::Group {
   bool watchesSwitches_ = false;
   const std::function<void()>* visitor_ = nullptr;
   StallDetector stall_;
+  VectorRounds vectorRounds_;
+  bool itemsAreCurrent_ = false;  // With vector rounds: `items_` have been filled in for this group.
 
   std::deque<abi::Site> hostSites_;
   std::vector<std::size_t> hostLocalArrays_;

@@ -1,0 +1,278 @@
+// Makes a sync point of each sub-group operation and spin iteration, for code that runs in rounds. The runtime then
+// schedules the lanes as it does fibers. If the lanes that come to an operation together are exactly those that take
+// part in it, they complete it in place. Otherwise they leave their operands for the runtime.
+
+#include <llvm/IR/MDBuilder.h>
+#include <llvm/Transforms/Utils/BasicBlockUtils.h>
+
+#include "common/abi_access.hpp"
+#include "common/collective_call.hpp"
+#include "common/ir_tools.hpp"
+#include "common/marks.hpp"
+#include "vector/passes.hpp"
+
+namespace heddle::compiler {
+namespace {
+
+using abi::SyncStates;
+
+struct RoundWait {
+  llvm::CallInst* call;
+  llvm::Value* iteration;
+  llvm::SmallVector<llvm::Value*> position;  ///< Empty if the runtime will not compare positions.
+};
+
+llvm::CallInst* findInBlock(llvm::Instruction* from, bool goesForward, Intrinsic intrinsic) {
+  do {
+    from = goesForward ? from->getNextNode() : from->getPrevNode();
+  } while (from != nullptr && intrinsicOf(*from) != intrinsic);
+  return llvm::cast_or_null<llvm::CallInst>(from);
+}
+
+class WaitLowering {
+ public:
+  WaitLowering(const RoundWait& wait, const protocol::NativeRequest& request, IterationCounts& counts,
+               std::vector<SyncPoint>& places)
+      : wait_(wait),
+        call_(*wait.call),
+        request_(request),
+        counts_(counts),
+        places_(places),
+        builder_(wait.call),
+        laneSet_(builder_.getIntNTy(std::max(request.target.subGroupSize, 32U))),
+        id_(emitQuery(builder_, __HEDDLE_LOCAL_LINEAR_ID, 0)) {
+    AbiAccess abi(builder_);
+    states_ = abi.loadPointer(abi.group(), offsetof(abi::Group, scratch));
+  }
+
+  /// A loop's `Spin` and `Yield` never both fire, so they share a sync point.
+  void lowerPause() {
+    llvm::Value* spins = builder_.getFalse();
+    llvm::CallInst* yield = &call_;
+    if (intrinsicOf(call_) == Intrinsic::Spin) {
+      spins = call_.getArgOperand(0);
+      callIntrinsic(builder_, Intrinsic::LeaveLoop, call_.getArgOperand(1));
+      yield = findInBlock(&call_, true, Intrinsic::Yield);
+    }
+    if (yield != nullptr) builder_.SetInsertPoint(yield);
+    emitRarely(builder_, yield != nullptr ? builder_.CreateOr(spins, yield->getArgOperand(0)) : spins, [&] {
+      storePosition();
+      synchronize(abi::SyncKind::Spin, 0, builder_.CreateNot(spins));
+    });
+    if (yield != nullptr && yield != &call_) yield->eraseFromParent();
+    call_.eraseFromParent();
+  }
+
+  void lowerOperation() {
+    const CollectiveCall collective(call_);
+    const abi::Collective operation = collective.operationFor(Consumer::Vectorizer);
+    llvm::CallInst* companion = findInBlock(&call_, false, Intrinsic::SubGroupCollective);
+    if (companion != nullptr && !companion->hasMetadata(companionMark)) companion = nullptr;
+    const bool isWide = !llvm::all_of(call_.users(), [](const llvm::User* user) {
+      return llvm::isa<llvm::TruncInst>(user) && user->getType()->getIntegerBitWidth() <= 32;
+    });
+
+    llvm::Value* members = ballot(builder_.getTrue());
+    llvm::Value* isComplete = findMembers(collective, operation, members);
+    llvm::Instruction* inPlace = nullptr;
+    llvm::Instruction* deferred = nullptr;
+    llvm::SplitBlockAndInsertIfThenElse(isComplete, &call_, &inPlace, &deferred,
+                                        llvm::MDBuilder(call_.getContext()).createLikelyBranchWeights());
+    builder_.SetInsertPoint(inPlace);
+    if (!operation.isBarrier()) {
+      llvm::Value* result = complete(collective, operation, members, collective.value());
+      builder_.CreateStore(builder_.CreateTrunc(result, builder_.getInt32Ty()), half(0));
+      if (isWide)
+        builder_.CreateStore(builder_.CreateTrunc(builder_.CreateLShr(result, 32), builder_.getInt32Ty()), half(1));
+    }
+    llvm::Value* taint = companion ? complete(collective, operation, members, companion->getArgOperand(1)) : nullptr;
+    builder_.SetInsertPoint(deferred);
+    defer(collective, operation, companion);
+
+    builder_.SetInsertPoint(&call_);
+    llvm::PHINode* taints = companion ? builder_.CreatePHI(builder_.getInt64Ty(), 2) : nullptr;
+    synchronize(abi::SyncKind::SubGroupOperation, constantBehindMarks(collective.word()).value(), isComplete);
+    const auto loadHalf = [&](unsigned which) {
+      return builder_.CreateZExt(builder_.CreateLoad(builder_.getInt32Ty(), half(which)), builder_.getInt64Ty());
+    };
+    llvm::Value* result = builder_.CreateOr(loadHalf(0), builder_.CreateShl(loadHalf(1), 32));
+    if (companion != nullptr) {
+      taints->addIncoming(taint, inPlace->getParent());
+      taints->addIncoming(builder_.getInt64(0), deferred->getParent());
+      // The runtime gives all ones for a lane that took no part.
+      llvm::Value* mayBeAbsent = builder_.CreateICmpEQ(result, builder_.getInt64(~0ULL));
+      replaceAndErase(*companion,
+                      builder_.CreateSelect(isComplete, taints, builder_.CreateSExt(mayBeAbsent, taints->getType())));
+    }
+    replaceAndErase(call_, result);
+  }
+
+ private:
+  llvm::Value* own(std::size_t array, llvm::Type* type) {
+    return builder_.CreateGEP(type, builder_.CreatePtrAdd(states_, builder_.getInt64(array)), id_);
+  }
+
+  llvm::Value* half(unsigned which) {
+    return own(offsetof(SyncStates, results) + which * sizeof(SyncStates::results[0]), builder_.getInt32Ty());
+  }
+
+  llvm::Value* loadLanes(std::size_t member) {
+    return builder_.CreateTrunc(AbiAccess(builder_, states_).loadChanging(builder_.getInt64Ty(), states_, member),
+                                laneSet_);
+  }
+
+  void storePosition() {
+    if (wait_.position.empty()) return;
+    builder_.CreateStore(counts_.storePosition(builder_, wait_.position),
+                         own(offsetof(SyncStates, positions), builder_.getPtrTy()));
+  }
+
+  void synchronize(abi::SyncKind kind, unsigned operation, llvm::Value* goesOn) {
+    places_.push_back({makeSite(call_), kind, operation});
+    llvm::Value* zero = builder_.getInt64(0);
+    callPinned(builder_, Intrinsic::Sync,
+               {builder_.getInt32(places_.size() - 1), zero,
+                builder_.CreateSelect(goesOn, builder_.getInt64(abi::goesOnBit), zero), zero});
+  }
+
+  /// An operation among the lanes that are active.
+  llvm::Value* ask(unsigned word, llvm::Value* value, llvm::Value* source = nullptr) {
+    const auto wide = [&](llvm::Value* one) {
+      return one ? builder_.CreateZExt(one, builder_.getInt64Ty()) : builder_.getInt64(0);
+    };
+    llvm::CallInst* call = callPinned(
+        builder_, Intrinsic::Lanes,
+        {builder_.getInt32(word), wide(value), wide(source), builder_.getInt64(~0ULL), builder_.getInt64(0)});
+    call->setOnlyAccessesInaccessibleMemory();
+    return call;
+  }
+
+  llvm::Value* ballot(llvm::Value* vote) { return builder_.CreateTrunc(ask(__HEDDLE_BALLOT, vote), laneSet_); }
+
+  llvm::Value* lowestOf(llvm::Value* lanes) {
+    return builder_.CreateBinaryIntrinsic(llvm::Intrinsic::cttz, lanes, builder_.getFalse());
+  }
+
+  llvm::Value* countOf(llvm::Value* lanes) { return builder_.CreateUnaryIntrinsic(llvm::Intrinsic::ctpop, lanes); }
+
+  llvm::Value* isAmong(llvm::Value* lane, llvm::Value* lanes) {
+    llvm::Value* low = builder_.CreateAnd(builder_.CreateTrunc(lane, laneSet_), request_.target.subGroupSize - 1);
+    return builder_.CreateTrunc(builder_.CreateLShr(lanes, low), builder_.getInt1Ty());
+  }
+
+  /// Whether the masks split the active lanes into parts, as tiles do. Each lane is in its own mask, and has that of
+  /// its lowest lane. So no mask is smaller than the set of lanes that have it, and the sizes add up only if none is
+  /// larger.
+  llvm::Value* isPartition(llvm::Value* mask, llvm::Value* active) {
+    llvm::Value* leader = lowestOf(mask);
+    llvm::Value* lane = builder_.CreateAnd(builder_.CreateTrunc(id_, laneSet_), request_.target.subGroupSize - 1);
+    llvm::Value* follows = builder_.CreateAnd(
+        {isAmong(lane, mask), builder_.CreateIsNull(builder_.CreateAnd(mask, builder_.CreateNot(active))),
+         builder_.CreateICmpEQ(builder_.CreateTrunc(ask(__HEDDLE_SHUFFLE, mask, leader), laneSet_), mask)});
+    llvm::Value* sizes = ask(
+        __HEDDLE_FOLD(+__HEDDLE_REDUCE, +__HEDDLE_ADD, +__HEDDLE_U32),
+        builder_.CreateSelect(builder_.CreateICmpEQ(leader, lane), countOf(mask), llvm::ConstantInt::get(laneSet_, 0)));
+    return builder_.CreateAnd(builder_.CreateICmpEQ(ballot(follows), active),
+                              builder_.CreateICmpEQ(builder_.CreateTrunc(sizes, laneSet_), countOf(active)));
+  }
+
+  /// Takes the active lanes in `members`, and leaves there those that this lane's operation has. Returns whether it can
+  /// be completed in place, which is the same for all lanes.
+  llvm::Value* findMembers(const CollectiveCall& collective, const abi::Collective& operation, llvm::Value*& members) {
+    llvm::Value* active = members;
+    // Code that runs one lane finds no lane active.
+    llvm::Value* isComplete = builder_.CreateIsNotNull(active);
+    // A lane that waits in an operation without a mask compares its position with those of all that are on their way.
+    if (!wait_.position.empty())
+      isComplete =
+          builder_.CreateAnd(isComplete, builder_.CreateICmpEQ(active, loadLanes(offsetof(SyncStates, present))));
+    const auto holdsForAll = [&](llvm::Value* holds) { return builder_.CreateICmpEQ(ballot(holds), active); };
+    if (!operation.isMasked) {
+      llvm::Value* first = ask(__HEDDLE_SHUFFLE, wait_.iteration, lowestOf(active));
+      return builder_.CreateAnd(isComplete, holdsForAll(builder_.CreateICmpEQ(first, wait_.iteration)));
+    }
+    members =
+        builder_.CreateAnd(builder_.CreateTrunc(collective.mask(), laneSet_), loadLanes(offsetof(SyncStates, live)));
+    llvm::Value* isOnePart = holdsForAll(builder_.CreateICmpEQ(members, active));
+    const bool takesParts =
+        operation.isBarrier() || operation.kind == __HEDDLE_SHUFFLE || operation.kind == __HEDDLE_BALLOT;
+    if (!takesParts || llvm::isa<llvm::Constant>(collective.mask())) return builder_.CreateAnd(isComplete, isOnePart);
+
+    llvm::BasicBlock* before = builder_.GetInsertBlock();
+    llvm::Instruction* further = llvm::SplitBlockAndInsertIfElse(isOnePart, &call_, false);
+    builder_.SetInsertPoint(further);
+    llvm::Value* hasParts = isPartition(members, active);
+    builder_.SetInsertPoint(&call_);
+    llvm::PHINode* agrees = builder_.CreatePHI(builder_.getInt1Ty(), 2);
+    agrees->addIncoming(builder_.getTrue(), before);
+    agrees->addIncoming(hasParts, further->getParent());
+    return builder_.CreateAnd(isComplete, agrees);
+  }
+
+  llvm::Value* complete(const CollectiveCall& collective, const abi::Collective& operation, llvm::Value* members,
+                        llvm::Value* value) {
+    llvm::Value* result = ask(constantBehindMarks(collective.word()).value(), value, collective.source());
+    if (operation.kind == __HEDDLE_BALLOT)
+      return builder_.CreateAnd(result, builder_.CreateZExt(members, result->getType()));
+    if (operation.kind != __HEDDLE_SHUFFLE || !operation.isMasked) return result;
+    return builder_.CreateSelect(isAmong(collective.source(), members), result, builder_.getInt64(~0ULL));
+  }
+
+  void defer(const CollectiveCall& collective, const abi::Collective& operation, llvm::CallInst* companion) {
+    // The fast checks' own operations have seen only the active lanes.
+    if (companion != nullptr)
+      callIntrinsic(builder_, Intrinsic::BailOutIf, builder_.CreateIsNotNull(companion->getArgOperand(1)));
+    if (request_.variant.hasFastChecks() && operation.needsOneSource)
+      callIntrinsic(builder_, Intrinsic::BailOutIf, builder_.getTrue());
+    builder_.CreateStore(collective.value(), own(offsetof(SyncStates, values), builder_.getInt64Ty()));
+    builder_.CreateStore(collective.source(), own(offsetof(SyncStates, sources), builder_.getInt64Ty()));
+    builder_.CreateStore(collective.mask(), own(offsetof(SyncStates, masks), builder_.getInt64Ty()));
+    builder_.CreateStore(wait_.iteration, own(offsetof(SyncStates, iterations), builder_.getInt64Ty()));
+    storePosition();
+  }
+
+  const RoundWait& wait_;
+  llvm::CallInst& call_;
+  const protocol::NativeRequest& request_;
+  IterationCounts& counts_;
+  std::vector<SyncPoint>& places_;
+  llvm::IRBuilder<> builder_;
+  llvm::Type* laneSet_;
+  llvm::Value* id_;
+  llvm::Value* states_ = nullptr;
+};
+
+}  // namespace
+
+void lowerRoundWaits(llvm::Function& kernel, const protocol::NativeRequest& request, IterationCounts& counts,
+                     std::vector<SyncPoint>& places) {
+  const auto isUnmasked = [](const llvm::CallInst* call) {
+    return intrinsicOf(*call) == Intrinsic::SubGroupCollective &&
+           !CollectiveCall(*call).operationFor(Consumer::Vectorizer).isMasked;
+  };
+  llvm::SmallVector<llvm::CallInst*> calls = instructionsOf<llvm::CallInst>(kernel);
+  llvm::erase_if(calls, [](llvm::CallInst* call) {
+    const std::optional<Intrinsic> intrinsic = intrinsicOf(*call);
+    if (intrinsic == Intrinsic::Yield) return findInBlock(call, false, Intrinsic::Spin) != nullptr;
+    return !intrinsic || !isWait(*intrinsic) || call->hasMetadata(companionMark);
+  });
+  const bool comparesPositions = llvm::any_of(calls, isUnmasked);
+  std::vector<RoundWait> waits;
+  waits.reserve(calls.size());
+  for (llvm::CallInst* call : calls) {
+    waits.push_back({call, isUnmasked(call) ? counts.hashAt(*call) : llvm::IRBuilder<>(call).getInt64(0),
+                     comparesPositions ? counts.positionWordsAt(*call) : llvm::SmallVector<llvm::Value*>()});
+  }
+  for (const RoundWait& wait : waits) {
+    WaitLowering lowering(wait, request, counts, places);
+    intrinsicOf(*wait.call) == Intrinsic::SubGroupCollective ? lowering.lowerOperation() : lowering.lowerPause();
+  }
+}
+
+void dropLaneOperations(llvm::Function& function) {
+  for (llvm::CallInst* call : callsIn(function, Intrinsic::Lanes))
+    replaceAndErase(*call, llvm::Constant::getNullValue(call->getType()));
+  runPasses(function, "instsimplify,simplifycfg,adce");
+}
+
+}  // namespace heddle::compiler

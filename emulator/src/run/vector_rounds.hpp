@@ -1,0 +1,73 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "kernel_abi.hpp"
+
+namespace heddle::emulation {
+
+/// Runs the rounds of one group whose vector code has a sync point wherever a fiber would wait. It keeps sets of lanes
+/// and no work-items, so it knows only the usual ends of a round. Any other is left to `ResidentGroup`, as on fibers.
+class VectorRounds {
+ public:
+  struct SubGroup {
+    std::uint64_t live = 0;
+    std::uint64_t ran = 0;       ///< In the last round.
+    std::uint64_t due = 0;       ///< They run in the next round.
+    std::uint64_t held = 0;      ///< They wait in a sub-group operation.
+    std::uint64_t spinning = 0;  ///< They ended the last round with a spin iteration or a yield.
+  };
+
+  struct Code {
+    abi::Entry entry;
+    abi::WorkItem* host;
+    abi::SyncStates* states;
+    unsigned width;
+    bool showsOrder;  ///< As in `protocol::NativeReply`.
+  };
+
+  /// All work-items are due, at the kernel's start.
+  void start(const Code& code, std::size_t items);
+
+  /// Runs the lanes that are due. Unless it `mayComplete`, it completes no sub-group operation.
+  void runRound(bool mayComplete);
+
+  /// Whether the next round needs no decision: some lanes are due, none spins, and no operation is in doubt.
+  [[nodiscard]] bool goesOn() const { return hasDueLanes_ && !needsDecision_; }
+  [[nodiscard]] bool hasEnded() const { return liveItems_ == 0; }
+  [[nodiscard]] std::size_t liveItems() const { return liveItems_; }
+
+  /// If all work-items wait at one barrier, makes them due and returns true.
+  bool passBarrier();
+
+  /// Whether the last round ran every work-item.
+  [[nodiscard]] bool ranAll() const;
+
+  [[nodiscard]] std::span<SubGroup> subGroups() { return subGroups_; }
+  [[nodiscard]] const abi::SyncPoint& pointOf(std::size_t item) const {
+    return code_.states->table[code_.states->codes[item] & ~abi::goesOnBit];
+  }
+
+  /// Ends a work-item where it waits.
+  void end(std::size_t item);
+
+  /// Gives a work-item the result of its sub-group operation.
+  void setResult(std::size_t item, std::uint64_t result) const;
+
+ private:
+  [[nodiscard]] std::uint64_t lanesLike(std::size_t first, std::uint64_t lanes, std::uint32_t ignoredBits) const;
+  void runSubGroup(SubGroup& own, std::size_t first, bool mayComplete);
+  bool completeHeld(SubGroup& own, std::size_t first) const;
+
+  Code code_{};
+  std::size_t items_ = 0;
+  std::size_t liveItems_ = 0;
+  bool hasDueLanes_ = false;
+  bool needsDecision_ = false;
+  std::vector<SubGroup> subGroups_;
+};
+
+}  // namespace heddle::emulation
