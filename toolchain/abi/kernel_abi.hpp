@@ -78,14 +78,16 @@ struct SyncStates {
   // The rest is for code that runs in rounds.
   std::array<std::uint64_t, maxGroupSize> masks;
   std::array<Position, maxGroupSize> positions;  ///< Only if the kernel has a sub-group operation without a mask.
-  std::array<std::array<std::uint32_t, maxGroupSize>, 2>
-      results;             ///< The low and high halves, of a sub-group operation.
-  const SyncPoint* table;  ///< The entry sets it.
-  std::uint64_t lanes;     ///< Those of the sub-group that the entry is to run.
+  const SyncPoint* table;                        ///< The entry sets it.
+  std::uint64_t lanes;                           ///< Those of the sub-group that the entry is to run.
   /// The sub-group's lanes that have not returned, and those of them that are not at a barrier. If they are 0, the code
   /// leaves every operation to the runtime.
   std::uint64_t live;
   std::uint64_t present;
+  std::uint64_t roundsAhead;  ///< The code counts the operations that it completes without ending the round.
+  /// The last sync point that the code came to, and with which lanes. If those are all, nobody need read `codes`.
+  std::uint64_t lastLanes;
+  std::uint32_t lastCode;
 };
 
 struct WorkItem;

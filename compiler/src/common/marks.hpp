@@ -29,6 +29,9 @@ constexpr llvm::StringLiteral argumentPointerMark = "heddle.argument.pointer";
 constexpr llvm::StringLiteral auxiliaryMark = "heddle.auxiliary";
 constexpr llvm::StringLiteral companionMark = "heddle.companion";
 
+/// In code that runs in rounds: on a sub-group operation that the lanes of a vector complete in place.
+constexpr llvm::StringLiteral inPlaceMark = "heddle.in.place";
+
 /// On an atomic or volatile access: a number. Accesses with different numbers never touch the same byte.
 constexpr llvm::StringLiteral aliasClassMark = "heddle.alias.class";
 

@@ -78,10 +78,19 @@ llvm::Value* flushed(llvm::IRBuilder<>& builder, llvm::Value* value) {
 /// Additions of floats do not commute, so only the holder of the ordering token makes them, and plain accesses will do.
 void lowerFlushingAddition(llvm::AtomicRMWInst& update) {
   llvm::IRBuilder<> builder(&update);
+  llvm::Value* operand = update.getValOperand();
   llvm::Value* old = builder.CreateAlignedLoad(update.getType(), update.getPointerOperand(), update.getAlign());
-  llvm::Value* before = flushed(builder, old);
-  llvm::Value* sum = builder.CreateFAdd(before, flushed(builder, update.getValOperand()));
-  builder.CreateAlignedStore(flushed(builder, sum), update.getPointerOperand(), update.getAlign());
+  llvm::Value* sum = builder.CreateFAdd(old, operand);
+  builder.CreateAlignedStore(sum, update.getPointerOperand(), update.getAlign());
+  // A denormal term cannot change a sum this large, so most additions are done, with nothing more to wait for.
+  constexpr double unaffected = 0x1p-99;
+  llvm::Value* isSmall = builder.CreateFCmpOLT(builder.CreateUnaryIntrinsic(llvm::Intrinsic::fabs, sum),
+                                               llvm::ConstantFP::get(sum->getType(), unaffected));
+
+  emitRarely(builder, isSmall->getType()->isVectorTy() ? builder.CreateOrReduce(isSmall) : isSmall, [&] {
+    builder.CreateAlignedStore(flushed(builder, builder.CreateFAdd(flushed(builder, old), flushed(builder, operand))),
+                               update.getPointerOperand(), update.getAlign());
+  });
   replaceAndErase(update, old);
 }
 

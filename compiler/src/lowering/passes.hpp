@@ -70,6 +70,9 @@ void lowerMultiplyAdds(llvm::Module& module, bool fuse);
 /// Inlines the helpers that later passes must see in place, and puts variables in registers unless gdb needs them.
 void inlineCooperatingHelpers(llvm::Module& module, llvm::Function& kernel, bool debug);
 
+/// Replaces each private array that is only a copy of a constant by that constant.
+void shareConstantTables(llvm::Function& function);
+
 /// Makes the control flow reducible: LLVM does not recognise a loop that `goto` enters in the middle.
 void makeLoopsNatural(llvm::Function& function);
 

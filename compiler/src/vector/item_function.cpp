@@ -104,6 +104,8 @@ llvm::Function& buildItemFunction(llvm::Function& kernel, const Geometry& geomet
 
 void simplifyItemFunction(llvm::Function& item, llvm::TargetMachine& machine) {
   const std::string tidy = "sroa<modify-cfg>,early-cse<memssa>,instcombine<no-verify-fixpoint>,simplifycfg";
+  runPasses(item, "sroa<modify-cfg>");
+  shareConstantTables(item);
   runPasses(item, tidy + ",loop(loop-rotate),loop-unroll<O3;no-partial;no-runtime;no-peeling>,simplifycfg," + tidy,
             &machine);
   for (llvm::MemIntrinsic* block : instructionsOf<llvm::MemIntrinsic>(item)) lowerSmallBlock(*block);

@@ -61,13 +61,6 @@ llvm::Value* Lanes::insert(llvm::Value* wide, llvm::Value* value, llvm::Value* l
   return assemble(wide->getType(), [&](unsigned i) { return insert(partOf(wide, i), partOf(value, i), lane); });
 }
 
-llvm::Value* Lanes::permute(llvm::Value* wide, llvm::Value* sources) {
-  if (wide->getType()->isIntOrIntVectorTy(1))
-    return builder.CreateIsNotNull(permute(builder.CreateSExt(wide, widen(builder.getInt32Ty())), sources));
-  return buildLanes(builder, sources->getType()->getWithNewType(wide->getType()->getScalarType()),
-                    [&](unsigned i) { return builder.CreateExtractElement(wide, laneOf(builder, sources, i)); });
-}
-
 /// One exchange for each bit, since a fixed shuffle is quick on any CPU and for any width.
 llvm::Value* Lanes::flip(llvm::Value* wide, llvm::Value* bits) {
   if (wide->getType()->isIntOrIntVectorTy(1))

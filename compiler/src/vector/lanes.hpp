@@ -20,8 +20,7 @@ class Lanes {
   llvm::Value* extract(llvm::Value* wide, llvm::Type* type, llvm::Value* lane);
   llvm::Value* insert(llvm::Value* wide, llvm::Value* value, llvm::Value* lane);
 
-  /// Lane i gets the lane `sources[i]`, or the lane i ^ `bits`. Both are for a wide scalar.
-  llvm::Value* permute(llvm::Value* wide, llvm::Value* sources);
+  /// Lane i of a wide scalar gets the lane i ^ `bits`.
   llvm::Value* flip(llvm::Value* wide, llvm::Value* bits);
 
   /// Stores a wide scalar, and returns a function that loads one lane: in a loop that is faster than extracting lanes.

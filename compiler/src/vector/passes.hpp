@@ -78,6 +78,7 @@ struct SyncPoint {
   llvm::Constant* site;
   abi::SyncKind kind;
   unsigned operation;
+  bool isRare = false;  ///< Few work-items come to it, so the region after it is not worth widening.
 };
 
 /// Makes a work-item that stops in a recursive function return through all of its callers.
@@ -91,8 +92,11 @@ llvm::CallInst* callPinned(llvm::IRBuilder<>& builder, Intrinsic intrinsic, llvm
 std::vector<SyncPoint> lowerSyncPoints(llvm::Function& kernel, const KernelBuild& build);
 
 /// The part of that for rounds. It changes the control flow, so it must be the last to use the counts.
-void lowerRoundWaits(llvm::Function& kernel, const protocol::NativeRequest& request, IterationCounts& counts,
+void lowerRoundWaits(llvm::Function& kernel, const KernelBuild& build, IterationCounts& counts,
                      std::vector<SyncPoint>& places);
+
+/// Once loops are unrolled: gives each of those sync points its own code, and removes those that no effect follows.
+void settleRoundWaits(llvm::Function& item, std::vector<SyncPoint>& places);
 
 /// Returns a function with the parameters of `ItemParameter`, which has the kernel and its helpers inlined.
 llvm::Function& buildItemFunction(llvm::Function& kernel, const Geometry& geometry,
@@ -121,7 +125,7 @@ struct Regions {
   bool outlivesReturns = false;       ///< The group may go on after some work-items have returned.
 };
 
-Regions cutIntoRegions(llvm::Function& item, Geometry& geometry, bool loadsAgree);
+Regions cutIntoRegions(llvm::Function& item, Geometry& geometry, llvm::ArrayRef<SyncPoint> places, bool loadsAgree);
 
 /// Throws `NeedsRounds` for a kernel whose sub-groups may wait at different barriers. Unless it is thorough, it looks
 /// only for barriers on both sides of a branch.

@@ -25,6 +25,14 @@ bool endsTogether(llvm::Function& region, llvm::ArrayRef<SyncPoint> places) {
   });
 }
 
+void summarize(llvm::IRBuilder<>& builder, llvm::Value* code) {
+  llvm::Value* zero = builder.getInt64(0);
+  llvm::Value* lanes =
+      callPinned(builder, Intrinsic::Lanes, {builder.getInt32(__HEDDLE_BALLOT), builder.getInt64(1), zero, zero, zero});
+  builder.CreateStore(lanes, emitScratch(builder, offsetof(SyncStates, lastLanes)));
+  builder.CreateStore(code, emitScratch(builder, offsetof(SyncStates, lastCode)));
+}
+
 void recordEnds(const Region& region, const Geometry& geometry, llvm::ArrayRef<SyncPoint> places) {
   for (const Intrinsic end : {Intrinsic::Sync, Intrinsic::Leave}) {
     for (llvm::CallInst* call : callsIn(*region.function, end)) {
@@ -40,6 +48,7 @@ void recordEnds(const Region& region, const Geometry& geometry, llvm::ArrayRef<S
         call->setArgOperand(SyncCode, builder.CreateOr(goesOn, call->getArgOperand(SyncCode)));
       }
       if (!region.isConvergent) record(SyncCode, offsetof(SyncStates, codes));
+      if (geometry.runsInRounds && region.width > 1) summarize(builder, call->getArgOperand(SyncCode));
       if (end == Intrinsic::Sync && region.isConvergent) {
         builder.CreateStore(call->getArgOperand(SyncCode), region.function->getArg(ItemUniformsOut));
       } else if (end == Intrinsic::Sync && !isOfRounds) {
@@ -77,7 +86,8 @@ void closeRegions(Regions& regions, const Geometry& geometry, llvm::ArrayRef<Syn
   if (geometry.runsInRounds) {
     for (const auto& [code, region] : regions.byCode) {
       recordEnds(region, geometry, places);
-      returnUnless(*region.function, [&](llvm::IRBuilder<>& builder) { return isToRun(builder, geometry.width); });
+      if (code != 0 || geometry.size[0] % geometry.width != 0)
+        returnUnless(*region.function, [&](llvm::IRBuilder<>& builder) { return isToRun(builder, geometry.width); });
     }
     return;
   }

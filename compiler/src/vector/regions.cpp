@@ -5,8 +5,10 @@
 #include <llvm/ADT/DepthFirstIterator.h>
 #include <llvm/Transforms/Utils/Cloning.h>
 
+#include <llvm/Transforms/Utils/BasicBlockUtils.h>
 #include "common/intrinsics.hpp"
 #include "common/ir_tools.hpp"
+#include "common/marks.hpp"
 #include "vector/liveness.hpp"
 #include "vector/passes.hpp"
 #include "vector/uniformity.hpp"
@@ -28,6 +30,10 @@ struct Home {
   std::uint64_t place = 0;  ///< A member of the kept values, or an offset in the scratch memory.
 };
 
+bool completesInPlace(const llvm::BasicBlock& block) {
+  return llvm::any_of(block, [](const llvm::Instruction& step) { return step.hasMetadata(inPlaceMark); });
+}
+
 class Cutter {
  public:
   Cutter(llvm::Function& item, Geometry& geometry) : item_(item), geometry_(geometry) {
@@ -41,10 +47,13 @@ class Cutter {
     }
   }
 
-  Regions cut(bool loadsAgree) {
+  Regions cut(llvm::ArrayRef<SyncPoint> places, bool loadsAgree) {
     findHomes(loadsAgree);
-    Regions regions{{{0, copyRegion({nullptr, &item_.getEntryBlock()})}}, kept_};
-    for (const auto& [block, cut] : cuts_) regions.byCode[constantArgument(*cut.sync, SyncCode)] = copyRegion(cut);
+    Regions regions{{{0, copyRegion({nullptr, &item_.getEntryBlock()}, false)}}, kept_};
+    for (const auto& [block, cut] : cuts_) {
+      const unsigned code = constantArgument(*cut.sync, SyncCode);
+      regions.byCode[code] = copyRegion(cut, places[code].isRare);
+    }
     return regions;
   }
 
@@ -95,27 +104,34 @@ class Cutter {
     builder.CreateRetVoid();
   }
 
-  llvm::SetVector<llvm::BasicBlock*> blocksFrom(llvm::BasicBlock* start) const {
+  /// One lane alone completes no operation in place, so its region ends wherever it would.
+  llvm::SetVector<llvm::BasicBlock*> blocksFrom(llvm::BasicBlock* start, bool hasOneLane) const {
     llvm::SetVector<llvm::BasicBlock*> blocks;
     blocks.insert(start);
     for (std::size_t next = 0; next < blocks.size(); ++next) {
-      if (!cuts_.contains(blocks[next])) blocks.insert(llvm::succ_begin(blocks[next]), llvm::succ_end(blocks[next]));
+      if (!cuts_.contains(blocks[next]) && !(hasOneLane && completesInPlace(*blocks[next])))
+        blocks.insert(llvm::succ_begin(blocks[next]), llvm::succ_end(blocks[next]));
     }
     return blocks;
   }
 
-  Region copyRegion(const Cut& from) {
+  Region copyRegion(const Cut& from, bool hasOneLane) {
     Region region{&declareLike(item_)};
     llvm::IRBuilder<> builder(llvm::BasicBlock::Create(item_.getContext(), "", region.function));
     llvm::ValueToValueMapTy copies;
     for (llvm::Argument& parameter : item_.args()) copies[&parameter] = region.function->getArg(parameter.getArgNo());
-    const auto blocks = blocksFrom(from.after);
+    const auto blocks = blocksFrom(from.after, hasOneLane);
     for (llvm::BasicBlock* block : blocks) copies[block] = llvm::CloneBasicBlock(block, copies, "", region.function);
     const auto copyOf = [&](llvm::BasicBlock* block) { return llvm::cast<llvm::BasicBlock>(copies[block]); };
     for (llvm::BasicBlock* block : blocks) {
+      const auto isGone = [&](llvm::BasicBlock* from) {
+        return !blocks.contains(from) || (hasOneLane && completesInPlace(*from));
+      };
       for (llvm::PHINode& phi : copyOf(block)->phis())
-        phi.removeIncomingValueIf([&](unsigned way) { return !blocks.contains(phi.getIncomingBlock(way)); }, false);
+        phi.removeIncomingValueIf([&](unsigned way) { return isGone(phi.getIncomingBlock(way)); }, false);
       const auto* cut = cuts_.find(block);
+      if (cut == cuts_.end() && hasOneLane && completesInPlace(*block))
+        llvm::ReplaceInstWithInst(copyOf(block)->getTerminator(), new llvm::UnreachableInst(item_.getContext()));
       if (cut == cuts_.end()) continue;
       leaveAt(cut->second, *copyOf(block), copies);
       region.syncPoints.push_back(constantArgument(*cut->second.sync, SyncCode));
@@ -134,6 +150,7 @@ class Cutter {
     llvm::remapInstructionsInBlocks(llvm::to_vector(llvm::map_range(blocks, copyOf)), copies);
     // In a loop, a region may redefine a value that it also receives from the previous region.
     for (const auto& [computed, handed] : renewed) mergeHandedValues(*computed, {{builder.GetInsertBlock(), handed}});
+    if (hasOneLane) dropLaneOperations(*region.function);
     copied_ += region.function->getInstructionCount();
     if (copied_ > mostCopiedInstructions) throw Declined{"too much code"};
     runPasses(*region.function, "early-cse,simplifycfg,instsimplify,adce");
@@ -151,8 +168,8 @@ class Cutter {
 
 }  // namespace
 
-Regions cutIntoRegions(llvm::Function& item, Geometry& geometry, bool loadsAgree) {
-  return Cutter(item, geometry).cut(loadsAgree);
+Regions cutIntoRegions(llvm::Function& item, Geometry& geometry, llvm::ArrayRef<SyncPoint> places, bool loadsAgree) {
+  return Cutter(item, geometry).cut(places, loadsAgree);
 }
 
 }  // namespace heddle::compiler

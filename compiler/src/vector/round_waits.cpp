@@ -1,6 +1,11 @@
-// Makes a sync point of each sub-group operation and spin iteration, for code that runs in rounds. The runtime then
+// Makes sync points of sub-group operations and spin iterations, for code that runs in rounds. The runtime then
 // schedules the lanes as it does fibers. If the lanes that come to an operation together are exactly those that take
-// part in it, they complete it in place. Otherwise they leave their operands for the runtime.
+// part in it, they complete it in place and go on. Otherwise they leave their operands for the runtime, and end the
+// region.
+//
+// On fibers an operation ends a round, which shows in the order of the effects after it. So in a kernel with such
+// effects only a whole sub-group completes an operation in place. It counts those rounds, and ends the region at the
+// last operation before an effect, for the others to catch up.
 
 #include <llvm/IR/MDBuilder.h>
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
@@ -31,15 +36,15 @@ llvm::CallInst* findInBlock(llvm::Instruction* from, bool goesForward, Intrinsic
 
 class WaitLowering {
  public:
-  WaitLowering(const RoundWait& wait, const protocol::NativeRequest& request, IterationCounts& counts,
-               std::vector<SyncPoint>& places)
+  WaitLowering(const RoundWait& wait, const KernelBuild& build, IterationCounts& counts, std::vector<SyncPoint>& places)
       : wait_(wait),
         call_(*wait.call),
-        request_(request),
+        request_(build.request),
+        showsOrder_(build.reply.showsOrder),
         counts_(counts),
         places_(places),
         builder_(wait.call),
-        laneSet_(builder_.getIntNTy(std::max(request.target.subGroupSize, 32U))),
+        laneSet_(builder_.getIntNTy(std::max(request_.target.subGroupSize, 32U))),
         id_(emitQuery(builder_, __HEDDLE_LOCAL_LINEAR_ID, 0)) {
     AbiAccess abi(builder_);
     states_ = abi.loadPointer(abi.group(), offsetof(abi::Group, scratch));
@@ -68,9 +73,6 @@ class WaitLowering {
     const abi::Collective operation = collective.operationFor(Consumer::Vectorizer);
     llvm::CallInst* companion = findInBlock(&call_, false, Intrinsic::SubGroupCollective);
     if (companion != nullptr && !companion->hasMetadata(companionMark)) companion = nullptr;
-    const bool isWide = !llvm::all_of(call_.users(), [](const llvm::User* user) {
-      return llvm::isa<llvm::TruncInst>(user) && user->getType()->getIntegerBitWidth() <= 32;
-    });
 
     llvm::Value* members = ballot(builder_.getTrue());
     llvm::Value* isComplete = findMembers(collective, operation, members);
@@ -78,33 +80,31 @@ class WaitLowering {
     llvm::Instruction* deferred = nullptr;
     llvm::SplitBlockAndInsertIfThenElse(isComplete, &call_, &inPlace, &deferred,
                                         llvm::MDBuilder(call_.getContext()).createLikelyBranchWeights());
+    const unsigned word = constantBehindMarks(collective.word()).value();
+
     builder_.SetInsertPoint(inPlace);
-    if (!operation.isBarrier()) {
-      llvm::Value* result = complete(collective, operation, members, collective.value());
-      builder_.CreateStore(builder_.CreateTrunc(result, builder_.getInt32Ty()), half(0));
-      if (isWide)
-        builder_.CreateStore(builder_.CreateTrunc(builder_.CreateLShr(result, 32), builder_.getInt32Ty()), half(1));
-    }
+    llvm::Value* result = complete(collective, operation, members, collective.value());
+    addMark(*findInBlock(inPlace, false, Intrinsic::Lanes), inPlaceMark);
     llvm::Value* taint = companion ? complete(collective, operation, members, companion->getArgOperand(1)) : nullptr;
+    if (showsOrder_) synchronize(abi::SyncKind::SubGroupOperation, word, builder_.getTrue());
+
     builder_.SetInsertPoint(deferred);
     defer(collective, operation, companion);
+    synchronize(abi::SyncKind::SubGroupOperation, word, builder_.getFalse());
+    llvm::Value* given =
+        builder_.CreateLoad(builder_.getInt64Ty(), own(offsetof(SyncStates, values), builder_.getInt64Ty()));
 
-    builder_.SetInsertPoint(&call_);
-    llvm::PHINode* taints = companion ? builder_.CreatePHI(builder_.getInt64Ty(), 2) : nullptr;
-    synchronize(abi::SyncKind::SubGroupOperation, constantBehindMarks(collective.word()).value(), isComplete);
-    const auto loadHalf = [&](unsigned which) {
-      return builder_.CreateZExt(builder_.CreateLoad(builder_.getInt32Ty(), half(which)), builder_.getInt64Ty());
+    const auto replace = [&](llvm::CallInst& call, llvm::Value* ifInPlace, llvm::Value* ifDeferred) {
+      llvm::PHINode* both = llvm::PHINode::Create(call.getType(), 2, "", call_.getParent()->begin());
+      both->addIncoming(ifInPlace, inPlace->getParent());
+      both->addIncoming(ifDeferred, deferred->getParent());
+      replaceAndErase(call, both);
     };
-    llvm::Value* result = builder_.CreateOr(loadHalf(0), builder_.CreateShl(loadHalf(1), 32));
-    if (companion != nullptr) {
-      taints->addIncoming(taint, inPlace->getParent());
-      taints->addIncoming(builder_.getInt64(0), deferred->getParent());
-      // The runtime gives all ones for a lane that took no part.
-      llvm::Value* mayBeAbsent = builder_.CreateICmpEQ(result, builder_.getInt64(~0ULL));
-      replaceAndErase(*companion,
-                      builder_.CreateSelect(isComplete, taints, builder_.CreateSExt(mayBeAbsent, taints->getType())));
-    }
-    replaceAndErase(call_, result);
+    // The runtime gives all ones for a lane that took no part.
+    if (companion != nullptr)
+      replace(*companion, taint,
+              builder_.CreateSExt(builder_.CreateICmpEQ(given, builder_.getInt64(~0ULL)), given->getType()));
+    replace(call_, result, given);
   }
 
  private:
@@ -112,13 +112,11 @@ class WaitLowering {
     return builder_.CreateGEP(type, builder_.CreatePtrAdd(states_, builder_.getInt64(array)), id_);
   }
 
-  llvm::Value* half(unsigned which) {
-    return own(offsetof(SyncStates, results) + which * sizeof(SyncStates::results[0]), builder_.getInt32Ty());
-  }
-
+  /// A stale set of live lanes is too large, which at worst leaves the operation to the runtime. So that load may move.
   llvm::Value* loadLanes(std::size_t member) {
-    return builder_.CreateTrunc(AbiAccess(builder_, states_).loadChanging(builder_.getInt64Ty(), states_, member),
-                                laneSet_);
+    AbiAccess abi(builder_, states_);
+    llvm::Type* word = builder_.getInt64Ty();
+    return builder_.CreateTrunc(member == offsetof(SyncStates, live) ? abi.load(word, states_, member) : abi.loadChanging(word, states_, member), laneSet_);
   }
 
   void storePosition() {
@@ -132,7 +130,8 @@ class WaitLowering {
     llvm::Value* zero = builder_.getInt64(0);
     callPinned(builder_, Intrinsic::Sync,
                {builder_.getInt32(places_.size() - 1), zero,
-                builder_.CreateSelect(goesOn, builder_.getInt64(abi::goesOnBit), zero), zero});
+                builder_.CreateSelect(goesOn, builder_.getInt64(abi::goesOnBit), zero), zero})
+        ->removeFnAttr(llvm::Attribute::NoDuplicate);
   }
 
   /// An operation among the lanes that are active.
@@ -182,10 +181,12 @@ class WaitLowering {
     llvm::Value* active = members;
     // Code that runs one lane finds no lane active.
     llvm::Value* isComplete = builder_.CreateIsNotNull(active);
-    // A lane that waits in an operation without a mask compares its position with those of all that are on their way.
-    if (!wait_.position.empty())
-      isComplete =
-          builder_.CreateAnd(isComplete, builder_.CreateICmpEQ(active, loadLanes(offsetof(SyncStates, present))));
+    if (showsOrder_ || !operation.isMasked) {
+      // Once a lane has been left to the runtime, it may yet come to an operation that has no mask.
+      llvm::Value* present = loadLanes(offsetof(SyncStates, present));
+      isComplete = builder_.CreateAnd(
+          isComplete, showsOrder_ ? builder_.CreateICmpEQ(active, present) : builder_.CreateIsNotNull(present));
+    }
     const auto holdsForAll = [&](llvm::Value* holds) { return builder_.CreateICmpEQ(ballot(holds), active); };
     if (!operation.isMasked) {
       llvm::Value* first = ask(__HEDDLE_SHUFFLE, wait_.iteration, lowestOf(active));
@@ -211,6 +212,11 @@ class WaitLowering {
 
   llvm::Value* complete(const CollectiveCall& collective, const abi::Collective& operation, llvm::Value* members,
                         llvm::Value* value) {
+    if (operation.isBarrier()) {
+      callPinned(builder_, Intrinsic::Lanes,
+                 {collective.word(), value, collective.source(), collective.mask(), builder_.getInt64(0)});
+      return value;
+    }
     llvm::Value* result = ask(constantBehindMarks(collective.word()).value(), value, collective.source());
     if (operation.kind == __HEDDLE_BALLOT)
       return builder_.CreateAnd(result, builder_.CreateZExt(members, result->getType()));
@@ -224,6 +230,9 @@ class WaitLowering {
       callIntrinsic(builder_, Intrinsic::BailOutIf, builder_.CreateIsNotNull(companion->getArgOperand(1)));
     if (request_.variant.hasFastChecks() && operation.needsOneSource)
       callIntrinsic(builder_, Intrinsic::BailOutIf, builder_.getTrue());
+    if (!showsOrder_)
+      builder_.CreateStore(builder_.getInt64(0),
+                           builder_.CreatePtrAdd(states_, builder_.getInt64(offsetof(SyncStates, present))));
     builder_.CreateStore(collective.value(), own(offsetof(SyncStates, values), builder_.getInt64Ty()));
     builder_.CreateStore(collective.source(), own(offsetof(SyncStates, sources), builder_.getInt64Ty()));
     builder_.CreateStore(collective.mask(), own(offsetof(SyncStates, masks), builder_.getInt64Ty()));
@@ -234,6 +243,7 @@ class WaitLowering {
   const RoundWait& wait_;
   llvm::CallInst& call_;
   const protocol::NativeRequest& request_;
+  bool showsOrder_;
   IterationCounts& counts_;
   std::vector<SyncPoint>& places_;
   llvm::IRBuilder<> builder_;
@@ -244,7 +254,7 @@ class WaitLowering {
 
 }  // namespace
 
-void lowerRoundWaits(llvm::Function& kernel, const protocol::NativeRequest& request, IterationCounts& counts,
+void lowerRoundWaits(llvm::Function& kernel, const KernelBuild& build, IterationCounts& counts,
                      std::vector<SyncPoint>& places) {
   const auto isUnmasked = [](const llvm::CallInst* call) {
     return intrinsicOf(*call) == Intrinsic::SubGroupCollective &&
@@ -264,8 +274,43 @@ void lowerRoundWaits(llvm::Function& kernel, const protocol::NativeRequest& requ
                      comparesPositions ? counts.positionWordsAt(*call) : llvm::SmallVector<llvm::Value*>()});
   }
   for (const RoundWait& wait : waits) {
-    WaitLowering lowering(wait, request, counts, places);
+    WaitLowering lowering(wait, build, counts, places);
     intrinsicOf(*wait.call) == Intrinsic::SubGroupCollective ? lowering.lowerOperation() : lowering.lowerPause();
+  }
+}
+
+void settleRoundWaits(llvm::Function& item, std::vector<SyncPoint>& places) {
+  const auto effects = effectsOf(item);
+  const llvm::SmallPtrSet<const llvm::Instruction*, 8> isEffect(effects.begin(), effects.end());
+  const auto leadsToEffect = [&](const llvm::Instruction& from) {
+    llvm::SetVector<const llvm::Instruction*> starts;
+    starts.insert(from.getNextNode());
+    for (std::size_t next = 0; next < starts.size(); ++next) {
+      const llvm::Instruction* step = starts[next];
+      for (; !step->isTerminator() && intrinsicOf(*step) != Intrinsic::Sync; step = step->getNextNode()) {
+        if (isEffect.contains(step)) return true;
+      }
+      for (unsigned way = 0; step->isTerminator() && way < step->getNumSuccessors(); ++way)
+        starts.insert(&step->getSuccessor(way)->front());
+    }
+    return false;
+  };
+  llvm::SmallVector<llvm::CallInst*> needless;
+  for (llvm::CallInst* sync : callsIn(item, Intrinsic::Sync)) {
+    SyncPoint place = places[constantArgument(*sync, SyncCode)];
+    if (place.kind < abi::SyncKind::SubGroupOperation) continue;
+    const bool isInPlace = place.kind == abi::SyncKind::SubGroupOperation && constantArgument(*sync, SyncValue) != 0;
+    if (isInPlace && !leadsToEffect(*sync)) needless.push_back(sync);
+    // Unrolling may have copied it.
+    place.isRare = !isInPlace;
+    places.push_back(place);
+    sync->setArgOperand(SyncCode, llvm::IRBuilder<>(sync).getInt32(places.size() - 1));
+  }
+  for (llvm::CallInst* sync : needless) {
+    llvm::IRBuilder<> builder(sync);
+    llvm::Value* count = emitScratch(builder, offsetof(SyncStates, roundsAhead));
+    builder.CreateStore(builder.CreateAdd(builder.CreateLoad(builder.getInt64Ty(), count), builder.getInt64(1)), count);
+    sync->eraseFromParent();
   }
 }
 

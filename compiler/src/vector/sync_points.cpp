@@ -63,7 +63,7 @@ std::vector<SyncPoint> lowerSyncPoints(llvm::Function& kernel, const KernelBuild
     }
     replaceAndErase(*call, lowered);
   }
-  if (build.runsInRounds) lowerRoundWaits(kernel, build.request, counts, places);
+  if (build.runsInRounds) lowerRoundWaits(kernel, build, counts, places);
   if (places.size() == 1 && !build.runsInRounds) return places;
 
   const auto codeOf = [&](llvm::Instruction& where) { return addPlace(where, abi::SyncKind::Return); };

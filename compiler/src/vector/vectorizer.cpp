@@ -87,6 +87,8 @@ class Vectorizer {
     llvm::Function& kernel = *build_.root;
     hasLaneOperations_ = build_.runsInRounds || !callsTo(module, Intrinsic::SubGroupCollective).empty();
     runsGroupByGroup_ = build_.reply.needsToken || variant_.isChecked() || !callsTo(module, Intrinsic::Stop).empty();
+    build_.reply.showsOrder = !callsTo(module, Intrinsic::Yield).empty() || !callsTo(module, Intrinsic::Spin).empty() ||
+                              !llvm::all_of(byAliasClass(effectsOf(kernel)), commute);
     points_ = lowerSyncPoints(kernel, build_);
 
     const auto [x, y, z] = launch_.localSize;
@@ -109,6 +111,7 @@ class Vectorizer {
 
   void simplifyItem(llvm::Module& /*module*/) {
     simplifyItemFunction(item(), build_.machine);
+    if (build_.runsInRounds) settleRoundWaits(item(), points_);
     if (build_.request.target.pairsBarriers && !variant_.hasFastChecks() && !build_.runsInRounds)
       requireOneBarrierAtATime(item(), variant_.hasFullChecks());
   }
@@ -125,13 +128,11 @@ class Vectorizer {
   }
 
   void cutRegions(llvm::Module& /*module*/) {
-    regions_ = cutIntoRegions(item(), geometry_, !variant_.hasFullChecks() && !communicatesBetweenBarriers(item()));
+    regions_ =
+        cutIntoRegions(item(), geometry_, points_, !variant_.hasFullChecks() && !communicatesBetweenBarriers(item()));
     for (auto& [code, region] : regions_.byCode) {
-      build_.reply.showsOrder |= !effectsOf(*region.function).empty();
-      // Few work-items come back from a spin iteration, so that region is not worth widening.
-      region.width = code != 0 && points_[code].kind == abi::SyncKind::Spin ? 1 : geometry_.width;
+      region.width = points_[code].isRare ? 1 : geometry_.width;
       if (region.width > 1) region.needsTail = needsTail(*region.function, geometry_);
-      if (region.width == 1 && build_.runsInRounds) dropLaneOperations(*region.function);
     }
   }
 

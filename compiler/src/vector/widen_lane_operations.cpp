@@ -29,8 +29,13 @@ llvm::Value* shuffle(Widening& to, const CollectiveCall& call) {
   llvm::Type* words = from->getType();
   llvm::Value* lane = builder.CreateTrunc(builder.CreateAnd(from, to.width - 1), words->getWithNewBitWidth(32));
   llvm::Value* takesPart = builder.CreateICmpULT(from, llvm::ConstantInt::get(words, to.width));
-  if (to.mask != nullptr) takesPart = builder.CreateAnd(takesPart, to.permute(to.mask, lane));
-  return builder.CreateSelect(takesPart, builder.CreateZExt(to.permute(values, lane), words),
+  if (to.mask != nullptr) {
+    llvm::Value* active = builder.CreateZExt(to.bitsOf(to.mask), builder.getIntNTy(std::max(to.width, 32U)));
+    if (!isBroadcast) active = to.splat(active);
+    llvm::Value* shifted = builder.CreateLShr(active, builder.CreateZExt(lane, active->getType()));
+    takesPart = builder.CreateAnd(takesPart, builder.CreateTrunc(shifted, takesPart->getType()));
+  }
+  return builder.CreateSelect(takesPart, builder.CreateZExt(permuteLanes(to, values, lane), words),
                               llvm::Constant::getAllOnesValue(words));
 }
 

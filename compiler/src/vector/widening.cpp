@@ -11,7 +11,8 @@ Widening::Widening(llvm::Function& region, const Uniformity& analysis, unsigned 
       uniformity(analysis),
       wideOffsets(hasWideOffsets),
       function(declareLike(region)),
-      target(machine.getTargetTransformInfo(region)) {
+      target(machine.getTargetTransformInfo(region)),
+      cpu(*machine.getMCSubtargetInfo()) {
   builder.SetInsertPoint(llvm::BasicBlock::Create(region.getContext(), "", &function));
   for (const llvm::Argument& parameter : region.args()) define(parameter, {function.getArg(parameter.getArgNo())});
 }

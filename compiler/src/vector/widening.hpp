@@ -4,6 +4,7 @@
 #include <llvm/IR/IntrinsicInst.h>
 #include <llvm/Target/TargetMachine.h>
 
+#include <llvm/MC/MCSubtargetInfo.h>
 #include "vector/lanes.hpp"
 #include "vector/uniformity.hpp"
 
@@ -38,6 +39,7 @@ class Widening : public Lanes {
   const bool wideOffsets;  ///< An object may have 2 GiB or more.
   llvm::Function& function;
   const llvm::TargetTransformInfo target;
+  const llvm::MCSubtargetInfo& cpu;
 
   // The current mask, the region's block that is being widened, and the start of its level.
   llvm::Value* mask = nullptr;
@@ -63,6 +65,9 @@ llvm::Value* widenOperation(Widening& to, llvm::Instruction& instruction);
 llvm::Value* widenAccess(Widening& to, llvm::Instruction& loadOrStore);
 llvm::Value* widenAtomic(Widening& to, llvm::AtomicRMWInst& update);
 llvm::Value* widenLaneOperation(Widening& to, llvm::CallInst& call);
+
+/// Lane i gets the lane `sources[i]` of a wide integer. The sources have 32 bits, and are below the width.
+llvm::Value* permuteLanes(Widening& to, llvm::Value* wide, llvm::Value* sources);
 
 /// Combines the active lanes of a wide integer. `reduction` is one of LLVM's intrinsics for that.
 llvm::Value* reduceLanes(Widening& to, llvm::Intrinsic::ID reduction, llvm::Value* wide);

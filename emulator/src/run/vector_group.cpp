@@ -82,8 +82,9 @@ void ResidentGroup::takeReleasedItems() {
   for (const std::uint32_t index : round_) {
     VectorRounds::SubGroup& own = subGroups[index / width];
     const std::uint64_t lane = 1ULL << index % width;
-    if ((own.held & lane) != 0) vectorRounds_.setResult(index, items_[index].value);
-    if (vectorRounds_.pointOf(index).kind == abi::SyncKind::Operation) sync.values[index] = items_[index].value;
+    if ((own.held & lane) != 0 ||
+        (own.roundsAhead == 0 && vectorRounds_.pointOf(index).kind == abi::SyncKind::Operation))
+      sync.values[index] = items_[index].value;
     own.held &= ~lane;
     own.due |= lane;
   }

@@ -28,22 +28,12 @@ void VectorRounds::start(const Code& code, std::size_t items) {
   subGroups_.resize((items + code.width - 1) / code.width);
   for (std::size_t i = 0; i < subGroups_.size(); ++i) {
     const std::uint64_t lanes = lowestLanes(std::min<std::size_t>(code.width, items - i * code.width));
-    subGroups_[i] = {.live = lanes, .due = lanes};
+    subGroups_[i] = {.live = lanes, .due = lanes, .code = 0};
   }
-  std::fill_n(code.states->codes.begin(), items, 0);
 }
 
-std::uint64_t VectorRounds::lanesLike(std::size_t first, std::uint64_t lanes, std::uint32_t ignoredBits) const {
-  const std::uint32_t* codes = &code_.states->codes[first];
-  // Mostly a whole sub-group has one code, and this loop becomes a few vector instructions.
-  constexpr unsigned step = 8;
-  std::array<std::uint32_t, step> differences{};
-  for (unsigned at = 0; at < code_.width; at += step) {
-    for (unsigned i = 0; i < step; ++i) differences[i] |= codes[at + i] ^ codes[0];
-  }
-  if (differences == decltype(differences){}) return lanes;
-  return lanesLikeLowest(codes, lanes,
-                         [=](std::uint32_t one, std::uint32_t other) { return ((one ^ other) & ~ignoredBits) == 0; });
+std::uint64_t VectorRounds::lanesLike(std::size_t first, std::uint64_t lanes) const {
+  return lanesLikeLowest(&code_.states->codes[first], lanes, std::equal_to());
 }
 
 void VectorRounds::runRound(bool mayComplete) {
@@ -52,31 +42,45 @@ void VectorRounds::runRound(bool mayComplete) {
   for (SubGroup& own : subGroups_) {
     own.ran = std::exchange(own.due, 0);
     own.spinning = 0;
-    if (own.ran != 0) runSubGroup(own, first, mayComplete);
+    if (own.roundsAhead > 0) {
+      --own.roundsAhead;
+    } else if (own.ran != 0) {
+      runSubGroup(own, first, mayComplete);
+    }
+    if (own.roundsAhead > 0) {
+      own.due = own.ran;
+    } else if (own.ran != 0) {
+      sortLanes(own, first);
+    }
     if (own.held != 0 && (!mayComplete || !completeHeld(own, first))) needsDecision_ = true;
     hasDueLanes_ |= own.due != 0;
     first += code_.width;
   }
 }
 
-void VectorRounds::runSubGroup(SubGroup& own, std::size_t first, bool mayComplete) {
+void VectorRounds::runSubGroup(SubGroup& own, std::size_t first, bool mayComplete) const {
   abi::SyncStates& states = *code_.states;
   states.live = mayComplete ? own.live : 0;
-  states.present = mayComplete ? own.ran | own.held : 0;
+  states.roundsAhead = states.lastLanes = 0;
   for (std::uint64_t left = own.ran; left != 0; left &= ~states.lanes) {
-    states.lanes = lanesLike(first, left, abi::goesOnBit);
+    states.lanes = own.code ? left : lanesLike(first, left);
     // No lane may overtake a lower one that is at another sync point.
     if (const std::uint64_t others = left & ~states.lanes; code_.showsOrder && others != 0)
       states.lanes &= (others & -others) - 1;
-    code_.entry(code_.host, first << 32 | (states.codes[first + std::countr_zero(left)] & ~abi::goesOnBit));
+    states.present = mayComplete && states.lanes == (own.ran | own.held) ? states.lanes : 0;
+    const std::uint32_t code = own.code ? *own.code : states.codes[first + std::countr_zero(left)];
+    code_.entry(code_.host, first << 32 | (code & ~abi::goesOnBit));
   }
+  own.roundsAhead = states.roundsAhead;
+  own.code = states.lastLanes == own.ran ? std::optional(states.lastCode) : std::nullopt;
+}
+
+void VectorRounds::sortLanes(SubGroup& own, std::size_t first) {
   for (std::uint64_t left = own.ran, lanes = 0; left != 0; left &= ~lanes) {
-    lanes = lanesLike(first, left, 0);
-    const std::size_t item = first + std::countr_zero(left);
-    switch (pointOf(item).kind) {
-      case abi::SyncKind::SubGroupOperation:
-        ((states.codes[item] & abi::goesOnBit) != 0 ? own.due : own.held) |= lanes;
-        break;
+    lanes = own.code ? left : lanesLike(first, left);
+    const std::uint32_t code = own.code ? *own.code : code_.states->codes[first + std::countr_zero(left)];
+    switch (code_.states->table[code & ~abi::goesOnBit].kind) {
+      case abi::SyncKind::SubGroupOperation: ((code & abi::goesOnBit) != 0 ? own.due : own.held) |= lanes; break;
       case abi::SyncKind::Spin:
         own.spinning |= lanes;
         needsDecision_ = true;
@@ -89,12 +93,13 @@ void VectorRounds::runSubGroup(SubGroup& own, std::size_t first, bool mayComplet
       case abi::SyncKind::Operation: break;
     }
   }
+  if (own.ran != own.live) own.code.reset();
 }
 
 /// Handles lanes that are all held at one sync point. Returns false if the work-items' own rules must decide.
 bool VectorRounds::completeHeld(SubGroup& own, std::size_t first) const {
   abi::SyncStates& states = *code_.states;
-  if (own.spinning != 0 || lanesLike(first, own.held, 0) != own.held) return false;
+  if (own.spinning != 0 || lanesLike(first, own.held) != own.held) return false;
   const auto operation = abi::Collective::decode(pointOf(first + std::countr_zero(own.held)).operation, false).value();
   if (!operation.isMasked &&
       (own.due != 0 || lanesLikeLowest(&states.iterations[first], own.held, std::equal_to()) != own.held))
@@ -111,10 +116,6 @@ bool VectorRounds::completeHeld(SubGroup& own, std::size_t first) const {
     const auto count = static_cast<std::size_t>(std::bit_width(members));
     abi::Participants all{{&states.values[first], count}, {&states.sources[first], count}, members};
     operation.info().apply(operation, all);
-    for (std::uint64_t lanes = members; lanes != 0; lanes &= lanes - 1) {
-      const std::size_t item = first + std::countr_zero(lanes);
-      setResult(item, states.values[item]);
-    }
     own.held &= ~members;
     own.due |= members;
   }
@@ -126,11 +127,6 @@ void VectorRounds::end(std::size_t item) {
   own.live &= ~(1ULL << item % code_.width);
   own.held &= own.live;
   --liveItems_;
-}
-
-void VectorRounds::setResult(std::size_t item, std::uint64_t result) const {
-  code_.states->results[0][item] = static_cast<std::uint32_t>(result);
-  code_.states->results[1][item] = result >> 32;
 }
 
 bool VectorRounds::passBarrier() {

@@ -5,6 +5,7 @@
 #include <span>
 #include <vector>
 
+#include <optional>
 #include "kernel_abi.hpp"
 
 namespace heddle::emulation {
@@ -19,6 +20,9 @@ class VectorRounds {
     std::uint64_t due = 0;       ///< They run in the next round.
     std::uint64_t held = 0;      ///< They wait in a sub-group operation.
     std::uint64_t spinning = 0;  ///< They ended the last round with a spin iteration or a yield.
+    /// Its code has run these many rounds more than the group has. Until those have passed, its lanes count as due.
+    std::uint64_t roundsAhead = 0;
+    std::optional<std::uint32_t> code;  ///< That of all lanes which last ran, if it is known to be the same.
   };
 
   struct Code {
@@ -54,12 +58,10 @@ class VectorRounds {
   /// Ends a work-item where it waits.
   void end(std::size_t item);
 
-  /// Gives a work-item the result of its sub-group operation.
-  void setResult(std::size_t item, std::uint64_t result) const;
-
  private:
-  [[nodiscard]] std::uint64_t lanesLike(std::size_t first, std::uint64_t lanes, std::uint32_t ignoredBits) const;
-  void runSubGroup(SubGroup& own, std::size_t first, bool mayComplete);
+  [[nodiscard]] std::uint64_t lanesLike(std::size_t first, std::uint64_t lanes) const;
+  void runSubGroup(SubGroup& own, std::size_t first, bool mayComplete) const;
+  void sortLanes(SubGroup& own, std::size_t first);
   bool completeHeld(SubGroup& own, std::size_t first) const;
 
   Code code_{};
