@@ -20,6 +20,8 @@ add_library(heddle_emulator OBJECT
   src/check/describer.cpp
   src/check/fast_checker.cpp
   src/check/stamped_memory.cpp
+  src/check/shadow_pool.cpp
+  src/check/stamped_objects.cpp
   src/check/full_checker.cpp
   src/check/group_calls.cpp
   src/check/happens_before.cpp

@@ -79,7 +79,7 @@ class CompiledKernel : public toolchain::DescribedKernel,
   void prepare(const Range& range, const Launch& launch) override {
     const Call call{range, launch, termsFor(range, launch.arguments)};
     std::string reason;
-    if (!launch.checks || fastCodeFor(call, launch.findsFootprint, reason) == nullptr) codeFor(call, false);
+    if (!launch.checks || fastCodeFor(call, fastVariantFor(call), reason) == nullptr) codeFor(call, false);
   }
 
   [[nodiscard]] std::string source() const override {
@@ -107,33 +107,88 @@ class CompiledKernel : public toolchain::DescribedKernel,
     std::vector<std::uint64_t> terms;
   };
 
-  Outcome runChecked(const Call& call) {
+  Outcome runChecked(const Call& given) {
+    // Each try announces what it finds, and a later one finds that again.
+    Launch launch = given.launch;
+    std::vector<Finding> announced;
+    std::size_t fromEarlierTries = 0;
+    if (launch.onFinding) {
+      launch.onFinding = [&](const Finding& finding) {
+        const auto isSame = [&](const Finding& earlier) { return isSameDefect(earlier, finding); };
+        if (std::ranges::any_of(std::span(announced).first(fromEarlierTries), isSame)) return;
+        announced.push_back(finding);
+        given.launch.onFinding(finding);
+      };
+    }
+    const Call call{given.range, launch, given.terms};
+
     FastVerdict fast;
-    const NativeCode* fastCode = fastCodeFor(call, call.launch.findsFootprint, fast.reason);
-    if (fastCode != nullptr) fast = runFast(*fastCode, call, call.launch.findsFootprint);
-    if (fast.needsStampedInputs) {
-      if (const NativeCode* stamping = fastCodeFor(call, true, fast.reason)) fast = runFast(*stamping, call, true);
+    bool hasFastCode = false;
+    for (std::optional variant = fastVariantFor(call); variant; variant = nextFastVariant(call, *variant, fast)) {
+      const NativeCode* code = fastCodeFor(call, *variant, fast.reason);
+      if (code == nullptr) break;
+      fast = runFast(*code, *variant, call, !std::exchange(hasFastCode, true));
+      fromEarlierTries = announced.size();
+    }
+    if (launch.checks->checker == Checker::Auto && (fast.outcome || fast.bailedOut)) {
+      const std::scoped_lock lock(module_->core().memory->definednessMutex);
+      backOff_.note(fast.bailedOut);
     }
     const bool isFinal =
-        fast.outcome && (call.launch.checks->checker != Checker::Both || !fast.outcome->findings.empty());
-    Outcome outcome = isFinal ? std::move(*fast.outcome) : runFull(codeFor(call, fastCode != nullptr), call);
-    if (fast.outcome && !isFinal) requireAgreement(info().name, outcome.findings);
+        fast.outcome && (launch.checks->checker != Checker::Both || hasTimedOut(fast.outcome->findings));
+    Outcome outcome = isFinal ? std::move(*fast.outcome) : runFull(codeFor(call, hasFastCode), call);
+    if (fast.outcome && !isFinal) requireAgreement(info().name, fast.outcome->findings, outcome.findings);
     outcome.checker = fast.outcome ? "fast" : "full";
     outcome.checkerReason = std::move(fast.reason);
     return outcome;
   }
 
-  FastVerdict runFast(const NativeCode& code, const Call& call, bool stampsInputs) {
+  [[nodiscard]] protocol::Variant fastVariantFor(const Call& call) const {
+    protocol::Variant variant = vectorVariantFor(
+        call, call.launch.findsFootprint ? Instrumentation::GeneralFastChecks : Instrumentation::FastChecks);
+    // A byte may have a stamp of its own.
+    variant.vector->wideOffsets |= std::ranges::any_of(call.launch.arguments, [](const Argument& argument) {
+      const auto* array = std::get_if<BufferArgument>(&argument);
+      return array != nullptr && array->buffer.size() >= DeviceMemory::largeBytes / sizeof(abi::Stamp);
+    });
+    const std::scoped_lock lock(module_->core().memory->definednessMutex);
+    variant.watched = watched_;
+    return variant;
+  }
+
+  /// The variant that may judge a launch which this one could not.
+  static std::optional<protocol::Variant> nextFastVariant(const Call& call, protocol::Variant variant,
+                                                          const FastVerdict& verdict) {
+    // Each costs a compile, which a small launch does not repay.
+    constexpr std::size_t mostWatched = 4;
+    constexpr std::uint64_t fewestItemsToWatch = 1 << 16;
+    if (verdict.needsGeneralCode) {
+      variant.instrumentation = Instrumentation::GeneralFastChecks;
+      return variant;
+    }
+    const bool pays = call.launch.checks->checker == Checker::Both || volumeOf(call.range.global) >= fewestItemsToWatch;
+    if (!verdict.suspect || !pays || variant.watched.size() == mostWatched) return std::nullopt;
+    variant.watched.push_back(*verdict.suspect);
+    std::ranges::sort(variant.watched);
+    return variant;
+  }
+
+  FastVerdict runFast(const NativeCode& code, const protocol::Variant& variant, const Call& call, bool isFirstTry) {
     EmulatorCore& core = module_->core();
     const ArgumentBlock block = pack(code, call.launch, call.terms);
     const std::scoped_lock lock(core.memory->definednessMutex);
-    const bool isAuto = call.launch.checks->checker == Checker::Auto;
-    if (isAuto && backOff_.skipsNext()) return {.reason = "the fast checker bailed out of this kernel's last launches"};
+    if (isFirstTry && call.launch.checks->checker == Checker::Auto && backOff_.skipsNext())
+      return {.reason = "the fast checker bailed out of this kernel's last launches"};
+    const FastRequest request{*code.checkTable(),
+                              code.description().fast,
+                              bindingsFor(call.launch, block),
+                              variant.instrumentation == Instrumentation::GeneralFastChecks,
+                              variant.vector->wideOffsets,
+                              !variant.watched.empty()};
     FastVerdict verdict =
-        runFastChecker(core, planFor(code, call.range, call.launch, block), *code.checkTable(),
-                       bindingsFor(call.launch, block), {code.description().granule, stampsInputs}, parallelBackOff_);
+        runFastChecker(core, planFor(code, call.range, call.launch, block), request, parallelBackOff_);
     if (verdict.outcome) nameSites(verdict.outcome->footprint, code);
-    if (isAuto && (verdict.outcome || verdict.bailedOut)) backOff_.note(verdict.bailedOut);
+    watched_ = verdict.outcome && !verdict.watchedInVain ? variant.watched : std::vector<std::uint64_t>();
     return verdict;
   }
 
@@ -247,12 +302,10 @@ class CompiledKernel : public toolchain::DescribedKernel,
   }
 
   /// Null if the settings or the compiler rule the fast checker out, and then it sets the reason.
-  const NativeCode* fastCodeFor(const Call& call, bool stampsInputs, std::string& reason) {
+  const NativeCode* fastCodeFor(const Call& call, const protocol::Variant& variant, std::string& reason) {
     reason = reasonToSkipFastChecker(module_->core().options, call.range, call.launch);
     if (!reason.empty()) return nullptr;
-    const NativeCode& code = suitedCode(
-        call,
-        vectorVariantFor(call, stampsInputs ? Instrumentation::FastChecksAndFootprint : Instrumentation::FastChecks));
+    const NativeCode& code = suitedCode(call, variant);
     const std::string& obstacle = code.description().declinedFor;
     if (obstacle.empty()) return &code;
     reason = "the kernel has " + obstacle;
@@ -311,8 +364,10 @@ class CompiledKernel : public toolchain::DescribedKernel,
 
   std::shared_ptr<CompiledModule> module_;
   bool mayLoadPointers_;
-  BackOff backOff_;  // Both are under `DeviceMemory::definednessMutex`.
+  // These are under `DeviceMemory::definednessMutex`.
+  BackOff backOff_;
   BackOff parallelBackOff_;
+  std::vector<std::uint64_t> watched_;  // What the last launch had to watch.
 };
 
 }  // namespace

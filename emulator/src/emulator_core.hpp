@@ -3,6 +3,7 @@
 #include <memory>
 
 #include "check/origins.hpp"
+#include "check/shadow_pool.hpp"
 #include "heddle/backend.hpp"
 #include "heddle/emulator.hpp"
 #include "memory/device_memory.hpp"
@@ -20,7 +21,8 @@ struct EmulatorCore {
   EmulatorOptions options;
   std::shared_ptr<DeviceMemory> memory = std::make_shared<DeviceMemory>();
   Workers workers;
-  Origins origins;  ///< Under `DeviceMemory::definednessMutex`.
+  Origins origins;     ///< Under `DeviceMemory::definednessMutex`.
+  ShadowPool shadows;  ///< Likewise.
   KernelHeap heap{memory};
 
   /// Launches with atomics on global memory take turns, since one thread's atomics are compiled as plain accesses.

@@ -160,9 +160,9 @@ TEST_F(CheckerChoice, OfBothTakesASmallLaunchAndHasItsEffectOnce) {
 
 TEST(BothCheckers, FailLoudlyIfTheFastOnePassedAFinding) {
   const Finding warning{.kind = FindingKind::Race, .severity = Severity::Warning, .message = "data race on 'x'"};
-  EXPECT_THAT([&] { emulation::requireAgreement("k", {warning}); },
+  EXPECT_THAT([&] { emulation::requireAgreement("k", {}, {warning}); },
               testing::ThrowsMessage<CheckerDisagreement>(mentions({"disagree", "'k'", "data race on 'x'"})));
-  EXPECT_NO_THROW(emulation::requireAgreement("k", {{.kind = FindingKind::Timeout}}));
+  EXPECT_NO_THROW(emulation::requireAgreement("k", {}, {{.kind = FindingKind::Timeout}}));
 }
 
 TEST(CheckerOfAPlan, IsListedForEachLaunchOfTheLastExecution) {

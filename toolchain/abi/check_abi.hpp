@@ -8,6 +8,7 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "fast_check_abi.hpp"
 #include "kernel_abi.hpp"
 
 namespace heddle::abi {
@@ -130,6 +131,8 @@ struct Variable {
   std::uint64_t isRestrict;
   std::uint64_t firstRead;  ///< With the fast checks, the probes of the first accesses in its code, if it has them.
   std::uint64_t firstWrite;
+  Stamping stamping;        ///< The least that the fast checks do.
+  std::uint64_t isWatched;  ///< The fast checks pass its accesses to the race detector.
 };
 
 struct CheckTable {
@@ -170,6 +173,8 @@ struct CheckedGroup {
   /// The flags of the barrier that a work-item waits at, or `noBarrier`. Work-items that arrive with the same flags
   /// skip the call of `reachBarrier`.
   std::uint32_t barrierSpaces;
+  /// With the fast checks: every work-item has made a device-wide fence just before the barrier that it waits at.
+  std::uint32_t haveAllFenced;
 };
 
 /// Where to make an access, and 0 or the origin of the bits in `CheckedGroup::mask`.
@@ -244,6 +249,11 @@ struct CheckServices {
   void (*groupArgument)(WorkItem*, std::uint32_t probe, std::uint64_t value);
   void (*beginOwnCopy)(WorkItem*, std::uint32_t probe, std::byte* target, std::uint64_t bytes, const Object*);
   void (*takeStep)(WorkItem*, std::uint32_t step, std::uint64_t value);
+
+  // For the fast checks.
+
+  /// Gives the race detector an access that is known to be valid. `CheckedGroup::value` is as for `write` and `update`.
+  void (*watch)(WorkItem*, std::uint32_t variable, std::byte* address, Access);
 };
 
 }  // namespace heddle::abi

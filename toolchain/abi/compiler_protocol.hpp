@@ -162,7 +162,14 @@ struct EmbeddedVersion {
 };
 
 /// What is compiled into a kernel beside its own code.
-enum class Instrumentation { None, WorkCounts, FastChecks, FullChecks, FullChecksAndNonFinite, FastChecksAndFootprint };
+enum class Instrumentation {
+  None,
+  WorkCounts,
+  FastChecks,
+  FullChecks,
+  FullChecksAndNonFinite,
+  GeneralFastChecks  ///< The launch may ask for more of an object's stamps than the code alone would need.
+};
 
 /// The facts of a launch that vector code is specialised for.
 struct VectorLaunch {
@@ -176,13 +183,14 @@ struct VectorLaunch {
 /// One of the forms in which a device compiles a kernel. The launch decides which it needs.
 struct Variant {
   Instrumentation instrumentation = Instrumentation::None;
-  bool wideIds = false;                ///< A global id may not fit in 31 bits.
-  bool oneTrip = false;                ///< No work-item has more than one iteration of a parallel loop.
-  bool buffersOverlap = false;         ///< Some of `NativeReply::separateBuffers` share memory.
-  std::optional<VectorLaunch> vector;  ///< Empty for the fibers, which cannot run `FastChecks`.
+  bool wideIds = false;                  ///< A global id may not fit in 31 bits.
+  bool oneTrip = false;                  ///< No work-item has more than one iteration of a parallel loop.
+  bool buffersOverlap = false;           ///< Some of `NativeReply::separateBuffers` share memory.
+  std::optional<VectorLaunch> vector;    ///< Empty for the fibers, which cannot run `FastChecks`.
+  std::vector<std::uint64_t> watched{};  ///< With the fast checks: the variables that the race detector is to watch.
 
   [[nodiscard]] bool hasFastChecks() const {
-    return instrumentation == Instrumentation::FastChecks || instrumentation == Instrumentation::FastChecksAndFootprint;
+    return instrumentation == Instrumentation::FastChecks || instrumentation == Instrumentation::GeneralFastChecks;
   }
   [[nodiscard]] bool hasFullChecks() const {
     return instrumentation == Instrumentation::FullChecks || instrumentation == Instrumentation::FullChecksAndNonFinite;
@@ -210,6 +218,16 @@ struct NativeRequest {
   Variant variant;
 };
 
+/// How the fast checks were compiled.
+struct FastCode {
+  std::uint64_t granule = 0;  ///< The bytes of global memory for each stamp.
+  std::uint64_t step = 0;     ///< Its accesses are made of aligned blocks this large, and use the first stamp of each.
+  std::uint64_t localGranule = 0;
+  bool loadsPointers = false;
+  /// The race detector gets all that the full checks would tell it of the watched variables, so its findings stand.
+  bool watchesExactly = false;
+};
+
 struct NativeReply {
   /// The construct that the vector engine or the fast checker cannot take. If it is set, no code was generated.
   std::string declinedFor;
@@ -219,9 +237,9 @@ struct NativeReply {
   std::uint64_t staticLocalBytes = 0;
   std::uint64_t privateBytes = 0;  ///< Of one work-item.
   std::uint64_t scratchBytes = 0;  ///< Of one group, in the vector engine.
-  std::uint64_t granule = 0;       ///< With the fast checks, the bytes that one stamp covers.
-  bool needsDeepStack = false;     ///< It recurses, prints, is checked or may stop.
-  bool followsPointers = false;    ///< It may reach memory that is no argument's or variable's.
+  FastCode fast;
+  bool needsDeepStack = false;   ///< It recurses, prints, is checked or may stop.
+  bool followsPointers = false;  ///< It may reach memory that is no argument's or variable's.
   bool hasGlobalAtomics = false;
   bool runsInRounds = false;  ///< The vector engine's entry runs one sub-group from one sync point to the next.
   bool showsOrder = false;    ///< In rounds: the order of work-items within a round can be seen.

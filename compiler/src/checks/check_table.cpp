@@ -116,19 +116,18 @@ void CheckTableBuilder::noteWrite(const llvm::Value* pointer) {
   }
 }
 
-void CheckTableBuilder::noteFirstAccess(llvm::Instruction& access, const llvm::Value* pointer, bool writes) {
-  for (const llvm::Value* base : underlyingObjectsOf(pointer)) {
-    const auto entry = variables_.find(const_cast<llvm::Value*>(base));
-    if (entry != variables_.end() && !entry->second.firstAccess[writes ? 1 : 0])
-      entry->second.firstAccess[writes ? 1 : 0] = addProbe(access);
-  }
+void CheckTableBuilder::noteAccess(const llvm::Value& object, const MemoryAccess& access, bool addsProbe) {
+  Variable& variable = variables_[const_cast<llvm::Value*>(&object)];
+  variable.mayBeRead |= access.reads();
+  variable.mayBeWritten |= access.writes();
+  std::optional<unsigned>& first = variable.firstAccess[access.writes() ? 1 : 0];
+  if (addsProbe && !first) first = addProbe(access.instruction());
 }
 
-void CheckTableBuilder::noteRead(const llvm::Value* pointer) {
-  for (const llvm::Value* base : underlyingObjectsOf(pointer)) {
-    if (const auto entry = variables_.find(const_cast<llvm::Value*>(base)); entry != variables_.end())
-      entry->second.mayBeRead = true;
-  }
+void CheckTableBuilder::noteStamping(const llvm::Value& object, abi::Stamping stamping, bool isWatched) {
+  Variable& variable = variables_[const_cast<llvm::Value*>(&object)];
+  variable.stamping = stamping;
+  variable.isWatched = isWatched;
 }
 
 llvm::Constant* CheckTableBuilder::describe(llvm::Value& value, const Variable& variable) {
@@ -163,7 +162,8 @@ llvm::Constant* CheckTableBuilder::describe(llvm::Value& value, const Variable& 
        types.getInt64(sizes.size() > 1 ? sizes.back() : 0), types.getInt64(sizes.size() > 2 ? sizes.end()[-2] : 0),
        types.getInt64(variable.mayBeWritten ? 1 : 0), types.getInt64(variable.mayBeRead ? 1 : 0),
        types.getInt64(isRestrict ? 1 : 0), types.getInt64(variable.firstAccess[0].value_or(0)),
-       types.getInt64(variable.firstAccess[1].value_or(0))});
+       types.getInt64(variable.firstAccess[1].value_or(0)),
+       types.getInt64(static_cast<std::uint64_t>(variable.stamping)), types.getInt64(variable.isWatched ? 1 : 0)});
 }
 
 void CheckTableBuilder::emit() {

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "check_abi.hpp"
+#include "common/memory_access.hpp"
 
 namespace heddle::compiler {
 
@@ -24,8 +25,12 @@ class CheckTableBuilder {
   /// Numbers the kernel's arguments and the module's variables. Call it while the debug information has their names.
   void addSharedVariables();
   void noteWrite(const llvm::Value* pointer);
-  void noteRead(const llvm::Value* pointer);
-  void noteFirstAccess(llvm::Instruction& access, const llvm::Value* pointer, bool writes);
+
+  // For the fast checks. With `addsProbe`, the object's first read and first write get one.
+  void noteUnknownWrite() { writesThroughUnknownPointers_ = true; }
+  void noteAccess(const llvm::Value& object, const MemoryAccess& access, bool addsProbe);
+  void noteStamping(const llvm::Value& object, abi::Stamping stamping, bool isWatched);
+  [[nodiscard]] const llvm::Value* variableAt(std::size_t number) const { return (variables_.begin() + number)->first; }
   void emit();
 
   bool hasFences = false;
@@ -37,6 +42,8 @@ class CheckTableBuilder {
     bool mayBeWritten = false;
     bool mayBeRead = false;
     std::array<std::optional<unsigned>, 2> firstAccess{};  // The probes of a read and of a write.
+    abi::Stamping stamping = abi::Stamping::None;
+    bool isWatched = false;
   };
 
   llvm::Constant* text(llvm::StringRef value);

@@ -26,9 +26,18 @@ bool mustBeLinkedBeforeChecks(const llvm::Function& function);
 /// Instruments the kernel, and the helpers that cannot be inlined, for the full checker. Adds the `abi::CheckTable`.
 void addFullChecks(llvm::Function& kernel, const protocol::NativeRequest& request);
 
-/// Instruments the kernel for the fast checker, and adds the `abi::CheckTable`. Returns the bytes that one stamp
-/// covers.
-std::uint64_t addFastChecks(llvm::Function& kernel, const protocol::NativeRequest& request);
+/// Instruments the kernel for the fast checker, and adds the `abi::CheckTable`.
+protocol::FastCode addFastChecks(llvm::Function& kernel, const protocol::NativeRequest& request);
+
+/// `exposeToChecks` for the fast checker. What remains is one function whose accesses are loads, stores and atomics,
+/// but for fills of private variables.
+void exposeToFastChecks(llvm::Function& kernel);
+
+/// The reads of local memory that no write to their array shares a barrier interval with.
+llvm::SmallPtrSet<const llvm::Instruction*, 16> findQuietReads(llvm::Function& kernel);
+
+/// Stands for all of a kernel's `extern __shared__` arrays, which are one memory. Any other object stands for itself.
+const llvm::Value* memoryOf(const llvm::Value* object);
 
 bool isChecked(const llvm::Function& function);
 

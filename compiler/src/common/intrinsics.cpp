@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include "fast_check_abi.hpp"
 
 namespace heddle::compiler {
 namespace {
@@ -21,17 +22,16 @@ using enum MemoryEffect;
 using enum Wait;
 
 // The treatments are those of the fibers, the vectoriser, the full checker, the fast checker and the translator.
-// - The fast checker may skip a fence: that only makes it take more accesses for unordered.
 // - The full checker hears of a free from the engine.
 // - The checkers skip a stop, which the engine reports. The full checker does not check what printf reads for %s.
 // clang-format off
 constexpr auto table = std::to_array<IntrinsicInfo>({
   {Query,              "query",                "lii",    None,    Nobody,   {yes,  yes,  skip, skip, yes},  "a query of an id or a size"},
   {Barrier,            "barrier",              "vi",     Any,     Group,    {yes,  yes,  yes,  yes,  yes},  "a barrier"},
-  {Fence,              "fence",                "vii",    Any,     Nobody,   {yes,  yes,  yes,  skip, yes},  "a fence"},
+  {Fence,              "fence",                "vii",    Any,     Nobody,   {yes,  yes,  yes,  yes,  yes},  "a fence"},
   {GroupCollective,    "group_collective",     "lill",   Any,     Group,    {yes,  yes,  yes,  yes,  yes},  "a group operation"},
   {SubGroupCollective, "sub_group_collective", "lilll",  Any,     SubGroup, {yes,  yes,  yes,  yes,  yes},  "a sub-group operation"},
-  {Print,              "print",                "vp.",    Any,     Nobody,   {yes,  yes,  skip, no,   yes},  "a printf"},
+  {Print,              "print",                "vp.",    Any,     Nobody,   {yes,  yes,  skip, yes,  yes},  "a printf"},
   {Stop,               "stop",                 "vip",    Any,     Nobody,   {yes,  yes,  skip, skip, yes},  "an assertion or a trap"},
   {Sleep,              "sleep",                "v",      Any,     Nobody,   {yes,  yes,  skip, skip, skip}, "a sleep"},
   {Clock,              "clock",                "l",      Any,     Nobody,   {yes,  no,   skip, no,   no},   "a read of the clock"},
@@ -56,8 +56,10 @@ constexpr auto table = std::to_array<IntrinsicInfo>({
   {Sync,               "sync",                 "lilll",  Any,     Nobody,   {no,   yes,  no,   no,   no},   "the end of a vector region"},
   {Leave,              "leave",                "vi",     Private, Nobody,   {no,   yes,  no,   no,   no},   "a return from a vector region"},
   {Lanes,              "lanes",                "lillll", Any,     Nobody,   {no,   yes,  no,   no,   no},   "a sub-group operation on vector lanes"},
-  {BailOutIf,          "bail_out_if",          "vb",     Private, Nobody,   {no,   yes,  no,   no,   no},   "a fast check"},
-  {UpdateStamp,        "update_stamp",         "vpiiiiiip", Private, Nobody,   {no,   yes,  no,   no,   no},   "a fast check"},
+  {BailOutIf,          "bail_out_if",          "vbi",    Private, Nobody,   {no,   yes,  no,   skip, no},   "a fast check"},
+  {AddKinds,           "add_kinds",            "vpip",   Private, Nobody,   {no,   yes,  no,   no,   no},   "a fast check"},
+  {StampLocal,         "stamp_local",          "vpiiiiii", Private, Nobody, {no,   yes,  no,   no,   no},   "a fast check"},
+  {StampGlobal,        "stamp_global",         "vpiiiiiipp", Private, Nobody, {no, yes,  no,   no,   no},   "a fast check"},
 });
 // clang-format on
 
@@ -185,6 +187,11 @@ llvm::SmallVector<llvm::CallInst*> callsTo(llvm::Module& module, Intrinsic intri
 
 llvm::SmallVector<llvm::CallInst*> callsIn(llvm::Function& function, Intrinsic intrinsic) {
   return callsIn(function, nameOf(intrinsic));
+}
+
+void bailOutIf(llvm::IRBuilder<>& builder, llvm::Value* fails, llvm::Value* doubt) {
+  if (fails != builder.getFalse())
+    callIntrinsic(builder, Intrinsic::BailOutIf, {fails, doubt != nullptr ? doubt : builder.getInt32(abi::otherDoubt)});
 }
 
 llvm::Value* emitQuery(llvm::IRBuilder<>& builder, unsigned what, unsigned dimension) {

@@ -53,10 +53,15 @@ enum class Intrinsic {
   Lanes,
 
   // The fast checks are made of these.
-  BailOutIf,  ///< (whether the launch may have a defect)
-  /// (an abi::Stamp*, access kinds, the work-item's number, its interval's first, its group's first, how many numbers
-  /// its group has taken, the forbidden bits, its count of first touches)
-  UpdateStamp,
+  BailOutIf,  ///< (whether the launch may have a defect, the doubt for `abi::FastCheckState::bailOut`)
+  /// Each begins with an abi::Stamp* and the access's kinds. Then: (the abi::FastCheckState)
+  AddKinds,
+  /// (the doubt, the work-item's number, its interval's first, its epoch's first, the bits of a sub-group's number or
+  /// -1)
+  StampLocal,
+  /// (the doubt, the work-item's number, its interval's first, its group's first, how many numbers its group has taken,
+  /// its count of first touches, the abi::FastCheckState)
+  StampGlobal,
 };
 
 /// The parts of the compiler that must know what each intrinsic means.
@@ -123,6 +128,8 @@ std::optional<Intrinsic> intrinsicOf(const llvm::Value& value);
 
 llvm::SmallVector<llvm::CallInst*> callsTo(llvm::Module& module, Intrinsic intrinsic);
 llvm::SmallVector<llvm::CallInst*> callsIn(llvm::Function& function, Intrinsic intrinsic);
+
+void bailOutIf(llvm::IRBuilder<>& builder, llvm::Value* fails, llvm::Value* doubt = nullptr);
 
 llvm::Value* emitQuery(llvm::IRBuilder<>& builder, unsigned what, unsigned dimension);
 

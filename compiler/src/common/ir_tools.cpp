@@ -13,6 +13,7 @@
 #include <cstdlib>
 
 #include "common/marks.hpp"
+#include <llvm/Transforms/Scalar/IndVarSimplify.h>
 
 namespace heddle::compiler {
 
@@ -95,6 +96,10 @@ void runPasses(llvm::Function& function, llvm::StringRef pipeline, llvm::TargetM
   loopAnalyses.registerPass([&] { return llvm::FunctionAnalysisManagerLoopProxy(analyses); });
   builder.registerFunctionAnalyses(analyses);
   analyses.registerPass([&] { return llvm::ModuleAnalysisManagerFunctionProxy(moduleAnalyses); });
+  builder.registerPipelineParsingCallback([](llvm::StringRef name, llvm::LoopPassManager& loop, auto /*inner*/) {
+    if (name == "indvars-no-widen") loop.addPass(llvm::IndVarSimplifyPass(/*WidenIndVars=*/false));
+    return name == "indvars-no-widen";
+  });
   llvm::FunctionPassManager passes;
   llvm::ExitOnError()(builder.parsePassPipeline(passes, pipeline));
   passes.run(function, analyses);

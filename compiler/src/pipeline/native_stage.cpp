@@ -50,11 +50,12 @@ Consumer engineOf(const protocol::Variant& variant) { return variant.vector ? Co
 
 std::string titleOf(const protocol::NativeRequest& request) {
   constexpr std::array instrumentations{
-      "", "-counts", "-fast-checks", "-full-checks", "-full-checks-non-finite", "-fast-checks-footprint"};
+      "", "-counts", "-fast-checks", "-full-checks", "-full-checks-non-finite", "-general-fast-checks"};
   const protocol::Variant& variant = request.variant;
-  return fmt::format("{:.100}-{}{}", request.symbol.empty() ? "initializer" : request.symbol,
+  return fmt::format("{:.100}-{}{}{}", request.symbol.empty() ? "initializer" : request.symbol,
                      variant.vector ? fmt::format("vector-{}", fmt::join(variant.vector->localSize, "x")) : "fibers",
-                     instrumentations.at(static_cast<std::size_t>(variant.instrumentation)));
+                     instrumentations.at(static_cast<std::size_t>(variant.instrumentation)),
+                     variant.watched.empty() ? "" : "-watching");
 }
 
 }  // namespace
@@ -84,7 +85,7 @@ Passes sharedPasses(KernelBuild& build) {
       {"add-fast-checks",
        [&](Module&) {
          if (build.callsThroughPointers) throw Declined{"a call through a pointer"};
-         build.reply.granule = addFastChecks(*build.root, build.request);
+         build.reply.fast = addFastChecks(*build.root, build.request);
        },
        variant.hasFastChecks()},
       {"delete-check-hints", [&](Module& module) { deleteIgnoredIntrinsics(module, engineOf(variant)); }},

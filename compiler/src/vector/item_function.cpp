@@ -4,6 +4,10 @@
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/IntrinsicInst.h>
 
+#include <llvm/Analysis/AssumptionCache.h>
+#include <llvm/Analysis/ScalarEvolution.h>
+#include <llvm/Analysis/TargetLibraryInfo.h>
+#include <llvm/Transforms/Utils/LoopUtils.h>
 #include "common/intrinsics.hpp"
 #include "common/ir_tools.hpp"
 #include "lowering/ids.hpp"
@@ -61,6 +65,37 @@ void specialize(Ids& ids, llvm::IRBuilder<>& builder, const Geometry& geometry,
   if (geometry.isFlat) ids.of(__HEDDLE_LOCAL_LINEAR_ID).fill(item.getArg(ItemX));
 }
 
+/// A short loop of shuffles has constant sources once it is unrolled, which the unroller's costs do not show.
+void askToUnrollShuffles(llvm::Function& item) {
+  constexpr unsigned mostTrips = 8;
+  constexpr std::size_t mostInstructions = 200;
+  if (callsIn(item, Intrinsic::Lanes).empty()) return;
+  llvm::DominatorTree dominators(item);
+  llvm::LoopInfo loops(dominators);
+  const llvm::TargetLibraryInfoImpl none(llvm::Triple(item.getParent()->getTargetTriple()));
+  llvm::TargetLibraryInfo library(none);
+  llvm::AssumptionCache assumptions(item);
+  llvm::ScalarEvolution evolution(item, library, assumptions, dominators, loops);
+  for (llvm::Loop* loop : loops.getLoopsInPreorder()) {
+    std::size_t size = 0;
+    bool shuffles = false;
+    for (const llvm::BasicBlock* block : loop->blocks()) {
+      size += block->size();
+      shuffles |=
+          llvm::any_of(*block, [](const llvm::Instruction& step) { return intrinsicOf(step) == Intrinsic::Lanes; });
+    }
+    if (!shuffles || !loop->isInnermost() || size > mostInstructions) continue;
+    if (const unsigned trips = evolution.getSmallConstantTripCount(loop); trips > 0 && trips <= mostTrips)
+      llvm::addStringMetadataToLoop(loop, "llvm.loop.unroll.count", trips);
+  }
+}
+
+void deleteProvenChecks(llvm::Function& item) {
+  for (llvm::CallInst* check : callsIn(item, Intrinsic::BailOutIf)) {
+    if (check->getArgOperand(0) == llvm::ConstantInt::getFalse(item.getContext())) check->eraseFromParent();
+  }
+}
+
 }  // namespace
 
 llvm::Function& declareLike(llvm::Function& function) {
@@ -106,8 +141,15 @@ void simplifyItemFunction(llvm::Function& item, llvm::TargetMachine& machine) {
   const std::string tidy = "sroa<modify-cfg>,early-cse<memssa>,instcombine<no-verify-fixpoint>,simplifycfg";
   runPasses(item, "sroa<modify-cfg>");
   shareConstantTables(item);
-  runPasses(item, tidy + ",loop(loop-rotate),loop-unroll<O3;no-partial;no-runtime;no-peeling>,simplifycfg," + tidy,
-            &machine);
+  runPasses(item, tidy + ",loop(loop-rotate)", &machine);
+  if (!callsIn(item, Intrinsic::BailOutIf).empty()) {
+    // The ranges of counters prove many checks, which would otherwise keep their loops from being unrolled.
+    runPasses(item, "loop(indvars-no-widen),instsimplify", &machine);
+    deleteProvenChecks(item);
+  }
+  askToUnrollShuffles(item);
+  runPasses(item, "loop-unroll<O3;no-partial;no-runtime;no-peeling>,simplifycfg," + tidy, &machine);
+  deleteProvenChecks(item);
   for (llvm::MemIntrinsic* block : instructionsOf<llvm::MemIntrinsic>(item)) lowerSmallBlock(*block);
   runPasses(item, "scalarizer,instsimplify,adce", &machine);
 }

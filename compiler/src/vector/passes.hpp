@@ -151,7 +151,7 @@ void closeRegions(Regions& regions, const Geometry& geometry, llvm::ArrayRef<Syn
                   const protocol::NativeRequest& request);
 
 /// For the fast checks. `lowerStampUpdates` runs just before the widening, and `lowerBailOuts` once the entry is built.
-void lowerStampUpdates(llvm::Function& region);
+void lowerStampUpdates(llvm::Function& region, unsigned lanes);
 void lowerBailOuts(llvm::Function& entry);
 
 /// Where each work-item reads along its own row of an array, makes the loop load several elements at a time. Each such

@@ -92,9 +92,10 @@ void closeRegions(Regions& regions, const Geometry& geometry, llvm::ArrayRef<Syn
     return;
   }
   for (auto& [code, region] : regions.byCode) {
-    // The full checker must see every barrier, so with it no region that ends at one counts as convergent.
+    // The race detector must see every barrier, so with it no region that ends at one counts as convergent.
     region.isConvergent =
-        region.syncPoints.empty() || (!request.variant.hasFullChecks() && endsTogether(*region.function, places));
+        region.syncPoints.empty() ||
+        (!request.variant.hasFullChecks() && request.variant.watched.empty() && endsTogether(*region.function, places));
     regions.outlivesReturns |= request.target.allowsEarlyReturn && !region.isConvergent && region.mayLeave;
   }
   const unsigned syncPoints =

@@ -87,6 +87,7 @@ class WaitLowering {
     addMark(*findInBlock(inPlace, false, Intrinsic::Lanes), inPlaceMark);
     llvm::Value* taint = companion ? complete(collective, operation, members, companion->getArgOperand(1)) : nullptr;
     if (showsOrder_) synchronize(abi::SyncKind::SubGroupOperation, word, builder_.getTrue());
+    llvm::Instruction* inPlaceEnd = showsOrder_ ? inPlace->getPrevNode() : inPlace;
 
     builder_.SetInsertPoint(deferred);
     defer(collective, operation, companion);
@@ -95,10 +96,15 @@ class WaitLowering {
         builder_.CreateLoad(builder_.getInt64Ty(), own(offsetof(SyncStates, values), builder_.getInt64Ty()));
 
     const auto replace = [&](llvm::CallInst& call, llvm::Value* ifInPlace, llvm::Value* ifDeferred) {
-      llvm::PHINode* both = llvm::PHINode::Create(call.getType(), 2, "", call_.getParent()->begin());
-      both->addIncoming(ifInPlace, inPlace->getParent());
-      both->addIncoming(ifDeferred, deferred->getParent());
-      replaceAndErase(call, both);
+      // Most results have 32 bits, and the optimiser does not narrow a value across a sync point.
+      const bool isNarrow = llvm::all_of(call.users(), [](const llvm::User* user) {
+        return llvm::isa<llvm::TruncInst>(user) && user->getType()->getIntegerBitWidth() <= 32;
+      });
+      llvm::Type* type = builder_.getIntNTy(isNarrow ? 32 : 64);
+      llvm::PHINode* both = llvm::PHINode::Create(type, 2, "", call_.getParent()->begin());
+      both->addIncoming(llvm::IRBuilder<>(inPlaceEnd).CreateTrunc(ifInPlace, type), inPlace->getParent());
+      both->addIncoming(llvm::IRBuilder<>(deferred).CreateTrunc(ifDeferred, type), deferred->getParent());
+      replaceAndErase(call, llvm::IRBuilder<>(&call_).CreateZExt(both, call.getType()));
     };
     // The runtime gives all ones for a lane that took no part.
     if (companion != nullptr)
@@ -116,7 +122,9 @@ class WaitLowering {
   llvm::Value* loadLanes(std::size_t member) {
     AbiAccess abi(builder_, states_);
     llvm::Type* word = builder_.getInt64Ty();
-    return builder_.CreateTrunc(member == offsetof(SyncStates, live) ? abi.load(word, states_, member) : abi.loadChanging(word, states_, member), laneSet_);
+    return builder_.CreateTrunc(member == offsetof(SyncStates, live) ? abi.load(word, states_, member)
+                                                                     : abi.loadChanging(word, states_, member),
+                                laneSet_);
   }
 
   void storePosition() {
@@ -226,10 +234,10 @@ class WaitLowering {
 
   void defer(const CollectiveCall& collective, const abi::Collective& operation, llvm::CallInst* companion) {
     // The fast checks' own operations have seen only the active lanes.
-    if (companion != nullptr)
-      callIntrinsic(builder_, Intrinsic::BailOutIf, builder_.CreateIsNotNull(companion->getArgOperand(1)));
-    if (request_.variant.hasFastChecks() && operation.needsOneSource)
-      callIntrinsic(builder_, Intrinsic::BailOutIf, builder_.getTrue());
+    if (companion != nullptr) bailOutIf(builder_, builder_.CreateIsNotNull(companion->getArgOperand(1)));
+    if (request_.variant.hasFastChecks() &&
+        (operation.needsOneSource || operation.needsEveryLane || (operation.isBarrier() && !operation.isMasked)))
+      bailOutIf(builder_, builder_.getTrue());
     if (!showsOrder_)
       builder_.CreateStore(builder_.getInt64(0),
                            builder_.CreatePtrAdd(states_, builder_.getInt64(offsetof(SyncStates, present))));

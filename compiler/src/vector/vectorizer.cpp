@@ -129,7 +129,8 @@ class Vectorizer {
 
   void cutRegions(llvm::Module& /*module*/) {
     regions_ =
-        cutIntoRegions(item(), geometry_, points_, !variant_.hasFullChecks() && !communicatesBetweenBarriers(item()));
+        cutIntoRegions(item(), geometry_, points_,
+                       !variant_.hasFullChecks() && variant_.watched.empty() && !communicatesBetweenBarriers(item()));
     for (auto& [code, region] : regions_.byCode) {
       region.width = points_[code].isRare ? 1 : geometry_.width;
       if (region.width > 1) region.needsTail = needsTail(*region.function, geometry_);
@@ -149,8 +150,8 @@ class Vectorizer {
 
   void lowerStamps(llvm::Module& /*module*/) {
     for (const Region& region : regions()) {
-      lowerStampUpdates(*region.function);
-      if (region.tail != nullptr) lowerStampUpdates(*region.tail);
+      lowerStampUpdates(*region.function, region.width);
+      if (region.tail != nullptr) lowerStampUpdates(*region.tail, 1);
     }
   }
 

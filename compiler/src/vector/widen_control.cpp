@@ -8,6 +8,8 @@
 
 #include <set>
 
+#include <llvm/IR/MDBuilder.h>
+#include <llvm/IR/ProfDataUtils.h>
 #include "common/intrinsics.hpp"
 #include "common/ir_tools.hpp"
 #include "vector/passes.hpp"
@@ -39,6 +41,18 @@ bool needsNoGuard(const llvm::BasicBlock& block, const Uniformity& uniformity) {
   };
   return block.size() <= mostInstructions && llvm::all_of(block, isHarmless) &&
          llvm::all_of(llvm::successors(&block), takesEmptyEdge);
+}
+
+/// A block that is known to be rare stays so, which keeps its calls from costing the usual path its registers.
+llvm::MDNode* weightsOfGuard(const llvm::BasicBlock& block) {
+  constexpr std::uint64_t rareShare = 1000;
+  const llvm::BasicBlock* before = block.getSinglePredecessor();
+  std::array<std::uint64_t, 2> weights{};
+  if (before == nullptr || !llvm::extractBranchWeights(*before->getTerminator(), weights[0], weights[1]))
+    return nullptr;
+  const unsigned way = before->getTerminator()->getSuccessor(0) == &block ? 0 : 1;
+  return weights[way] * rareShare < weights[1 - way] ? llvm::MDBuilder(block.getContext()).createUnlikelyBranchWeights()
+                                                     : nullptr;
 }
 
 /// Emits the scalar operation for the first lane. That lane may be inactive, so flags that could make poison are
@@ -151,8 +165,10 @@ class LevelEmitter {
     const bool isMasked = nodes_[number].mask != nullptr;
     llvm::Value* mask = isMasked ? maskOf(number) : levelMask;
     if (isMasked && (node.inner != nullptr || !needsNoGuard(*node.block, to_.uniformity))) {
-      builder_.SetInsertPoint(
-          builder_.CreateCondBr(to_.any(mask), to_.newBlock(), route(number, node.reconvergesAt))->getSuccessor(0));
+      builder_.SetInsertPoint(builder_
+                                  .CreateCondBr(to_.any(mask), to_.newBlock(), route(number, node.reconvergesAt),
+                                                weightsOfGuard(*node.block))
+                                  ->getSuccessor(0));
     }
     if (node.inner != nullptr) {
       LevelEmitter(to_, *node.inner, arrivals_).emit(mask);

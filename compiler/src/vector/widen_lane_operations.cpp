@@ -107,6 +107,10 @@ llvm::Value* widenLaneOperation(Widening& to, llvm::CallInst& call) {
   if (operation.isBarrier()) return to.splat(builder.getInt64(0));
   if (operation.kind == __HEDDLE_SHUFFLE) return shuffle(to, collective);
   if (operation.kind == __HEDDLE_BALLOT) {
+    if (to.uniformity.of(collective.value()).isUniform()) {
+      return builder.CreateSelect(builder.CreateIsNotNull(to.first(collective.value())),
+                                  builder.CreateZExt(to.bitsOf(to.mask), builder.getInt64Ty()), builder.getInt64(0));
+    }
     llvm::Value* votes = to.within(to.mask, builder.CreateIsNotNull(to.wide(collective.value())));
     return builder.CreateZExt(to.bitsOf(votes), builder.getInt64Ty());
   }

@@ -128,9 +128,11 @@ llvm::Value* widenOperation(Widening& to, Instruction& instruction) {
   if (llvm::isa<llvm::FenceInst>(instruction)) return to.builder.Insert(instruction.clone());
   if (intrinsicOf(instruction) == Intrinsic::BailOutIf) {
     llvm::Value* fails = instruction.getOperand(0);
-    return callIntrinsic(
-        to.builder, Intrinsic::BailOutIf,
-        to.uniformity.of(fails).isUniform() ? to.first(fails) : to.any(to.within(to.mask, to.wide(fails))));
+    llvm::Value* doubt = instruction.getOperand(1);
+    bailOutIf(to.builder,
+              to.uniformity.of(fails).isUniform() ? to.first(fails) : to.any(to.within(to.mask, to.wide(fails))),
+              to.uniformity.of(doubt).isUniform() ? to.first(doubt) : nullptr);
+    return nullptr;
   }
   if (hasRole(instruction, Role::ServesAllLanes)) {
     Instruction* copy = instruction.clone();

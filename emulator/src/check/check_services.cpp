@@ -96,6 +96,26 @@ void observe(Item* item, const Object& object, std::byte* address, std::uint64_t
   if (record::modifies(made)) checker.order.release(item->linearId, address, bytes, isDeviceWide);
 }
 
+void observeUpdate(Item* item, const Object& object, std::byte* address, Access access, bool isWritten) {
+  CheckedGroup& group = CheckedGroup::of(*item);
+  const bool findsOperand = areEqualBytes(address, group.value.data(), access.bytes);
+  // A compare-and-swap that fails only reads.
+  if (access.form == abi::AtomicForm::Swap && !findsOperand && isWritten) access.kind = AccessKind::AtomicRead;
+  observe(item, object, address, access.bytes, access, nullptr);
+  const bool takesLock =
+      access.form == abi::AtomicForm::Other || findsOperand == (access.form == abi::AtomicForm::Swap);
+  if (access.mayLackFence != 0 && group.checker.hasFences && takesLock)
+    group.checker.order.takeLock(item->linearId, address);
+}
+
+void watch(Item* item, std::uint32_t variable, std::byte* address, Access access) {
+  CheckedGroup& group = CheckedGroup::of(*item);
+  const Object& object = *group.objects[abi::SpecialObjects + variable];
+  if (access.kind == AccessKind::Atomic || access.kind == AccessKind::GroupAtomic)
+    return observeUpdate(item, object, address, access, true);
+  observe(item, object, address, access.bytes, access, group.value.data());
+}
+
 abi::Reading read(Item* item, const Object* object, std::byte* address, Access access) {
   object = admit(item, object, address, access.bytes, access);
   if (object == nullptr) return readNothing(item, access);
@@ -125,14 +145,7 @@ abi::Reading update(Item* item, const Object* object, std::byte* address, Access
   CheckedGroup& group = CheckedGroup::of(*item);
   const UnwrittenValues::AccessedBytes accessed{*object, address, access.bytes, access.probe, access.replaces != 0};
   const bool isWritten = operand == 0 && object->written->isWritten(accessed.at(), access.bytes);
-  const bool findsOperand = std::memcmp(address, group.value.data(), access.bytes) == 0;
-  // A compare-and-swap that fails only reads.
-  if (access.form == abi::AtomicForm::Swap && !findsOperand && isWritten) access.kind = AccessKind::AtomicRead;
-  observe(item, *object, address, access.bytes, access, nullptr);
-  const bool takesLock =
-      access.form == abi::AtomicForm::Other || findsOperand == (access.form == abi::AtomicForm::Swap);
-  if (access.mayLackFence != 0 && group.checker.hasFences && takesLock)
-    group.checker.order.takeLock(item->linearId, address);
+  observeUpdate(item, *object, address, access, isWritten);
   if (isWritten) return {address, 0};
   const Origin found = group.checker.unwritten.load(accessed, group.mask.data());
   const bool isBitwise = access.form == abi::AtomicForm::Or || access.form == abi::AtomicForm::And;
@@ -366,7 +379,8 @@ constexpr abi::CheckServices servicesFor{{Guarded<read>::call, Sizes::read...},
                                          Guarded<awaitCopies>::call,
                                          Guarded<groupArgument>::call,
                                          Guarded<beginOwnCopy>::call,
-                                         Guarded<takeStep>::call};
+                                         Guarded<takeStep>::call,
+                                         Guarded<watch>::call};
 
 }  // namespace checking
 

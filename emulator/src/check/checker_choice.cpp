@@ -35,16 +35,24 @@ void BackOff::note(bool bailedOut) {
   nextPause_ = bailedOut ? std::min(2 * nextPause_ + 1, longestPause) : 0;
 }
 
-void requireAgreement(const std::string& kernel, const std::vector<Finding>& ofFullChecker) {
-  std::string report;
-  for (const Finding& finding : ofFullChecker) {
-    // A timeout is no disagreement, since the full checker is the slower.
-    if (finding.kind != FindingKind::Timeout) report += toString(finding);
-  }
-  if (report.empty()) return;
+void requireAgreement(const std::string& kernel, const std::vector<Finding>& ofFastChecker,
+                      const std::vector<Finding>& ofFullChecker) {
+  const auto reportOf = [](const std::vector<Finding>& findings) {
+    std::string report;
+    for (const Finding& finding : findings) report += finding.kind != FindingKind::Timeout ? toString(finding) : "";
+    return report;
+  };
+  const std::string fast = reportOf(ofFastChecker);
+  const std::string full = reportOf(ofFullChecker);
+  // A timeout is no disagreement, since the full checker is the slower.
+  if (fast == full || (!fast.empty() && hasTimedOut(ofFullChecker))) return;
   throw CheckerDisagreement(
-      "the checkers disagree, which is a defect of Heddle's: the fast one passed this launch of '" + kernel +
-      "', and the full one reports what follows; use --checker full for it\n" + report);
+      "the checkers disagree, which is a defect of Heddle's: use --checker full for this launch of '" + kernel +
+      "'. The full one reports:\n" + full + (fast.empty() ? "" : "and the fast one:\n" + fast));
+}
+
+bool hasTimedOut(const std::vector<Finding>& findings) {
+  return std::ranges::any_of(findings, [](const Finding& one) { return one.kind == FindingKind::Timeout; });
 }
 
 }  // namespace heddle::emulation

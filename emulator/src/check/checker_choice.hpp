@@ -29,7 +29,10 @@ class BackOff {
   unsigned nextPause_ = 0;
 };
 
-/// For a launch that the fast checker has passed. Throws `CheckerDisagreement` if the full one found a defect in it.
-void requireAgreement(const std::string& kernel, const std::vector<Finding>& ofFullChecker);
+/// For a launch that both checkers have judged. Throws `CheckerDisagreement` if their findings differ.
+void requireAgreement(const std::string& kernel, const std::vector<Finding>& ofFastChecker,
+                      const std::vector<Finding>& ofFullChecker);
+
+bool hasTimedOut(const std::vector<Finding>& findings);
 
 }  // namespace heddle::emulation

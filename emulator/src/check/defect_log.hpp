@@ -48,6 +48,14 @@ class DefectLog {
     return last_->isReported;
   }
 
+  /// From now on, a finding is announced only if `passes` says so.
+  void screenBy(std::function<bool(const Finding&)> passes) {
+    announce_ = [passes = std::move(passes), announce = std::move(announce_)](const Finding& finding) {
+      if (passes(finding)) announce(finding);
+    };
+  }
+
+  [[nodiscard]] bool isEmpty() const { return entries_.empty(); }
   [[nodiscard]] bool hasReportedError() const { return hasReportedError_; }
 
   /// Names the running group, by its ordinal in the schedule.

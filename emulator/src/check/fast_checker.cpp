@@ -1,10 +1,10 @@
 #include "check/fast_checker.hpp"
 
 #include <algorithm>
-#include <deque>
 #include <numeric>
 
-#include "check/stamped_memory.hpp"
+#include "check/full_checker.hpp"
+#include "check/stamped_objects.hpp"
 #include "run/fault_guard.hpp"
 
 namespace heddle::emulation {
@@ -12,250 +12,200 @@ namespace {
 
 using abi::Stamp;
 
-/// The fast checker's cost grows with the size of the writable buffers, and the full checker's only with the accesses.
-/// So a small launch over a large buffer goes to the full checker.
-constexpr std::uint64_t affordableBytes = 4 << 20;
-constexpr std::uint64_t affordableBytesPerItem = 16 << 10;
-
-/// The launch's variables, and what the code does with each.
-struct FastVariables {
-  std::span<const abi::Object> objects;
-  const abi::CheckTable& table;
-  FastCode code;
-
-  [[nodiscard]] const abi::Variable& of(const abi::Object& object) const {
-    return table.variables[&object - objects.data()];
-  }
-  [[nodiscard]] bool hasStamps(const abi::Object& object) const {
-    return of(object).mayBeWritten != 0 || (code.stampsInputs && of(object).mayBeRead != 0);
-  }
+/// How one try at a launch has ended. The workers share it.
+struct FastResult {
+  std::atomic<bool> hasBailedOut = false;
+  std::atomic<std::uint32_t> doubt = abi::otherDoubt;
+  std::atomic<std::uint64_t> firstTouches = 0;
+  bool watchedInVain = false;
 };
 
-/// Objects that share their stamps, from the lowest address on.
-struct StampedGroup {
-  std::vector<const abi::Object*> members;
-  std::uint64_t bytes = 0;
-  bool mayBeWritten = false;
-};
-
-/// A footprint names each variable's own line, so then no two share.
-std::vector<StampedGroup> groupByOverlap(const FastVariables& variables, bool keepsApart) {
-  std::vector<const abi::Object*> stamped;
-  for (const abi::Object& object : variables.objects) {
-    if (object.space != Space::Local && variables.hasStamps(object)) stamped.push_back(&object);
-  }
-  if (!keepsApart)
-    std::ranges::sort(stamped, {}, [](const abi::Object* one) { return std::pair(one->begin, ~one->bytes); });
-  std::vector<StampedGroup> groups;
-  for (const abi::Object* object : stamped) {
-    const auto offset = [&] {
-      return static_cast<std::uint64_t>(object->begin - groups.back().members.front()->begin);
-    };
-    if (keepsApart || groups.empty() || offset() >= groups.back().bytes) groups.emplace_back();
-    StampedGroup& group = groups.back();
-    group.members.push_back(object);
-    group.bytes = std::max(group.bytes, offset() + object->bytes);
-    group.mayBeWritten = group.mayBeWritten || variables.of(*object).mayBeWritten != 0;
-  }
-  return groups;
-}
-
-/// Why the fast checker could miss a defect with these arguments. The reason is empty if it could not.
-FastVerdict objectionTo(const FastVariables& variables, bool findsFootprint) {
-  FastVerdict curable;
-  for (const abi::Object& object : variables.objects) {
-    if (object.space == Space::Local) continue;
-    const abi::Variable& variable = variables.of(object);
-    const auto about = [&](const char* objection, bool needsStampedInputs = false) {
-      return FastVerdict{.reason = "'" + object.name->name + "' " + objection,
-                         .needsStampedInputs = needsStampedInputs};
-    };
-    if (object.isGuess) return about("points outside its buffer");
-    if (object.name->skipped % variables.code.granule != 0) return about("points to a misaligned offset of its buffer");
-    if (object.isWriteOnly && variable.mayBeRead != 0) return about("is write-only, and the kernel may read it");
-    if (!variables.hasStamps(object)) {
-      if (variable.mayBeRead != 0 && !object.written->isWritten(object.shadowOf(object.begin), object.bytes))
-        curable = about("is an input with unwritten bytes", true);
-      continue;
-    }
-    if (object.shadowOf(object.begin) % variables.code.granule != 0)
-      return about("starts at a misaligned offset of its buffer");
-    if (variable.mayBeWritten == 0) continue;
-    if (object.isReadOnly) return about("is read-only, and the kernel may write it");
-    for (const abi::Object& other : variables.objects) {
-      if (&other == &object || !(object.holds(other.begin) || other.holds(object.begin))) continue;
-      const abi::Variable& alias = variables.of(other);
-      const bool isPlain = variable.isRestrict == 0 && alias.isRestrict == 0 && other.space == Space::Global;
-      if (findsFootprint || !isPlain) return about("may be written, and overlaps another argument");
-      if (alias.mayBeRead != 0 && !variables.hasStamps(other))
-        curable = about("may be written, and overlaps another argument", true);
-    }
-  }
-  return curable;
-}
-
-/// One worker's part of a run. Each has a cache line of its own.
+/// One worker's part of a try. Each has a cache line of its own.
 struct alignas(64) FastWorker : abi::FastCheckState {
-  std::atomic<bool>* hasBailedOut;
+  FastResult* result;
+  StampedObjects* shared;
   std::vector<Stamp> localStamps{};
   std::vector<std::uint32_t> counts{};
   std::vector<abi::FastCheckedObject> described{};
+  StampedMemory* lastMemory = nullptr;
+  std::map<std::uint64_t, const abi::FastCheckedObject*, std::greater<>> found{};  ///< By their first bytes.
 };
 
-[[noreturn]] void bailOut(abi::FastCheckState* fastCheck) {
-  *static_cast<FastWorker*>(fastCheck)->hasBailedOut = true;
+[[noreturn]] void bailOut(abi::FastCheckState* state, std::uint32_t doubt) {
+  FastResult& result = *static_cast<FastWorker*>(state)->result;
+  if (!result.hasBailedOut.exchange(true)) result.doubt = doubt;
   escapeGuard();
 }
 
-/// One try at proving a launch clean, on one worker or on several.
-class FastRun {
+/// No exception may pass through the kernel's frames. If memory has run out, the full checker will say so.
+template <class Work>
+auto orBailOut(abi::FastCheckState* state, Work work) {
+  try {
+    return work(*static_cast<FastWorker*>(state));
+  } catch (const std::exception&) {
+    static_cast<FastWorker*>(state)->result->hasBailedOut = true;
+  }
+  escapeGuard();
+}
+
+Stamp prepareStamp(abi::FastCheckState* state, Stamp* stamp) {
+  // An earlier lane has mostly done it.
+  if (const Stamp found = std::atomic_ref(*stamp).load(std::memory_order_acquire); found != abi::stamp::unprepared)
+    return found;
+  return orBailOut(state, [&](FastWorker& worker) {
+    if (worker.lastMemory == nullptr || !worker.lastMemory->holds(stamp))
+      worker.lastMemory = &worker.shared->memoryOf(stamp);
+    return worker.lastMemory->prepare(stamp);
+  });
+}
+
+const abi::FastCheckedObject* findObject(abi::FastCheckState* state, const std::byte* pointer) {
+  return orBailOut(state, [&](FastWorker& worker) {
+    const auto address = reinterpret_cast<std::uintptr_t>(pointer);
+    const auto known = worker.found.lower_bound(address);
+    if (known != worker.found.end() && address - known->first < known->second->bytes) return known->second;
+    const abi::FastCheckedObject* object = &worker.shared->find(pointer);
+    if (worker.shared->isWholeAnswer(*object)) worker.found[object->origin] = object;
+    return object;
+  });
+}
+
+/// One try at a launch, on one worker or on several. If variables are watched, it passes the events on to a full
+/// checker.
+class FastRun : public Observer {
  public:
-  FastRun(const std::deque<StampedMemory>& memories, unsigned workerCount, std::uint64_t groupSize)
-      : memories_(memories), step_(static_cast<Stamp>(groupSize) << abi::stamp::numberShift) {
-    const Stamp share = abi::stamp::end / workerCount >> abi::stamp::numberShift << abi::stamp::numberShift;
-    workers_.reserve(workerCount);
-    for (unsigned i = 0; i < workerCount; ++i) {
+  FastRun(LaunchRun& run, const FastRequest& request, StampedObjects& objects, FastResult& result)
+      : request_(request), objects_(objects), result_(result) {
+    const std::uint64_t groupSize = volumeOf(run.abiLaunch().localSize);
+    const unsigned count = run.plan().observedWorkers;
+    step_ = static_cast<Stamp>(groupSize) << abi::stamp::numberShift;
+    const Stamp share = abi::stamp::end / count >> abi::stamp::numberShift << abi::stamp::numberShift;
+    workers_.reserve(count);
+    for (unsigned i = 0; i < count; ++i) {
       FastWorker& worker = workers_.emplace_back(
           FastWorker{{.lastInterval = i * share,
                       .end = (i + 1) * share - std::min(share, step_),
-                      .forbidden = workerCount > 1 ? abi::stamp::bySeveral << abi::stamp::launchShift : 0,
-                      .bailOut = bailOut},
-                     &hasBailedOut_});
+                      .forbidden = count > 1 ? abi::stamp::bySeveral << abi::stamp::launchShift : 0,
+                      .bailOut = bailOut,
+                      .prepare = prepareStamp,
+                      .find = findObject},
+                     &result,
+                     &objects});
       // The padding keeps the workers' counts in different cache lines.
       worker.counts.resize(groupSize + 16);
       worker.firstTouches = worker.counts.data();
-    }
-  }
-
-  /// `described` has each global object's stamps.
-  void describe(const FastVariables& variables, const std::vector<abi::FastCheckedObject>& described,
-                std::uint64_t localBytes) {
-    for (FastWorker& worker : workers_) {
-      worker.localStamps.resize(localBytes / variables.code.granule + 1);
-      worker.described = described;
-      for (std::size_t i = 0; i < described.size(); ++i) {
-        const abi::Object& object = variables.objects[i];
-        if (object.space == Space::Local)
-          worker.described[i].stamps =
-              &worker.localStamps[reinterpret_cast<std::uintptr_t>(object.begin) / variables.code.granule];
-      }
+      worker.localStamps.resize(request.bindings.localBytes / request.code.localGranule + 1);
+      worker.described = objects.describe(worker.localStamps.data());
       worker.objects = worker.described.data();
     }
+    if (!request.watches) return;
+    detector_.emplace(run, run.core(), request.table, request.bindings, *run.plan().launch->checks);
+    // An error may end work-items, and a finding from incomplete knowledge may be wrong.
+    detector_->log.screenBy([&result, isExact = request.code.watchesExactly](const Finding& finding) {
+      if (finding.severity == Severity::Error || !isExact) result.hasBailedOut = true;
+      return !result.hasBailedOut;
+    });
   }
 
-  void groupStarts(ResidentGroup& group) {
+  [[nodiscard]] const abi::CheckServices* services() const override {
+    return detector_ ? detector_->services() : nullptr;
+  }
+
+  void groupStarts(ResidentGroup& group) override {
     FastWorker& worker = workers_[group.worker()];
     if (workers_.size() == 1 && worker.lastInterval >= worker.end / 2) {
-      std::ranges::for_each(memories_, &StampedMemory::renumber);
+      std::ranges::for_each(objects_.memories(), &StampedMemory::renumber);
       worker.lastInterval = abi::stamp::firstNumber;
     }
     group.fastCheck = &worker;
     worker.groupStart = worker.lastInterval += step_;
-    if (worker.groupStart >= worker.end || hasBailedOut_) bailOut(&worker);
+    worker.latestEpochs = {};
+    if (worker.groupStart >= worker.end || result_.hasBailedOut) bailOut(&worker, abi::otherDoubt);
     std::ranges::fill(worker.localStamps, abi::stamp::unwritten);
+    if (!detector_) return;
+    detector_->groupStarts(group);
+    assumeInterleaving();
   }
 
-  Outcome conclude(std::vector<DatedFinding> ofEngine) {
+  void groupStops(bool hasEnded) override {
+    if (detector_) detector_->groupStops(hasEnded);
+  }
+
+  void groupSynchronizes(std::span<const WorkItem> items) override {
+    if (!detector_) return;
+    detector_->passBarrier(CheckedGroup::of(items.front()));
+    assumeInterleaving();
+  }
+
+  Outcome conclude(std::vector<DatedFinding> ofEngine) override {
+    for (const FastWorker& worker : workers_)
+      result_.firstTouches += std::accumulate(worker.counts.begin(), worker.counts.end(), 0ULL);
     // Do not bail out of a timeout: the slower full checker would time out too.
     const auto isTimeout = [](const DatedFinding& one) { return one.finding.kind == FindingKind::Timeout; };
-    if (!ofEngine.empty() && std::ranges::all_of(ofEngine, isTimeout))
-      return {.findings = {std::move(ofEngine.front().finding)}};
-    if (!ofEngine.empty() || (!hasBailedOut_ && workers_.size() > 1 && hasLostUpdates())) hasBailedOut_ = true;
-    return {};
+    if (!std::ranges::all_of(ofEngine, isTimeout)) result_.hasBailedOut = true;
+    if (result_.hasBailedOut) return {};
+    result_.watchedInVain = detector_ && detector_->log.isEmpty() && !detector_->hasFences;
+    if (detector_) return {.findings = detector_->log.conclude(std::move(ofEngine))};
+    return ofEngine.empty() ? Outcome{} : Outcome{.findings = {std::move(ofEngine.front().finding)}};
   }
-
-  [[nodiscard]] bool hasBailedOut() const { return hasBailedOut_; }
 
  private:
-  /// Two workers that came to one granule at the same moment have both counted it.
-  [[nodiscard]] bool hasLostUpdates() const {
-    std::uint64_t surplus = 0;
-    for (const FastWorker& worker : workers_)
-      surplus = std::accumulate(worker.counts.begin(), worker.counts.end(), surplus);
-    for (const StampedMemory& memory : memories_) surplus -= memory.countTouched();
-    return surplus != 0;
+  /// The detector is not told where work-items pause, so it must keep the records that interleaved ones need.
+  void assumeInterleaving() {
+    if (!request_.code.watchesExactly) detector_->order.pause();
   }
 
-  const std::deque<StampedMemory>& memories_;
-  Stamp step_;
-  std::atomic<bool> hasBailedOut_ = false;
+  const FastRequest& request_;
+  StampedObjects& objects_;
+  FastResult& result_;
+  Stamp step_ = 0;
   std::vector<FastWorker> workers_;
+  std::optional<FullChecker> detector_;
 };
 
-class FastObserver : public Observer {
- public:
-  explicit FastObserver(FastRun& run) : run_(run) {}
+FastVerdict tryLaunch(EmulatorCore& core, LaunchPlan plan, const FastRequest& request, StampedObjects& objects,
+                      unsigned workers) {
+  FastResult result;
+  plan.observedWorkers = workers;
+  plan.makeObserver = [&](LaunchRun& run) { return std::make_unique<FastRun>(run, request, objects, result); };
+  Outcome outcome = runLaunch(core, plan);
+  if (plan.launch->findsFootprint && !result.hasBailedOut) outcome.footprint = objects.footprint();
 
-  void groupStarts(ResidentGroup& group) override { run_.groupStarts(group); }
-  Outcome conclude(std::vector<DatedFinding> ofEngine) override { return run_.conclude(std::move(ofEngine)); }
+  const bool isLate = hasTimedOut(outcome.findings);
+  std::uint64_t touched = 0;
+  for (StampedMemory& memory : objects.memories()) touched += result.hasBailedOut ? 0 : memory.finishRun();
+  // Two workers that came to one granule at the same moment have both counted it.
+  const bool isJudged = !result.hasBailedOut && (workers == 1 || isLate || touched == result.firstTouches);
+  const bool isKept = isJudged && (isLate || plan.launch->checks->checker != Checker::Both);
+  std::ranges::for_each(objects.memories(), isKept ? &StampedMemory::keep : &StampedMemory::undo);
 
- private:
-  FastRun& run_;
-};
+  if (isJudged) return {.outcome = std::move(outcome), .watchedInVain = result.watchedInVain};
+  const bool mayWatch = result.doubt != abi::otherDoubt && !request.code.loadsPointers;
+  return {.reason = "the fast checker could not prove the launch clean",
+          .bailedOut = true,
+          .suspect = mayWatch ? std::optional(result.doubt.load()) : std::nullopt};
+}
 
 }  // namespace
 
-FastVerdict runFastChecker(EmulatorCore& core, LaunchPlan plan, const abi::CheckTable& table,
-                           const VariableBindings& bindings, FastCode code, BackOff& parallelBackOff) {
-  const HappensBefore unused(1, 1, 1);
-  const LaunchObjects shared(table, bindings, *core.memory, unused, false);
-  const FastVariables variables{std::span(shared.slots()).subspan(abi::SpecialObjects), table, code};
+FastVerdict runFastChecker(EmulatorCore& core, LaunchPlan plan, const FastRequest& request, BackOff& parallelBackOff) {
+  // Only a lone worker can renumber the stamps, and several would run out of numbers.
+  constexpr std::uint64_t mostItemsInParallel = 3 << 24;
   Launch quiet = *plan.launch;
-  quiet.onFinding = nullptr;
+  if (!request.watches) quiet.onFinding = nullptr;
   plan.launch = &quiet;
-  const bool fullCheckerFollows = quiet.checks->checker == Checker::Both;
-  if (FastVerdict objection = objectionTo(variables, quiet.findsFootprint); !objection.reason.empty()) return objection;
+  StampedObjects objects(core, plan, request);
+  if (!objects.objection().reason.empty()) return objects.objection();
 
-  const std::vector<StampedGroup> groups = groupByOverlap(variables, quiet.findsFootprint);
-  std::uint64_t stampedBytes = 0;
-  for (const StampedGroup& group : groups) {
-    if (group.bytes / code.granule * sizeof(Stamp) >= DeviceMemory::largeBytes)
-      return {.reason = "'" + group.members.front()->name->name + "' needs 2 GiB of stamps or more"};
-    stampedBytes += group.bytes;
-  }
-  if (!fullCheckerFollows && stampedBytes > affordableBytes &&
-      stampedBytes / affordableBytesPerItem > volumeOf(plan.range.global))
-    return {.reason = "the buffers that the kernel may write are too large for so few work-items"};
-
-  std::deque<StampedMemory> memories;
-  std::vector<abi::FastCheckedObject> described;
-  described.reserve(variables.objects.size());
-  for (const abi::Object& object : variables.objects)
-    described.push_back({object.bytes, nullptr, object.name->skipped});
-  for (const auto& [members, bytes, mayBeWritten] : groups) {
-    const StampedMemory& memory =
-        memories.emplace_back(*members.front(), bytes, mayBeWritten, code.granule, core.workers);
-    for (const abi::Object* member : members)
-      described[member - variables.objects.data()].stamps = memory.stampsOf(*member);
-  }
-
-  const auto tryOn = [&](unsigned workers) -> std::optional<Outcome> {
-    FastRun run(memories, workers, volumeOf(plan.range.local.value_or(Extent{1, 1, 1})));
-    run.describe(variables, described, bindings.localBytes);
-    plan.observedWorkers = workers;
-    plan.makeObserver = [&](LaunchRun&) { return std::make_unique<FastObserver>(run); };
-    Outcome outcome = runLaunch(core, plan);
-    if (!run.hasBailedOut()) return outcome;
-    std::ranges::for_each(memories, &StampedMemory::undo);
-    return std::nullopt;
-  };
-  std::optional<Outcome> outcome;
   const auto workers =
       static_cast<unsigned>(std::min<std::uint64_t>(core.workers.count(), volumeOf(plan.range.groupCount())));
-  if (workers > 1 && !parallelBackOff.skipsNext()) {
-    outcome = tryOn(workers);
-    parallelBackOff.note(!outcome);
-    if (!outcome) std::ranges::for_each(memories, &StampedMemory::resetStamps);
+  if (workers > 1 && !request.watches && volumeOf(plan.range.global) <= mostItemsInParallel &&
+      !parallelBackOff.skipsNext()) {
+    FastVerdict verdict = tryLaunch(core, plan, request, objects, workers);
+    parallelBackOff.note(verdict.bailedOut);
+    if (!verdict.bailedOut) return verdict;
   }
-  if (!outcome) outcome = tryOn(1);
-  if (!outcome) return {.reason = "the fast checker could not prove the launch clean", .bailedOut = true};
-
-  const bool isUndone = fullCheckerFollows && outcome->findings.empty();
-  std::ranges::for_each(memories, isUndone ? &StampedMemory::undo : &StampedMemory::noteWhatIsWritten);
-  for (const StampedMemory& memory : memories) {
-    if (quiet.findsFootprint) memory.addTo(outcome->footprint, variables.of(memory.first()));
-  }
-  return {std::move(outcome)};
+  return tryLaunch(core, plan, request, objects, 1);
 }
 
 }  // namespace heddle::emulation

@@ -74,11 +74,16 @@ void FullChecker::groupStops(bool hasEnded) {
   if (hasEnded) objects.forEachHistory([&](AccessHistory& history) { races.forgetEndedGroups(history); });
 }
 
+void FullChecker::passBarrier(CheckedGroup& group) {
+  const unsigned spaces = std::exchange(group.barrierSpaces, abi::noBarrier);
+  std::exchange(group.haveAllFenced, 0) != 0 ? order.passFencedBarrier() : order.passBarrier(spaces);
+  log.settle();
+}
+
 void FullChecker::groupSynchronizes(std::span<const WorkItem> items) {
   CheckedGroup& group = CheckedGroup::of(items.front());
   if (const std::optional<CallMismatch> mismatch = group.calls.passBarrier(items)) report(*running_, *mismatch);
-  order.passBarrier(std::exchange(group.barrierSpaces, abi::noBarrier));
-  log.settle();
+  passBarrier(group);
   const auto isLive = [](const WorkItem& item) { return item.state != WaitState::Returned; };
   const WorkItem& first = *std::ranges::find_if(items, isLive);
   if (first.state == WaitState::AtGroupOperation)

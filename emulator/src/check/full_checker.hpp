@@ -50,6 +50,9 @@ class FullChecker : public Observer {
   void engineFails(FindingKind kind) override { log.noteFailure(kind); }
   Outcome conclude(std::vector<DatedFinding> ofEngine) override;
 
+  /// The part of `groupSynchronizes` that concerns races.
+  void passBarrier(CheckedGroup& group);
+
   void report(const abi::Group& group, const CallMismatch& mismatch);
 
   const bool hasFences;

@@ -129,6 +129,25 @@ void HappensBefore::passBarrier(unsigned spaces) {
   setBounds(spaces);
 }
 
+void HappensBefore::passFencedBarrier() {
+  GroupClock& group = *group_;
+  for (unsigned item = 0; !unfenced_.empty() && item < groupSize_; ++item) {
+    if (const auto own = unfenced_.find(keyOf(group.ordinal_, item)); own != unfenced_.end())
+      own->second.back().end = std::min(own->second.back().end, now_ + 1);
+  }
+  passBarrier(__HEDDLE_FENCE_ALL);
+  noteRelease();
+  for (unsigned space = 0; space < 2; ++space) {
+    Clocks& common = group.common_[space];
+    common.ordered.join(common.acquiredInGroup);
+    common.ordered.join(common.acquiredFromDevice);
+    VectorClock ready = common.ordered;
+    ready.join(keyOf(group.ordinal_, groupSlot), now_);
+    common.releasableToGroup.join(ready);
+    if (space == globalSpace) common.releasableToDevice.join(ready);
+  }
+}
+
 void HappensBefore::synchronizeLanes(unsigned firstItem, std::uint64_t members, std::uint64_t named, unsigned spaces) {
   GroupClock& group = *group_;
   if (spaces == 0 && group.items_.empty()) return;

@@ -88,6 +88,9 @@ class HappensBefore {
   void pause(unsigned spaces = __HEDDLE_FENCE_ALL);
   void passBarrier(unsigned spaces);
 
+  /// Orders what a device-wide fence in every work-item would, if a barrier on all memory followed it at once.
+  void passFencedBarrier();
+
   /// Synchronises the `members` of the sub-group that starts at `firstItem`. `named` also has the lanes of the mask
   /// that have returned.
   void synchronizeLanes(unsigned firstItem, std::uint64_t members, std::uint64_t named, unsigned spaces);

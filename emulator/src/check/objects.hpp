@@ -49,6 +49,11 @@ class LaunchObjects {
   /// The allocation, piece of a pool or constant that holds the address. Null if there is none, or the piece is freed.
   const abi::Object* find(const std::byte* address);
 
+  /// The object of the whole allocation that a global object lies in.
+  [[nodiscard]] const abi::Object& wholeOf(const abi::Object& object) const {
+    return globals_.at(object.shadowed).whole;
+  }
+
   /// At the first access through an argument whose buffer was a guess: moves its object to the allocation that the
   /// address is in, if there is one.
   void settleGuess(const abi::Object& object, const std::byte* address);

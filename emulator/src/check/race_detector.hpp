@@ -9,6 +9,12 @@
 
 namespace heddle::emulation {
 
+/// `memcmp`, with no call for the usual size.
+inline bool areEqualBytes(const std::byte* one, const std::byte* other, std::size_t count) {
+  return (count == sizeof(std::uint32_t) ? std::memcmp(one, other, sizeof(std::uint32_t))
+                                         : std::memcmp(one, other, count)) == 0;
+}
+
 /// Two conflicting accesses, of which the earlier does not happen before the later.
 struct Race {
   /// The first two are errors, and the rest warnings.

@@ -1,65 +1,89 @@
 #pragma once
 
-#include "check/objects.hpp"
-#include "fast_check_abi.hpp"
-#include "memory/mapping.hpp"
-#include "run/workers.hpp"
+#include <array>
+#include <atomic>
+#include <mutex>
+#include <span>
+
+#include "check/object.hpp"
+#include "compiler_protocol.hpp"
+#include "emulator_core.hpp"
+#include "heddle/footprint.hpp"
 
 namespace heddle::emulation {
 
-/// Global memory with the fast checker's stamps: one object, or several that overlap. If the kernel may write it, a
-/// copy of its contents is kept for a bail-out.
+/// One allocation with the fast checker's stamps. A chunk of them is prepared when the kernel first comes to it, and
+/// its memory is then saved for a bail-out. So the cost follows the bytes that the launch touches.
 class StampedMemory {
  public:
-  /// The memory starts where `first` does. The object and the workers must outlive it.
-  StampedMemory(const abi::Object& first, std::uint64_t bytes, bool mayBeWritten, std::uint64_t granule,
-                Workers& workers);
+  /// `whole` is the allocation's object. If the launch is likely to touch most of it, it `isDense`.
+  StampedMemory(EmulatorCore& core, const abi::Object& whole, const protocol::FastCode& code, bool isDense);
+  ~StampedMemory();
 
-  /// For an object that lies in it.
+  /// The kernel may write this object, which lies in the allocation. No chunk may be prepared yet.
+  void allowWrites(const abi::Object& object);
+
   [[nodiscard]] abi::Stamp* stampsOf(const abi::Object& object) const {
-    return stamps_.data() + (object.begin - first_.begin) / granule_;
+    return stamps_.data() + (object.begin - whole_.begin) / granule_;
   }
 
-  /// The number of granules that have been accessed.
-  [[nodiscard]] std::uint64_t countTouched() const;
+  [[nodiscard]] bool holds(const abi::Stamp* stamp) const {
+    return stamp >= stamps_.data() && stamp < stamps_.data() + stamps_.size();
+  }
 
-  /// Gives every accessor the number 1, which frees all higher numbers. No group may be running.
-  void renumber() const;
+  /// As in `abi::FastCheckState`. Any worker may call it.
+  abi::Stamp prepare(abi::Stamp* stamp);
 
-  /// Restores the contents.
-  void undo() const;
+  // No group may be running during the rest.
 
-  /// Restores the stamps, for another run.
-  void resetStamps() const;
+  /// Gives every accessor the number 1, which frees all higher numbers.
+  void renumber();
 
-  void noteWhatIsWritten() const;
-  void addTo(Footprint& footprint, const abi::Variable& variable) const;
+  /// Adds the accesses to an object.
+  void addTo(Footprint& footprint, const abi::Object& object, const abi::Variable& variable);
 
-  [[nodiscard]] const abi::Object& first() const { return first_; }
+  /// Ends a run, and returns the number of stamps that have an accessor. Only `undo` or `keep` may follow.
+  std::uint64_t finishRun();
+
+  /// Restores the contents, or records what is now written. Either leaves all chunks unprepared, for another run.
+  void undo();
+  void keep();
 
  private:
-  /// Zeroed bytes. Many are mapped, so that the workers can fault them in side by side.
-  class Block {
-   public:
-    explicit Block(std::size_t bytes);
-    [[nodiscard]] std::byte* data() { return few_.empty() ? many_.data() : few_.data(); }
+  static constexpr std::uint64_t stampsPerChunk = 1024;
 
-   private:
-    std::vector<std::byte> few_;
-    Mapping many_;
+  struct Chunk {
+    std::uint64_t first;  ///< Its first stamp.
+    const std::byte* copy = nullptr;
+    std::byte fill{};           ///< If there is no copy, every byte that may be written was this.
+    bool hadUnwritten = false;  ///< And may be written.
+    bool isCleared = false;     ///< `finishRun` has left its stamps unprepared, and none was `unwritten`.
   };
 
-  /// Calls `work` with the ends of some parts of [0, count), on the workers if there are many.
-  void inParts(std::uint64_t count, const std::function<void(std::uint64_t, std::uint64_t)>& work) const;
+  [[nodiscard]] std::span<abi::Stamp> stampsOf(const Chunk& chunk) const;
+  [[nodiscard]] std::span<std::byte> writableOf(const Chunk& chunk) const;
+  void initialize(Chunk& chunk) const;
+  void noteWritten(const Chunk& chunk) const;
+  void forEachChunk(const std::function<void(Chunk&)>& work);
+  void clear(const Chunk& chunk) const;
 
-  const abi::Object& first_;
+  EmulatorCore& core_;
+  abi::Object whole_;
   std::uint64_t granule_;
-  Workers& workers_;
-  Block copyBlock_;
-  Block stampBlock_;
-  std::span<std::byte> before_;
+  std::uint64_t step_;
+  ShadowPool::Pages pages_;
   std::span<abi::Stamp> stamps_;
-  bool wasWritten_;
+  std::byte* writableBegin_;
+  std::byte* writableEnd_;
+  std::atomic<std::uint64_t> copiedBytes_ = 0;
+
+  /// A chunk is prepared under the lock of one stripe, which then lists it.
+  struct alignas(64) Stripe {
+    std::mutex mutex;
+    std::vector<Chunk> chunks;
+    std::atomic<unsigned> copies = 0;  ///< Counted for the ordering alone, since ThreadSanitizer takes no fences.
+  };
+  std::array<Stripe, 61> stripes_;
 };
 
 }  // namespace heddle::emulation

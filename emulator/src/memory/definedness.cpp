@@ -29,6 +29,17 @@ bool Definedness::isWritten(std::uint64_t at, std::uint64_t bytes) const {
          forEachWord(at, bytes, [&](std::uint64_t word, std::uint64_t mask) { return (bits_[word] & mask) == 0; });
 }
 
+bool Definedness::isUnwritten(std::uint64_t at, std::uint64_t bytes) const {
+  return !bits_.empty() &&
+         forEachWord(at, bytes, [&](std::uint64_t word, std::uint64_t mask) { return (~bits_[word] & mask) == 0; });
+}
+
+bool Definedness::settleWritten(std::uint64_t at, std::uint64_t bytes) {
+  const bool holds = isWritten(at, bytes);
+  if (holds && bytes == size_) reset(true);
+  return holds;
+}
+
 void Definedness::set(std::uint64_t at, std::uint64_t bytes, bool isUnwritten) {
   forEachWord(at, bytes, [&](std::uint64_t word, std::uint64_t mask) {
     bits_[word] = isUnwritten ? bits_[word] | mask : bits_[word] & ~mask;

@@ -42,8 +42,11 @@ class Definedness {
     if (!bits_.empty()) bits_[at / 64] &= ~maskOf(at, bytes);
   }
 
-  /// Whether the 64 aligned bytes here are all written, or all unwritten.
-  [[nodiscard]] bool isAlignedUniform(std::uint64_t at) const { return bits_.empty() || bits_[at / 64] + 1 < 2; }
+  /// Whether none of the bytes is written.
+  [[nodiscard]] bool isUnwritten(std::uint64_t at, std::uint64_t bytes) const;
+
+  /// Like `isWritten`, but frees the bitmap if it finds all of the memory written, so that the next call is quick.
+  bool settleWritten(std::uint64_t at, std::uint64_t bytes);
 
   static std::uint64_t maskOf(std::uint64_t at, std::uint64_t bytes) { return ~0ULL >> (64 - bytes) << at % 64; }
 

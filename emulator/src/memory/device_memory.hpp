@@ -63,8 +63,9 @@ class Allocation : public backend::Memory, public std::enable_shared_from_this<A
   };
   void markPiece(ByteRun piece, bool isLive) override;
 
-  /// For these three the caller must hold `DeviceMemory::definednessMutex`. The first gives null outside every piece.
+  /// For these four the caller must hold `DeviceMemory::definednessMutex`. The first gives null outside every piece.
   [[nodiscard]] const Piece* pieceAt(const std::byte* address) const;
+  [[nodiscard]] bool hasPieces() const { return !pieces_.empty(); }
   void setPiece(ByteRun piece, bool isLive);
   void noteElementBytes(std::uint64_t bytes) { elementBytes_ = bytes; }
 
