@@ -3,6 +3,10 @@ heddle_hide_symbols()
 add_library(heddle_emulator OBJECT
   src/compiled_kernel.cpp
   src/compiled_module.cpp
+  src/checked_launch.cpp
+  src/code_choice.cpp
+  src/explanation.cpp
+  src/tiered_code.cpp
   src/emulator_device.cpp
   src/host_built_kernel.cpp
   src/immediate_queue.cpp

@@ -4,7 +4,9 @@
 
 namespace heddle::cli {
 
-int benchCommand(const LaunchOptions& options, const BenchOptions& benchOptions) {
+int benchCommand(const LaunchOptions& given, const BenchOptions& benchOptions) {
+  LaunchOptions options = given;
+  options.emulator.waitsForCompiler = true;
   BenchSession session(options, benchOptions);
   const std::vector<Device> devices = devicesOf(options);
   Json answer{{"findings", Json::array()}};

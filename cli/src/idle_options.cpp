@@ -74,7 +74,7 @@ void refuseIdleOptions(const std::string& verb, const LaunchOptions& options, co
   given.require(!isEmulated, {"--translate"}, "to a GPU; name one with --device");
   given.require(isEmulated,
                 {"--engine", "--threads", "--profile", "--subgroup-size", "--local-memory", "--schedule", "--fuse",
-                 "--debug", "--lock-step"},
+                 "--debug", "--lock-step", "--explain"},
                 "to the emulator");
 }
 

@@ -60,6 +60,7 @@ void addEmulatorOptions(CLI::App& verb, EmulatorOptions& options) {
                  [&](const std::string& text) { options.timeout = detail::parseDuration(text); });
   section.flag("--lock-step", options.lockStep, "A sub-group's lanes run in step at each volatile access");
   section.flag("--fuse", options.fuse, "Fuse multiply-adds, as GPUs do");
+  section.flag("--explain", options.explains, "Say which engine and checker ran, why, and where the time went");
   section.flag("--debug", options.debug, "Unoptimised, one thread, fibers: for gdb");
 }
 

@@ -128,6 +128,7 @@ Outcome Report::runAndInspect() {
   }
   if (options_.checks) warnOfUnwrittenResults();
   if (!outcome.engine.empty()) json_["engine"] = outcome.engine;
+  if (!outcome.engineReason.empty()) json_["engine_reason"] = outcome.engineReason;
   if (outcome.engine.empty()) json_["translated"] = outcome.isTranslated;
   if (!outcome.translationReason.empty()) {
     json_["translation_reason"] = outcome.translationReason;

@@ -60,7 +60,8 @@ void writeSettings(const std::filesystem::path& folder, const Settings& settings
                     settings.devices,
                     settings.limitsChecks,
                     settings.firstSent,
-                    settings.lastSent};
+                    settings.lastSent,
+                    device.explains};
   os::saveFile(folder / "settings", {seal(settingsMagic, fields)});
 }
 
@@ -78,6 +79,7 @@ Settings readSettings(const std::filesystem::path& folder) {
   take(settings.kernels, settings.captureFolder, settings.firstCaptured, settings.lastCaptured, settings.breaks);
   if (next < fields.size()) take(device.lockStep, settings.devices, settings.limitsChecks);
   if (next < fields.size()) take(settings.firstSent, settings.lastSent);
+  if (next < fields.size()) take(device.explains);
   return settings;
 }
 

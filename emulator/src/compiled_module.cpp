@@ -8,7 +8,8 @@
 #include "heddle/error.hpp"
 
 namespace heddle::emulation {
-CompiledModule::CompiledModule(std::shared_ptr<EmulatorCore> core, const Program& program)
+CompiledModule::CompiledModule(std::shared_ptr<EmulatorCore> core, const Program& program,
+                               std::chrono::steady_clock::time_point start)
     : DescribedModule(toolchain::normalFormOf(
           program, [](const Program& unit) { return unit.buildOptions("emulator"); },
           profileFor(core->options, program))),
@@ -21,6 +22,7 @@ CompiledModule::CompiledModule(std::shared_ptr<EmulatorCore> core, const Program
                     program.name(), description().constantBytes, profile_.constantMemory));
   }
   createSymbols();
+  frontTime_ = std::chrono::steady_clock::now() - start;
 }
 
 CompiledModule::CompiledModule(std::shared_ptr<EmulatorCore> core, std::string_view embedded)
@@ -49,20 +51,12 @@ void CompiledModule::createSymbols() {
   initializer_->entry<abi::Initializer>()(symbolAddresses_.data());
 }
 
-const NativeCode& CompiledModule::codeFor(const protocol::Kernel& kernel, const protocol::Variant& variant) {
+TieredCode& CompiledModule::codeFor(const protocol::Kernel& kernel, const protocol::Variant& variant) {
   const std::pair key{&kernel, variant};
   const std::scoped_lock lock(mutex_);
-  auto entry = variants_.find(key);
-  if (entry == variants_.end())
-    entry = variants_.try_emplace(key, protocol::NativeRequest{kernel.symbol, target(), variant}, bitcode()).first;
-  const protocol::NativeReply& traits = entry->second.description();
-  if (traits.privateBytes > profile_.privateMemory) {
-    throw LaunchError(fmt::format(
-        "cannot launch '{}': its {} bytes of private memory would overflow a work-item's stack of {}; move its large "
-        "arrays to global memory (`heddle check` has the same limit)",
-        kernel.name, traits.privateBytes, profile_.privateMemory));
-  }
-  return entry->second;
+  const auto known = variants_.find(key);
+  if (known != variants_.end()) return known->second;
+  return variants_.try_emplace(key, protocol::NativeRequest{kernel.symbol, target(), variant}, bitcode()).first->second;
 }
 
 std::shared_ptr<backend::Module> buildModule(const std::shared_ptr<EmulatorCore>& core, const Program& program) {

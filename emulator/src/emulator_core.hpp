@@ -37,8 +37,8 @@ class Runnable {
   /// Returns when the launch has ended.
   virtual Outcome run(const Range& range, const Launch& launch) = 0;
 
-  /// Whether it may reach a buffer that is not among its arguments.
-  [[nodiscard]] virtual bool mayLoadPointers() const = 0;
+  /// Whether the checks see its accesses, and so can open each protected allocation when it first comes to it.
+  [[nodiscard]] virtual bool isInstrumented() const = 0;
 };
 
 /// Call it before an unchecked launch, which tracks no definedness: marks all that the launch could write as written.

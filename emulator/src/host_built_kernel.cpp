@@ -85,7 +85,7 @@ class HostBuiltKernel : public backend::Kernel, public Runnable {
     return outcome;
   }
 
-  [[nodiscard]] bool mayLoadPointers() const override { return true; }
+  [[nodiscard]] bool isInstrumented() const override { return false; }
 
  private:
   std::shared_ptr<EmulatorCore> core_;

@@ -90,7 +90,7 @@ class ImmediateQueue : public backend::Queue {
   [[nodiscard]] std::vector<std::shared_ptr<void>> openReachable(const Runnable& kernel, const Launch& launch) const {
     if (!memory_->hasProtectedAllocation()) return {};
     // The checks open whatever else a launch reaches, when it first does.
-    if (kernel.mayLoadPointers() || !launch.checks) return memory_->keepAllOpen();
+    if (!kernel.isInstrumented() || !launch.checks) return memory_->keepAllOpen();
     std::vector<std::shared_ptr<void>> open;
     for (const Argument& argument : launch.arguments) {
       if (const auto* array = std::get_if<BufferArgument>(&argument)) open.push_back(array->buffer.memory().keepOpen());

@@ -5,13 +5,15 @@
 
 #include "check_abi.hpp"
 #include "compiler_protocol.hpp"
+#include "toolchain/compiler_driver.hpp"
 
 namespace heddle::emulation {
 
 /// One compiled variant of a kernel, loaded into this process.
 class NativeCode {
  public:
-  NativeCode(const protocol::NativeRequest& request, const std::string& bitcode);
+  NativeCode(const protocol::NativeRequest& request, const std::string& bitcode,
+             const toolchain::Patience& patience = {});
 
   [[nodiscard]] const protocol::NativeReply& description() const { return description_; }
 

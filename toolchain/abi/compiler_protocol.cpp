@@ -33,11 +33,12 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(EmbeddedVersion, version)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(VectorLaunch, localSize, hasOffset, wideOffsets)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Variant, instrumentation, wideIds, oneTrip, buffersOverlap, vector, watched)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Target, cpu, subGroupSize, allowsEarlyReturn, pairsBarriers, debug, fuse, lockStep)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(NativeRequest, symbol, target, variant)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(NativeRequest, symbol, target, variant, onlyIfQuick)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(FastCode, granule, step, localGranule, loadsPointers, watchesExactly)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(NativeReply, declinedFor, takesSeveralGroups, needsToken, readsCurrentWorkItem,
-                                   staticLocalBytes, privateBytes, scratchBytes, fast, needsDeepStack, followsPointers,
-                                   hasGlobalAtomics, runsInRounds, showsOrder, separateBuffers)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(NativeReply, declinedFor, isSlowToCompile, takesSeveralGroups, needsToken,
+                                   readsCurrentWorkItem, staticLocalBytes, privateBytes, scratchBytes, fast,
+                                   needsDeepStack, followsPointers, hasGlobalAtomics, readsUnchecked, runsInRounds,
+                                   showsOrder, separateBuffers)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SourceLocation, file, line, column)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(AccessRequest, symbol, oneTrip, subGroupSize)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ParameterAccess, bytesPerItem, written)

@@ -216,6 +216,7 @@ struct NativeRequest {
   std::string symbol;  ///< If empty, the entry is the module's initialiser.
   Target target;
   Variant variant;
+  bool onlyIfQuick = false;  ///< Give up, with `NativeReply::isSlowToCompile`, if the code is large.
 };
 
 /// How the fast checks were compiled.
@@ -231,6 +232,7 @@ struct FastCode {
 struct NativeReply {
   /// The construct that the vector engine or the fast checker cannot take. If it is set, no code was generated.
   std::string declinedFor;
+  bool isSlowToCompile = false;     ///< Likewise no code was generated.
   bool takesSeveralGroups = false;  ///< The entry runs consecutive groups along x, and fills their local memory itself.
   bool needsToken = false;          ///< Groups wait for the ordering token before an effect that reveals their order.
   bool readsCurrentWorkItem = false;
@@ -241,8 +243,9 @@ struct NativeReply {
   bool needsDeepStack = false;   ///< It recurses, prints, is checked or may stop.
   bool followsPointers = false;  ///< It may reach memory that is no argument's or variable's.
   bool hasGlobalAtomics = false;
-  bool runsInRounds = false;  ///< The vector engine's entry runs one sub-group from one sync point to the next.
-  bool showsOrder = false;    ///< In rounds: the order of work-items within a round can be seen.
+  bool readsUnchecked = false;  ///< It prints, or calls through a pointer, and so may read what the checks do not see.
+  bool runsInRounds = false;    ///< The vector engine's entry runs one sub-group from one sync point to the next.
+  bool showsOrder = false;      ///< In rounds: the order of work-items within a round can be seen.
   std::vector<std::uint64_t> separateBuffers;  ///< The parameters, by number, that the code takes to share no memory.
 };
 

@@ -63,12 +63,15 @@ const std::string& toolchainIdentity() {
 }
 
 protocol::Reply askCompiler(const std::string& stage, const std::string& request, const std::string& input,
-                            const fs::path& folder) {
+                            const fs::path& folder, const std::stop_token& stop) {
   os::saveFile(folder / "input", {input});
   os::saveFile(folder / "output", {});
   os::saveFile(folder / "request", {request});
   const pid_t compiler = os::start({compilerPath(), stage, folder}, {.log = folder / "log"});
-  const int status = os::waitFor(compiler);
+  const int status = [&] {
+    const std::stop_callback end(stop, [=] { kill(compiler, SIGKILL); });
+    return os::waitFor(compiler);
+  }();
   if (WIFSIGNALED(status)) kill(-compiler, SIGKILL);  // Its Clang may have outlived it.
   const std::optional<std::string> bytes = os::tryReadFile(folder / "reply");
   // The compiler ends itself by SIGKILL when its time is up.
@@ -87,7 +90,8 @@ protocol::Reply askCompiler(const std::string& stage, const std::string& request
 
 /// Returns the stage's reply, encoded. `context` is whatever else the result depends on.
 std::string compileEncoded(const std::string& stage, const std::string& request, const std::string& input,
-                           const std::string& context, const std::function<void(Artifact&)>& use) {
+                           const std::string& context, const std::function<void(Artifact&)>& use,
+                           const Patience& patience) {
   const std::string key =
       contentHash(fmt::format("{}\n{}\n{}\n{}\n{}{}", toolchainIdentity(), stage, context,
                               os::environmentVariable("HEDDLE_VERIFY_IR"), request, contentHash(input)));
@@ -99,8 +103,9 @@ std::string compileEncoded(const std::string& stage, const std::string& request,
     return std::move(cached->description);
   }
 
+  if (patience.takesOnlyCached) return protocol::encode(protocol::NativeReply{.isSlowToCompile = true});
   const os::TemporaryFolder scratch;
-  protocol::Reply reply = askCompiler(stage, request, input, scratch.path());
+  protocol::Reply reply = askCompiler(stage, request, input, scratch.path(), patience.stop);
   Artifact artifact{.bytes = os::readFile(scratch.path() / "output")};
   artifact.file = scratch.path() / contentHash(artifact.bytes);
   fs::rename(scratch.path() / "output", artifact.file);
@@ -151,8 +156,8 @@ std::optional<NormalForm> findOffer(const protocol::FrontRequest& request) {
 template <class Result, class Request>
 Result compile(
     const std::string& stage, const Request& request, const std::string& input, const std::string& context = "",
-    const std::function<void(Artifact&)>& use = [](Artifact&) {}) {
-  return protocol::decode<Result>(compileEncoded(stage, protocol::encode(request), input, context, use));
+    const std::function<void(Artifact&)>& use = [](Artifact&) {}, const Patience& patience = {}) {
+  return protocol::decode<Result>(compileEncoded(stage, protocol::encode(request), input, context, use, patience));
 }
 
 }  // namespace
@@ -201,11 +206,9 @@ Translation translate(const protocol::TranslateRequest& request, const std::stri
 }
 
 protocol::NativeReply compileToNative(protocol::NativeRequest request, const std::string& bitcode,
-                                      const std::function<void(Artifact&)>& load) {
+                                      const std::function<void(Artifact&)>& load, const Patience& patience) {
   request.target.cpu = os::environmentVariable("HEDDLE_CPU");
-  // Vector code that ran out of time is cached as declined, and a longer limit must try it again.
-  const std::string seconds = request.variant.vector ? os::environmentVariable("HEDDLE_COMPILE_SECONDS") : "";
-  return compile<protocol::NativeReply>("native", request, bitcode, seconds, load);
+  return compile<protocol::NativeReply>("native", request, bitcode, "", load, patience);
 }
 
 std::vector<protocol::SourceLocation> locateInSource(const protocol::LocateRequest& request,

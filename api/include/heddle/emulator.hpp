@@ -34,6 +34,12 @@ struct EmulatorOptions {
   std::chrono::nanoseconds timeout{};
 
   bool lockStep = false;  ///< The lanes of a sub-group run in step at each volatile access.
+
+  /// A launch waits for the fastest code however long that takes to compile, as a benchmark should.
+  bool waitsForCompiler = false;
+
+  /// Says on standard error which engine and checker ran a kernel, why, and where the time went.
+  bool explains = false;
 };
 
 /// The GPU that an emulator with these settings stands for, for a kernel of this language.

@@ -44,6 +44,8 @@ struct Outcome {
 
   /// Set if only exactness made a GPU run the translation. It completes "since ...".
   std::string translationReason{};
+
+  std::string engineReason{};  ///< For "fibers", why the vector engine did not run.
 };
 
 /// A handle to a command that may still be running.

@@ -49,8 +49,9 @@ class FastChecks : public Instrumenter {
     const FastObjects::Location location = admit(builder, view.address(), view.bytes(), view.alignment());
     if (pointees.kind == Pointees::Private) return accessVariable(builder, view, location.shadow);
     llvm::for_each(instruction.operand_values(), [&](llvm::Value* operand) { requireWritten(builder, operand); });
-    stamps_.stamp(builder, view, classified.access.kind, pointees, location);
+    // A watched access may race, so its stamp must come in the work-items' order too.
     if (plan_.treatmentOf(pointees).isWatched) watches_->access(builder, view, classified, location.number);
+    stamps_.stamp(builder, view, classified.access.kind, pointees, location);
   }
 
   /// Only the fills of private variables are left.

@@ -3,6 +3,7 @@
 #include <llvm/ADT/PostOrderIterator.h>
 #include <llvm/IR/CFG.h>
 
+#include <llvm/Analysis/LoopInfo.h>
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
 #include "checks/function_checks.hpp"
 #include "common/abi_access.hpp"
@@ -94,6 +95,16 @@ class FullChecks : public Instrumenter {
   bool findsNonFinite_;
 };
 
+/// Every access is a call, so `#pragma unroll` would only multiply the compile's time.
+void dropLoopHints(llvm::Function& function) {
+  for (llvm::BasicBlock& block : function) {
+    llvm::Instruction* jump = block.getTerminator();
+    if (llvm::MDNode* hints = jump->getMetadata(llvm::LLVMContext::MD_loop))
+      jump->setMetadata(llvm::LLVMContext::MD_loop,
+                        llvm::makePostTransformationMetadata(function.getContext(), hints, {"llvm.loop.unroll."}, {}));
+  }
+}
+
 llvm::BasicBlock* addEnding(llvm::Function& function) {
   llvm::IRBuilder<> builder(llvm::BasicBlock::Create(function.getContext(), "", &function));
   callIntrinsic(builder, Intrinsic::Stop,
@@ -105,6 +116,7 @@ llvm::BasicBlock* addEnding(llvm::Function& function) {
 void checkFunction(llvm::Function& function, CheckTableBuilder& table, const protocol::NativeRequest& request) {
   const bool isKernel = &function == &table.kernel();
   makeLoopsNatural(function);
+  dropLoopHints(function);
   const Choices choices = findChoices(function);
   const InstructionWalker walker(function, Consumer::FullChecker);
   const auto variables = instructionsOf<llvm::AllocaInst>(function);

@@ -32,4 +32,7 @@ struct NeedsRounds : Declined {
   using Declined::Declined;
 };
 
+/// For a request that is `onlyIfQuick`.
+struct SlowToCompile : std::exception {};
+
 }  // namespace heddle::compiler

@@ -92,6 +92,8 @@ std::uint64_t emitSharedObject(llvm::Module& module, llvm::TargetMachine& machin
 
   // The scheduler's time grows with the cube of the accesses that it tells apart at once, 1,000 by default.
   llvm::cl::getRegisteredOptions().at("dag-maps-huge-region")->addOccurrence(0, "", "100");
+  // Following variables through machine code is slow, and only debug code describes any.
+  llvm::cl::getRegisteredOptions().at("experimental-debug-variable-locations")->addOccurrence(0, "", "false");
 
   llvm::SmallString<0> object;
   llvm::raw_svector_ostream stream(object);

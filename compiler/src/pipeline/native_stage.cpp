@@ -100,6 +100,12 @@ Passes sharedPasses(KernelBuild& build) {
        [&](Module& module) {
          inlineCooperatingHelpers(module, *build.root, target.debug);
          build.reply.followsPointers = followsPointers(module);
+         const auto passesPointer = [](const llvm::CallInst* print) {
+           return llvm::any_of(llvm::drop_begin(print->args()),
+                               [](const llvm::Use& one) { return one->getType()->isPointerTy(); });
+         };
+         build.reply.readsUnchecked =
+             build.callsThroughPointers || llvm::any_of(callsTo(module, Intrinsic::Print), passesPointer);
        }},
       {"instrument-spin-waits", [](Module& module) { forEachUnchecked(module, instrumentSpinWaits); }},
       {"count-work", countWork, countsWork},
@@ -143,6 +149,8 @@ protocol::Reply runNativeStage(const protocol::NativeRequest& request, const std
     if (request.variant.hasFullChecks()) throw;
     return {.result = protocol::encode(buildKernel(request, folder, true))};
   }
+} catch (const SlowToCompile&) {
+  return {.result = protocol::encode(protocol::NativeReply{.isSlowToCompile = true})};
 } catch (const Declined& declined) {
   return {.result = protocol::encode(protocol::NativeReply{.declinedFor = declined.what()})};
 }

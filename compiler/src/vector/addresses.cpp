@@ -10,6 +10,31 @@
 
 namespace heddle::compiler {
 
+namespace {
+
+/// How many low bits of the integer are surely the same in all lanes.
+unsigned sharedLowBitsOf(const llvm::Value* value, const Widening& to, unsigned depth = 6) {
+  using llvm::Instruction;
+  if (to.uniformity.of(value).isUniform()) return 64;
+  const auto* step = llvm::dyn_cast<Instruction>(value);
+  if (step == nullptr || depth == 0) return 0;
+  const auto of = [&](unsigned operand) { return sharedLowBitsOf(step->getOperand(operand), to, depth - 1); };
+  switch (step->getOpcode()) {
+    case Instruction::Add:
+    case Instruction::Sub:
+    case Instruction::Or: return std::min(of(0), of(1));
+    case Instruction::ZExt:
+    case Instruction::SExt: return of(0);
+    case Instruction::Shl: {
+      const auto* count = llvm::dyn_cast<llvm::ConstantInt>(step->getOperand(1));
+      return count != nullptr ? of(0) + count->getLimitedValue(64) : 0;
+    }
+    default: return llvm::computeKnownBits(value, step->getDataLayout()).countMinTrailingZeros();
+  }
+}
+
+}  // namespace
+
 std::optional<SplitAddress> SplitAddress::of(Widening& to, llvm::Value* address) {
   SplitAddress split(to);
   for (; llvm::isa<llvm::GetElementPtrInst, llvm::AddrSpaceCastInst>(address);
@@ -24,7 +49,7 @@ std::optional<SplitAddress> SplitAddress::of(Widening& to, llvm::Value* address)
 
 bool SplitAddress::isInBuffer() const {
   const auto* load = llvm::dyn_cast<llvm::LoadInst>(root_);
-  return load != nullptr &&
+  return load != nullptr && !isSharedHelper(load->getFunction()) &&
          llvm::getUnderlyingObject(load->getPointerOperand()) == load->getFunction()->getArg(ItemArguments);
 }
 
@@ -50,6 +75,13 @@ bool SplitAddress::isNearRoot() const {
   const auto* load = llvm::dyn_cast<llvm::LoadInst>(root_);
   return !to_.wideOffsets && load != nullptr && load->hasMetadata(llvm::LLVMContext::MD_invariant_load) &&
          !isInBuffer();
+}
+
+std::uint64_t SplitAddress::leastDistance() const {
+  unsigned zeros = 63;
+  for (const auto& [index, scale] : ownTerms())
+    zeros = std::min(zeros, scale.countr_zero() + sharedLowBitsOf(index, to_));
+  return 1ULL << zeros;
 }
 
 llvm::Value* SplitAddress::sharedPart() const {

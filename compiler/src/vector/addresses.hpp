@@ -18,6 +18,9 @@ class SplitAddress {
   /// Whether the root is one of the kernel's buffer arguments.
   [[nodiscard]] bool isInBuffer() const;
 
+  /// A power of two that divides the distance between any two lanes' addresses.
+  [[nodiscard]] std::uint64_t leastDistance() const;
+
   /// Lane i has the address `base + indices[i] * scale`. The indices are signed, and have 32 bits where that is exact.
   struct Indexed {
     llvm::Value* base;

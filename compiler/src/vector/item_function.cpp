@@ -125,11 +125,14 @@ llvm::Function& buildItemFunction(llvm::Function& kernel, const Geometry& geomet
   callKernel(builder, abi, kernel, item.getArg(ItemArguments));
   builder.CreateRetVoid();
 
+  markSharedHelpers(*kernel.getParent());
   const auto recursive = recursiveFunctions(*kernel.getParent());
   std::size_t inlined = 0;
   inlineCalls(item, [&](llvm::Function& callee) {
     const std::size_t size = callee.getInstructionCount();
-    if (recursive.contains(&callee) || (&callee != &kernel && inlined + size > inliningBudget)) return false;
+    if (recursive.contains(&callee) || isSharedHelper(&callee) ||
+        (&callee != &kernel && inlined + size > inliningBudget))
+      return false;
     inlined += size;
     return true;
   });
@@ -149,6 +152,7 @@ void simplifyItemFunction(llvm::Function& item, llvm::TargetMachine& machine) {
   }
   askToUnrollShuffles(item);
   runPasses(item, "loop-unroll<O3;no-partial;no-runtime;no-peeling>,simplifycfg," + tidy, &machine);
+  if (inlineRareHelpers(item)) runPasses(item, tidy, &machine);
   deleteProvenChecks(item);
   for (llvm::MemIntrinsic* block : instructionsOf<llvm::MemIntrinsic>(item)) lowerSmallBlock(*block);
   runPasses(item, "scalarizer,instsimplify,adce", &machine);

@@ -98,6 +98,13 @@ void lowerRoundWaits(llvm::Function& kernel, const KernelBuild& build, Iteration
 /// Once loops are unrolled: gives each of those sync points its own code, and removes those that no effect follows.
 void settleRoundWaits(llvm::Function& item, std::vector<SyncPoint>& places);
 
+/// Marks the large built-ins that are functions of numbers alone. `buildItemFunction` leaves their calls.
+void markSharedHelpers(llvm::Module& module);
+bool isSharedHelper(const llvm::Function* function);
+
+/// Inlines those calls where the code stays small. Returns whether there were any.
+bool inlineRareHelpers(llvm::Function& item);
+
 /// Returns a function with the parameters of `ItemParameter`, which has the kernel and its helpers inlined.
 llvm::Function& buildItemFunction(llvm::Function& kernel, const Geometry& geometry,
                                   const protocol::NativeRequest& request);

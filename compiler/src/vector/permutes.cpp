@@ -4,6 +4,7 @@
 #include <llvm/Analysis/VectorUtils.h>
 #include <llvm/IR/IntrinsicsX86.h>
 
+#include <llvm/MC/MCSubtargetInfo.h>
 #include "common/ir_tools.hpp"
 #include "vector/widening.hpp"
 
@@ -12,9 +13,10 @@ namespace {
 
 /// The words that one instruction permutes, or 0 if there is none.
 unsigned nativeLanes(const Widening& to) {
-  if (!to.cpu.getTargetTriple().isX86()) return 0;
-  if (to.width >= 16 && to.cpu.checkFeatures("+avx512f")) return 16;
-  return to.width >= 8 && to.cpu.checkFeatures("+avx2") ? 8 : 0;
+  const llvm::MCSubtargetInfo& cpu = *to.machine.getMCSubtargetInfo();
+  if (!cpu.getTargetTriple().isX86()) return 0;
+  if (to.width >= 16 && cpu.checkFeatures("+avx512f")) return 16;
+  return to.width >= 8 && cpu.checkFeatures("+avx2") ? 8 : 0;
 }
 
 llvm::Value* permuteWords(Widening& to, llvm::Value* words, llvm::Value* sources, unsigned native) {

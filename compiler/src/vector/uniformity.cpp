@@ -33,7 +33,9 @@ VectorShape either(const VectorShape& left, const VectorShape& right) {
 
 Uniformity::Uniformity(const Flow& flow, UniformityScope scope) : flow_(flow), scope_(scope) {
   const llvm::Function& function = *flow.blocks().front()->getParent();
-  if (scope.lanes > 0) {
+  if (scope.isHelper) {
+    for (const llvm::Argument& parameter : function.args()) shapes_[&parameter] = VectorShape::varying();
+  } else if (scope.lanes > 0) {
     shapes_[function.getArg(ItemX)] = {.stride = 1, .zeroBits = llvm::Log2_32(scope.lanes)};
   } else {
     for (const unsigned id : {ItemX, ItemY, ItemZ}) shapes_[function.getArg(id)] = VectorShape::varying();

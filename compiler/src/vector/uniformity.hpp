@@ -35,11 +35,12 @@ struct UniformityScope {
   unsigned lanes = 0;             ///< Neighbours in x, from a multiple of this. 0 stands for a whole group.
   bool loadsAgree = true;         ///< Loads from a uniform address are uniform.
   bool ignoresReturning = false;  ///< A branch is not divergent if one of its paths only returns.
+  bool isHelper = false;          ///< The function is no region, and all of its parameters are varying.
 };
 
 class Uniformity {
  public:
-  /// The function has the parameters of `ItemParameter`.
+  /// Unless it is a helper, the function has the parameters of `ItemParameter`.
   Uniformity(const Flow& flow, UniformityScope scope);
 
   [[nodiscard]] VectorShape of(const llvm::Value* value) const;

@@ -24,6 +24,10 @@ constexpr std::uint64_t mostFastCheckedPrivateBytes = 64 << 10;
 /// Eight rows of floats in 32 lanes, which add about half a second to the compile.
 constexpr std::uint64_t mostJoinedBytes = 1024;
 
+/// Code of this `costOf` takes about a second to compile. Widening makes an instruction cost at least 4.
+constexpr std::uint64_t mostQuickCost = 14000;
+constexpr std::uint64_t leastCostOfWidened = 4;
+
 constexpr llvm::StringLiteral widePipeline =
     "sroa<modify-cfg>,early-cse<memssa>,simplifycfg,instcombine<no-verify-fixpoint>,loop-mssa(licm),"
     "loop-mssa(simple-loop-unswitch<nontrivial>),simplifycfg,loop-mssa(licm),gvn,loop(indvars,loop-deletion),dse,"
@@ -61,6 +65,21 @@ bool communicatesBetweenBarriers(llvm::Function& item) {
       return CollectiveCall(llvm::cast<llvm::CallInst>(instruction)).operationFor(Consumer::Vectorizer).isBarrier();
     return ordersMemory(instruction);
   });
+}
+
+/// Roughly the machine instructions that the code becomes, which is what the rest of its compile depends on.
+std::uint64_t costOf(llvm::Module& module) {
+  constexpr unsigned registerBits = 512;
+  std::uint64_t cost = 0;
+  for (const llvm::Instruction* instruction : instructionsOf(module)) {
+    const auto* call = llvm::dyn_cast<llvm::IntrinsicInst>(instruction);
+    const bool scatters = call != nullptr && call->getIntrinsicID() == llvm::Intrinsic::masked_scatter;
+    const bool gathers = call != nullptr && call->getIntrinsicID() == llvm::Intrinsic::masked_gather;
+    llvm::Type* type = scatters ? call->getArgOperand(0)->getType() : instruction->getType();
+    const bool isOneByOne = (scatters || gathers) && !type->isPtrOrPtrVectorTy() && type->getScalarSizeInBits() < 32;
+    cost += isOneByOne ? 3 * laneCount(type) : 1 + type->getPrimitiveSizeInBits() / (registerBits + 1);
+  }
+  return cost;
 }
 
 /// The state that the vectoriser's passes share. Each public function is one pass.
@@ -111,6 +130,7 @@ class Vectorizer {
 
   void simplifyItem(llvm::Module& /*module*/) {
     simplifyItemFunction(item(), build_.machine);
+    requireQuick(item().getInstructionCount() * leastCostOfWidened);
     if (build_.runsInRounds) settleRoundWaits(item(), points_);
     if (build_.request.target.pairsBarriers && !variant_.hasFastChecks() && !build_.runsInRounds)
       requireOneBarrierAtATime(item(), variant_.hasFullChecks());
@@ -182,6 +202,7 @@ class Vectorizer {
     }
     keepOnly(module, {&entry, &importsOf(module)});
     reply.readsCurrentWorkItem = resolveRemainingWorkItems(module);
+    requireQuick(costOf(module));
     regions_ = {};
     item_ = nullptr;
   }
@@ -199,6 +220,10 @@ class Vectorizer {
   /// `heddle-compiler opt` may be given the passes in any order.
   static void requireEarlier(bool hasRun, const std::string& pass) {
     if (!hasRun) throw Refusal("the pass '" + pass + "' must run first");
+  }
+
+  void requireQuick(std::uint64_t cost) const {
+    if (build_.request.onlyIfQuick && cost > mostQuickCost) throw SlowToCompile();
   }
 
   llvm::Function& item() {

@@ -43,7 +43,7 @@ class WideAccess {
     lanes.indices = builder_.CreateFreeze(lanes.indices);
     const auto anywhere = [&] { return scattered(lanes.at(builder_, lanes.indices)); };
     const std::uint64_t bytes = parts_ * partBytes_;
-    if (!shape.isVarying || bytes % lanes.scale != 0) return anywhere();
+    if (!shape.isVarying || bytes % lanes.scale != 0 || split_->leastDistance() > bytes) return anywhere();
     const auto step = static_cast<std::int64_t>(bytes / lanes.scale);
     llvm::Value* first = builder_.CreateExtractElement(lanes.indices, std::uint64_t{0});
     llvm::Value* ifContiguous = builder_.CreateAdd(to_.splat(first), to_.steps(first->getType(), step));

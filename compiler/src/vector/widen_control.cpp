@@ -8,6 +8,7 @@
 
 #include <set>
 
+#include <llvm/IR/DebugInfo.h>
 #include <llvm/IR/MDBuilder.h>
 #include <llvm/IR/ProfDataUtils.h>
 #include "common/intrinsics.hpp"
@@ -245,13 +246,45 @@ llvm::Function& widenRegion(llvm::Function& region, unsigned lanes, bool wideOff
                             const llvm::TargetMachine& machine) {
   const Flow flow(region);
   const Uniformity uniformity(flow, {.lanes = lanes});
-  Widening to(region, uniformity, lanes, wideOffsets, machine);
+  Widening to(declareLike(region), uniformity, lanes, wideOffsets, machine);
+  for (const llvm::Argument& parameter : region.args())
+    to.define(parameter, {to.function.getArg(parameter.getArgNo())});
   Arrivals arrivals;
   LevelEmitter(to, flow.top(), arrivals).emit(nullptr);
   to.builder.CreateRetVoid();
   llvm::EliminateUnreachableBlocks(to.function);
   runPasses(to.function, "mem2reg,adce");
   return to.function;
+}
+
+llvm::Function& widenHelper(llvm::Function& helper, const Widening& caller) {
+  const std::string name = (helper.getName() + ".wide").str();
+  if (llvm::Function* known = helper.getParent()->getFunction(name)) return *known;
+  llvm::SmallVector<llvm::Type*> types;
+  for (llvm::Type* type : helper.getFunctionType()->params()) types.push_back(caller.widen(type));
+  types.push_back(llvm::Type::getIntNTy(helper.getContext(), caller.width));
+  auto* wide = llvm::Function::Create(llvm::FunctionType::get(caller.widen(helper.getReturnType()), types, false),
+                                      llvm::GlobalValue::InternalLinkage, name, helper.getParent());
+  wide->setCallingConv(llvm::CallingConv::Fast);
+  wide->setDoesNotAccessMemory();
+  wide->setDoesNotThrow();
+  wide->setWillReturn();
+
+  llvm::stripDebugInfo(helper);
+  setCodeAttributes(helper, caller.machine, true);
+  const Flow flow(helper);
+  const Uniformity uniformity(flow, {.lanes = caller.width, .isHelper = true});
+  Widening to(*wide, uniformity, caller.width, false, caller.machine);
+  for (const llvm::Argument& parameter : helper.args())
+    to.define(parameter, {nullptr, wide->getArg(parameter.getArgNo())});
+  Arrivals arrivals;
+  LevelEmitter(to, flow.top(), arrivals)
+      .emit(to.builder.CreateBitCast(wide->getArg(helper.arg_size()), to.widen(to.builder.getInt1Ty())));
+  to.source = nullptr;
+  to.builder.CreateRet(to.wide(instructionsOf<llvm::ReturnInst>(helper).front()->getReturnValue()));
+  llvm::EliminateUnreachableBlocks(*wide);
+  runPasses(*wide, "mem2reg,adce");
+  return *wide;
 }
 
 }  // namespace heddle::compiler

@@ -6,6 +6,7 @@
 
 #include "common/intrinsics.hpp"
 #include "common/ir_tools.hpp"
+#include "vector/passes.hpp"
 #include "vector/widening.hpp"
 
 namespace heddle::compiler {
@@ -87,6 +88,15 @@ llvm::Value* widenIntrinsic(Widening& to, llvm::IntrinsicInst& call) {
   return to.builder.CreateIntrinsic(to.widen(call.getType()), id, arguments);
 }
 
+llvm::Value* callHelper(Widening& to, llvm::CallInst& call) {
+  llvm::SmallVector<llvm::Value*> arguments;
+  for (llvm::Value* argument : call.args()) arguments.push_back(to.builder.CreateFreeze(to.wide(argument)));
+  arguments.push_back(to.bitsOf(to.mask));
+  llvm::CallInst* wide = to.builder.CreateCall(&widenHelper(*call.getCalledFunction(), to), arguments);
+  wide->setCallingConv(llvm::CallingConv::Fast);
+  return wide;
+}
+
 llvm::Value* widenRegrouping(Widening& to, llvm::BitCastInst& cast) {
   llvm::Type* type = cast.getType();
   llvm::Value* flat = to.interleave(to.wide(cast.getOperand(0)), laneCount(cast.getSrcTy()));
@@ -141,6 +151,9 @@ llvm::Value* widenOperation(Widening& to, Instruction& instruction) {
   }
   if (auto* update = llvm::dyn_cast<llvm::AtomicRMWInst>(&instruction)) return widenAtomic(to, *update);
   if (auto* call = llvm::dyn_cast<llvm::IntrinsicInst>(&instruction)) return widenIntrinsic(to, *call);
+  if (auto* call = llvm::dyn_cast<llvm::CallInst>(&instruction);
+      call != nullptr && isSharedHelper(call->getCalledFunction()))
+    return callHelper(to, *call);
   if (auto* cast = llvm::dyn_cast<llvm::BitCastInst>(&instruction)) return widenRegrouping(to, *cast);
   if (auto* choice = llvm::dyn_cast<llvm::SelectInst>(&instruction); choice && isScalar(choice->getCondition())) {
     llvm::Value* condition = choice->getCondition();

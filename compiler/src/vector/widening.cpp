@@ -5,16 +5,15 @@
 
 namespace heddle::compiler {
 
-Widening::Widening(llvm::Function& region, const Uniformity& analysis, unsigned lanes, bool hasWideOffsets,
-                   const llvm::TargetMachine& machine)
-    : Lanes(region.getContext(), lanes),
+Widening::Widening(llvm::Function& empty, const Uniformity& analysis, unsigned lanes, bool hasWideOffsets,
+                   const llvm::TargetMachine& forMachine)
+    : Lanes(empty.getContext(), lanes),
       uniformity(analysis),
       wideOffsets(hasWideOffsets),
-      function(declareLike(region)),
-      target(machine.getTargetTransformInfo(region)),
-      cpu(*machine.getMCSubtargetInfo()) {
-  builder.SetInsertPoint(llvm::BasicBlock::Create(region.getContext(), "", &function));
-  for (const llvm::Argument& parameter : region.args()) define(parameter, {function.getArg(parameter.getArgNo())});
+      function(empty),
+      machine(forMachine),
+      target(machine.getTargetTransformInfo(*analysis.flow().blocks().front()->getParent())) {
+  builder.SetInsertPoint(llvm::BasicBlock::Create(empty.getContext(), "", &function));
 }
 
 void Widening::define(const llvm::Value& value, Forms forms) { definitions_[&value] = {forms, source, levelStart}; }

@@ -4,7 +4,6 @@
 #include <llvm/IR/IntrinsicInst.h>
 #include <llvm/Target/TargetMachine.h>
 
-#include <llvm/MC/MCSubtargetInfo.h>
 #include "vector/lanes.hpp"
 #include "vector/uniformity.hpp"
 
@@ -21,8 +20,9 @@ class Widening : public Lanes {
     llvm::Value* wide = nullptr;
   };
 
-  Widening(llvm::Function& region, const Uniformity& analysis, unsigned lanes, bool hasWideOffsets,
-           const llvm::TargetMachine& machine);
+  /// Emits into `empty`. The caller defines the parameters of the function that is widened.
+  Widening(llvm::Function& empty, const Uniformity& analysis, unsigned lanes, bool hasWideOffsets,
+           const llvm::TargetMachine& forMachine);
 
   llvm::Value* first(llvm::Value* value);
   llvm::Value* wide(llvm::Value* value);
@@ -38,8 +38,8 @@ class Widening : public Lanes {
   const Uniformity& uniformity;
   const bool wideOffsets;  ///< An object may have 2 GiB or more.
   llvm::Function& function;
+  const llvm::TargetMachine& machine;
   const llvm::TargetTransformInfo target;
-  const llvm::MCSubtargetInfo& cpu;
 
   // The current mask, the region's block that is being widened, and the start of its level.
   llvm::Value* mask = nullptr;
@@ -65,6 +65,9 @@ llvm::Value* widenOperation(Widening& to, llvm::Instruction& instruction);
 llvm::Value* widenAccess(Widening& to, llvm::Instruction& loadOrStore);
 llvm::Value* widenAtomic(Widening& to, llvm::AtomicRMWInst& update);
 llvm::Value* widenLaneOperation(Widening& to, llvm::CallInst& call);
+
+/// The vector copy of a shared helper. It takes the wide arguments, and then the mask as an integer.
+llvm::Function& widenHelper(llvm::Function& helper, const Widening& caller);
 
 /// Lane i gets the lane `sources[i]` of a wide integer. The sources have 32 bits, and are below the width.
 llvm::Value* permuteLanes(Widening& to, llvm::Value* wide, llvm::Value* sources);

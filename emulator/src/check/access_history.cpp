@@ -10,9 +10,6 @@ namespace {
 
 constexpr std::uint64_t largestGranule = 16;
 
-// As a second record, means that the granule has an overflow list. No real record has the time 0.
-constexpr Record overflowed = 1;
-
 }  // namespace
 
 void AccessHistory::refine(std::uint64_t at, std::uint64_t bytes) {

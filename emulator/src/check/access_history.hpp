@@ -19,6 +19,9 @@ class AccessHistory {
  public:
   static constexpr std::uint64_t chunkBytes = 4096;
 
+  /// As a second record, means that the granule has an overflow list. No real record has the time 0.
+  static constexpr Record overflowed = 1;
+
   struct Chunk {
     std::unique_ptr<Record[]> first;
     std::unique_ptr<Record[]> second;

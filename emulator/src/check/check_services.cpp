@@ -357,6 +357,17 @@ struct Aligned {
   }
 };
 
+void watchQuickly(Item* item, std::uint32_t variable, std::byte* address, Access access) {
+  const Object& object = *CheckedGroup::of(*item).objects[abi::SpecialObjects + variable];
+  const std::uint64_t at = object.shadowOf(address);
+  using Word = Aligned<sizeof(std::uint32_t)>;
+  if (access.bytes == sizeof(std::uint32_t) && at % sizeof(std::uint32_t) == 0) {
+    if (access.kind == AccessKind::Write && Word::note<true>(item, object, at, access)) return;
+    if (access.kind == AccessKind::Read && Word::note<false>(item, object, at, access)) return;
+  }
+  Guarded<watch>::call(item, variable, address, access);
+}
+
 template <class... Sizes>
 constexpr abi::CheckServices servicesFor{{Guarded<read>::call, Sizes::read...},
                                          {Guarded<write>::call, Sizes::write...},
@@ -380,7 +391,7 @@ constexpr abi::CheckServices servicesFor{{Guarded<read>::call, Sizes::read...},
                                          Guarded<groupArgument>::call,
                                          Guarded<beginOwnCopy>::call,
                                          Guarded<takeStep>::call,
-                                         Guarded<watch>::call};
+                                         watchQuickly};
 
 }  // namespace checking
 

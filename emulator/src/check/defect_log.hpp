@@ -38,14 +38,15 @@ class DefectLog {
   /// Returns whether the options report the defect.
   template <class Describe>
   bool add(const Key& key, std::uint64_t event, Describe describe) {
-    if (last_ == nullptr || key != lastKey_) {
+    auto& [recentKey, entry] = recent_[(key[0] * 31 + key[1]) * 0x9E3779B97F4A7C15 >> 60];
+    if (entry == nullptr || key[0] != recentKey[0] || key[1] != recentKey[1] || key[2] != recentKey[2]) {
       const auto known = byKey_.find(key);
-      last_ = known != byKey_.end() ? known->second : byKey_[key] = &enter(describe());
-      lastKey_ = key;
+      entry = known != byKey_.end() ? known->second : byKey_[key] = &enter(describe());
+      recentKey = key;
     }
-    if (event != 0 && std::exchange(last_->lastEvent, event) == event) return last_->isReported;
-    if (last_->count++ == last_->settledCount) unsettled_.push_back(last_);
-    return last_->isReported;
+    if (event != 0 && std::exchange(entry->lastEvent, event) == event) return entry->isReported;
+    if (entry->count++ == entry->settledCount) unsettled_.push_back(entry);
+    return entry->isReported;
   }
 
   /// From now on, a finding is announced only if `passes` says so.
@@ -92,8 +93,7 @@ class DefectLog {
   std::deque<Entry> entries_;
   std::unordered_map<Key, Entry*, boost::hash<Key>> byKey_;
   std::map<std::tuple<FindingKind, Severity, std::string, ObjectName>, Entry*> byLines_;
-  Key lastKey_{};
-  Entry* last_ = nullptr;
+  std::array<std::pair<Key, Entry*>, 16> recent_{};  // A cache of `byKey_`.
   std::vector<Entry*> unsettled_;
 
   std::uint64_t ordinal_ = 0;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include <fmt/format.h>
 #include "check/full_checker.hpp"
 #include "check/stamped_objects.hpp"
 #include "run/fault_guard.hpp"
@@ -163,8 +164,16 @@ class FastRun : public Observer {
   std::optional<FullChecker> detector_;
 };
 
+std::string describeTry(const FastRequest& request, unsigned workers, bool isJudged, const std::string& suspect) {
+  std::string text = fmt::format("running under the fast checker{}, on {} worker{}",
+                                 request.watches ? " and the race detector" : "", workers, workers > 1 ? "s" : "");
+  if (!isJudged) text += suspect.empty() ? ", until it bailed out" : ", until it bailed out at '" + suspect + "'";
+  return text;
+}
+
 FastVerdict tryLaunch(EmulatorCore& core, LaunchPlan plan, const FastRequest& request, StampedObjects& objects,
                       unsigned workers) {
+  const auto start = std::chrono::steady_clock::now();
   FastResult result;
   plan.observedWorkers = workers;
   plan.makeObserver = [&](LaunchRun& run) { return std::make_unique<FastRun>(run, request, objects, result); };
@@ -178,6 +187,10 @@ FastVerdict tryLaunch(EmulatorCore& core, LaunchPlan plan, const FastRequest& re
   const bool isJudged = !result.hasBailedOut && (workers == 1 || isLate || touched == result.firstTouches);
   const bool isKept = isJudged && (isLate || plan.launch->checks->checker != Checker::Both);
   std::ranges::for_each(objects.memories(), isKept ? &StampedMemory::keep : &StampedMemory::undo);
+
+  outcome.duration = std::chrono::steady_clock::now() - start;
+  if (request.explanation != nullptr)
+    request.explanation->add(describeTry(request, workers, isJudged, objects.nameOf(result.doubt)), outcome.duration);
 
   if (isJudged) return {.outcome = std::move(outcome), .watchedInVain = result.watchedInVain};
   const bool mayWatch = result.doubt != abi::otherDoubt && !request.code.loadsPointers;

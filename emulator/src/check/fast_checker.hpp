@@ -8,6 +8,7 @@
 #include "check/checker_choice.hpp"
 #include "check/objects.hpp"
 #include "compiler_protocol.hpp"
+#include "explanation.hpp"
 #include "run/launch_run.hpp"
 
 namespace heddle::emulation {
@@ -30,6 +31,7 @@ struct FastRequest {
   bool isGeneral;
   bool hasWideOffsets;
   bool watches;
+  Explanation* explanation;  ///< It may be null.
 };
 
 /// `plan` must be of code compiled with the fast checks. Under `Checker::Both` a judged launch is undone too, so that

@@ -27,6 +27,7 @@ RaceDetector::RaceDetector(const HappensBefore& order, const abi::CheckTable& ta
     : order_(order),
       table_(table),
       cliqueSize_(table.hasSubGroupBarriers != 0 ? subGroupSize : 1),
+      usesMemo_(table.hasFences == 0 && table.hasSubGroupBarriers == 0),
       report_(std::move(report)) {}
 
 void RaceDetector::note(const abi::Object& object, const std::byte* address, std::uint64_t bytes, Record access,
@@ -39,19 +40,63 @@ void RaceDetector::note(const abi::Object& object, const std::byte* address, std
     AccessHistory::Chunk& chunk = object.history->chunkFor(at, begin + bytes - at);
     const std::uint64_t index = chunk.indexOf(at);
     Record& only = chunk.first[index];
-    const bool isSettled = chunk.hasSeveral(index)
-                               ? !writes && appendToOverflow(object, at, only, access)
-                               : (writes ? settle<true>(only, access, bounds) : settle<false>(only, access, bounds));
+    const Record second = chunk.second != nullptr ? chunk.second[index] : 0;
+    const bool isSettled =
+        second != 0 ? !writes && second == AccessHistory::overflowed && appendToOverflow(object, at, only, access)
+                    : (writes ? settle<true>(only, access, bounds) : settle<false>(only, access, bounds));
     if (!isSettled) {
       const bool keepsValue =
-          writes && value != nullptr && std::memcmp(object.shadowed + at, value + (at - begin), chunk.granule) == 0;
-      object.history->load(at, records_);
-      compare({.later = access, .object = object, .address = object.shadowed + at, .bytes = bytes, .event = events_},
-              keepsValue);
-      object.history->store(at, records_);
+          writes && value != nullptr && areEqualBytes(object.shadowed + at, value + (at - begin), chunk.granule);
+      Race race{.later = access, .object = object, .address = object.shadowed + at, .bytes = bytes, .event = events_};
+      RaceMemo::Transition* known = usesMemo_ && second != AccessHistory::overflowed
+                                        ? memo_.find({only, second}, access, keepsValue, bounds)
+                                        : nullptr;
+      if (known != nullptr && known->length > 0 && (known->length == 1 || chunk.second != nullptr)) {
+        repeat(*known, race, chunk, index);
+      } else {
+        compareAndRemember(race, keepsValue, known);
+      }
     }
     at += chunk.granule;
   }
+}
+
+inline void RaceDetector::repeat(const RaceMemo::Transition& known, Race& race, AccessHistory::Chunk& chunk,
+                                 std::uint64_t index) {
+  const std::array<Record, RaceMemo::longestHistory + 1> all{
+      chunk.first[index], chunk.second != nullptr ? chunk.second[index] : 0,
+      race.later | (known.standsForMore ? record::standsForMoreBit : 0)};
+  for (unsigned i = 0; i < known.races; ++i) {
+    race.earlier = all[known.racing[i]];
+    race.nature = static_cast<Race::Nature>(known.natures[i]);
+    report_(race);
+  }
+  chunk.first[index] = all[known.kept[0]];
+  if (chunk.second != nullptr) chunk.second[index] = known.length > 1 ? all[known.kept[1]] : 0;
+}
+
+/// `entry` is null, or takes what happened.
+void RaceDetector::compareAndRemember(const Race& race, bool keepsValue, RaceMemo::Transition* entry) {
+  const std::uint64_t at = race.object.shadowOf(race.address);
+  race.object.history->load(at, records_);
+  std::array<Record, RaceMemo::longestHistory> before{};
+  if (entry != nullptr) std::ranges::copy(records_, before.begin());
+  const auto indexOf = [&](Record one) {
+    return static_cast<std::uint8_t>(std::ranges::find(before, one) - before.begin());
+  };
+  RaceMemo::Transition made{entry != nullptr ? entry->key : decltype(made.key){}};
+  compare(race, keepsValue, [&](const Race& found) {
+    report_(found);
+    if (entry == nullptr) return;
+    made.racing.at(made.races) = indexOf(found.earlier);
+    made.natures.at(made.races++) = static_cast<std::uint8_t>(found.nature);
+  });
+  race.object.history->store(at, records_);
+  // Equal records could not be told apart.
+  if (entry == nullptr || records_.size() > before.size() || before[0] == before[1]) return;
+  for (const Record kept : records_) made.kept.at(made.length++) = indexOf(kept);
+  made.standsForMore = (records_.back() & record::standsForMoreBit) != 0;
+  *entry = made;
 }
 
 /// Appends the access to a long overflow list of its own kind, with which it cannot race, and leaves the pruning to a
@@ -72,7 +117,8 @@ bool RaceDetector::appendToOverflow(const abi::Object& object, std::uint64_t at,
 }
 
 /// Reports the races of `race.later` with `records_`, and updates `records_` to the history after that access.
-void RaceDetector::compare(Race race, bool keepsValue) {
+template <class Report>
+void RaceDetector::compare(Race race, bool keepsValue, Report report) {
   using namespace record;
   const Space space = race.object.space;
   Record access = race.later;
@@ -90,7 +136,7 @@ void RaceDetector::compare(Race race, bool keepsValue) {
     if (conflicts && order != Order::Full) {
       race.earlier = earlier;
       race.nature = natureOf(earlier, access, order, keepsValue);
-      report_(race);
+      report(race);
     }
     if (!writes) return order == Order::Full && isSameKind(earlier, access);
 

@@ -6,6 +6,7 @@
 
 #include "check/happens_before.hpp"
 #include "check/object.hpp"
+#include "check/race_memo.hpp"
 
 namespace heddle::emulation {
 
@@ -110,7 +111,10 @@ class RaceDetector {
   }
 
   bool appendToOverflow(const abi::Object& object, std::uint64_t at, Record first, Record access) const;
-  void compare(Race race, bool keepsValue);
+  void repeat(const RaceMemo::Transition& known, Race& race, AccessHistory::Chunk& chunk, std::uint64_t index);
+  void compareAndRemember(const Race& race, bool keepsValue, RaceMemo::Transition* entry);
+  template <class Report>
+  void compare(Race race, bool keepsValue, Report report);
   [[nodiscard]] bool conflict(Record earlier, Record later) const;
   [[nodiscard]] Race::Nature natureOf(Record earlier, Record later, Order order, bool keepsValue) const;
   [[nodiscard]] bool isRedundant(Record access, Space space) const;
@@ -119,6 +123,8 @@ class RaceDetector {
   const HappensBefore& order_;
   const abi::CheckTable& table_;
   unsigned cliqueSize_;  // A clique is the work-items that can synchronise without a barrier or a fence.
+  bool usesMemo_;
+  RaceMemo memo_;
   std::function<void(const Race&)> report_;
   std::uint64_t events_ = 0;
   std::vector<Record> records_;

@@ -27,6 +27,11 @@ class StampedObjects {
   /// Whether `find` gives this object for every address in it. An allocation with pieces has other objects inside.
   [[nodiscard]] bool isWholeAnswer(const abi::FastCheckedObject& object) const;
 
+  /// Empty if it is no variable's index.
+  [[nodiscard]] std::string nameOf(std::size_t variable) const {
+    return variable < variables_.size() ? variables_[variable].name->name : "";
+  }
+
   /// No group may be running.
   [[nodiscard]] std::deque<StampedMemory>& memories() { return memories_; }
   [[nodiscard]] Footprint footprint();

@@ -98,7 +98,7 @@ void print(abi::WorkItem* item, const char* format, const abi::PrintArgument* ar
   ResidentGroup& group = ResidentGroup::of(*item);
   if (!group.hasToken) awaitToken(item);
   Alarm::ringIfOverdue();
-  const LaunchPlan& plan = group.run().plan();
+  const LaunchPlan& plan = group.plan();
   const bool isNvidias = plan.profile->profile == Profile::Nvidia && speaksCuda(plan.program);
   try {
     group.run().print(formatKernelPrintf(
@@ -131,7 +131,7 @@ void stop(abi::WorkItem* caller, const abi::Site* site, std::uint64_t linearId, 
                   reason == abi::StopReason::Assertion ? fmt::format("assertion failed: {}", text) : text, "");
   }
   ResidentGroup& group = ResidentGroup::of(item);
-  if (!group.run().plan().isVectorized) group.dropFiber(item);
+  if (!group.plan().isVectorized) group.dropFiber(item);
 }
 
 /// The steps grow, so that a wait for billions of cycles ends soon. They stay far below 2^31, for 32-bit differences.

@@ -115,36 +115,38 @@ void LaunchRun::guard(WorkerState& self, const std::function<void()>& work) {
 
 void LaunchRun::work(WorkerState& self) {
   while (const std::optional<GroupSpan> span = dispatcher_.claim(self.worker)) {
-    if (plan_.isVectorized && !plan_.runsInRounds) {
-      runVectorized(self, *span);
-    } else {
-      for (std::uint64_t ordinal = span->begin; ordinal < span->end && !dispatcher_.isCancelled(ordinal); ++ordinal)
-        runInRounds(self, ordinal);
+    for (std::uint64_t ordinal = span->begin; ordinal < span->end && !dispatcher_.isCancelled(ordinal);) {
+      const LaunchPlan* faster = plan_.fasterPlan ? plan_.fasterPlan() : nullptr;
+      const LaunchPlan& plan = faster != nullptr ? *faster : plan_;
+      if (plan.isVectorized && !plan.runsInRounds) {
+        ordinal += runVectorized(self, plan, {ordinal, span->end});
+      } else {
+        runInRounds(self, plan, ordinal++);
+      }
     }
     if (plan_.launch->onProgress) plan_.launch->onProgress(groupsRun_ += span->end - span->begin, groupCount_);
   }
 }
 
-void LaunchRun::runVectorized(WorkerState& self, GroupSpan span) {
+/// Runs as many of the groups as the code takes at once, and returns their number.
+std::uint64_t LaunchRun::runVectorized(WorkerState& self, const LaunchPlan& plan, GroupSpan span) {
   if (!self.own) self.own = core_.workers.takeGroup();
   self.running = self.own.get();
-  for (std::uint64_t ordinal = span.begin; ordinal < span.end && !dispatcher_.isCancelled(ordinal);) {
-    self.own->assign(*this, self.worker, ordinal, firstGroup_ + ordinal);
-    const std::uint64_t groups =
-        plan_.takesSeveralGroups ? std::min(span.end - ordinal, abi_.groupCount[0] - self.own->id[0]) : 1;
-    if (observer_) observer_->groupStarts(*self.own);
-    self.own->runVectorized(groups);
-    noteStop(*self.own, true);
-    dispatcher_.adaptSpan(self.worker);
-    ordinal += groups;
-  }
+  self.own->assign(*this, plan, self.worker, span.begin, firstGroup_ + span.begin);
+  const std::uint64_t groups =
+      plan.takesSeveralGroups ? std::min(span.end - span.begin, abi_.groupCount[0] - self.own->id[0]) : 1;
+  if (observer_) observer_->groupStarts(*self.own);
+  self.own->runVectorized(groups);
+  noteStop(*self.own, true);
+  dispatcher_.adaptSpan(self.worker);
+  return groups;
 }
 
-void LaunchRun::runInRounds(WorkerState& self, std::uint64_t ordinal) {
+void LaunchRun::runInRounds(WorkerState& self, const LaunchPlan& plan, std::uint64_t ordinal) {
   if (!self.own) self.own = core_.workers.takeGroup();
   ResidentGroup& group = *self.own;
   self.running = &group;
-  group.assign(*this, self.worker, ordinal, firstGroup_ + order_.groupAt(ordinal));
+  group.assign(*this, plan, self.worker, ordinal, firstGroup_ + order_.groupAt(ordinal));
   group.startRounds();
   if (observer_) observer_->groupStarts(group);
   const bool stalled = resume(group) != Progress::Ended;

@@ -55,6 +55,9 @@ struct LaunchPlan {
 
   std::function<std::unique_ptr<Observer>(LaunchRun&)> makeObserver;  ///< Empty unless the launch is checked.
   unsigned observedWorkers = 1;  ///< How many groups the observer can follow at once.
+
+  /// If set, it is asked before each group. Once faster code has been compiled, it gives the plan to run that with.
+  std::function<const LaunchPlan*()> fasterPlan{};
 };
 
 /// Runs every group, and returns when the last has ended.
@@ -108,8 +111,8 @@ class LaunchRun {
 
   void guard(WorkerState& self, const std::function<void()>& work);
   void work(WorkerState& self);
-  void runVectorized(WorkerState& self, GroupSpan span);
-  void runInRounds(WorkerState& self, std::uint64_t ordinal);
+  std::uint64_t runVectorized(WorkerState& self, const LaunchPlan& plan, GroupSpan span);
+  void runInRounds(WorkerState& self, const LaunchPlan& plan, std::uint64_t ordinal);
   Progress resume(ResidentGroup& group);
   void noteStop(ResidentGroup& group, bool hasEnded);
   bool retryParked(WorkerState& self);

@@ -97,7 +97,7 @@ std::string describeAddress(const ResidentGroup& group, const void* address) {
   }
   if (group.localPages().surrounds(address)) {
     return fmt::format("byte {} of local memory, which has {} bytes",
-                       static_cast<const std::byte*>(address) - group.localMemory, group.run().plan().localBytes);
+                       static_cast<const std::byte*>(address) - group.localMemory, group.plan().localBytes);
   }
   return "an address that is in no buffer";
 }
@@ -128,7 +128,7 @@ void reportDivergence(const WorkItem& waiting, const WorkItem& other, Consequenc
 }
 
 void reportPairedBarriers(const WorkItem& waiting, const WorkItem& other) {
-  const bool goesOn = !ResidentGroup::of(waiting).run().plan().isVectorized;
+  const bool goesOn = !ResidentGroup::of(waiting).plan().isVectorized || ResidentGroup::of(waiting).plan().runsInRounds;
   const auto describe = [&](Finding& finding) {
     finding.message = other.site == waiting.site
                           ? "barrier divergence: whole sub-groups reach one barrier in different iterations of a loop"
@@ -209,7 +209,7 @@ void reportFailure(const WorkItem& item, FindingKind kind, const std::string& me
 }
 
 void reportFault(const ResidentGroup& group, const Fault& fault) {
-  const LaunchPlan& plan = group.run().plan();
+  const LaunchPlan& plan = group.plan();
   const auto describe = [&](Finding& finding) {
     finding.count = 1;  // How many other groups faulted before the launch stopped depends on the threads.
     finding.help = "run it under `heddle check`, which names the access and its line";

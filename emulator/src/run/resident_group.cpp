@@ -40,15 +40,16 @@ void runFiber(WorkItem& item) {
   ResidentGroup& group = ResidentGroup::of(item);
   if (group.run().options().debug) DebuggerView::resume(item);
   while (true) {
-    if (!group.isUnwinding()) group.run().plan().entry(&item, 0);
+    if (!group.isUnwinding()) group.plan().entry(&item, 0);
     group.wait(item, WaitState::Returned);
   }
 }
 
 ResidentGroup::~ResidentGroup() { destroyFibers(); }
 
-void ResidentGroup::assign(LaunchRun& run, unsigned worker, std::uint64_t ordinal, std::uint64_t linearId) {
-  const LaunchPlan& plan = run.plan();
+void ResidentGroup::assign(LaunchRun& run, const LaunchPlan& plan, unsigned worker, std::uint64_t ordinal,
+                           std::uint64_t linearId) {
+  plan_ = &plan;
   run_ = &run;
   worker_ = worker;
   ordinal_ = ordinal;
@@ -72,11 +73,11 @@ void ResidentGroup::assign(LaunchRun& run, unsigned worker, std::uint64_t ordina
 }
 
 void ResidentGroup::startRounds() {
-  if (run_->plan().isVectorized) return startVectorRounds();
-  const std::size_t stackBytes = std::bit_ceil(run_->plan().stackBytes + (sanitized ? sanitizerStackBytes : 0));
+  if (plan_->isVectorized) return startVectorRounds();
+  const std::size_t stackBytes = std::bit_ceil(plan_->stackBytes + (sanitized ? sanitizerStackBytes : 0));
   if (!fibersAreReusable_ || fiberShape_ != size || fiberStackBytes_ != stackBytes) createFibers(stackBytes);
   fibersAreReusable_ = true;
-  watchesSwitches_ = run_->options().debug || run_->plan().hostCall != nullptr;
+  watchesSwitches_ = run_->options().debug || plan_->hostCall != nullptr;
   live_ = items_.size();
   for (WorkItem& item : items_) {
     item.released = true;
@@ -147,8 +148,7 @@ bool ResidentGroup::hasPolledEnough(unsigned& roundsWithYields) {
   // A lane may also poll for one that waits for it to reconverge. AMD's lanes would wait for ever, and others go on in
   // the end. Before that, a loop that is merely long would lose its reconvergence.
   constexpr std::uint64_t roundsBeforeRelease = 16384;
-  if (++allRoundsWithYields_ % roundsBeforeRelease == 0 && run_->plan().profile->profile != Profile::Amd)
-    releaseHeldLanes();
+  if (++allRoundsWithYields_ % roundsBeforeRelease == 0 && plan_->profile->profile != Profile::Amd) releaseHeldLanes();
   return ++roundsWithYields == 2;
 }
 
@@ -171,7 +171,7 @@ void ResidentGroup::linkRound() {
 
 void ResidentGroup::runRound() {
   // After a stall the next round is released, and not yet chained.
-  const bool isVectorized = run_->plan().isVectorized;
+  const bool isVectorized = plan_->isVectorized;
   if (host_.next == nullptr && (!isVectorized || itemsAreCurrent_)) linkRound();
   if (isVectorized) return runVectorRounds();
   otherWaits_ = 0;
@@ -219,12 +219,12 @@ bool ResidentGroup::releaseBarrier() {
     return isLive(item) && ((item.site != first.site && !pairsAnyway) || item.iteration != first.iteration);
   });
   if (stray != items_.end()) {
-    const bool isPaired = run_->plan().profile->pairsBarriers && areSubGroupsUndivided(first);
+    const bool isPaired = plan_->profile->pairsBarriers && areSubGroupsUndivided(first);
     isPaired ? reportPairedBarriers(first, *stray) : reportDivergence(first, *stray, Consequence::EndsWork);
     if (failed_) return false;
   }
   if (live_ < items_.size() && !warnedOfEarlyReturn_) {
-    const bool allowed = run_->plan().profile->allowsEarlyReturn;
+    const bool allowed = plan_->profile->allowsEarlyReturn;
     reportDivergence(first, *std::ranges::find_if_not(items_, isLive),
                      allowed ? Consequence::Warning : Consequence::EndsWork);
     if (!allowed) return false;
@@ -263,7 +263,7 @@ void ResidentGroup::completeSubGroups(bool force) {
 }
 
 std::span<const WorkItem> ResidentGroup::subGroupOf(const WorkItem& item) const {
-  const std::size_t lanes = run_->plan().profile->limits.subGroupSize;
+  const std::size_t lanes = plan_->profile->limits.subGroupSize;
   const std::size_t first = item.linearId & ~(lanes - 1);
   return items().subspan(first, std::min(lanes, items_.size() - first));
 }
@@ -277,7 +277,7 @@ bool ResidentGroup::releaseHeldLanes() {
 }
 
 void ResidentGroup::abandon() {
-  if (run_->plan().hostCall == nullptr) {
+  if (plan_->hostCall == nullptr) {
     fibersAreReusable_ = false;
     return;
   }
@@ -326,7 +326,7 @@ void ResidentGroup::yield(WorkItem& item) {
 void ResidentGroup::switchAway(WorkItem& item) {
   if (watchesSwitches_) {
     if (run_->options().debug) DebuggerView::suspend(item);
-    if (run_->plan().hostCall != nullptr) checkStack(item);
+    if (plan_->hostCall != nullptr) checkStack(item);
   }
   switchToNext(item);
   if (!watchesSwitches_ || !run_->options().debug) return;
@@ -363,7 +363,7 @@ void ResidentGroup::noteSpinIteration(WorkItem& item) {
 }
 
 bool ResidentGroup::requireOwnLane(const WorkItem& item) {
-  const std::uint64_t lane = item.linearId & (run_->plan().profile->limits.subGroupSize - 1);
+  const std::uint64_t lane = item.linearId & (plan_->profile->limits.subGroupSize - 1);
   if (!item.operation.isMasked || (item.mask >> lane & 1) != 0) return true;
   reportFailure(item, FindingKind::SubgroupMisuse,
                 fmt::format("sub-group misuse: lane {} is not in its own mask {:#x}", lane, item.mask),

@@ -19,6 +19,7 @@ namespace heddle::emulation {
 constexpr std::size_t groupGuardBytes = 1 << 20;
 
 class LaunchRun;
+struct LaunchPlan;
 
 /// The result of running a group: it ended, or it made way for others after some progress or after none.
 enum class Progress { Ended, Some, None };
@@ -38,7 +39,7 @@ class ResidentGroup : public abi::Group {
   static ResidentGroup& of(const abi::WorkItem& item) { return static_cast<ResidentGroup&>(*item.group); }
 
   /// Becomes the group with this linear id, and this ordinal in the schedule.
-  void assign(LaunchRun& run, unsigned worker, std::uint64_t ordinal, std::uint64_t linearId);
+  void assign(LaunchRun& run, const LaunchPlan& plan, unsigned worker, std::uint64_t ordinal, std::uint64_t linearId);
 
   /// Runs this group and the next ones in x in the vector engine.
   void runVectorized(std::uint64_t groups);
@@ -82,6 +83,8 @@ class ResidentGroup : public abi::Group {
   bool agreeOnLocalArray(std::size_t index, std::size_t offset, std::size_t bytes);
 
   [[nodiscard]] LaunchRun& run() const { return *run_; }
+  /// It has faster code than the run's own plan, if that came in time for this group.
+  [[nodiscard]] const LaunchPlan& plan() const { return *plan_; }
   [[nodiscard]] unsigned worker() const { return worker_; }
   [[nodiscard]] std::uint64_t ordinal() const { return ordinal_; }
   [[nodiscard]] std::span<const WorkItem> items() const { return items_; }
@@ -113,6 +116,7 @@ class ResidentGroup : public abi::Group {
 
   WorkItem host_;  // The worker's own stack, where each round starts and ends.
   LaunchRun* run_ = nullptr;
+  const LaunchPlan* plan_ = nullptr;
   unsigned worker_ = 0;
   std::uint64_t ordinal_ = 0;
   Mapping localPages_;

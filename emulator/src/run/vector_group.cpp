@@ -26,7 +26,7 @@ WaitState waitStateAt(const abi::SyncPoint& point) {
 void ResidentGroup::prepareVectors() {
   // Recursive helpers run on this thread's stack. They get twice a fiber's room, since their frames may be larger.
   constexpr std::size_t recursionBytes = 256 << 10;
-  const LaunchPlan& plan = run_->plan();
+  const LaunchPlan& plan = *plan_;
   if (scratchPages_.size() < plan.scratchBytes) scratchPages_ = Mapping(plan.scratchBytes, groupGuardBytes);
   scratch = scratchPages_.data();
   host_.group = this;
@@ -37,11 +37,11 @@ void ResidentGroup::prepareVectors() {
 
 void ResidentGroup::runVectorized(std::uint64_t groups) {
   prepareVectors();
-  run_->plan().entry(&host_, groups);
+  plan_->entry(&host_, groups);
 }
 
 void ResidentGroup::startVectorRounds() {
-  const LaunchPlan& plan = run_->plan();
+  const LaunchPlan& plan = *plan_;
   prepareVectors();
   live_ = volumeOf(size);
   itemsAreCurrent_ = false;
@@ -76,7 +76,7 @@ void ResidentGroup::runVectorRounds() {
 
 void ResidentGroup::takeReleasedItems() {
   auto& sync = *reinterpret_cast<abi::SyncStates*>(scratch);
-  const unsigned width = run_->plan().profile->limits.subGroupSize;
+  const unsigned width = plan_->profile->limits.subGroupSize;
   const std::span subGroups = vectorRounds_.subGroups();
   for (VectorRounds::SubGroup& own : subGroups) own.due = 0;
   for (const std::uint32_t index : round_) {
@@ -93,7 +93,7 @@ void ResidentGroup::takeReleasedItems() {
 /// Leaves the work-items as a round of fibers would have.
 void ResidentGroup::describeVectorRound() {
   const auto& sync = *reinterpret_cast<abi::SyncStates*>(scratch);
-  const unsigned width = run_->plan().profile->limits.subGroupSize;
+  const unsigned width = plan_->profile->limits.subGroupSize;
   if (!std::exchange(itemsAreCurrent_, true)) {
     if (items_.empty() || fiberShape_ != size) createItems();
     for (WorkItem& item : items_) item.idle = false;

@@ -6,6 +6,7 @@
 #include <functional>
 #include <string>
 
+#include <stop_token>
 #include "compiler_protocol.hpp"
 #include "heddle/error.hpp"
 #include "toolchain/kernel_cache.hpp"
@@ -39,9 +40,15 @@ struct Translation {
 
 Translation translate(const protocol::TranslateRequest& request, const std::string& bitcode);
 
+/// How long a caller will wait for a compile.
+struct Patience {
+  bool takesOnlyCached = false;  ///< If the cache lacks the code, the reply says that it `isSlowToCompile`.
+  std::stop_token stop{};        ///< Ends the compiler, and so makes the call throw.
+};
+
 /// `load` gets the shared object, whose file lasts only for the call.
 protocol::NativeReply compileToNative(protocol::NativeRequest request, const std::string& bitcode,
-                                      const std::function<void(Artifact&)>& load);
+                                      const std::function<void(Artifact&)>& load, const Patience& patience = {});
 
 std::vector<protocol::SourceLocation> locateInSource(const protocol::LocateRequest& request,
                                                      const std::string& sharedObject);
