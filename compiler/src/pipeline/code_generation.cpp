@@ -17,6 +17,7 @@
 #include "common/tools.hpp"
 #include "pipeline/code_generation.hpp"
 #include "pipeline/stages.hpp"
+#include <mutex>
 
 namespace heddle::compiler {
 namespace {
@@ -37,6 +38,16 @@ struct FrameCounter : llvm::DiagnosticHandler {
   std::uint64_t bytes = 0;
   std::string errors;
 };
+
+void limitSlowAnalyses() {
+  const auto set = [](const char* option, const char* value) { llvm::cl::getRegisteredOptions().at(option)->addOccurrence(0, "", value); };
+  // The scheduler's time grows with the cube of the accesses that it tells apart at once, 1,000 by default.
+  set("dag-maps-huge-region", "100");
+  // GVN follows each load back through this many blocks, 200 by default, and every fast check ends one.
+  set("memdep-block-number-limit", "24");
+  // Following variables through machine code is slow, and only debug code describes any.
+  set("experimental-debug-variable-locations", "false");
+}
 
 /// What `addPassesToEmitFile` adds, with a pass of Heddle's before the object is written.
 void addCodeGeneration(llvm::legacy::PassManager& passes, llvm::LLVMTargetMachine& machine,
@@ -61,6 +72,8 @@ std::unique_ptr<llvm::TargetMachine> makeTargetMachine(const protocol::Target& s
   llvm::InitializeNativeTarget();
   llvm::InitializeNativeTargetAsmPrinter();
   llvm::InitializeNativeTargetAsmParser();
+  static std::once_flag limited;
+  std::call_once(limited, limitSlowAnalyses);
   const std::string triple = llvm::sys::getProcessTriple();
   std::string problem;
   const llvm::Target* target = llvm::TargetRegistry::lookupTarget(triple, problem);
@@ -89,11 +102,6 @@ std::uint64_t emitSharedObject(llvm::Module& module, llvm::TargetMachine& machin
   auto counter = std::make_unique<FrameCounter>();
   const FrameCounter& frames = *counter;
   module.getContext().setDiagnosticHandler(std::move(counter));
-
-  // The scheduler's time grows with the cube of the accesses that it tells apart at once, 1,000 by default.
-  llvm::cl::getRegisteredOptions().at("dag-maps-huge-region")->addOccurrence(0, "", "100");
-  // Following variables through machine code is slow, and only debug code describes any.
-  llvm::cl::getRegisteredOptions().at("experimental-debug-variable-locations")->addOccurrence(0, "", "false");
 
   llvm::SmallString<0> object;
   llvm::raw_svector_ostream stream(object);

@@ -13,6 +13,9 @@ namespace {
 /// From this length on, a load of each lane's vector beats a gather of each part.
 constexpr unsigned fewestTransposed = 4;
 
+/// Each is an instruction for every lane, so in a region with more the rest become gathers, which compile faster.
+constexpr unsigned mostInSteps = 24;
+
 class WideAccess {
  public:
   WideAccess(Widening& to, llvm::Instruction& access)
@@ -35,7 +38,7 @@ class WideAccess {
       if (pitch == -1 && !type_->isVectorTy()) return inReverse();
     }
     if (!split_) return scattered(to_.wide(address_));
-    if (isPlaced && to_.mask == nullptr && llvm::isInt<16>(shape.stride) && !isTransposed())
+    if (isPlaced && to_.mask == nullptr && llvm::isInt<16>(shape.stride) && !isTransposed() && to_.accessesInSteps++ < mostInSteps)
       return inSteps(shape.stride);
     if (const auto butterfly = type_->isVectorTy() ? std::nullopt : split_->asButterfly(partBytes_))
       return crosswise(*butterfly);

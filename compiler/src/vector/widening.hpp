@@ -41,6 +41,8 @@ class Widening : public Lanes {
   const llvm::TargetMachine& machine;
   const llvm::TargetTransformInfo target;
 
+  unsigned accessesInSteps = 0;
+
   // The current mask, the region's block that is being widened, and the start of its level.
   llvm::Value* mask = nullptr;
   const llvm::BasicBlock* source = nullptr;
