@@ -48,6 +48,7 @@ add_library(heddle_emulator OBJECT
   src/run/fiber.cpp
   src/run/finding_log.cpp
   src/run/group_dispatcher.cpp
+  src/run/pacer.cpp
   src/run/heap_services.cpp
   src/run/helpers.cpp
   src/run/host_work_item.cpp

@@ -35,6 +35,9 @@ constexpr llvm::StringLiteral inPlaceMark = "heddle.in.place";
 /// On an atomic or volatile access: a number. Accesses with different numbers never touch the same byte.
 constexpr llvm::StringLiteral aliasClassMark = "heddle.alias.class";
 
+/// On the address of a work-item's first element in an interleaved private array: the number of its elements.
+constexpr llvm::StringLiteral elementCountMark = "heddle.element.count";
+
 inline constexpr std::array normalFormMarks{saturatesMark, nvidiaConversionMark, flushesMark, anyPlaceMark};
 
 inline void addMark(llvm::Instruction& instruction, llvm::StringRef mark) {

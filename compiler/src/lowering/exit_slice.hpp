@@ -27,4 +27,7 @@ llvm::SmallVector<const llvm::Instruction*> pollsDecidingExit(const llvm::Loop& 
 /// Whether the loop sleeps, has such a read or keeps reading one place, whatever else it changes.
 bool mustYield(const llvm::Loop& loop);
 
+/// Whether it is a compare-and-swap loop that cannot repeat, since it has just read the word.
+bool succeedsAtFirstTry(const llvm::Loop& loop, const llvm::DominatorTree& dominators);
+
 }  // namespace heddle::compiler

@@ -187,8 +187,9 @@ void instrumentSpinWaits(llvm::Function& function) {
   if (loops.empty()) return;
   // Slice every loop before any is changed.
   llvm::SmallVector<std::tuple<const llvm::Loop*, std::optional<ExitSlice>, bool>, 0> found;
-  for (const llvm::Loop* loop : loops.getLoopsInPreorder())
-    found.emplace_back(loop, sliceIfItMayWait(*loop), mustYield(*loop));
+  for (const llvm::Loop* loop : loops.getLoopsInPreorder()) {
+    if (!succeedsAtFirstTry(*loop, dominators)) found.emplace_back(loop, sliceIfItMayWait(*loop), mustYield(*loop));
+  }
   for (const auto& [loop, slice, yields] : found) {
     if (slice) {
       instrument(*loop, *slice, yields);

@@ -68,6 +68,34 @@ llvm::Value* moveScattered(Widening& to, llvm::Type* type, llvm::Value* addresse
   return nullptr;
 }
 
+bool storesBetterOneByOne(const Widening& to, llvm::Type* type) {
+  // AMD's CPUs run a scatter in microcode, at about three times the cost of its stores.
+  return type->isVectorTy() || (to.mask == nullptr && to.machine.getTargetCPU().starts_with("znver"));
+}
+
+void storeEach(Widening& to, llvm::Type* type, llvm::Value* value,
+               llvm::function_ref<llvm::Value*(llvm::Value*)> addressOf) {
+  llvm::IRBuilder<>& builder = to.builder;
+  llvm::Value* flat = to.interleave(value, laneCount(type));
+  llvm::Value* copy = addVariable(to.function, flat->getType());
+  builder.CreateStore(flat, copy);
+  const auto store = [&](llvm::Value* lane) -> llvm::Value* {
+    lane = builder.CreateZExt(lane, builder.getInt64Ty());
+    llvm::Value* own = builder.CreateGEP(llvm::ArrayType::get(type->getScalarType(), laneCount(type)), copy, lane);
+    return builder.CreateAlignedStore(builder.CreateAlignedLoad(type, own, anyAlignment), addressOf(lane),
+                                      anyAlignment);
+  };
+  if (to.mask != nullptr) {
+    to.choose(
+        to.any(to.mask), [&] { return to.forEachLane(to.mask, builder.getVoidTy(), store); }, [] { return nullptr; });
+    return;
+  }
+  const unsigned unrolled = std::min(to.width, 8U);
+  emitLoop(builder, builder.getInt64(to.width), unrolled, [&](llvm::Value* first) {
+    for (unsigned i = 0; i < unrolled; ++i) store(builder.CreateNUWAdd(first, builder.getInt64(i)));
+  });
+}
+
 llvm::SmallVector<llvm::Value*> loadEach(Widening& to, llvm::Type* type, llvm::Value* addresses, llvm::Value* mask) {
   addresses = divertIdle(to, type, addresses, mask);
   llvm::SmallVector<llvm::Value*> values;

@@ -14,4 +14,11 @@ llvm::Value* moveScattered(Widening& to, llvm::Type* type, llvm::Value* addresse
 /// One load of `type` for each lane.
 llvm::SmallVector<llvm::Value*> loadEach(Widening& to, llvm::Type* type, llvm::Value* addresses, llvm::Value* mask);
 
+/// Whether `storeEach` beats a scatter of each part of the type.
+bool storesBetterOneByOne(const Widening& to, llvm::Type* type);
+
+/// Stores the active lanes of a wide value in order, each at the address that `addressOf` gives for its lane.
+void storeEach(Widening& to, llvm::Type* type, llvm::Value* value,
+               llvm::function_ref<llvm::Value*(llvm::Value*)> addressOf);
+
 }  // namespace heddle::compiler

@@ -7,6 +7,7 @@
 
 #include "common/abi_access.hpp"
 #include "common/ir_tools.hpp"
+#include "common/marks.hpp"
 #include "common/memory_access.hpp"
 #include "vector/passes.hpp"
 
@@ -123,6 +124,8 @@ std::uint64_t placePrivateMemory(llvm::Function& item, Geometry& geometry) {
     if (uses) {
       advance(builder.CreateAnd(slot, -std::uint64_t{geometry.width}), bytes);
       advance(builder.CreateAnd(slot, geometry.width - 1), uses->unit);
+      llvm::Metadata* count = llvm::ConstantAsMetadata::get(builder.getInt64(bytes / uses->unit));
+      llvm::cast<llvm::Instruction>(own)->setMetadata(elementCountMark, llvm::MDNode::get(item.getContext(), count));
       interleave(*uses, own, geometry.width);
     } else {
       advance(slot, bytes);

@@ -16,6 +16,24 @@ constexpr unsigned fewestTransposed = 4;
 /// Each is an instruction for every lane, so in a region with more the rest become gathers, which compile faster.
 constexpr unsigned mostInSteps = 24;
 
+/// Up to this length, visiting each element of a private array in all lanes beats visiting each lane.
+constexpr std::uint64_t longestSweptArray = 12;
+
+struct PrivateArray {
+  llvm::Value* first;
+  std::uint64_t count;
+};
+
+std::optional<PrivateArray> interleavedArrayOf(llvm::Value* address) {
+  while (auto* step = llvm::dyn_cast<llvm::GetElementPtrInst>(address)) {
+    if (const llvm::MDNode* mark = step->getMetadata(elementCountMark))
+      return {{step, llvm::mdconst::extract<llvm::ConstantInt>(mark->getOperand(0))->getZExtValue()}};
+    if (!step->getSourceElementType()->isIntegerTy(8)) break;
+    address = step->getPointerOperand();
+  }
+  return std::nullopt;
+}
+
 class WideAccess {
  public:
   WideAccess(Widening& to, llvm::Instruction& access)
@@ -37,14 +55,21 @@ class WideAccess {
         return contiguous(firstAddress(), pitch);
       if (pitch == -1 && !type_->isVectorTy()) return inReverse();
     }
+    if (const auto array = interleavedArrayOf(address_); array && isSwept(*array)) return sweep(*array);
     if (!split_) return scattered(to_.wide(address_));
-    if (isPlaced && to_.mask == nullptr && llvm::isInt<16>(shape.stride) && !isTransposed() && to_.accessesInSteps++ < mostInSteps)
+    if (isPlaced && to_.mask == nullptr && llvm::isInt<16>(shape.stride) && !isTransposed() &&
+        to_.accessesInSteps++ < mostInSteps)
       return inSteps(shape.stride);
     if (const auto butterfly = type_->isVectorTy() ? std::nullopt : split_->asButterfly(partBytes_))
       return crosswise(*butterfly);
     SplitAddress::Indexed lanes = split_->indexed();
     lanes.indices = builder_.CreateFreeze(lanes.indices);
-    const auto anywhere = [&] { return scattered(lanes.at(builder_, lanes.indices)); };
+    const auto anywhere = [&]() -> llvm::Value* {
+      if (value_ == nullptr || !storesBetterOneByOne(to_, type_)) return scattered(lanes.at(builder_, lanes.indices));
+      const auto indexOf = to_.spill(lanes.indices);
+      storeEach(to_, type_, value_, [&](llvm::Value* lane) { return lanes.at(builder_, indexOf(lane)); });
+      return nullptr;
+    };
     const std::uint64_t bytes = parts_ * partBytes_;
     if (!shape.isVarying || bytes % lanes.scale != 0 || split_->leastDistance() > bytes) return anywhere();
     const auto step = static_cast<std::int64_t>(bytes / lanes.scale);
@@ -92,6 +117,36 @@ class WideAccess {
     if (split_ && split_->isInBuffer()) prefetchAfter(start, to_.width * pitch * partBytes_);
     llvm::Value* flat = move(start, to_.width * pitch, value_ ? to_.interleave(value_, pitch) : nullptr, mask);
     return flat != nullptr ? to_.deinterleave(flat, type_, pitch) : nullptr;
+  }
+
+  [[nodiscard]] bool isSwept(const PrivateArray& array) const {
+    const VectorShape shape = to_.uniformity.of(array.first);
+    return array.count <= longestSweptArray && !type_->isVectorTy() && shape.isKnown() && shape.stride == partBytes_;
+  }
+
+  /// Each element is one vector across the lanes, and those lanes take it whose index is its own.
+  llvm::Value* sweep(const PrivateArray& array) {
+    llvm::Type* row = to_.widen(type_);
+    llvm::Type* offsets = to_.widen(builder_.getInt32Ty());
+    llvm::Value* offset = llvm::Constant::getNullValue(offsets);
+    for (llvm::Value* step = address_; step != array.first; step = llvm::cast<llvm::User>(step)->getOperand(0)) {
+      llvm::Value* bytes = llvm::cast<llvm::User>(step)->getOperand(1);
+      offset = builder_.CreateAdd(offset, builder_.CreateSExtOrTrunc(to_.wide(bytes), offsets));
+    }
+    offset = builder_.CreateFreeze(offset);
+    llvm::Value* result = llvm::Constant::getNullValue(row);
+    for (std::uint64_t i = 0; i < array.count; ++i) {
+      const std::uint64_t at = i * partBytes_ * to_.width;
+      llvm::Value* place = builder_.CreatePtrAdd(to_.first(array.first), builder_.getInt64(at));
+      llvm::Value* isChosen = builder_.CreateICmpEQ(offset, llvm::ConstantInt::get(offsets, at));
+      llvm::Value* held = builder_.CreateAlignedLoad(row, place, llvm::Align(1));
+      if (value_ != nullptr) {
+        builder_.CreateAlignedStore(to_.blend(to_.within(to_.mask, isChosen), value_, held), place, llvm::Align(1));
+      } else {
+        result = to_.blend(isChosen, held, result);
+      }
+    }
+    return value_ != nullptr ? nullptr : result;
   }
 
   llvm::Value* inReverse() {

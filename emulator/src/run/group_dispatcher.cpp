@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cassert>
-#include <utility>
 
 namespace heddle::emulation {
 namespace {
@@ -13,29 +12,20 @@ constexpr std::uint64_t spansPerWorker = 32;
 // The token usually arrives sooner than a sleeping thread could be woken.
 constexpr int spinsBeforeSleep = 20000;
 
-// About what it costs to pass the token on. A group that works for less before it needs the token gains nothing from
-// running beside another.
-constexpr std::chrono::microseconds handOverTime{1};
-constexpr std::uint64_t longestOrderedSpan = 4096;
-
 }  // namespace
 
 GroupDispatcher::GroupDispatcher(std::uint64_t groups, unsigned workers, bool ordered)
     : end_(groups),
-      spanSize_(ordered && workers > 1 ? 1 : std::max<std::uint64_t>(1, groups / (workers * spansPerWorker))),
+      longSpan_(std::max<std::uint64_t>(1, groups / (workers * spansPerWorker))),
       slots_(ordered ? workers : 0) {}
+
+void GroupDispatcher::shareAmong(unsigned workers) { spanSize_ = !slots_.empty() && workers > 1 ? 1 : longSpan_; }
 
 std::optional<GroupSpan> GroupDispatcher::claim(unsigned worker) {
   std::unique_lock lock(mutex_, std::defer_lock);
   if (!slots_.empty()) lock.lock();
-  const std::uint64_t size = slots_.size() > 1 ? slots_[worker].spanSize : spanSize_;
-  const std::uint64_t begin = next_.fetch_add(size);
-  const std::uint64_t end = std::min(begin + size, end_.load());
-  if (slots_.size() > 1) {
-    slots_[worker].claimed = slots_[worker].asked = Clock::now();
-    slots_[worker].served = {};
-    slots_[worker].isTimed = false;
-  }
+  const std::uint64_t begin = next_.fetch_add(spanSize_);
+  const std::uint64_t end = std::min(begin + spanSize_, end_.load());
   if (!slots_.empty()) moveTo(worker, begin < end ? begin : nowhere);
   if (begin >= end) return std::nullopt;
   return GroupSpan{begin, end};
@@ -58,21 +48,11 @@ void GroupDispatcher::moveTo(unsigned worker, std::uint64_t ordinal) {
 
 void GroupDispatcher::await(unsigned worker) {
   assert(worker < slots_.size() && "the kernel was compiled as needing no token");
-  WorkerSlot& slot = slots_[worker];
-  if (!slot.isTimed) slot.asked = Clock::now();
-  for (int spin = 0; spin < spinsBeforeSleep && slot.hasToken.load() == 0;) ++spin;
-  slot.hasToken.wait(0);
-  if (!slot.isTimed) slot.served = Clock::now();
-}
-
-void GroupDispatcher::adaptSpan(unsigned worker) {
-  if (slots_.empty() || std::exchange(slots_[worker].isTimed, true)) return;
-  WorkerSlot& slot = slots_[worker];
-  const bool isSerial =
-      slot.served != Clock::time_point() &&
-      slot.asked - slot.claimed < std::max<Clock::duration>(handOverTime, (Clock::now() - slot.served) / 2);
-  slot.spanSize =
-      isSerial ? std::min(4 * slot.spanSize, longestOrderedSpan) : std::max<std::uint64_t>(slot.spanSize / 4, 1);
+  const std::atomic<int>& hasToken = slots_[worker].hasToken;
+  for (int spin = 0; spin < spinsBeforeSleep; ++spin) {
+    if (hasToken.load() != 0) return;
+  }
+  hasToken.wait(0);
 }
 
 void GroupDispatcher::cancelAfter(std::uint64_t ordinal) {

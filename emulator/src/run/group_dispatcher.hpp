@@ -1,7 +1,7 @@
 #pragma once
 
+#include <algorithm>
 #include <atomic>
-#include <chrono>
 #include <cstdint>
 #include <mutex>
 #include <optional>
@@ -20,12 +20,18 @@ struct GroupSpan {
 /// depend on the number of threads.
 ///
 /// Invariant, in an `ordered` launch: of the workers that have a group, only the one with the lowest ordinal holds the
-/// token, so every earlier group has finished or parked. Groups are claimed in rising order and under
+/// token, so every earlier group has finished or parked. Groups are claimed one at a time, in rising order and under
 /// the mutex, so no lower ordinal can appear later: the holder keeps the token until it claims again or leaves. The
 /// earliest group never waits for the token, so the token cannot cause a deadlock.
 class GroupDispatcher {
  public:
   GroupDispatcher(std::uint64_t groups, unsigned workers, bool ordered);
+
+  /// Says how many workers will claim from now on. None may have a claim.
+  void shareAmong(unsigned workers);
+
+  [[nodiscard]] std::uint64_t claimed() const { return std::min(next_.load(), end_.load()); }
+  [[nodiscard]] bool isDrained() const { return next_.load() >= end_.load(); }
 
   /// Ends the worker's last claim, which passes the token on, and takes the next groups. Empty if none is left.
   std::optional<GroupSpan> claim(unsigned worker);
@@ -36,37 +42,25 @@ class GroupDispatcher {
   /// Blocks until the worker holds the ordering token.
   void await(unsigned worker);
 
-  /// Call it when a group has stopped. If groups spend their time with the token, the workers would only pass it and
-  /// the cache lines around, so each then claims long runs of groups. The timing changes no result.
-  void adaptSpan(unsigned worker);
-
   /// No group with a higher ordinal is to start.
   void cancelAfter(std::uint64_t ordinal);
 
   [[nodiscard]] bool isCancelled(std::uint64_t ordinal) const { return ordinal >= end_.load(); }
 
  private:
-  using Clock = std::chrono::steady_clock;
-
   static constexpr std::uint64_t nowhere = ~0ULL;
 
   struct alignas(64) WorkerSlot {
     std::uint64_t ordinal = nowhere;
     std::atomic<int> hasToken{0};
-
-    // For the first group of its claim: when that began, asked for the token and got it.
-    Clock::time_point claimed;
-    Clock::time_point asked;
-    Clock::time_point served;
-    bool isTimed = true;
-    std::uint64_t spanSize = 1;
   };
 
   void moveTo(unsigned worker, std::uint64_t ordinal);
 
   std::atomic<std::uint64_t> next_{0};
   std::atomic<std::uint64_t> end_;
-  std::uint64_t spanSize_;
+  std::uint64_t longSpan_;
+  std::uint64_t spanSize_ = 1;
   std::mutex mutex_;
   std::vector<WorkerSlot> slots_;  // Empty unless the launch is ordered.
 };

@@ -58,7 +58,6 @@ LaunchRun::LaunchRun(EmulatorCore& core, const LaunchPlan& plan)
       order_(core.options.schedule, core.options.seed, groupCount_),
       dispatcher_(groupCount_, workerCount_, plan.needsToken) {
   if (options().timeout.count() > 0) deadline_ = std::chrono::steady_clock::now() + options().timeout;
-  abi_.hasOneWorker = workerCount_ == 1;
   if (!plan.makeObserver) return;
   assert(!plan.takesSeveralGroups && "an observer must see each group start");
   observer_ = plan.makeObserver(*this);
@@ -68,12 +67,14 @@ LaunchRun::LaunchRun(EmulatorCore& core, const LaunchPlan& plan)
 LaunchRun::~LaunchRun() = default;
 
 Outcome LaunchRun::run() {
-  core_.workers.run(workerCount_, [this](unsigned worker) {
-    WorkerState self{worker};
-    guard(self, [&] { work(self); });
-    dispatcher_.leave(worker);
-    if (self.own) core_.workers.giveBack(std::move(self.own));
-  });
+  // With fewer groups, a trial on one worker would be much of the launch.
+  constexpr std::uint64_t fewestPacedGroupsPerWorker = 32;
+  if (workerCount_ > 1 && (plan_.needsToken || plan_.hasGlobalAtomics) &&
+      groupCount_ >= fewestPacedGroupsPerWorker * workerCount_) {
+    runPaced();
+  } else {
+    runStint(workerCount_, std::nullopt);
+  }
   if (!parked_.empty() && !dispatcher_.isCancelled(groupCount_ - 1)) {
     WorkerState self{0};
     guard(self, [&] { makeRoom(self, 0); });
@@ -95,6 +96,26 @@ Outcome LaunchRun::run() {
   return outcome;
 }
 
+void LaunchRun::runPaced() {
+  for (Pacer pacer(groupCount_); !dispatcher_.isDrained();) {
+    const std::uint64_t before = dispatcher_.claimed();
+    const Pacer::Clock::time_point start = Pacer::Clock::now();
+    runStint(pacer.stint().isSerial ? 1 : workerCount_, start + pacer.stint().length);
+    pacer.advance(dispatcher_.claimed() - before, Pacer::Clock::now() - start);
+  }
+}
+
+void LaunchRun::runStint(unsigned workers, StintEnd end) {
+  abi_.hasOneWorker = workers == 1;
+  dispatcher_.shareAmong(workers);
+  core_.workers.run(workers, [&](unsigned worker) {
+    WorkerState self{worker};
+    guard(self, [&] { work(self, end); });
+    dispatcher_.leave(worker);
+    if (self.own) core_.workers.giveBack(std::move(self.own));
+  });
+}
+
 void LaunchRun::guard(WorkerState& self, const std::function<void()>& work) {
   try {
     std::optional<Alarm> alarm;
@@ -113,7 +134,7 @@ void LaunchRun::guard(WorkerState& self, const std::function<void()>& work) {
   }
 }
 
-void LaunchRun::work(WorkerState& self) {
+void LaunchRun::work(WorkerState& self, StintEnd end) {
   while (const std::optional<GroupSpan> span = dispatcher_.claim(self.worker)) {
     for (std::uint64_t ordinal = span->begin; ordinal < span->end && !dispatcher_.isCancelled(ordinal);) {
       const LaunchPlan* faster = plan_.fasterPlan ? plan_.fasterPlan() : nullptr;
@@ -125,6 +146,7 @@ void LaunchRun::work(WorkerState& self) {
       }
     }
     if (plan_.launch->onProgress) plan_.launch->onProgress(groupsRun_ += span->end - span->begin, groupCount_);
+    if (end && Pacer::Clock::now() >= *end) return;
   }
 }
 
@@ -138,7 +160,6 @@ std::uint64_t LaunchRun::runVectorized(WorkerState& self, const LaunchPlan& plan
   if (observer_) observer_->groupStarts(*self.own);
   self.own->runVectorized(groups);
   noteStop(*self.own, true);
-  dispatcher_.adaptSpan(self.worker);
   return groups;
 }
 
@@ -150,7 +171,6 @@ void LaunchRun::runInRounds(WorkerState& self, const LaunchPlan& plan, std::uint
   group.startRounds();
   if (observer_) observer_->groupStarts(group);
   const bool stalled = resume(group) != Progress::Ended;
-  dispatcher_.adaptSpan(self.worker);
   if (stalled && !group.hasToken) {
     // An earlier group may yet end the wait or the polling, and only the holder of the ordering token may park a group.
     awaitToken(group);

@@ -17,6 +17,7 @@
 #include "run/finding_log.hpp"
 #include "run/group_dispatcher.hpp"
 #include "run/observer.hpp"
+#include "run/pacer.hpp"
 #include "run/resident_group.hpp"
 #include "run/schedule.hpp"
 
@@ -109,8 +110,12 @@ class LaunchRun {
     ResidentGroup* running = nullptr;
   };
 
+  using StintEnd = std::optional<Pacer::Clock::time_point>;
+
+  void runPaced();
+  void runStint(unsigned workers, StintEnd end);
   void guard(WorkerState& self, const std::function<void()>& work);
-  void work(WorkerState& self);
+  void work(WorkerState& self, StintEnd end);
   std::uint64_t runVectorized(WorkerState& self, const LaunchPlan& plan, GroupSpan span);
   void runInRounds(WorkerState& self, const LaunchPlan& plan, std::uint64_t ordinal);
   Progress resume(ResidentGroup& group);
