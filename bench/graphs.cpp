@@ -101,6 +101,24 @@ void parallelLoop(benchmark::State& state) {
 }
 BENCHMARK(parallelLoop);
 
+template <class T>
+void reduction(benchmark::State& state) {
+  const std::vector<T> values(1 << 24, 1);
+  std::vector<T> mapped(values.size());
+  std::vector<T> total(1);
+  const auto sum = [](Span<const T> in, Reduce<T, Sum> out) {
+    for (const int i : parallel(in.size())) out += in[i];
+  };
+  const auto map = [](Span<const T> in, Span<T> out) {
+    for (const int i : parallel(in.size())) out[i] = 2 * in[i];
+  };
+  ExecutionPlan summing(TaskGraph("g").task("t", sum, values, total).snapshot());
+  ExecutionPlan mapping(TaskGraph("g").task("t", map, values, mapped).snapshot());
+  timeInTurns(state, [&] { summing.execute(); }, "map", [&] { mapping.execute(); });
+}
+BENCHMARK(reduction<float>);
+BENCHMARK(reduction<int>);
+
 void verifiedSaxpy(benchmark::State& state, const Device& device) {
   constexpr int n = 1 << 22;
   const std::vector<float> x(n, 1), y(n, 2);

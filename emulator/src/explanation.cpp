@@ -14,7 +14,10 @@ std::string Explanation::verdictOn(const Outcome& outcome) {
 }
 
 void Explanation::print(const std::string& kernel, std::uint64_t number, const std::string& verdict) const {
-  std::string text = fmt::format("launch {} of '{}':\n{}", number, kernel, verdict);
+  // The name of a library's template instance may fill pages.
+  constexpr std::size_t longestName = 100;
+  std::string text = fmt::format("launch {} of '{:.{}}{}':\n{}", number, kernel, longestName,
+                                 kernel.size() > longestName ? "..." : "", verdict);
   for (const auto& [step, time] : steps_)
     text += fmt::format("  {:9.2f} ms  {}\n", std::chrono::duration<double, std::milli>(time).count(), step);
   std::fputs(text.c_str(), stderr);

@@ -133,10 +133,10 @@ TEST(FastChecker, OutlastsItsNumbersAndStillSeesTheFirstGroup) {
   EXPECT_THAT(checkOn(device, module.kernel("wraps"), 256 * 256, 256), isFullBecause("could not prove"));
 }
 
-TEST_F(CheckerChoice, IsNotChangedByAnUnsuitableLaunch) {
-  out = device.allocate(16 << 20);
-  for (int round = 0; round < 3; ++round) EXPECT_THAT(check(in), isFullBecause("too large"));
-  out = ones();
+TEST_F(CheckerChoice, IsTheFastOneForAFewAccessesToALargeBuffer) {
+  const Buffer written = out;
+  out = device.allocate(256 << 20);
+  queue.copy(out.slice(0, written.size()), written).wait();
   EXPECT_EQ(check(in).checker, "fast");
 }
 
@@ -189,7 +189,8 @@ TEST(CheckerOption, ShowsInTheJson) {
   EXPECT_EQ(answer("heddle check -DPRINTS=0 --checker full").at("checker"), "full");
   EXPECT_EQ(answer("HEDDLE_CHECKER=full heddle check -DPRINTS=0").at("checker"), "full");
   EXPECT_EQ(answer("HEDDLE_CHECKER=full heddle check -DPRINTS=0 --checker auto").at("checker"), "fast");
-  EXPECT_EQ(answer("heddle check -DPRINTS=1 --checker both").at("checker_reason"), "the kernel has a printf");
+  EXPECT_EQ(answer("heddle check -DPRINTS=1 --checker both").at("checker_reason"),
+            "the fast checker could not prove the launch clean");
   EXPECT_FALSE(answer("heddle run -DPRINTS=0").contains("checker"));
   EXPECT_THAT(answer("HEDDLE_CHECKER=quick heddle check -DPRINTS=0").at("error").get<std::string>(),
               mentions({"auto, full or both"}));

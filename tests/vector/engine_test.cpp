@@ -91,16 +91,47 @@ TEST(SlowVectorEngine, ReadsAheadInARowOnlyWhatTheLoopWould) {
   walk("if (i < 150) out[301 + i * 20 + c] = out[300 + i * 20 + c] + row[c];");
 }
 
+TEST(VectorEngine, TakesWaitsAndPartialWarps) {
+  expectFibersResults(
+      "if (i == 200) atomicExch((int*)out, 1); while (atomicAdd((int*)out, 0) == 0) {} out[1 + i] = v;");
+  expectFibersResults("if (me < 8) out[i] = __shfl_sync(0xFF, v, 0);");
+  expectFibersResults("if (me & 1) out[i] = __shfl_sync(~0u, v, 0); else out[i] = -__shfl_sync(~0u, v, 1);");
+}
+
+TEST(VectorEngine, IndexesShortPrivateArraysAndScattersVectors) {
+  expectFibersResults(R"(unsigned char p[5] = {5, 4, 3, 2, 1}; double q[3] = {1, 2, 3};
+    if (me % 3) p[int(v * 5)] = me;
+    q[me % 3] += v; out[i] = p[me % 5] + q[int(v * 3)];)");
+  expectFibersResults(
+      "((float2*)out)[i * 5 % 288] = {v, -v}; if (v < 0.5f) ((float3*)out)[300 + i * 7 % 288] = {v, 1, 2};");
+}
+
+TEST(VectorEngine, KeepsTheOrderOfAtomicsThroughArgumentsThatAreOneBuffer) {
+  const Program program = Program::fromSource(R"(kernel void k(global int* a, global int* b) {
+    atomic_add(a, 3); atomic_xor(b, get_global_id(0)); })",
+                                              Language::OpenCL);
+  int expected = 0;
+  for (int i = 0; i < 1024; ++i) expected = (expected + 3) ^ i;
+  const Device device = emulator({.engine = Engine::Vector, .threads = 4});
+  Queue queue = device.createQueue();
+  const Buffer word = device.allocate(sizeof(int));
+  std::array<int, 1> value{};
+  queue.write(word, std::as_bytes(std::span(value))).wait();
+  queue
+      .launch(device.build(program).kernel(), {.range = {.global = {1024, 1, 1}, .local = Extent{64, 1, 1}},
+                                               .arguments = {BufferArgument{word}, BufferArgument{word}}})
+      .wait();
+  queue.read(word, std::as_writable_bytes(std::span(value))).wait();
+  EXPECT_EQ(value[0], expected);
+}
+
 TEST(VectorEngine, SaysWhyItLeavesAKernelToTheFibers) {
-  for (const auto& [body, reason] : std::map<std::string, std::string>{
-           {"if (i == 0) atomicExch((int*)out, 1); while (atomicAdd((int*)out, 0) == 0) {}", "a loop that may wait"},
-           {"if (me < 8) out[i] = __shfl_sync(0xFF, v, 0);", "mask may leave out some lanes"},
-           {"if (me & 1) out[i] = __shfl_sync(~0u, v, 0); else out[i] = -__shfl_sync(~0u, v, 1);",
-            "may be elsewhere"}}) {
-    EXPECT_THAT(refusalOf([&, &text = body] { runCuda(cudaKernel(text), launchOn(Engine::Vector)); }),
-                mentions({"the vector engine cannot take 'k'", reason}));
-    EXPECT_EQ(runCuda(cudaKernel(body), launchOn(Engine::Auto)).engine, "fibers");
-  }
+  const std::string source =
+      "__device__ float half(float x) { return x / 2; } __device__ float (*chosen)(float) = half;" +
+      cudaKernel("out[i] = chosen(v);");
+  EXPECT_THAT(refusalOf([&] { runCuda(source, launchOn(Engine::Vector)); }),
+              mentions({"the vector engine cannot take 'k'", "a call through a pointer"}));
+  EXPECT_EQ(runCuda(source, launchOn(Engine::Auto)).engine, "fibers");
 }
 
 }  // namespace

@@ -12,6 +12,11 @@ namespace {
 constexpr const char* idiomHelpers = R"(typedef unsigned uint;
 struct Views { const uint* from; uint* to; };
 struct Triple { uint words[3]; };
+__device__ void fetch(uint2* to, const uint* from) {
+  asm volatile("cp.async.ca.shared.global [%0], [%1], 8;" :: "r"(uint(__cvta_generic_to_shared(to))), "l"(from));
+}
+__device__ void commit() { asm volatile("cp.async.commit_group;"); }
+template <int Spared> __device__ void await() { asm volatile("cp.async.wait_group %0;" :: "n"(Spared)); }
 __device__ uint descend(uint a, uint depth) { return depth == 0 ? a : descend(a * 3, depth - 1) ^ descend(a, depth / 2) + 1; }
 )";
 
@@ -60,11 +65,11 @@ class IdiomWriter : public PatternWriter {
   std::string effect() {
     const std::string word = pick({"sums[20]", "sums[20 + ($v & 7)]", "out[5 * N + group]", "out[6 * N + id]", "C[2]"});
     const std::string seed = pick({"*at", "*at", "atomicAdd(at, 0)", "0"});
-    return pick({"atomicAdd(&sums[$e & 3], $e);", "atomicMax(&sums[4 + ($e & 3)], $e);", "atomicMin(&sums[$e & 7], $e);",
-                 "$v += atomicAdd(&sums[9], 1);", "$v = atomicExch(&sums[10 + ($e & 1)], $e);",
-                 "atomicAdd((float*)&sums[12], ($e & 999) * 0.37f);", "$v += atomicAdd(&C[$e & 1], 1);",
-                 "atomicOr(&C[0], $e);", "sums[14] = 1;", "if (id % 97 == 5) printf(\"%u\\n\", $e);",
-                 "if (in[id % 1024] == 1) printf(\"never\");",
+    return pick({"atomicAdd(&sums[$e & 3], $e);", "atomicMax(&sums[4 + ($e & 3)], $e);",
+                 "atomicMin(&sums[$e & 7], $e);", "$v += atomicAdd(&sums[9], 1);",
+                 "$v = atomicExch(&sums[10 + ($e & 1)], $e);", "atomicAdd((float*)&sums[12], ($e & 999) * 0.37f);",
+                 "$v += atomicAdd(&C[$e & 1], 1);", "atomicOr(&C[0], $e);", "sums[14] = 1;",
+                 "if (id % 97 == 5) printf(\"%u\\n\", $e);", "if (in[id % 1024] == 1) printf(\"never\");",
                  "{ uint t = $e, *at = &" + word + ", seen = " + seed +
                      ", old; do { old = seen; seen = atomicCAS(at, old, old * 3 + t); } while (seen != old); }",
                  ("{ uint t = $e; while (atomicCAS(&sums[15], 0, 1)) {} __threadfence(); sums[16] = sums[16] * 3 + t; "
@@ -112,6 +117,23 @@ class IdiomWriter : public PatternWriter {
                  "for (uint left = $e & 3; __any_sync(live, left); left -= left > 0) { if (left) {\n$s} }"});
   }
 
+  /// Two stages of asynchronous copies, which other threads then read.
+  std::string pipeline() {
+    const auto mostly = [&](const std::string& right, const std::string& wrong) {
+      return below(10) == 0 ? wrong : right;
+    };
+    const auto fetch = [&](const std::string& stage) {
+      return "fetch(&S[" + stage + "][me], " + mostly("in + 2 * ($e % 512)", "out + 2 * id") + "); commit();\n";
+    };
+    std::string text = "{ __shared__ uint2 S[2][L];\n" + fetch("0");
+    text += "for (uint s = 0; s < 3; ++s) { " + fetch("(s + 1) % 2");
+    text += mostly("await<1>();", "await<2>();");
+    text += mostly("__syncthreads();", "__syncwarp(live);");
+    text += "\n$v += S[s % 2][" + pick({"me", "me ^ 1", "L - 1 - me"}) + "].y; ";
+    text += mostly("__syncthreads();", "");
+    return text + "}\n" + mostly("await<0>(); __syncthreads();", "") + "}";
+  }
+
   /// The last block to end reads what each has left.
   std::string lastBlock() {
     const auto fence = [&] { return below(6) == 0 ? pick({"", "__threadfence_block();"}) : "__threadfence();"; };
@@ -124,6 +146,7 @@ class IdiomWriter : public PatternWriter {
   std::string meetings(unsigned depth) override {
     Patterns patterns{"$s", exchange(), warpOperation(), warpOperation()};
     if (depth == 0 && below(12) == 0) patterns = {lastBlock()};
+    if (depth == 0 && below(12) == 0) patterns = {pipeline()};
     if (depth < 1 && below(4) == 0) patterns = {"if ($u & 1) {\n$m}", "for (uint $i = 0; $i < 2; ++$i) ${$m$m}"};
     return expand(pick(patterns), depth) + "\n";
   }

@@ -53,6 +53,8 @@ constexpr Stamp end = 0xFFF00000;
 constexpr Stamp unprepared = 0;
 constexpr Stamp unwritten = 1;
 constexpr Stamp untouched = 2;
+/// Of local memory that an asynchronous copy is writing. Any update of it finds a race.
+constexpr Stamp inFlight = ~0U;
 }  // namespace stamp
 
 /// What the code does to the stamps of an object.

@@ -2,6 +2,7 @@
 // code must bail out wherever the full checker would report, and may bail out more often: at any read of unwritten
 // shared memory, and at any conflicting accesses that barriers alone do not order.
 
+#include "checks/fast_copies.hpp"
 #include "checks/fast_objects.hpp"
 #include "checks/fast_stamps.hpp"
 #include "checks/function_checks.hpp"
@@ -30,11 +31,12 @@ void bailOutOfWaits(llvm::Function& kernel) {
 class FastChecks : public Instrumenter {
  public:
   /// `watches` is null unless some variable is watched.
-  FastChecks(FastObjects& objects, const StampPlan& plan, FastStamps& stamps, Watches* watches, Taints& taints,
-             const protocol::NativeRequest& request)
+  FastChecks(FastObjects& objects, const StampPlan& plan, FastStamps& stamps, FastCopies& copies, Watches* watches,
+             Taints& taints, const protocol::NativeRequest& request)
       : objects_(objects),
         plan_(plan),
         stamps_(stamps),
+        copies_(copies),
         watches_(watches),
         taints_(taints),
         subGroupSize_(request.target.subGroupSize) {
@@ -51,6 +53,7 @@ class FastChecks : public Instrumenter {
     llvm::for_each(instruction.operand_values(), [&](llvm::Value* operand) { requireWritten(builder, operand); });
     // A watched access may race, so its stamp must come in the work-items' order too.
     if (plan_.treatmentOf(pointees).isWatched) watches_->access(builder, view, classified, location.number);
+    if (pointees.kind == Pointees::Global && copies_.makes(instruction)) requireConstant(builder, pointees, location);
     stamps_.stamp(builder, view, classified.access.kind, pointees, location);
   }
 
@@ -75,8 +78,16 @@ class FastChecks : public Instrumenter {
     refuseIntrinsic(Consumer::FastChecker, call);
   }
 
-  void asyncCopy(llvm::IRBuilder<>& /*builder*/, llvm::CallInst& call, Intrinsic /*step*/) override {
-    refuseIntrinsic(Consumer::FastChecker, call);
+  void asyncCopy(llvm::IRBuilder<>& builder, llvm::CallInst& call, Intrinsic step) override {
+    if (watches_ != nullptr) throw Declined{"an asynchronous copy beside a race or a fence"};
+    if (step == Intrinsic::CopyStep) return copies_.takeStep(call);
+    if (step != Intrinsic::BeginOwnCopy) return;
+    const Pointees pointees = pointeesOf(call.getArgOperand(0));
+    if (pointees.kind != Pointees::Local) throw Declined{"an asynchronous copy to memory that is not local"};
+    const std::uint64_t bytes = constantArgument(call, 1);
+    const FastObjects::Location location = admit(builder, call.getArgOperand(0), bytes, llvm::Align(bytes));
+    copies_.begin(call, stamps_.stampsOfCopy(builder, pointees, location, bytes),
+                  plan_.treatmentOf(pointees).step / plan_.code().localGranule * sizeof(abi::Stamp));
   }
 
   /// The stamps know nothing of fences, so accesses that only a fence orders cause a bail-out unless they are watched.
@@ -133,6 +144,17 @@ class FastChecks : public Instrumenter {
  private:
   void requireWritten(llvm::IRBuilder<>& builder, llvm::Value* value) {
     bailOutIf(builder, anyOf(builder, taints_.of(value).mask));
+  }
+
+  /// A copy reads its source until it is waited for, which the stamps do not show. So nothing may write that object.
+  void requireConstant(llvm::IRBuilder<>& builder, const Pointees& pointees, const FastObjects::Location& location) {
+    if (plan_.treatmentOf(pointees).least != abi::Stamping::None)
+      throw Declined{"an asynchronous copy from memory that it writes"};
+    llvm::Value* stamping =
+        AbiAccess(builder, objects_.state())
+            .load(builder.getInt64Ty(), location.object, offsetof(abi::FastCheckedObject, stamping));
+    bailOutIf(builder,
+              builder.CreateICmpEQ(stamping, builder.getInt64(static_cast<std::uint64_t>(abi::Stamping::Accessors))));
   }
 
   /// An operation among the lanes that are active.
@@ -203,6 +225,7 @@ class FastChecks : public Instrumenter {
   FastObjects& objects_;
   const StampPlan& plan_;
   FastStamps& stamps_;
+  FastCopies& copies_;
   Watches* watches_;
   Taints& taints_;
   std::uint64_t groupSize_ = 0;
@@ -246,8 +269,10 @@ protocol::FastCode addFastChecks(llvm::Function& kernel, const protocol::NativeR
   }
   FastObjects objects(prologue, table);
   FastStamps stamps(prologue, objects.state(), plan, request);
-  FastChecks instrumenter(objects, plan, stamps, watches ? &*watches : nullptr, taints, request);
+  FastCopies copies(prologue, stamps);
+  FastChecks instrumenter(objects, plan, stamps, copies, watches ? &*watches : nullptr, taints, request);
   walker.walk(instrumenter);
+  copies.emit();
   stamps.spareIntervals();
   taints.completePhis();
   table.emit();

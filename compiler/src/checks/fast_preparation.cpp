@@ -6,6 +6,7 @@
 #include <llvm/Transforms/Utils/Local.h>
 
 #include "checks/function_checks.hpp"
+#include "checks/provenance.hpp"
 #include "common/intrinsics.hpp"
 #include "common/ir_tools.hpp"
 #include "common/refusal.hpp"
@@ -95,6 +96,26 @@ void expandToLoop(llvm::MemIntrinsic& block) {
   block.eraseFromParent();
 }
 
+/// Makes an integer that derives from one local variable's address, as a shared address of PTX does, an offset in it.
+void restorePointer(llvm::IntToPtrInst& cast) {
+  llvm::SetVector<llvm::Value*> sources;
+  sources.insert(cast.getOperand(0));
+  llvm::SmallSetVector<llvm::Value*, 2> roots;
+  for (std::size_t next = 0; next < sources.size(); ++next) {
+    const auto carriers = carriersOf(*sources[next]);
+    sources.insert(carriers.begin(), carriers.end());
+    if (carriers.empty() && sources[next]->getType()->isPointerTy()) roots.insert(sources[next]);
+  }
+  if (roots.size() != 1 || !llvm::isa<llvm::GlobalVariable>(roots[0]) ||
+      roots[0]->getType()->getPointerAddressSpace() != AddressSpace::Local)
+    return;
+  llvm::IRBuilder<> builder(&cast);
+  llvm::Value* start = builder.CreateAddrSpaceCast(roots[0], cast.getType());
+  llvm::Value* offset = builder.CreateSub(builder.CreateZExt(cast.getOperand(0), builder.getInt64Ty()),
+                                          builder.CreatePtrToInt(start, builder.getInt64Ty()));
+  replaceAndErase(cast, builder.CreatePtrAdd(start, offset));
+}
+
 }  // namespace
 
 void exposeToFastChecks(llvm::Function& kernel) {
@@ -104,6 +125,7 @@ void exposeToFastChecks(llvm::Function& kernel) {
   // A bail-out could not take the text back.
   for (llvm::CallInst* print : callsIn(kernel, Intrinsic::Print)) bailOutInsteadOf(*print);
   shareConstantTables(kernel);
+  for (llvm::IntToPtrInst* cast : instructionsOf<llvm::IntToPtrInst>(kernel)) restorePointer(*cast);
   for (llvm::MemIntrinsic* block : instructionsOf<llvm::MemIntrinsic>(kernel)) {
     if (!fillsVariable(*block)) lowerSmallBlock(*block);
   }

@@ -34,6 +34,7 @@ FastStamps::FastStamps(llvm::IRBuilder<>& prologue, llvm::Value* state, const St
   const auto [x, y, z] = request.variant.vector.value().localSize;
   quietReads_ = findQuietReads(kernel);
   hasEpochs_ = hasSubGroupBarrier(kernel);
+  hasCopies_ = !callsIn(kernel, Intrinsic::BeginOwnCopy).empty();
   globalStep_ = x * y * z << abi::stamp::numberShift;
   localStep_ = llvm::PowerOf2Ceil(globalStep_);
   subGroupStep_ = request.target.subGroupSize << abi::stamp::numberShift;
@@ -109,8 +110,11 @@ void FastStamps::stamp(llvm::IRBuilder<>& builder, const MemoryAccess& access, a
     return forEachStamp(builder, granules, [&](llvm::Value* place) {
       if (inGroup == stamp::write)
         return static_cast<void>(builder.CreateStore(builder.getInt32(stamp::untouched), place));
-      bailOutIf(builder, builder.CreateICmpEQ(builder.CreateLoad(builder.getInt32Ty(), place),
-                                              builder.getInt32(stamp::unwritten)));
+      // Stamps wrap from `inFlight` through `unprepared` to `unwritten`, so one comparison finds both.
+      llvm::Value* old = builder.CreateLoad(builder.getInt32Ty(), place);
+      bailOutIf(builder, hasCopies_ ? builder.CreateICmpULE(builder.CreateSub(old, builder.getInt32(stamp::inFlight)),
+                                                            builder.getInt32(stamp::unwritten - stamp::inFlight))
+                                    : builder.CreateICmpEQ(old, builder.getInt32(stamp::unwritten)));
     });
   }
 
@@ -138,6 +142,22 @@ void FastStamps::stamp(llvm::IRBuilder<>& builder, const MemoryAccess& access, a
   builder.SetInsertPoint(forAccessors);
   stampGlobal(builder, granules, kinds, location.number);
   builder.SetInsertPoint(&instruction);
+}
+
+llvm::SmallVector<llvm::Value*> FastStamps::stampsOfCopy(llvm::IRBuilder<>& builder, const Pointees& pointees,
+                                                         const FastObjects::Location& location, std::uint64_t bytes) {
+  llvm::Value* stamps =
+      AbiAccess(builder, state_).loadPointer(location.object, offsetof(abi::FastCheckedObject, stamps));
+  llvm::SmallVector<llvm::Value*> places;
+  forEachStamp(builder, {stamps, location.offset, plan_.code().localGranule, plan_.treatmentOf(pointees).step, bytes},
+               [&](llvm::Value* place) { places.push_back(place); });
+  return places;
+}
+
+llvm::Value* FastStamps::freshWrite(llvm::IRBuilder<>& builder) const {
+  using namespace abi::stamp;
+  llvm::Value* first = builder.CreateLoad(builder.getInt32Ty(), hasEpochs_ ? epoch_ : localInterval_);
+  return builder.CreateOr(builder.CreateAdd(first, number_), hasEpochs_ ? write | write << launchShift : write);
 }
 
 void FastStamps::passBarrier(llvm::IRBuilder<>& builder, std::uint64_t spaces) {

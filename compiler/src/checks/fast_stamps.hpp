@@ -15,6 +15,13 @@ class FastStamps {
   void stamp(llvm::IRBuilder<>& builder, const MemoryAccess& access, abi::AccessKind kind, const Pointees& pointees,
              const FastObjects::Location& location);
 
+  /// The addresses of the stamps of `bytes` of local memory, which a copy writes.
+  llvm::SmallVector<llvm::Value*> stampsOfCopy(llvm::IRBuilder<>& builder, const Pointees& pointees,
+                                               const FastObjects::Location& location, std::uint64_t bytes);
+
+  /// The stamp of local memory that nobody but this work-item has accessed, with a write just now.
+  llvm::Value* freshWrite(llvm::IRBuilder<>& builder) const;
+
   /// The builder's place is the barrier.
   void passBarrier(llvm::IRBuilder<>& builder, std::uint64_t spaces);
 
@@ -43,6 +50,7 @@ class FastStamps {
   const StampPlan& plan_;
   llvm::SmallPtrSet<const llvm::Instruction*, 16> quietReads_;
   bool hasEpochs_;
+  bool hasCopies_;
   abi::Stamp globalStep_;
   abi::Stamp localStep_;  // A power of two, so that a number's low bits are its linear id.
   abi::Stamp subGroupStep_;

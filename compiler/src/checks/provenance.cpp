@@ -14,30 +14,6 @@ namespace {
 using abi::CheckServices;
 using llvm::Instruction;
 
-/// The operands from which a pointer, or an integer that holds one, may inherit its object.
-llvm::SmallVector<llvm::Value*, 2> carriersOf(const llvm::Value& value) {
-  const auto* user = llvm::dyn_cast<llvm::User>(&value);
-  switch (llvm::Operator::getOpcode(&value)) {
-    case Instruction::GetElementPtr:
-    case Instruction::AddrSpaceCast:
-    case Instruction::BitCast:
-    case Instruction::Freeze:
-    case Instruction::PtrToInt:
-    case Instruction::IntToPtr:
-    case Instruction::Trunc:
-    case Instruction::ZExt:
-    case Instruction::SExt:
-    case Instruction::Sub: return {user->getOperand(0)};
-    case Instruction::Add:
-    case Instruction::And:
-    case Instruction::Or:
-    case Instruction::Xor:
-    case Instruction::PHI: return llvm::to_vector<2>(const_cast<llvm::User*>(user)->operand_values());
-    case Instruction::Select: return {user->getOperand(1), user->getOperand(2)};
-    default: return {};
-  }
-}
-
 /// Whether it is what `__cvta_generic_to_shared` subtracts.
 bool isSharedWindow(const llvm::Value* value) {
   while (llvm::is_contained({+Instruction::Sub, +Instruction::Freeze}, llvm::Operator::getOpcode(value)))
@@ -68,6 +44,29 @@ bool holdsPointer(const llvm::Value* value) {
 }
 
 }  // namespace
+
+llvm::SmallVector<llvm::Value*, 2> carriersOf(const llvm::Value& value) {
+  const auto* user = llvm::dyn_cast<llvm::User>(&value);
+  switch (llvm::Operator::getOpcode(&value)) {
+    case Instruction::GetElementPtr:
+    case Instruction::AddrSpaceCast:
+    case Instruction::BitCast:
+    case Instruction::Freeze:
+    case Instruction::PtrToInt:
+    case Instruction::IntToPtr:
+    case Instruction::Trunc:
+    case Instruction::ZExt:
+    case Instruction::SExt:
+    case Instruction::Sub: return {user->getOperand(0)};
+    case Instruction::Add:
+    case Instruction::And:
+    case Instruction::Or:
+    case Instruction::Xor:
+    case Instruction::PHI: return llvm::to_vector<2>(const_cast<llvm::User*>(user)->operand_values());
+    case Instruction::Select: return {user->getOperand(1), user->getOperand(2)};
+    default: return {};
+  }
+}
 
 void Provenance::declare(llvm::AllocaInst& variable) {
   // Over-align the variable, so that the offset alone decides whether an access is aligned.

@@ -5,6 +5,9 @@
 
 namespace heddle::compiler {
 
+/// The operands from which a pointer, or an integer that holds one, may inherit its object.
+llvm::SmallVector<llvm::Value*, 2> carriersOf(const llvm::Value& value);
+
 /// Gives each pointer of a function the `abi::Object` that it came from, as a value beside it.
 class Provenance {
  public:

@@ -19,19 +19,26 @@ bool startsInterval(const llvm::Instruction& instruction) {
   return (constantBehindMarks(instruction.getOperand(0)).value_or(0) & __HEDDLE_FENCE_LOCAL) != 0;
 }
 
-llvm::SmallVector<MemoryAccess> accessesOfInterval(llvm::Instruction& first) {
+struct Interval {
   llvm::SmallVector<MemoryAccess> accesses;
+  bool completesCopies = false;  ///< That counts as a write of their targets.
+};
+
+Interval intervalFrom(llvm::Instruction& first) {
+  Interval interval;
   llvm::SetVector<llvm::Instruction*> starts;
   starts.insert(&first);
   for (std::size_t next = 0; next < starts.size(); ++next) {
     llvm::Instruction* step = starts[next];
     for (; !step->isTerminator() && !startsInterval(*step); step = step->getNextNode()) {
-      if (const std::optional<MemoryAccess> access = MemoryAccess::of(*step)) accesses.push_back(*access);
+      if (const std::optional<MemoryAccess> access = MemoryAccess::of(*step)) interval.accesses.push_back(*access);
+      interval.completesCopies |= intrinsicOf(*step) == Intrinsic::CopyStep &&
+                                  constantBehindMarks(step->getOperand(0)) != __HEDDLE_COMMIT_COPIES;
     }
     for (unsigned way = 0; step->isTerminator() && way < step->getNumSuccessors(); ++way)
       starts.insert(&step->getSuccessor(way)->front());
   }
-  return accesses;
+  return interval;
 }
 
 }  // namespace
@@ -49,7 +56,8 @@ llvm::SmallPtrSet<const llvm::Instruction*, 16> findQuietReads(llvm::Function& k
   for (llvm::Instruction& instruction : llvm::instructions(kernel)) {
     const bool isEntry = &instruction == &kernel.getEntryBlock().front();
     if (!isEntry && !startsInterval(instruction)) continue;
-    const auto accesses = accessesOfInterval(startsInterval(instruction) ? *instruction.getNextNode() : instruction);
+    const auto [accesses, completesCopies] =
+        intervalFrom(startsInterval(instruction) ? *instruction.getNextNode() : instruction);
     llvm::SmallPtrSet<const llvm::Value*, 8> written;
     for (const MemoryAccess& access : accesses) {
       if (!access.writes()) continue;
@@ -59,7 +67,7 @@ llvm::SmallPtrSet<const llvm::Instruction*, 16> findQuietReads(llvm::Function& k
       const bool mayConflict = llvm::any_of(underlyingObjectsOf(access.address()), [&](const llvm::Value* object) {
         return written.contains(memoryOf(object));
       });
-      (mayConflict ? exposed : quiet).insert(&access.instruction());
+      (mayConflict || completesCopies ? exposed : quiet).insert(&access.instruction());
     }
   }
   for (const llvm::Instruction* access : exposed) quiet.erase(access);
