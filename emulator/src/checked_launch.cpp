@@ -12,17 +12,14 @@ namespace heddle::emulation {
 namespace {
 
 /// The variant that may judge a launch which this one could not.
-std::optional<protocol::Variant> nextFastVariant(protocol::Variant variant, const FastVerdict& verdict,
-                                                 const Range& range, Checker checker) {
-  // Each costs a compile, which a small launch does not repay.
+std::optional<protocol::Variant> nextFastVariant(protocol::Variant variant, const FastVerdict& verdict, bool mayWatch) {
   constexpr std::size_t mostWatched = 4;
-  constexpr std::uint64_t fewestItemsToWatch = 1 << 16;
   if (verdict.needsGeneralCode) {
     variant.instrumentation = protocol::Instrumentation::GeneralFastChecks;
     return variant;
   }
-  const bool pays = checker == Checker::Both || volumeOf(range.global) >= fewestItemsToWatch;
-  if (!verdict.suspect || !pays || variant.watched.size() == mostWatched) return std::nullopt;
+
+  if (!verdict.suspect || !mayWatch || variant.watched.size() == mostWatched) return std::nullopt;
   variant.watched.push_back(*verdict.suspect);
   std::ranges::sort(variant.watched);
   return variant;
@@ -57,11 +54,16 @@ Outcome CompiledKernel::runChecked(const Call& given) {
   const Call call{given.range, launch, given.terms, given.explanation};
   const Checker checker = launch.checks->checker;
 
+  // Watching a variable costs a compile, which a few small launches do not repay.
+  constexpr std::uint64_t fewestItemsToWatch = 1 << 16;
+  constexpr std::chrono::milliseconds timeWorthWatching(100);
+  const bool mayWatch = checker == Checker::Both || volumeOf(call.range.global) >= fewestItemsToWatch ||
+                        timeUnderFullChecker_.load() >= timeWorthWatching;
+
   FastVerdict fast;
   Choice choice;
   bool hasFastCode = false;
-  for (std::optional variant = fastVariantFor(call); variant;
-       variant = nextFastVariant(*variant, fast, call.range, checker)) {
+  for (std::optional variant = fastVariantFor(call); variant; variant = nextFastVariant(*variant, fast, mayWatch)) {
     choice = fastCodeFor(call, *variant);
     if (choice.code == nullptr) {
       fast.reason = choice.reason;
@@ -118,6 +120,7 @@ Outcome CompiledKernel::runFull(const Call& call, bool followsFastChecker) {
                                          *call.launch.checks);
   };
   Outcome outcome = runLaunch(core, plan);
+  timeUnderFullChecker_ = timeUnderFullChecker_.load() + outcome.duration;
   core.heap.trim();
   nameSites(outcome.footprint, code);
   outcome.engineReason = std::move(choice.reason);

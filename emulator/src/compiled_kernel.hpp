@@ -71,6 +71,7 @@ class CompiledKernel : public toolchain::DescribedKernel,
   [[nodiscard]] VariableBindings bindingsFor(const Launch& launch, const ArgumentBlock& block) const;
 
   std::shared_ptr<CompiledModule> module_;
+  std::atomic<std::chrono::nanoseconds> timeUnderFullChecker_{};
 
   // These are under `DeviceMemory::definednessMutex`.
   BackOff backOff_;

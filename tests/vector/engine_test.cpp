@@ -98,6 +98,13 @@ TEST(VectorEngine, TakesWaitsAndPartialWarps) {
   expectFibersResults("if (me & 1) out[i] = __shfl_sync(~0u, v, 0); else out[i] = -__shfl_sync(~0u, v, 1);");
 }
 
+TEST(VectorEngine, KeepsALaneThatPrintsInStepWithItsWarp) {
+  expectFibersResults(R"(for (int round = 0; round < 2; ++round) {
+    if (v < 2) out[round * 300 + i] = __uint_as_float(__activemask());
+    const unsigned mask = __ballot_sync(~0u, v < 2);
+    if (v < 2) { v = __shfl_sync(mask, v, 0); if (me == 5) printf("%d\n", i); } })");
+}
+
 TEST(VectorEngine, IndexesShortPrivateArraysAndScattersVectors) {
   expectFibersResults(R"(unsigned char p[5] = {5, 4, 3, 2, 1}; double q[3] = {1, 2, 3};
     if (me % 3) p[int(v * 5)] = me;

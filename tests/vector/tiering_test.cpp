@@ -12,15 +12,23 @@ namespace {
 /// Thousands of operations in a straight line.
 constexpr const char* longKernel = R"(
 #define FOUR(x) x x x x
+#ifdef LONGER
+#define MORE(x) FOUR(x x)
+#else
+#define MORE(x) x
+#endif
 kernel void k(global uint* out, int rounds) {
   uint v = get_global_id(0);
-  for (int round = 0; round < rounds; ++round) { FOUR(FOUR(FOUR(FOUR(FOUR(v = (v ^ v >> 7) * 2654435761u + round;))))) }
+  for (int round = 0; round < rounds; ++round) {
+    MORE(FOUR(FOUR(FOUR(FOUR(FOUR(v = (v ^ v >> 7) * 2654435761u + round;))))))
+  }
   out[get_global_id(0)] = v;
 })";
 
-CommandResult runLong(const std::string& words) {
+CommandResult runLong(const std::string& words, const std::string& variables = "") {
   writeScratch("long.cl", longKernel);
-  return shell("HEDDLE_CACHE=$PWD/cache heddle run long.cl --global 256 --local 64 --arg 'uint[256]=0' --arg int=2 " +
+  return shell(variables +
+               " HEDDLE_CACHE=$PWD/cache heddle run long.cl --global 256 --local 64 --arg 'uint[256]=0' --arg int=2 " +
                words);
 }
 
@@ -33,6 +41,14 @@ TEST(Tiering, StartsOnFibersUntilTheVectorCodeIsCachedAndGivesTheSameBits) {
   EXPECT_EQ(warm.at("engine"), "vector");
   EXPECT_FALSE(warm.contains("engine_reason"));
   EXPECT_EQ(warm.at("buffers"), cold.at("buffers"));
+}
+
+TEST(SlowTiering, DoesNotRememberThatACompileRanOutOfTime) {
+  // The front stage must be cached, since it would run out of time too.
+  const std::string longer = "-DLONGER --engine ";
+  ASSERT_EQ(runLong(longer + "fibers").status, 0);
+  EXPECT_THAT(runLong(longer + "vector", "HEDDLE_COMPILE_SECONDS=1").err, mentions({"takes too long to vectorise"}));
+  EXPECT_EQ(runLong(longer + "vector").status, 0);
 }
 
 TEST(SlowTiering, ChangesOverOnceTheFibersHaveCostEnough) {

@@ -67,6 +67,15 @@ bool communicatesBetweenBarriers(llvm::Function& item) {
   });
 }
 
+/// Whether the results may depend on the order in which the work-items run.
+bool mayShowOrder(llvm::Module& module) {
+  llvm::SmallVector<llvm::Instruction*> effects;
+  for (llvm::Function& function : module) llvm::append_range(effects, effectsOf(function));
+  return !llvm::all_of(byAliasClass(effects), commute) ||
+         llvm::any_of(std::array{Intrinsic::Yield, Intrinsic::Spin, Intrinsic::Print},
+                      [&](Intrinsic step) { return !callsTo(module, step).empty(); });
+}
+
 /// Roughly the machine instructions that the code becomes, which is what the rest of its compile depends on.
 std::uint64_t costOf(llvm::Module& module) {
   constexpr unsigned registerBits = 512;
@@ -106,8 +115,7 @@ class Vectorizer {
     llvm::Function& kernel = *build_.root;
     hasLaneOperations_ = build_.runsInRounds || !callsTo(module, Intrinsic::SubGroupCollective).empty();
     runsGroupByGroup_ = build_.reply.needsToken || variant_.isChecked() || !callsTo(module, Intrinsic::Stop).empty();
-    build_.reply.showsOrder = !callsTo(module, Intrinsic::Yield).empty() || !callsTo(module, Intrinsic::Spin).empty() ||
-                              !llvm::all_of(byAliasClass(effectsOf(kernel)), commute);
+    build_.reply.showsOrder = mayShowOrder(module);
     points_ = lowerSyncPoints(kernel, build_);
 
     const auto [x, y, z] = launch_.localSize;
@@ -154,6 +162,8 @@ class Vectorizer {
     for (auto& [code, region] : regions_.byCode) {
       region.width = points_[code].isRare ? 1 : geometry_.width;
       if (region.width > 1) region.needsTail = needsTail(*region.function, geometry_);
+      if (region.needsTail && build_.runsInRounds && !build_.reply.showsOrder)
+        throw Declined{"a built-in whose order can be seen, beside sub-group operations"};
     }
   }
 
