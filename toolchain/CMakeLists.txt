@@ -13,6 +13,7 @@ set_source_files_properties(abi/collectives.cpp PROPERTIES SKIP_UNITY_BUILD_INCL
 # The compiler's client.
 add_library(heddle_toolchain OBJECT
   src/compiler_driver.cpp
+  src/compiler_process.cpp
   src/described_kernel.cpp
   src/formula.cpp
   src/installation.cpp

@@ -3,6 +3,7 @@
 #include <CLI/CLI.hpp>
 #include <algorithm>
 #include <cstdio>
+#include <heddle/detail/toolchain.hpp>
 #include <heddle/error.hpp>
 #include <map>
 
@@ -373,7 +374,10 @@ int dispatch(std::span<char*> words) {
   if (check && options.devices.empty()) options.devices = {"emulator"};
   refuseIdleOptions(verb, options, isGiven);
   std::vector<std::string> typed(words.begin() + 1, words.end());
-  if (run || check) return runCommand(options, typed);
+  if (run || check) {
+    detail::startCompilersEarly();
+    return runCommand(options, typed);
+  }
   if (debug) {
     typed.front() = "run";
     typed.insert(typed.begin() + 1, "--debug");

@@ -33,10 +33,12 @@ std::string environmentVariable(const char* name) {
 pid_t start(std::vector<std::string> words, const Streams& streams) {
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
+  if (streams.input >= 0) posix_spawn_file_actions_adddup2(&actions, streams.input, STDIN_FILENO);
   if (!streams.log.empty()) {
-    posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
+    if (streams.input < 0) posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
     posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, streams.log.c_str(), O_WRONLY | O_CREAT, 0600);
   }
+
   if (streams.movesOutputToError || !streams.log.empty())
     posix_spawn_file_actions_adddup2(&actions, STDERR_FILENO, STDOUT_FILENO);
   // A child that inherited an ignored SIGCHLD could not learn how its own children end.

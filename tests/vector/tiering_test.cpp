@@ -46,7 +46,7 @@ TEST(Tiering, StartsOnFibersUntilTheVectorCodeIsCachedAndGivesTheSameBits) {
 TEST(SlowTiering, DoesNotRememberThatACompileRanOutOfTime) {
   // The front stage must be cached, since it would run out of time too.
   const std::string longer = "-DLONGER --engine ";
-  ASSERT_EQ(runLong(longer + "fibers").status, 0);
+  ASSERT_THAT(runLong(longer + "vector --kernel absent").err, mentions({"absent"}));
   EXPECT_THAT(runLong(longer + "vector", "HEDDLE_COMPILE_SECONDS=1").err, mentions({"takes too long to vectorise"}));
   EXPECT_EQ(runLong(longer + "vector").status, 0);
 }

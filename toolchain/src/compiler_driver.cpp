@@ -1,15 +1,14 @@
 #include "toolchain/compiler_driver.hpp"
 
 #include <fmt/format.h>
-#include <sys/wait.h>
 
 #include <algorithm>
-#include <csignal>
 #include <cstring>
 #include <fstream>
 
 #include <atomic>
 #include <mutex>
+#include "compiler_process.hpp"
 #include "heddle/detail/toolchain.hpp"
 #include "heddle/error.hpp"
 #include "os/files.hpp"
@@ -20,8 +19,6 @@ namespace heddle::toolchain {
 namespace {
 
 namespace fs = std::filesystem;
-
-fs::path compilerPath() { return detail::resourceFolder() / "heddle-compiler"; }
 
 /// Changes with the contents of any program or file that takes part in a compile. The folder counts too, since results
 /// name the headers in it.
@@ -62,32 +59,6 @@ const std::string& toolchainIdentity() {
   return identity;
 }
 
-protocol::Reply askCompiler(const std::string& stage, const std::string& request, const std::string& input,
-                            const fs::path& folder, const std::stop_token& stop) {
-  os::saveFile(folder / "input", {input});
-  os::saveFile(folder / "output", {});
-  os::saveFile(folder / "request", {request});
-  const pid_t compiler = os::start({compilerPath(), stage, folder}, {.log = folder / "log"});
-  const int status = [&] {
-    const std::stop_callback end(stop, [=] { kill(compiler, SIGKILL); });
-    return os::waitFor(compiler);
-  }();
-  if (WIFSIGNALED(status)) kill(-compiler, SIGKILL);  // Its Clang may have outlived it.
-  const std::optional<std::string> bytes = os::tryReadFile(folder / "reply");
-  // The compiler ends itself by SIGKILL when its time is up.
-  if (!bytes || (status != 0 && WTERMSIG(status) != SIGKILL)) {
-    if (fs::space(folder).available == 0)
-      throw Error(fmt::format("the disk of '{}' is full; make room, or set TMPDIR", folder.parent_path().string()));
-    throw CompileError(
-        fmt::format("the kernel compiler {}:\n{}",
-                    WIFSIGNALED(status) ? fmt::format("crashed (SIG{})", sigabbrev_np(WTERMSIG(status))) : "failed",
-                    os::tryReadFile(folder / "log").value_or("")));
-  }
-  auto reply = protocol::decode<protocol::Reply>(*bytes);
-  if (!reply.error.empty()) throw compileError(reply.error, reply.cause);
-  return reply;
-}
-
 /// Returns the stage's reply, encoded. `context` is whatever else the result depends on.
 std::string compileEncoded(const std::string& stage, const std::string& request, const std::string& input,
                            const std::string& context, const std::function<void(Artifact&)>& use,
@@ -104,16 +75,16 @@ std::string compileEncoded(const std::string& stage, const std::string& request,
   }
 
   if (patience.takesOnlyCached) return protocol::encode(protocol::NativeReply{.isSlowToCompile = true});
-  const os::TemporaryFolder scratch;
-  protocol::Reply reply = askCompiler(stage, request, input, scratch.path(), patience.stop);
-  Artifact artifact{.bytes = os::readFile(scratch.path() / "output")};
-  artifact.file = scratch.path() / contentHash(artifact.bytes);
-  fs::rename(scratch.path() / "output", artifact.file);
+  const std::unique_ptr<CompilerProcess> compiler = CompilerProcess::take(stage);
+  protocol::Reply reply = compiler->ask(request, input, patience.stop);
+  Artifact artifact{.bytes = os::readFile(compiler->folder() / "output")};
+  artifact.file = compiler->folder() / contentHash(artifact.bytes);
+  fs::rename(compiler->folder() / "output", artifact.file);
   artifact.description = reply.result;
 
   // A header that was saved during the compile may not be the one that was read.
-  const fs::file_time_type start = fs::last_write_time(scratch.path() / "request");
-  const fs::file_time_type end = fs::last_write_time(scratch.path() / "reply");
+  const fs::file_time_type start = fs::last_write_time(compiler->folder() / "request");
+  const fs::file_time_type end = fs::last_write_time(compiler->folder() / "reply");
   const bool raced = std::ranges::any_of(reply.dependencies, [&](const std::string& path) {
     std::error_code absent;
     const fs::file_time_type saved = fs::last_write_time(path, absent);

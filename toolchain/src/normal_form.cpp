@@ -113,4 +113,6 @@ void detail::offerPrecompiled(std::string bytes) { toolchain::offerNormalForm(st
 
 void detail::compileSourcesOnce() { toolchain::keepNormalForms(); }
 
+void detail::startCompilersEarly() { toolchain::startCompilersEarly(); }
+
 }  // namespace heddle

@@ -4,6 +4,9 @@
 #include <llvm/Support/InitLLVM.h>
 #include <llvm/Support/raw_ostream.h>
 
+#include <sys/resource.h>
+
+#include <iostream>
 #include <string_view>
 
 #include "common/tools.hpp"
@@ -27,6 +30,24 @@ protocol::Reply runStage(std::string_view stage, const std::filesystem::path& fo
   return {.error = refusal.what(), .cause = refusal.cause()};
 }
 
+/// LLVM's analyses recurse along chains of values, and unrolled kernels have long ones.
+void allowDeepStack() {
+  constexpr rlim_t bytes = 120 << 20;
+  rlimit limit{};
+  getrlimit(RLIMIT_STACK, &limit);
+  limit.rlim_cur = std::max(limit.rlim_cur, std::min(bytes, limit.rlim_max));
+  setrlimit(RLIMIT_STACK, &limit);
+}
+
+/// The library may start this process before it has a request. It ends the input when it has one, or never will.
+void serve(std::string_view stage, const std::filesystem::path& folder) {
+  allowDeepStack();
+  std::cin.ignore(std::numeric_limits<std::streamsize>::max());
+  if (std::filesystem::exists(folder / "request")) return writeReply(folder, runStage(stage, folder));
+  std::filesystem::remove(folder / "log");
+  std::filesystem::remove(folder);
+}
+
 }  // namespace
 }  // namespace heddle::compiler
 
@@ -40,8 +61,9 @@ int main(int argc, char** argv) try {
     llvm::errs() << "This program is a part of Heddle's library. To compile a kernel, use the heddle command.\n";
     return 2;
   }
-  heddle::compiler::writeReply(argv[2], heddle::compiler::runStage(argv[1], argv[2]));
-  return 0;
+  heddle::compiler::serve(argv[1], argv[2]);
+  // LLVM's static destructors would only keep the library waiting.
+  std::_Exit(0);
 } catch (const std::exception& problem) {
   llvm::errs() << problem.what() << "\n";
   return 1;

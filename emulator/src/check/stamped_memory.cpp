@@ -42,8 +42,15 @@ std::span<std::byte> StampedMemory::writableOf(const Chunk& chunk) const {
 
 abi::Stamp StampedMemory::prepare(abi::Stamp* stamp) {
   const std::uint64_t number = (stamp - stamps_.data()) / stampsPerChunk;
-  Stripe& stripe = stripes_[number % stripes_.size()];
-  const std::scoped_lock lock(stripe.mutex);
+  Stripe& stripe = stripes_[number / chunksPerRun % stripes_.size()];
+  // A chunk is prepared sooner than a sleeping thread could be woken.
+  constexpr int spinsBeforeSleep = 2000;
+  std::unique_lock lock(stripe.mutex, std::defer_lock);
+  for (int spin = 0; !lock.try_lock();) {
+    if (++spin < spinsBeforeSleep) continue;
+    lock.lock();
+    break;
+  }
   if (*stamp != abi::stamp::unprepared) return *stamp;
 
   Chunk& chunk = stripe.chunks.emplace_back(Chunk{number * stampsPerChunk});

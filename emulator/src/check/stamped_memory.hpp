@@ -52,6 +52,9 @@ class StampedMemory {
  private:
   static constexpr std::uint64_t stampsPerChunk = 1024;
 
+  /// So many neighbours are in one stripe, so that a pass over its chunks reads long runs of memory.
+  static constexpr std::uint64_t chunksPerRun = 16;
+
   struct Chunk {
     std::uint64_t first;  ///< Its first stamp.
     const std::byte* copy = nullptr;

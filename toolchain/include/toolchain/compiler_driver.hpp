@@ -30,6 +30,10 @@ void offerNormalForm(std::string saved);
 /// Offers each form that is compiled from now on.
 void keepNormalForms();
 
+/// From now on, a compile of source also starts the process for the compile of native code that will follow. Only for a
+/// program that does not fork, and does not wait for children that it does not know.
+void startCompilersEarly();
+
 std::vector<protocol::ParameterAccess> analyseAccesses(const protocol::AccessRequest& request,
                                                        const std::string& bitcode);
 

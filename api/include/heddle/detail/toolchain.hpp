@@ -38,6 +38,9 @@ void offerPrecompiled(std::string bytes);
 /// Has this process compile each source only once, even one that the cache cannot hold. No header may change meanwhile.
 void compileSourcesOnce();
 
+/// Starts each compile of native code while its source is still being compiled. The process must not fork afterwards.
+void startCompilersEarly();
+
 /// Whether the path is that of a header of CUB, Thrust or libcu++, wherever those lie.
 bool isLibraryHeader(std::string_view path);
 
