@@ -145,13 +145,16 @@ void simplifyItemFunction(llvm::Function& item, llvm::TargetMachine& machine) {
   runPasses(item, "sroa<modify-cfg>");
   shareConstantTables(item);
   runPasses(item, tidy + ",loop(loop-rotate)", &machine);
-  if (!callsIn(item, Intrinsic::BailOutIf).empty()) {
-    // The ranges of counters prove many checks, which would otherwise keep their loops from being unrolled.
-    runPasses(item, "loop(indvars-no-widen),instsimplify", &machine);
+  const std::string unroll = "loop-unroll<O3;no-partial;no-runtime;no-peeling>,simplifycfg," + tidy;
+  // The ranges of counters prove many checks, which would otherwise keep their loops from being unrolled. An outer
+  // loop's are proved only once its inner loops are gone, hence the two turns.
+  const bool hasChecks = !callsIn(item, Intrinsic::BailOutIf).empty();
+  for (int turn = 0; turn < (hasChecks ? 2 : 1); ++turn) {
+    if (hasChecks) runPasses(item, "loop(indvars-no-widen),instsimplify", &machine);
     deleteProvenChecks(item);
+    askToUnrollShuffles(item);
+    runPasses(item, unroll, &machine);
   }
-  askToUnrollShuffles(item);
-  runPasses(item, "loop-unroll<O3;no-partial;no-runtime;no-peeling>,simplifycfg," + tidy, &machine);
   if (inlineRareHelpers(item)) runPasses(item, tidy, &machine);
   deleteProvenChecks(item);
   for (llvm::MemIntrinsic* block : instructionsOf<llvm::MemIntrinsic>(item)) lowerSmallBlock(*block);

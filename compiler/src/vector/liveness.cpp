@@ -1,7 +1,10 @@
 #include "vector/liveness.hpp"
 
+#include <llvm/Analysis/LoopInfo.h>
+#include <llvm/IR/Dominators.h>
 #include <llvm/Transforms/Utils/SSAUpdater.h>
 
+#include "common/ir_tools.hpp"
 #include "vector/passes.hpp"
 
 namespace heddle::compiler {
@@ -50,6 +53,26 @@ llvm::Value* recompute(llvm::IRBuilder<>& builder, llvm::Value* value,
   llvm::Instruction* copy = llvm::cast<llvm::Instruction>(value)->clone();
   for (llvm::Use& operand : copy->operands()) operand.set(recompute(builder, operand, done));
   return done[value] = builder.Insert(copy);
+}
+
+void recomputeAfterLoops(llvm::Function& function) {
+  for (llvm::PHINode* phi : instructionsOf<llvm::PHINode>(function)) {
+    if (phi->getNumIncomingValues() == 1 && canRecompute(phi->getIncomingValue(0)))
+      replaceAndErase(*phi, phi->getIncomingValue(0));
+  }
+  const llvm::DominatorTree dominators(function);
+  const llvm::LoopInfo loops(dominators);
+  for (llvm::Instruction* value : instructionsOf(function)) {
+    const llvm::Loop* loop = loops.getLoopFor(value->getParent());
+    if (loop == nullptr) continue;
+    for (llvm::Use& use : llvm::make_early_inc_range(value->uses())) {
+      auto* user = llvm::cast<llvm::Instruction>(use.getUser());
+      if (loop->contains(user) || llvm::isa<llvm::PHINode>(user) || !canRecompute(value)) continue;
+      llvm::IRBuilder<> builder(user);
+      llvm::DenseMap<llvm::Value*, llvm::Value*> done;
+      use.set(recompute(builder, value, done));
+    }
+  }
 }
 
 llvm::Type* storedTypeOf(const llvm::Value& value) {

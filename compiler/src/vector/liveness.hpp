@@ -26,4 +26,8 @@ llvm::Value* restoreValue(llvm::IRBuilder<>& builder, const llvm::Value& value, 
 /// Restores SSA form for a value that is computed in the function, and also handed in at the end of these blocks.
 void mergeHandedValues(llvm::Instruction& computed, llvm::ArrayRef<std::pair<llvm::BasicBlock*, llvm::Value*>> handed);
 
+/// Recomputes such values where they are used after their loops. Lanes leave a loop at different times, so whatever it
+/// hands on would count as varying.
+void recomputeAfterLoops(llvm::Function& function);
+
 }  // namespace heddle::compiler

@@ -169,6 +169,7 @@ class Cutter {
 }  // namespace
 
 Regions cutIntoRegions(llvm::Function& item, Geometry& geometry, llvm::ArrayRef<SyncPoint> places, bool loadsAgree) {
+  recomputeAfterLoops(item);
   return Cutter(item, geometry).cut(places, loadsAgree);
 }
 
