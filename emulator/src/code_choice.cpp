@@ -32,7 +32,8 @@ const char* reasonForFibers(const EmulatorOptions& options) {
 std::string describeCode(const protocol::Variant& variant) {
   const char* checks =
       variant.hasFullChecks() ? " with the full checks" : (variant.hasFastChecks() ? " with the fast checks" : "");
-  return fmt::format("code for {}{}", variant.vector ? "the vector engine" : "fibers", checks);
+  return fmt::format("code for {}{}{}", variant.vector ? "the vector engine" : "fibers", checks,
+                     variant.watched.empty() ? "" : " and the race detector");
 }
 
 }  // namespace

@@ -67,6 +67,29 @@ TEST_P(FastCheckedIdiom, IsProvedCleanUnlessItHasADefect) {
   EXPECT_THAT(bad.findings, testing::Contains(testing::Field(&Finding::kind, GetParam().defect))) << bad.report();
 }
 
+TEST(FastChecker, LeavesToTheFullOneWhatItWouldCountOrNameOtherwise) {
+  for (const char* source : {
+           R"(__device__ void descend(int* to, int n) { *to = 1; if (n > 0) descend(to, n - 1); }
+              __global__ void k(int* out, int n) { descend(out, n); })",
+           R"(__global__ void k(int* out, int n) { memset(out, 0, 64 * n); })",
+           R"(#include <cuda_pipeline.h>
+              __global__ void k(int* out, int n) {
+                __shared__ int from[64], to[64];
+                from[threadIdx.x] = n;
+                __pipeline_memcpy_async(to + threadIdx.x, from + threadIdx.x, 4);
+                __pipeline_commit();
+                from[threadIdx.x] = 0;
+                __pipeline_wait_prior(0);
+              })"}) {
+    LaunchDescription launch{.blocks = "4", .local = "64", .arguments = {"int[64]=0", "int=2"}};
+    launch.checks = {.checker = Checker::Full};
+    const std::string expected = runCuda(source, launch).report();
+    EXPECT_THAT(expected, mentions({"data race"}));
+    launch.checks = {.checker = Checker::Both};
+    EXPECT_EQ(runCuda(source, launch).report(), expected);
+  }
+}
+
 INSTANTIATE_TEST_SUITE_P(Each, FastCheckedIdiom, testing::ValuesIn(idioms),
                          [](const auto& info) { return info.param.name; });
 

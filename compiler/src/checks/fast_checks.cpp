@@ -53,7 +53,7 @@ class FastChecks : public Instrumenter {
     llvm::for_each(instruction.operand_values(), [&](llvm::Value* operand) { requireWritten(builder, operand); });
     // A watched access may race, so its stamp must come in the work-items' order too.
     if (plan_.treatmentOf(pointees).isWatched) watches_->access(builder, view, classified, location.number);
-    if (pointees.kind == Pointees::Global && copies_.makes(instruction)) requireConstant(builder, pointees, location);
+    if (view.isLoad() && copies_.makes(instruction)) requireConstant(builder, pointees, location);
     stamps_.stamp(builder, view, classified.access.kind, pointees, location);
   }
 
@@ -244,7 +244,7 @@ llvm::SmallVector<llvm::Value*> sourcesOfFastTaints(const InstructionWalker& wal
 }  // namespace
 
 protocol::FastCode addFastChecks(llvm::Function& kernel, const protocol::NativeRequest& request) {
-  exposeToFastChecks(kernel);
+  exposeToFastChecks(kernel, !request.variant.watched.empty());
   CheckTableBuilder table(kernel);
   table.addSharedVariables();
   const auto held = hoistArgumentPointers(kernel);

@@ -1,5 +1,6 @@
 // Rewrites what the fast checks have no rule for into what they have. A path that cannot be rewritten bails out, so
-// only a launch that takes it pays.
+// only a launch that takes it pays. The rewrites change the number of accesses and their callers, which the race
+// detector's findings would show.
 
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
 #include <llvm/Transforms/Utils/Cloning.h>
@@ -51,6 +52,20 @@ bool fillsVariable(const llvm::MemIntrinsic& block) {
   return llvm::isa<llvm::MemSetInst>(block) && llvm::isa<llvm::ConstantInt>(block.getLength()) &&
          !llvm::cast<llvm::ConstantInt>(block.getLength())->isZero() && objects.size() == 1 &&
          llvm::isa<llvm::AllocaInst>(objects.front());
+}
+
+bool mayRace(const llvm::MemIntrinsic* block) {
+  const auto cannotRace = [](const llvm::Value* object) {
+    const auto* variable = llvm::dyn_cast<llvm::GlobalVariable>(object);
+    const auto* parameter = llvm::dyn_cast<llvm::Argument>(object);
+    return llvm::isa<llvm::AllocaInst>(object) || (variable != nullptr && variable->isConstant()) ||
+           (parameter != nullptr && parameter->hasByValAttr());
+  };
+  return llvm::any_of(block->args(), [&](const llvm::Value* operand) {
+    if (!operand->getType()->isPointerTy()) return false;
+    const auto objects = underlyingObjectsOf(operand);
+    return objects.empty() || !llvm::all_of(objects, cannotRace);
+  });
 }
 
 bool mayOverlap(const llvm::MemTransferInst& copy) {
@@ -118,9 +133,12 @@ void restorePointer(llvm::IntToPtrInst& cast) {
 
 }  // namespace
 
-void exposeToFastChecks(llvm::Function& kernel) {
+void exposeToFastChecks(llvm::Function& kernel, bool watches) {
+  if (watches && !recursiveFunctions(*kernel.getParent()).empty()) throw Declined{"recursion beside a race or a fence"};
   unrollRecursion(kernel);
   exposeToChecks(kernel);
+  if (watches && llvm::any_of(instructionsOf<llvm::MemIntrinsic>(kernel), mayRace))
+    throw Declined{"a copy or a fill beside a race or a fence"};
   if (kernel.getInstructionCount() > mostInstructions) throw Declined{"too much code"};
   // A bail-out could not take the text back.
   for (llvm::CallInst* print : callsIn(kernel, Intrinsic::Print)) bailOutInsteadOf(*print);

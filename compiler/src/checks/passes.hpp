@@ -31,7 +31,7 @@ protocol::FastCode addFastChecks(llvm::Function& kernel, const protocol::NativeR
 
 /// `exposeToChecks` for the fast checker. What remains is one function whose accesses are loads, stores and atomics,
 /// but for fills of private variables.
-void exposeToFastChecks(llvm::Function& kernel);
+void exposeToFastChecks(llvm::Function& kernel, bool watches);
 
 /// The reads of local memory that no write to their array shares a barrier interval with.
 llvm::SmallPtrSet<const llvm::Instruction*, 16> findQuietReads(llvm::Function& kernel);

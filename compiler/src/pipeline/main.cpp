@@ -5,6 +5,7 @@
 #include <llvm/Support/raw_ostream.h>
 
 #include <sys/resource.h>
+#include <unistd.h>
 
 #include <iostream>
 #include <string_view>
@@ -42,9 +43,11 @@ void allowDeepStack() {
 /// The library may start this process before it has a request. It ends the input when it has one, or never will.
 void serve(std::string_view stage, const std::filesystem::path& folder) {
   allowDeepStack();
+  // With a process group of its own it outlasts a Ctrl-C, and can clear up. One signal also ends it and its Clang.
+  setpgid(0, 0);
   std::cin.ignore(std::numeric_limits<std::streamsize>::max());
   if (std::filesystem::exists(folder / "request")) return writeReply(folder, runStage(stage, folder));
-  std::filesystem::remove(folder / "log");
+  for (const char* file : {"log", "input", "output"}) std::filesystem::remove(folder / file);
   std::filesystem::remove(folder);
 }
 

@@ -42,8 +42,7 @@ protocol::Reply lateReply(unsigned seconds, bool isForVectors) {
 
 void startWatchdog(const std::filesystem::path& folder, bool isForVectors) try {
   const unsigned seconds = allowedSeconds();
-  // Start a process group, so that one signal ends this process and its Clang, and nothing else.
-  setpgid(0, 0);
+
   sigset_t orphaned;
   sigemptyset(&orphaned);
   sigaddset(&orphaned, orphanSignal);

@@ -4,9 +4,8 @@
 // - The number becomes the accessing work-item's, and the access's kinds are added.
 // - The interval's bits are kept only if the old stamp is from the current interval. They then gain `bySeveral` if its
 //   number is another work-item's.
-// - The launch's bits are always kept, and gain `bySeveral` if the old stamp is from another group. A group-scope
-// atomic
-//   counts as a write in them.
+// - The launch's bits are always kept, and gain `bySeveral` if the old stamp is from another group. An atomic of
+//   the group's scope counts as a write in them.
 // - In local memory with epochs, the low bits are kept only within an epoch, and the high ones within an interval.
 //
 // The launch bails out if either set of bits equals `race`, or if anything but a write finds the stamp `unwritten`.

@@ -96,7 +96,9 @@ std::string StampedObjects::objectionTo(const abi::Object& object, Stamping stam
            (variable.isWatched != 0 ||
             (variable.mayBeWritten != 0 && (findsFootprint_ || (variable.isRestrict != 0 && alias.isRestrict != 0))));
   });
-  return cannotShare ? "may be written, and overlaps another argument" : objectionToStamps(object);
+  if (!cannotShare) return objectionToStamps(object);
+  return findsFootprint_ ? "may be written and overlaps another argument, and other commands may race with the launch"
+                         : "may be written, and overlaps another argument";
 }
 
 abi::FastCheckedObject StampedObjects::place(const abi::Object& object, Stamping stamping, bool mayBeWritten) {
