@@ -5,8 +5,8 @@
 
 namespace heddle::test {
 
-/// A short CUDA kernel made of the idioms by which threads cooperate: warp operations, atomics, fences and barriers. Some
-/// of those are too weak for their use, so the kernel may have defects. It always ends. Its parameters are
+/// A short CUDA kernel made of the idioms by which threads cooperate: warp operations, atomics, fences and barriers.
+/// Some of those are too weak for their use, so the kernel may have defects. It always ends. Its parameters are
 ///
 ///     k(const uint* in, const uint* part, uint* out, uint* sums, Views views, uint* const* table)
 ///

@@ -86,5 +86,13 @@ TEST_P(RandomIdiomKernel, HasTheSameBitsAndFindingsEveryWay) {
 
 HEDDLE_INSTANTIATE_IN_TIERS(RandomIdiomKernel, chosenSeeds(120), 15, testing::PrintToStringParamName());
 
+// Each has a call for each lane, with a result and a callee that count as varying.
+INSTANTIATE_TEST_SUITE_P(SlowCallInLanes, RandomIdiomKernel, testing::Values(10703, 12444),
+                         testing::PrintToStringParamName());
+
+// Each has a stamp update in code that a region can no longer reach.
+INSTANTIATE_TEST_SUITE_P(SlowDeadUpdate, RandomIdiomKernel, testing::Values(12701, 13136),
+                         testing::PrintToStringParamName());
+
 }  // namespace
 }  // namespace heddle::test

@@ -12,8 +12,8 @@
 #include <llvm/IR/InlineAsm.h>
 #include <cstdlib>
 
-#include "common/marks.hpp"
 #include <llvm/Transforms/Scalar/IndVarSimplify.h>
+#include "common/marks.hpp"
 
 namespace heddle::compiler {
 

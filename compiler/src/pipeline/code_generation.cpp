@@ -13,11 +13,11 @@
 #include <llvm/TargetParser/SubtargetFeature.h>
 
 #include <llvm/Support/CommandLine.h>
+#include <mutex>
 #include "common/ir_tools.hpp"
 #include "common/tools.hpp"
 #include "pipeline/code_generation.hpp"
 #include "pipeline/stages.hpp"
-#include <mutex>
 
 namespace heddle::compiler {
 namespace {
@@ -40,7 +40,9 @@ struct FrameCounter : llvm::DiagnosticHandler {
 };
 
 void limitSlowAnalyses() {
-  const auto set = [](const char* option, const char* value) { llvm::cl::getRegisteredOptions().at(option)->addOccurrence(0, "", value); };
+  const auto set = [](const char* option, const char* value) {
+    llvm::cl::getRegisteredOptions().at(option)->addOccurrence(0, "", value);
+  };
   // The scheduler's time grows with the cube of the accesses that it tells apart at once, 1,000 by default.
   set("dag-maps-huge-region", "100");
   // GVN follows each load back through this many blocks, 200 by default, and every fast check ends one.

@@ -125,9 +125,9 @@ bool leadsToAnyOf(llvm::ArrayRef<llvm::Instruction*> effects, llvm::ArrayRef<llv
 }  // namespace
 
 void requireOneBarrierAtATime(llvm::Function& item, bool isThorough) {
-  const auto syncPoints = callsIn(item, Intrinsic::Sync);
-  if (syncPoints.empty()) return;
+  if (callsIn(item, Intrinsic::Sync).empty()) return;
   const Flow flow(item);
+  const auto syncPoints = callsIn(item, Intrinsic::Sync);
   const Uniformity group(flow, {});
   for (const llvm::CallInst* sync : syncPoints) {
     for (const Guard& guard : guardsOf(flow, *sync)) {

@@ -164,17 +164,14 @@ class StampLowering {
 }  // namespace
 
 void lowerStampUpdates(llvm::Function& region, unsigned lanes) {
+  // It deletes unreachable blocks, so it comes before the calls are collected.
+  const Flow flow(region);
+  const Uniformity uniformity(flow, {.lanes = lanes});
   llvm::SmallVector<std::pair<llvm::CallInst*, bool>> updates;
   for (llvm::CallInst* call : instructionsOf<llvm::CallInst>(region)) {
-    if (intrinsicOf(*call) >= Intrinsic::AddKinds) updates.emplace_back(call, false);
-  }
-  if (lanes > 1 && !updates.empty()) {
-    const Flow flow(region);
-    const Uniformity uniformity(flow, {.lanes = lanes});
-    for (auto& [call, mayShare] : updates) {
-      const VectorShape shape = uniformity.of(call->getArgOperand(0));
-      mayShare = shape.isVarying || shape.stride == 0 || !llvm::isInt<24>(shape.stride);
-    }
+    if (intrinsicOf(*call) < Intrinsic::AddKinds) continue;
+    const VectorShape shape = uniformity.of(call->getArgOperand(0));
+    updates.emplace_back(call, lanes > 1 && (shape.isVarying || shape.stride == 0 || !llvm::isInt<24>(shape.stride)));
   }
   for (const auto& [call, mayShare] : llvm::reverse(updates)) {
     StampLowering lowering(*call, mayShare);

@@ -74,6 +74,11 @@ llvm::Value* Lanes::flip(llvm::Value* wide, llvm::Value* bits) {
   return wide;
 }
 
+bool Lanes::canSpill(const llvm::Type* type) {
+  return !hasParts(type) &&
+         (type->isPointerTy() || llvm::is_contained({8U, 16U, 32U, 64U}, type->getScalarSizeInBits()));
+}
+
 std::function<llvm::Value*(llvm::Value*)> Lanes::spill(llvm::Value* wide) {
   llvm::Value* array = addVariable(*builder.GetInsertBlock()->getParent(), wide->getType());
   builder.CreateStore(wide, array);
@@ -154,6 +159,16 @@ llvm::Value* Lanes::choose(llvm::Value* condition, llvm::function_ref<llvm::Valu
 
 llvm::Value* Lanes::forEachLane(llvm::Value* mask, llvm::Type* result,
                                 llvm::function_ref<llvm::Value*(llvm::Value*)> body) {
+  // LLVM 19 may schedule for ever if a call lies between an extraction and an insertion at a variable lane.
+  if (canSpill(result)) {
+    llvm::Value* results = addVariable(*builder.GetInsertBlock()->getParent(), widen(result));
+    forEachLane(mask, builder.getVoidTy(), [&](llvm::Value* lane) {
+      llvm::Value* value = body(lane);
+      return builder.CreateStore(value,
+                                 builder.CreateGEP(result, results, builder.CreateZExt(lane, builder.getInt64Ty())));
+    });
+    return builder.CreateLoad(widen(result), results);
+  }
   llvm::Value* all = bitsOf(mask);
   llvm::BasicBlock* before = builder.GetInsertBlock();
   llvm::BasicBlock* loop = builder.CreateBr(newBlock())->getSuccessor(0);

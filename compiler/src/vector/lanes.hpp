@@ -26,6 +26,9 @@ class Lanes {
   /// Stores a wide scalar, and returns a function that loads one lane: in a loop that is faster than extracting lanes.
   std::function<llvm::Value*(llvm::Value* lane)> spill(llvm::Value* wide);
 
+  /// Whether the wide form of this type is an array in memory, as `spill` needs.
+  static bool canSpill(const llvm::Type* type);
+
   /// Converts between a wide scalar or vector and its order in memory, where consecutive lanes are `pitch` elements
   /// apart.
   llvm::Value* interleave(llvm::Value* wide, unsigned pitch);

@@ -56,9 +56,17 @@ llvm::Value* Widening::inLane(llvm::Value* value, llvm::Value* lane) {
 }
 
 llvm::Value* Widening::laneByLane(llvm::Instruction& instruction) {
+  llvm::SmallVector<std::function<llvm::Value*(llvm::Value*)>> operands;
+  for (llvm::Value* operand : instruction.operand_values()) {
+    if (!uniformity.of(operand).isUniform() && canSpill(operand->getType())) {
+      operands.push_back(spill(wide(operand)));
+    } else {
+      operands.emplace_back([this, operand](llvm::Value* lane) { return inLane(operand, lane); });
+    }
+  }
   return forEachLane(mask, instruction.getType(), [&](llvm::Value* lane) {
     llvm::Instruction* copy = instruction.clone();
-    for (llvm::Use& operand : copy->operands()) operand.set(inLane(operand, lane));
+    for (llvm::Use& operand : copy->operands()) operand.set(operands[operand.getOperandNo()](lane));
     return builder.Insert(copy);
   });
 }
