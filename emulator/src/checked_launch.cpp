@@ -66,7 +66,7 @@ Outcome CompiledKernel::runChecked(const Call& given) {
   for (std::optional variant = fastVariantFor(call); variant; variant = nextFastVariant(*variant, fast, mayWatch)) {
     choice = fastCodeFor(call, *variant);
     if (choice.code == nullptr) {
-      fast.reason = choice.reason;
+      if (!fast.bailedOut) fast.reason = choice.reason;
       break;
     }
     fast = runFast(*choice.code, *variant, call, !std::exchange(hasFastCode, true));

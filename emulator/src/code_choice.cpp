@@ -46,7 +46,7 @@ CompiledKernel::Choice CompiledKernel::fastCodeFor(const Call& call, const proto
     return {.reason = std::move(reason)};
   return suitedCode(call, variant,
                     alwaysWaits(options) || call.launch.checks->checker == Checker::Both ||
-                        volumeOf(call.range.global) >= fewestItemsThatWait);
+                        (variant.watched.empty() && volumeOf(call.range.global) >= fewestItemsThatWait));
 }
 
 CompiledKernel::Choice CompiledKernel::codeFor(const Call& call, bool followsFastChecker) {

@@ -72,7 +72,8 @@ CudaRun runOnDevice(const RandomCuda& kernel, const Device& device, bool isCheck
   return run;
 }
 
-CudaRun runRandomCuda(const RandomCuda& kernel, const EmulatorOptions& options, bool isChecked = false) {
+CudaRun runRandomCuda(const RandomCuda& kernel, EmulatorOptions options, bool isChecked = false) {
+  options.waitsForCompiler = true;
   return runOnDevice(kernel, emulator(options), isChecked);
 }
 

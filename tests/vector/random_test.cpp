@@ -28,6 +28,7 @@ std::vector<std::string> cpusFor(std::uint64_t seed) {
 KernelRun runOn(Engine engine, const RandomKernel& kernel, const std::string& cpu = "") {
   LaunchDescription options = kernel.launch;
   options.emulator.engine = engine;
+  options.emulator.waitsForCompiler = true;
   setenv("HEDDLE_CPU", cpu.c_str(), 1);
   return runOpenCl(kernel.source, options);
 }
