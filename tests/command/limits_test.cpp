@@ -69,8 +69,8 @@ TEST_F(Limits, ACompileEndsAtItsTimeLimit) {
 
 TEST_F(Limits, ACrashOfTheKernelCompilerIsAnError) {
   const CommandResult result = shell(
-      "heddle run explodes.cl --global 1 & until compiler=$(pgrep -P $!) && pgrep -P $compiler; do sleep 0.05; done; "
-      "kill -KILL $compiler; wait $!");
+      "heddle run explodes.cl --global 1 & until compiler=$(pgrep -P $! -f ' front ') && pgrep -P $compiler; do "
+      "sleep 0.05; done; kill -KILL $compiler; wait $!");
   EXPECT_EQ(result.status, 2);
   EXPECT_THAT(result.err, mentions({"the kernel compiler crashed (SIGKILL)"}));
 }
