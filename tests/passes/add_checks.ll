@@ -7,7 +7,7 @@
 ; FAST: %element = getelementptr i32,
 ; FAST: icmp uge i64
 ; FAST: call void @__heddle_bail_out_if(
-; FAST: call void @__heddle_update_stamp(
+; FAST: call void @__heddle_stamp_global(
 ; FAST-NEXT: store i32 1, ptr addrspace(1) %element
 ; FAST: call void @__heddle_bail_out_if(
 ; FAST: call void @__heddle_barrier(i32 2)

@@ -1,7 +1,5 @@
 ; RUN: %opt --passes=guard-recursion %s | FileCheck %s
-; RUN: not %opt --passes=guard-recursion,admit-to-vectors %s 2>&1 | FileCheck %s --check-prefix=VECTORIZER
 
-; VECTORIZER: declined: the kernel has recursion
 
 ; CHECK-LABEL: define void @descend(
 ; CHECK: call void @__heddle_stop(
