@@ -24,6 +24,7 @@ foreach(header IN LISTS kernel_headers)
   configure_file(${header} ${HEDDLE_RESOURCE_DIR}/${header} COPYONLY)
 endforeach()
 configure_file(${HEDDLE_INTRINSICS} ${HEDDLE_RESOURCE_DIR}/include/heddle_intrinsics.h COPYONLY)
+configure_file(${PROJECT_SOURCE_DIR}/toolchain/abi/heddle_tensor_map.h ${HEDDLE_RESOURCE_DIR}/include COPYONLY)
 
 # The public headers too, for C++ files that the command compiles, and for <heddle/grid.hpp> in CUDA and HIP.
 file(GLOB_RECURSE public_headers CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}/api ${PROJECT_SOURCE_DIR}/api/include/*)
@@ -91,7 +92,8 @@ heddle_alias_headers(heddle_cuda/absent_library.h
 # A header that an earlier build left here would hide the real one.
 file(GLOB_RECURSE stale_headers RELATIVE ${HEDDLE_RESOURCE_DIR} ${HEDDLE_RESOURCE_DIR}/include/*)
 list(TRANSFORM aliases PREPEND include/)
-list(REMOVE_ITEM stale_headers ${aliases} ${kernel_headers} ${public_headers} include/heddle_intrinsics.h)
+list(REMOVE_ITEM stale_headers ${aliases} ${kernel_headers} ${public_headers} include/heddle_intrinsics.h
+  include/heddle_tensor_map.h)
 foreach(header IN LISTS stale_headers)
   file(REMOVE ${HEDDLE_RESOURCE_DIR}/${header})
 endforeach()

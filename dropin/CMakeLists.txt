@@ -44,6 +44,7 @@ heddle_add_dropin(cuda
   cuda/properties.cpp
   cuda/small_floats.cpp
   cuda/streams.cpp
+  cuda/tensor_maps.cpp
   cuda/textures.cpp
   cuda/work.cpp)
 # It redefines the macros of the runtime's headers.

@@ -2,7 +2,7 @@ heddle_hide_symbols()
 heddle_optimise_lightly()
 
 # What the kernel compiler and the library agree on: the protocol, and the ABI of a compiled kernel.
-add_library(heddle_abi STATIC abi/collectives.cpp abi/compiler_protocol.cpp)
+add_library(heddle_abi STATIC abi/collectives.cpp abi/compiler_protocol.cpp abi/matrices.cpp)
 target_include_directories(heddle_abi PUBLIC abi)
 target_link_libraries(heddle_abi PRIVATE nlohmann_json::nlohmann_json)
 heddle_optimise_barely(heddle_abi)

@@ -57,6 +57,7 @@ Range Kernel::validate(const Launch& launch) const {
   validateArguments(info(), launch, *device_);
   const Range range = resolve(launch.range);
   validateWindow(info(), range, launch.window);
+  validateClusters(info(), range, launch);
   if (launch.checks && !device_->info().capabilities.checks) {
     throw LaunchError(
         fmt::format("cannot check '{}' on {}: only the emulator has the checks", info().name, device_->info().id));

@@ -117,6 +117,23 @@ void validateGroups(const KernelInfo& kernel, const Range& range, const Extent& 
 
 }  // namespace
 
+void validateClusters(const KernelInfo& kernel, const Range& range, const Launch& launch) {
+  const std::optional<Extent> cluster = clusterOf(kernel, launch);
+  if (!cluster) return;
+  const std::string size = spell(*cluster, 3);
+  if (kernel.requiredClusterSize && cluster != kernel.requiredClusterSize)
+    refuse(kernel, "its clusters are {}, but its __cluster_dims__ are {}; use those", size,
+           spell(*kernel.requiredClusterSize, 3));
+  if (volume(*cluster) > 1 && kernel.limits.clusterSize == 1)
+    refuse(kernel, "it has clusters of groups, which only CUDA for -arch=sm_90 or later has");
+  if (volume(*cluster) == 0 || volume(*cluster) > kernel.limits.clusterSize)
+    refuse(kernel, "its clusters are {}, and must have from 1 to {} groups", size, kernel.limits.clusterSize);
+  const Extent groups = range.groupCount();
+  if (!std::ranges::equal(groups, *cluster, [](std::uint64_t all, std::uint64_t each) { return all % each == 0; }))
+    refuse(kernel, "its clusters are {}, which does not divide its {} groups; pad the grid", size, spell(groups, 3));
+  if (launch.window && volume(*cluster) > 1) refuse(kernel, "a launch with clusters cannot run in batches");
+}
+
 Range resolveRange(const KernelInfo& kernel, const Range& range) {
   validateGlobalSize(kernel, range);
   const std::optional<Extent>& stated = range.local ? range.local : kernel.requiredLocalSize;

@@ -56,7 +56,9 @@ struct VendorLaunch {
   std::uint64_t sharedBytes = 0;
   bool isTranslated = false;
   bool isTimed = true;
-  unsigned subGroupSize = 0;  ///< What a translation with sub-group operations was written for.
+  std::optional<Extent> cluster{};
+  bool needsTensorMap = false;  ///< The kernel has tensor copies, so its maps must be the driver's.
+  unsigned subGroupSize = 0;    ///< What a translation with sub-group operations was written for.
 };
 
 /// A kernel's translation, as a driver has built it.

@@ -174,7 +174,9 @@ std::shared_ptr<backend::Event> GpuKernel::launchOn(GpuQueue& queue, const Range
                        .range = range,
                        .sharedBytes = launch.sharedBytes,
                        .isTranslated = translated != nullptr,
-                       .isTimed = launch.isTimed};
+                       .isTimed = launch.isTimed,
+                       .cluster = clusterOf(info(), launch),
+                       .needsTensorMap = described().keepsTensorCopies};
   if (translated == nullptr) {
     if (launch.vendorFunctions)
       vendors.kernel =

@@ -58,7 +58,8 @@ toolchain::NormalForm frontEndFor(const Program& program, const GpuDevice& devic
   };
   return toolchain::normalFormOf(program, optionsOf,
                                  profileFor(program.language(), {.subGroupSize = traits.info.limits.subGroupSize,
-                                                                 .architecture = architectureOf(program)}));
+                                                                 .architecture = architectureOf(program)}),
+                                 traits.isNvidia && !traits.isOpenCl);
 }
 
 /// A vendor's compiler reads headers from the disk.
@@ -92,6 +93,11 @@ void GpuModule::tryNatively(const Program& program) {
     source.options.push_back("-I" + std::filesystem::absolute(program.name()).parent_path().string());
     source.includesHash = toolchain::contentHash(bitcode());
   }
+  // The source may test for these features, so it must see what the emulator showed it.
+  if (device_->traits().isNvidia && !device_->traits().isOpenCl && architectureOf(program).ends_with("_90a") &&
+      std::ranges::none_of(source.options,
+                           [](const std::string& option) { return option.find("arch") != std::string::npos; }))
+    source.options.emplace_back("--gpu-architecture=sm_90a");
   for (const protocol::Kernel& kernel : description().kernels) source.kernels.push_back(kernel.name);
   for (const protocol::Variable& symbol : description().symbols) {
     source.variables.push_back(symbol.name);

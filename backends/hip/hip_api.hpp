@@ -35,6 +35,13 @@ struct HipApi {
   /// Lets a kernel have this much dynamic local memory.
   std::function<int(Handle function, int bytes)> allowSharedBytes;
 
+  /// Only NVIDIA's have these, from CUDA 12 on. The first is `launch` with clusters, and the second turns one of the
+  /// emulator's tensor maps into the driver's, in place.
+  std::function<int(Handle function, const Extent& groups, const Extent& size, const Extent& cluster,
+                    unsigned sharedBytes, Handle stream, void** arguments)>
+      launchClusters;
+  std::function<int(std::byte* map)> encodeTensorMap;
+
   int (*allocate)(Address*, std::size_t);
   int (*free)(Address);
   int (*allocatePinned)(void**, std::size_t, unsigned flags);

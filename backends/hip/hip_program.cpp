@@ -38,6 +38,10 @@ constexpr const char* hipOnNvidia = R"(#define hipThreadIdx_x threadIdx.x
 #define HIP_DYNAMIC_SHARED(type, name) extern __shared__ type name[];
 )";
 
+constexpr const char* tensorMapType = R"(#pragma once
+typedef struct __align__(64) CUtensorMap_st { unsigned long long opaque[16]; } CUtensorMap;
+)";
+
 std::vector<std::string> hipOptionsFor(const HipGpu& gpu, const VendorSource& source, bool isExact) {
   const bool isNvidia = gpu.api->isNvidia;
   std::vector<std::string> options = source.options;
@@ -45,8 +49,12 @@ std::vector<std::string> hipOptionsFor(const HipGpu& gpu, const VendorSource& so
     return std::ranges::any_of(
         options, [&](std::string_view one) { return std::ranges::count(names, one.substr(0, one.find('='))) > 0; });
   };
+  // These instructions exist only in the architecture's own variant.
+  const bool needsVariant = gpu.card->architecture == "sm_90" && (source.text.find("wgmma.") != std::string::npos ||
+                                                                  source.text.find("setmaxnreg.") != std::string::npos);
   if (!has({"-arch", "--gpu-architecture", "--offload-arch"}))
-    options.push_back((isNvidia ? "--gpu-architecture=" : "--offload-arch=") + gpu.card->architecture);
+    options.push_back((isNvidia ? "--gpu-architecture=" : "--offload-arch=") + gpu.card->architecture +
+                      (needsVariant ? "a" : ""));
   if (!has({"-std", "--std"})) options.emplace_back("-std=c++17");
   // NVRTC and hiprtc round division and square root correctly by default.
   if (isExact || source.isTranslation) options.emplace_back(isNvidia ? "--fmad=false" : "-ffp-contract=off");
@@ -79,7 +87,8 @@ std::vector<std::string> runHipCompiler(const HipApi& api, const VendorSource& s
   std::vector<const char*> headers;
   headers.reserve(headerNames.size());
   for (const std::string_view name : headerNames)
-    headers.push_back(api.isNvidia && name.starts_with("hip/") ? hipOnNvidia : "\n");
+    headers.push_back(
+        !api.isNvidia ? "\n" : (name.starts_with("hip/") ? hipOnNvidia : (name == "cuda.h" ? tensorMapType : "\n")));
   HipApi::Handle program = nullptr;
   // hiprtc makes a file of this name.
   const std::string name = api.isNvidia ? source.name : "kernel.hip";

@@ -1,7 +1,10 @@
 #include <fmt/format.h>
 
 #include <unistd.h>
+#include <cstring>
+#include <deque>
 #include "heddle/error.hpp"
+#include "heddle_tensor_map.h"
 #include "hip/hip_device.hpp"
 #include "os/ending.hpp"
 
@@ -98,6 +101,20 @@ class HipEvent : public backend::Event {
   Outcome outcome_;
 };
 
+/// Turns the emulator's tensor maps in an argument into the driver's. Returns whether there were any.
+bool encodeTensorMaps(const HipApi& api, std::span<std::byte> value) {
+  constexpr std::size_t alignment = 64;
+  bool hasAny = false;
+  for (std::size_t at = 0; api.encodeTensorMap && at + sizeof(abi::TensorMap) <= value.size(); at += alignment) {
+    std::uint64_t signature = 0;
+    std::memcpy(&signature, &value[at + offsetof(abi::TensorMap, signature)], sizeof signature);
+    if (signature != abi::TensorMap::ownSignature) continue;
+    api.require(api.encodeTensorMap(&value[at]), "encode a tensor map");
+    hasAny = true;
+  }
+  return hasAny;
+}
+
 class HipQueue : public GpuQueue {
  public:
   explicit HipQueue(const HipGpu& gpu) : stream_(std::make_shared<HipStream>(gpu)) {}
@@ -131,12 +148,27 @@ class HipQueue : public GpuQueue {
       arguments.push_back(const_cast<std::byte*>(slot.value().data()));
     }
 
+    std::deque<std::vector<std::byte>> withMaps;
+    for (std::size_t i = 0; launch.needsTensorMap && i < slots.size(); ++i) {
+      std::vector<std::byte> value(slots[i].value().begin(), slots[i].value().end());
+      if (encodeTensorMaps(api, value)) arguments[i] = withMaps.emplace_back(std::move(value)).data();
+    }
+    if (launch.needsTensorMap && withMaps.empty()) {
+      throw LaunchError(fmt::format(
+          "cannot launch '{}' on {}: only a tensor map in an argument can go to a GPU, and not one in memory",
+          launch.name, stream_->gpu.id));
+    }
+
     const Extent& all = launch.range.global;
     const Extent& size = launch.range.local.value();
     auto event = std::make_shared<HipEvent>(stream_, launch.isTranslated);
     if (launch.isTimed) event->mark();
-    require(api.launch(kernel.function, all[0] / size[0], all[1] / size[1], all[2] / size[2], size[0], size[1], size[2],
-                       launch.sharedBytes, stream_->handle, arguments.data(), nullptr));
+    const Extent groups{all[0] / size[0], all[1] / size[1], all[2] / size[2]};
+    require(launch.cluster && stream_->gpu.card->info.limits.clusterSize > 1
+                ? api.launchClusters(kernel.function, groups, size, *launch.cluster, launch.sharedBytes,
+                                     stream_->handle, arguments.data())
+                : api.launch(kernel.function, groups[0], groups[1], groups[2], size[0], size[1], size[2],
+                             launch.sharedBytes, stream_->handle, arguments.data(), nullptr));
     if (launch.isTimed) event->mark();
     return event;
   }

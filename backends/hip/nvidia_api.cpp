@@ -5,8 +5,10 @@
 
 #include <mutex>
 
+#include <cstring>
 #include "gpu/shared_library.hpp"
 #include "heddle/error.hpp"
+#include "heddle_tensor_map.h"
 #include "hip/hip_api.hpp"
 
 namespace heddle::gpu {
@@ -58,6 +60,60 @@ void bindDriver(const SharedLibrary& driver, HipApi& api) {
   };
   api.allowSharedBytes = [setAttribute](HipApi::Handle function, int bytes) {
     return setAttribute(function, maxDynamicSharedBytesOfFunction, bytes);
+  };
+}
+
+void bindClusterLaunch(const SharedLibrary& driver, HipApi& api) {
+  constexpr int clusterDimension = 4;
+  constexpr int allowsLargeClusters = 14;
+  constexpr std::uint64_t largestPortableCluster = 8;
+  using Sizes = std::array<unsigned, 3>;
+  struct Attribute {
+    int id;
+    alignas(8) Sizes cluster;
+    std::array<char, 52> restOfValue;
+  };
+  struct Configuration {
+    Sizes groups;
+    Sizes size;
+    unsigned sharedBytes;
+    HipApi::Handle stream;
+    const Attribute* attributes;
+    unsigned attributeCount;
+  };
+  int (*launch)(const Configuration*, HipApi::Handle, void**, void**) = nullptr;
+  int (*setAttribute)(HipApi::Handle, int, int) = nullptr;
+  driver.bind(launch, "cuLaunchKernelEx");
+  driver.bind(setAttribute, "cuFuncSetAttribute");
+  api.launchClusters = [=](HipApi::Handle function, const Extent& groups, const Extent& size, const Extent& cluster,
+                           unsigned sharedBytes, HipApi::Handle stream, void** arguments) {
+    const auto narrow = [](const Extent& sizes) {
+      Sizes narrowed{};
+      std::ranges::copy(sizes, narrowed.begin());
+      return narrowed;
+    };
+    if (cluster[0] * cluster[1] * cluster[2] > largestPortableCluster) setAttribute(function, allowsLargeClusters, 1);
+    const Attribute attribute{clusterDimension, narrow(cluster), {}};
+    const Configuration configuration{narrow(groups), narrow(size), sharedBytes, stream, &attribute, 1};
+    return launch(&configuration, function, arguments, nullptr);
+  };
+}
+
+void bindTensorMaps(const SharedLibrary& driver, HipApi& api) {
+  int (*encode)(void*, int type, unsigned rank, HipApi::Address, const std::uint64_t* sizes,
+                const std::uint64_t* strides, const unsigned* box, const unsigned* steps, int interleave, int swizzle,
+                int promotion, int fill) = nullptr;
+  driver.bind(encode, "cuTensorMapEncodeTiled");
+  api.encodeTensorMap = [encode](std::byte* bytes) {
+    abi::TensorMap map{};
+    std::memcpy(&map, bytes, sizeof map);
+    std::array<std::uint64_t, abi::TensorMap::mostAxes> sizes{};
+    std::ranges::transform(map.sizes, sizes.begin(), [](std::uint32_t size) { return std::uint64_t{size - 1} + 1; });
+    alignas(sizeof map) std::array<std::byte, sizeof map> encoded{};
+    const int status = encode(encoded.data(), static_cast<int>(map.type), map.lastAxis + 1, map.address, sizes.data(),
+                              map.strides, map.box, map.steps, 0, map.swizzle, map.cachePromotion, map.fillsWithNan);
+    std::ranges::copy(encoded, bytes);
+    return status;
   };
 }
 
@@ -147,13 +203,13 @@ HipApi::Card nvidiaCard(const SharedLibrary& driver, const HipApi& api, int numb
     return static_cast<unsigned>(value);
   };
   const auto extentFrom = [&](int x) { return Extent{ask(x), ask(x + 1), ask(x + 2)}; };
-  return {
-      {.name = name.data(),
-       .computeUnits = ask(Multiprocessors),
-       .globalMemory = memory,
-       .limits = {ask(MaxGroupSize), extentFrom(MaxSizeX), extentFrom(MaxGroupsX), ask(MaxSharedBytes), ask(WarpSize)}},
-      fmt::format("sm_{}{}", ask(Major), ask(Minor)),
-      selectorOf(driver, card)};
+  return {{.name = name.data(),
+           .computeUnits = ask(Multiprocessors),
+           .globalMemory = memory,
+           .limits = {ask(MaxGroupSize), extentFrom(MaxSizeX), extentFrom(MaxGroupsX), ask(MaxSharedBytes),
+                      ask(WarpSize), ~0ULL, api.launchClusters && ask(Major) >= 9 ? 16U : 1U}},
+          fmt::format("sm_{}{}", ask(Major), ask(Minor)),
+          selectorOf(driver, card)};
 }
 
 }  // namespace
@@ -163,6 +219,8 @@ std::shared_ptr<const HipApi> loadNvidiaApi() {
   auto api = std::make_shared<HipApi>();
   api->isNvidia = true;
   bindDriver(driver, *api);
+  if (driver.has("cuLaunchKernelEx")) bindClusterLaunch(driver, *api);
+  if (driver.has("cuTensorMapEncodeTiled")) bindTensorMaps(driver, *api);
   int (*start)(unsigned) = nullptr;
   int (*count)(int*) = nullptr;
   driver.bind(start, "cuInit");

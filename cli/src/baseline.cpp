@@ -47,13 +47,15 @@ Json identityOf(Workload& workload) {
   }
   std::uint64_t bytes = 0;
   for (const NamedBuffer& named : workload.buffers()) bytes += named.buffer.size();
-  return {{"kernel", workload.kernelName()},
-          {"global", range.global},
-          {"local", range.local.value()},
-          {"offset", range.offset},
-          {"shared_bytes", launch.sharedBytes},
-          {"arguments", arguments},
-          {"buffer_bytes", bytes}};
+  Json identity{{"kernel", workload.kernelName()},
+                {"global", range.global},
+                {"local", range.local.value()},
+                {"offset", range.offset},
+                {"shared_bytes", launch.sharedBytes},
+                {"arguments", arguments},
+                {"buffer_bytes", bytes}};
+  if (launch.clusterSize) identity["cluster"] = *launch.clusterSize;
+  return identity;
 }
 
 Baseline::Baseline(std::string path, std::optional<double> maxSlowdown)

@@ -16,7 +16,7 @@ NamedValues valuesOfMacros(const LaunchOptions& options) {
 
 void doArithmetic(LaunchOptions& options, const NamedValues& names) {
   for (std::string* sizes :
-       {&options.global, &options.blocks, &options.local, &options.offset, &options.sharedBytesText})
+       {&options.global, &options.blocks, &options.local, &options.offset, &options.cluster, &options.sharedBytesText})
     *sizes = withArithmeticDone(*sizes, names);
   for (std::vector<std::string>* specs : {&options.arguments, &options.symbols, &options.expectations}) {
     for (std::string& spec : *specs) spec = withArithmeticDone(spec, names);

@@ -188,6 +188,7 @@ CLI::App& addLaunchVerb(CLI::App& app, const std::string& name, const std::strin
   launch.text("--global", options.global, "X[,Y[,Z]]", "Work-items");
   launch.text("--blocks", options.blocks, "X[,Y[,Z]]", "Groups, in place of --global");
   launch.text("--local", options.local, "X[,Y[,Z]]", "The size of a group");
+  launch.text("--cluster", options.cluster, "X[,Y[,Z]]", "The groups in a cluster, for CUDA from sm_90 on");
   launch.text("--offset", options.offset, "X[,Y[,Z]]", "The global offset");
   launch.text("--shared-bytes", options.sharedBytesText, "N", "Dynamic shared memory");
   launch.list("--arg", options.arguments, "SPEC", "One for each parameter, in order");

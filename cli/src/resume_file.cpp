@@ -21,10 +21,12 @@ Json subjectOfTuning(const LaunchOptions& options, const BenchOptions& bench) {
   const EmulatorOptions& emulator = options.emulator;
   Json names = Json::array();
   for (const std::string& sweep : bench.sweeps) names.push_back(sweep.substr(0, sweep.find('=')));
+  Json range{options.global, options.blocks, options.local, options.offset, options.sharedBytesText};
+  if (!options.cluster.empty()) range.push_back(options.cluster);
   return {{"source", digestOfFile(options.file)},
           {"kernel", options.kernel},
           {"swept names", names},
-          {"range", {options.global, options.blocks, options.local, options.offset, options.sharedBytesText}},
+          {"range", range},
           {"arguments", {options.arguments, options.symbols, options.dataSeed}},
           {"build options",
            {options.macros, options.includeFolders, options.buildOptions, options.translates, options.exact}},

@@ -1,4 +1,4 @@
-// Cooperative groups: the grid, the block, its tiles, and the lanes that are active.
+// Cooperative groups: the grid, the cluster, the block, its tiles, and the lanes that are active.
 
 #pragma once
 
@@ -227,6 +227,43 @@ class thread_block_tile<Size, Parent, true> {
   unsigned siblings_;
 };
 
+#if __HEDDLE_ARCHITECTURE__ >= 900
+#define _CG_HAS_CLUSTER_GROUP
+
+class cluster_group {
+ public:
+  struct arrival_token {};
+
+  static __device__ arrival_token barrier_arrive() { return __cluster_barrier_arrive(), arrival_token(); }
+  static __device__ void barrier_wait(arrival_token&& = {}) { __cluster_barrier_wait(); }
+  static __device__ void sync() { barrier_wait(barrier_arrive()); }
+
+  template <class T>
+  static __device__ T* map_shared_rank(T* pointer, int rank) {
+    return (T*)__cluster_map_shared_rank((const void*)pointer, rank);
+  }
+  static __device__ unsigned query_shared_rank(const void* pointer) { return __cluster_query_shared_rank(pointer); }
+
+  static __device__ unsigned num_blocks() { return __clusterSizeInBlocks(); }
+  static __device__ unsigned block_rank() { return __clusterRelativeBlockRank(); }
+  static __device__ dim3 dim_blocks() { return __clusterDim(); }
+  static __device__ dim3 block_index() { return __clusterRelativeBlockIdx(); }
+  static __device__ unsigned size() { return num_blocks() * thread_block::size(); }
+  static __device__ unsigned num_threads() { return size(); }
+  static __device__ unsigned thread_rank() { return block_rank() * thread_block::size() + thread_block::thread_rank(); }
+  static __device__ dim3 dim_threads() {
+    return dim3(dim_blocks().x * blockDim.x, dim_blocks().y * blockDim.y, dim_blocks().z * blockDim.z);
+  }
+  static __device__ dim3 thread_index() {
+    const dim3 block = block_index();
+    return dim3(block.x * blockDim.x + threadIdx.x, block.y * blockDim.y + threadIdx.y,
+                block.z * blockDim.z + threadIdx.z);
+  }
+};
+
+__HEDDLE_DEVICE cluster_group this_cluster() { return {}; }
+#endif
+
 class grid_group {
  public:
   __device__ void sync() const {
@@ -251,6 +288,16 @@ class grid_group {
   static __device__ dim3 group_dim() { return gridDim; }
   static __device__ dim3 dim_blocks() { return gridDim; }
   static __device__ dim3 block_index() { return blockIdx; }
+
+#ifdef _CG_HAS_CLUSTER_GROUP
+  static __device__ dim3 dim_clusters() { return __clusterGridDimInClusters(); }
+  static __device__ dim3 cluster_index() { return __clusterIdx(); }
+  static __device__ unsigned long long num_clusters() { return num_blocks() / cluster_group::num_blocks(); }
+  static __device__ unsigned long long cluster_rank() {
+    const dim3 own = cluster_index();
+    return (1ULL * own.z * dim_clusters().y + own.y) * dim_clusters().x + own.x;
+  }
+#endif
 };
 
 __HEDDLE_DEVICE thread_block this_thread_block() { return thread_block(); }

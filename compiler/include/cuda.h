@@ -1,5 +1,5 @@
-// The types and the calls of CUDA's driver API that NVIDIA's own headers name. The emulator does not support the calls,
-// so each fails the build where a program makes it.
+// The types and the calls of CUDA's driver API that NVIDIA's own headers name. The emulator has those that tensor maps
+// need. Any other fails the build where a program makes it.
 
 #pragma once
 #pragma GCC system_header
@@ -34,7 +34,7 @@ typedef struct CUmemPoolProps_st CUmemPoolProps;
 typedef union CUlaunchAttributeValue_union CUkernelNodeAttrValue;
 typedef struct __align__(64) CUtensorMap_st { cuuint64_t opaque[16]; } CUtensorMap;
 
-__ENUM(CUresult, CUDA_SUCCESS, CUDA_ERROR_INVALID_VALUE, CUDA_ERROR_UNKNOWN = 999);
+__ENUM(CUresult, CUDA_SUCCESS, CUDA_ERROR_INVALID_VALUE, CUDA_ERROR_NOT_SUPPORTED = 801, CUDA_ERROR_UNKNOWN = 999);
 __ENUM(CUdevice_attribute, CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK = 1, CU_DEVICE_ATTRIBUTE_MAX = 255);
 __ENUM(CUfunction_attribute, CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK, CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES,
   CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES = 8);
@@ -72,10 +72,22 @@ __ENUM(CUtensorMapFloatOOBfill, CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE, CU_TENSOR_MAP
 typedef void (*CUhostFn)(void*);
 typedef void (*CUstreamCallback)(CUstream, CUresult, void*);
 
-#define __DRIVER(name, ...) \
-  __LINKAGE CUresult cu##name(__VA_ARGS__) __attribute__((error("the emulator does not support CUDA's driver API")));
+#define __DRIVER(name, ...) __LINKAGE CUresult cu##name(__VA_ARGS__) __attribute__((visibility("default")));
 __DRIVER(Init, unsigned)
 __DRIVER(DriverGetVersion, int*)
+__DRIVER(GetErrorName, CUresult, const char**)
+__DRIVER(GetErrorString, CUresult, const char**)
+__DRIVER(TensorMapEncodeTiled, CUtensorMap*, CUtensorMapDataType, cuuint32_t, void*, const cuuint64_t*, const cuuint64_t*,
+  const cuuint32_t*, const cuuint32_t*, CUtensorMapInterleave, CUtensorMapSwizzle, CUtensorMapL2promotion,
+  CUtensorMapFloatOOBfill)
+__DRIVER(TensorMapEncodeIm2col, CUtensorMap*, CUtensorMapDataType, cuuint32_t, void*, const cuuint64_t*, const cuuint64_t*,
+  const int*, const int*, cuuint32_t, cuuint32_t, const cuuint32_t*, CUtensorMapInterleave, CUtensorMapSwizzle,
+  CUtensorMapL2promotion, CUtensorMapFloatOOBfill)
+__DRIVER(TensorMapReplaceAddress, CUtensorMap*, void*)
+#undef __DRIVER
+
+#define __DRIVER(name, ...) \
+  __LINKAGE CUresult cu##name(__VA_ARGS__) __attribute__((error("the emulator does not support CUDA's driver API")));
 __DRIVER(GetProcAddress, const char*, void**, int, cuuint64_t, CUdriverProcAddressQueryResult*)
 __DRIVER(DeviceGet, CUdevice*, int)
 __DRIVER(DeviceGetCount, int*)
@@ -145,8 +157,5 @@ __DRIVER(LaunchKernelEx, const CUlaunchConfig*, CUfunction, void**, void**)
 __DRIVER(LaunchHostFunc, CUstream, CUhostFn, void*)
 __DRIVER(GraphAddKernelNode, CUgraphNode*, CUgraph, const CUgraphNode*, size_t, const CUDA_KERNEL_NODE_PARAMS*)
 __DRIVER(GraphKernelNodeSetAttribute, CUgraphNode, CUkernelNodeAttrID, const CUkernelNodeAttrValue*)
-__DRIVER(TensorMapEncodeTiled, CUtensorMap*, CUtensorMapDataType, cuuint32_t, void*, const cuuint64_t*, const cuuint64_t*,
-  const cuuint32_t*, const cuuint32_t*, CUtensorMapInterleave, CUtensorMapSwizzle, CUtensorMapL2promotion,
-  CUtensorMapFloatOOBfill)
 #undef __DRIVER
 // clang-format on

@@ -100,6 +100,7 @@ cudaError_t cudaFuncGetAttributes(cudaFuncAttributes* attributes, const void* ke
     const heddle::KernelInfo& info = function.kernel->info();
     const heddle::DeviceProfile profile = context.profile();
     const auto version = static_cast<int>(10 * profile.majorVersion + profile.minorVersion);
+    const heddle::Extent cluster = requiredClusterOf(function).value_or(heddle::Extent{});
     const cudaFuncAttributes all{
         .sharedSizeBytes = info.staticLocalMemory,
         .maxThreadsPerBlock = static_cast<int>(info.maxGroupSize.value_or(info.limits.groupSize)),
@@ -107,7 +108,11 @@ cudaError_t cudaFuncGetAttributes(cudaFuncAttributes* attributes, const void* ke
         .ptxVersion = version,
         .binaryVersion = version,
         .maxDynamicSharedSizeBytes = static_cast<int>(dynamicBytesAllowed(context, function)),
-        .preferredShmemCarveout = function.carveout};
+        .preferredShmemCarveout = function.carveout,
+        .requiredClusterWidth = static_cast<int>(cluster[0]),
+        .requiredClusterHeight = static_cast<int>(cluster[1]),
+        .requiredClusterDepth = static_cast<int>(cluster[2]),
+        .nonPortableClusterSizeAllowed = function.allowsLargeClusters ? 1 : 0};
     // The first release's struct is shorter.
     std::memcpy(&result(attributes), &all, offsetof(cudaFuncAttributes, reserved));
   });
@@ -127,8 +132,12 @@ cudaError_t cudaFuncSetAttribute(const void* kernel, cudaFuncAttribute attribute
       require(value >= 0 && value + function.kernel->info().staticLocalMemory <= most, cudaErrorInvalidValue,
               "a block has at most {} bytes of shared memory, static and dynamic together", most);
       function.mostDynamicBytes = value;
-    } else if (attribute <= cudaFuncAttributeRequiredClusterDepth && value > 1) {
-      throw Unsupported{"clusters of blocks"};
+    } else if (attribute >= cudaFuncAttributeRequiredClusterWidth &&
+               attribute <= cudaFuncAttributeRequiredClusterDepth) {
+      require(value >= 0, cudaErrorInvalidValue, "a cluster's size cannot be negative");
+      function.cluster.at(attribute - cudaFuncAttributeRequiredClusterWidth) = value;
+    } else if (attribute == cudaFuncAttributeNonPortableClusterSizeAllowed) {
+      function.allowsLargeClusters = value != 0;
     }
   });
 }
@@ -173,5 +182,26 @@ cudaError_t cudaOccupancyAvailableDynamicSMemPerBlock(size_t* bytes, const void*
     const Programs::Function& function = context.programs.function(kernel, Context::currentDevice());
     const std::size_t share = propertiesOf(context, Context::currentDevice()).sharedMemPerMultiprocessor / blocks;
     result(bytes) = std::min(share - function.kernel->info().staticLocalMemory, dynamicBytesAllowed(context, function));
+  });
+}
+
+cudaError_t cudaOccupancyMaxPotentialClusterSize(int* size, const void* kernel, const cudaLaunchConfig_t* /*launch*/) {
+  return guardCall([=](Context& context) {
+    const std::uint64_t largest = largestClusterOf(context.programs.function(kernel, Context::currentDevice()));
+    result(size) = static_cast<int>(std::min<std::uint64_t>(largest, context.profile().computeUnits));
+  });
+}
+
+cudaError_t cudaOccupancyMaxActiveClusters(int* clusters, const void* kernel, const cudaLaunchConfig_t* launch) {
+  return guardCall([=](Context& context) {
+    KernelWork work{.cluster = requiredClusterOf(context.programs.function(kernel, Context::currentDevice()))};
+    for (const cudaLaunchAttribute& attribute : std::span(given(launch).attrs, launch->numAttrs))
+      applyAttribute(work, attribute.id, attribute.val);
+    const auto [x, y, z] = work.cluster.value_or(heddle::Extent{});
+    require(x * y * z > 0, cudaErrorInvalidClusterSize, "neither the launch nor the kernel gives a cluster's size");
+    const dim3 threads = launch->blockDim;
+    const int each =
+        residentBlocks(context, kernel, static_cast<int>(threads.x * threads.y * threads.z), launch->dynamicSmemBytes);
+    result(clusters) = static_cast<int>(std::uint64_t{context.profile().computeUnits} * each / (x * y * z));
   });
 }

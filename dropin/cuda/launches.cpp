@@ -127,6 +127,19 @@ void requireResident(Context& context, const KernelWork& work) {
           blocks, most);
 }
 
+void requireClusters(const Programs::Function& function, const KernelWork& work) {
+  const std::optional<Extent> required = requiredClusterOf(function);
+  if (!work.cluster && !required) return;
+  const auto [x, y, z] = work.cluster ? *work.cluster : *required;
+  require(!required || !work.cluster || work.cluster == required, cudaErrorInvalidClusterSize,
+          "the kernel requires other clusters than ({}, {}, {})", x, y, z);
+  const std::uint64_t most = largestClusterOf(function);
+  require(x * y * z - 1 < most, cudaErrorInvalidClusterSize, "a cluster has {} blocks, and may have from 1 to {}{}",
+          x * y * z, most, most == 1 ? "; more need -arch=sm_90" : "");
+  require(work.blocks.x % x == 0 && work.blocks.y % y == 0 && work.blocks.z % z == 0, cudaErrorInvalidClusterSize,
+          "clusters of ({}, {}, {}) do not divide the grid", x, y, z);
+}
+
 /// A launch that could race with no command and not with the host needs no footprint.
 bool mayRace(Context& context, const Launch& launch) {
   const auto isForHostToo = [&](const Argument& argument) {
@@ -142,6 +155,19 @@ bool mayRace(Context& context, const Launch& launch) {
 
 std::size_t bytesOf(const Parameter& parameter) {
   return parameter.kind == ParameterKind::Value ? parameter.size : sizeof(void*);
+}
+
+std::optional<Extent> requiredClusterOf(const Programs::Function& function) {
+  if (function.cluster == Extent{}) return function.kernel->info().requiredClusterSize;
+  Extent size = function.cluster;
+  std::ranges::replace(size, 0, 1);
+  return size;
+}
+
+std::uint64_t largestClusterOf(const Programs::Function& function) {
+  constexpr std::uint64_t portable = 8;
+  return std::min(function.kernel->info().limits.clusterSize,
+                  function.allowsLargeClusters ? ~std::uint64_t{} : portable);
 }
 
 std::uint64_t dynamicBytesAllowed(const Context& context, const Programs::Function& function) {
@@ -184,8 +210,8 @@ KernelWork kernelWork(Context& context, const void* kernel, dim3 blocks, dim3 th
 
 void applyAttribute(KernelWork& work, cudaLaunchAttributeID id, const cudaLaunchAttributeValue& value) {
   if (id == cudaLaunchAttributeCooperative) work.isCooperative = value.cooperative != 0;
-  if (id == cudaLaunchAttributeClusterDimension && value.clusterDim.x * value.clusterDim.y * value.clusterDim.z > 1)
-    throw Unsupported{"clusters of blocks"};
+  if (id == cudaLaunchAttributeClusterDimension)
+    work.cluster = {value.clusterDim.x, value.clusterDim.y, value.clusterDim.z};
   if (id == cudaLaunchAttributeDeviceUpdatableKernelNode && value.deviceUpdatableKernelNode.deviceUpdatable != 0)
     throw Unsupported{"a graph that kernels change"};
 }
@@ -194,6 +220,7 @@ void submitKernel(Context& context, cudaStream_t stream, KernelWork work) {
   const int device = streamOf(context, stream).device;
   require(device == work.device, cudaErrorInvalidResourceHandle,
           "the stream is of device {}, and the current device is {}", device, work.device);
+  requireClusters(context.programs.function(work.kernel, work.device), work);
   submit(context, stream, std::move(work));
 }
 
@@ -203,6 +230,7 @@ void run(Context& context, const KernelWork& work, Place place) {
   const auto pages = context.session.order.openPages();
   context.programs.sendManaged(work.device);
   Launch launch{rangeOf(work), argumentsFor(context, info, work), work.sharedBytes};
+  launch.clusterSize = work.cluster ? work.cluster : requiredClusterOf(function);
   launch.findsFootprint = mayRace(context, launch);
   launch.heap = {context.gpu(work.device).limits[cudaLimitMallocHeapSize], context.gpu(work.device).heapNumber};
   try {

@@ -34,7 +34,7 @@ using namespace heddle::dropin;
 #define __MODULES "modules of machine code"
 #define __VIRTUAL_MEMORY "sparse arrays or virtual memory management"
 #define __MULTI_GRID "one launch on several devices"
-#define __CLUSTERS "clusters of blocks"
+
 #define __TEXTURE_REFERENCES "texture references"
 #define __WAITS_ON_MEMORY "a stream that waits for a value in memory"
 #define __DRIVER_STYLE "HIP's copy of CUDA's driver API"

@@ -29,6 +29,8 @@ class Programs {
     std::optional<Buffer> plainLaunchFlag;  ///< Of <cooperative_groups.h>, if the module has it.
     std::optional<std::uint64_t> mostDynamicBytes;
     int carveout = cudaSharedmemCarveoutDefault;
+    Extent cluster{};  ///< What its attributes require; 0 where they say nothing.
+    bool allowsLargeClusters = false;
   };
 
   Programs(Session& session, Heap& heap) : session_(session), heap_(heap) {}

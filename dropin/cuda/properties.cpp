@@ -33,7 +33,7 @@
 #define HEDDLE_CUDA_ATTRIBUTES(each) \
   each(GpuOverlap, deviceOverlap) each(MultiProcessorCount, multiProcessorCount) \
   each(GlobalMemoryBusWidth, memoryBusWidth) each(MaxSharedMemoryPerBlockOptin, sharedMemPerBlockOptin) \
-  each(MaxBlocksPerMultiprocessor, maxBlocksPerMultiProcessor) \
+  each(MaxBlocksPerMultiprocessor, maxBlocksPerMultiProcessor) each(ClusterLaunch, clusterLaunch) \
   each(MaxPersistingL2CacheSize, persistingL2CacheMaxSize) \
   each(MaxAccessPolicyWindowSize, accessPolicyMaxWindowSize) each(MaxTexture1DLinearWidth, maxTexture1DLinear) \
   each(MaxTexture1DMipmappedWidth, maxTexture1DMipmap) each(MaxTextureCubemapWidth, maxTextureCubemap) \
@@ -109,6 +109,7 @@ hipDeviceProp_t propertiesOf(Context& context, int number, Language vendor) {
   device.pciBusID = number;
   device.major = profile.majorVersion;
   device.minor = profile.minorVersion;
+  device.clusterLaunch = profile.limits.clusterSize > 1 ? 1 : 0;
   device.totalGlobalMem = info.globalMemory;
   device.totalConstMem = profile.constantMemory;
   device.sharedMemPerBlock = profile.limits.localMemory;

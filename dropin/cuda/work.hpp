@@ -22,6 +22,7 @@ struct KernelWork {
   std::vector<std::vector<std::byte>> arguments;
   int device;
   bool isCooperative = false;
+  std::optional<Extent> cluster{};
 };
 
 /// Its extent and places count elements if it has an array, as the parameters of `cudaMemcpy3D` do.

@@ -71,6 +71,7 @@ Capture toCapture(const Json& json, bool withContents) {
   getOptional(json.at("subgroup_size"), capture.emulator.subGroupSize);
   getOptional(json.at("local_memory"), capture.emulator.localMemory);
   capture.emulator.lockStep = json.value("lock_step", false);
+  if (json.contains("cluster")) capture.clusterSize = json.at("cluster").get<Extent>();
   capture.name = json.value("name", "");
   capture.number = json.value("number", 0ULL);
   capture.sequence = json.value("sequence", 0ULL);
@@ -110,6 +111,7 @@ Json toJson(const Capture& capture, bool withContents) {
             {"sequence", capture.sequence},
             {"memories", Json::array()},
             {"arguments", Json::array()}};
+  if (capture.clusterSize) json["cluster"] = *capture.clusterSize;
   for (const CapturedBytes& memory : capture.memories) json["memories"].push_back(describeBytes(memory, withContents));
   for (const CapturedArgument& argument : capture.arguments) {
     json["arguments"].push_back({{"kind", kindNames.at(static_cast<std::size_t>(argument.kind))},

@@ -108,6 +108,7 @@ Capture capture(const Module& module, const Kernel& kernel, const Launch& launch
                 const AllocationFinder& allocationAt) {
   Capture taken{module.selfContainedProgram(), kernel.info().linkName, kernel.resolve(launch.range),
                 launch.sharedBytes};
+  taken.clusterSize = launch.clusterSize;
   Capturer capturer(taken, allocationAt);
   for (const Symbol& symbol : module.symbols()) {
     const std::uint64_t number = capturer.numberOf(symbol.buffer);

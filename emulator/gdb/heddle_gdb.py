@@ -10,7 +10,8 @@ import gdb
 Triple = tuple[int, ...]
 
 # In the order of WaitState in work_item.hpp.
-WAIT_STATES = ("at a barrier", "at a group operation", "at a sub-group operation", "spinning", "returned", "not started")
+WAIT_STATES = ("at a barrier", "at a group operation", "at a sub-group operation", "at a matrix operation",
+               "spinning", "returned", "not started")
 CHOSEN_ID_OFFSET = 15 * 8
 NOBODY = (2**64 - 1,) * 3
 

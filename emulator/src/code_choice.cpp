@@ -24,6 +24,10 @@ bool alwaysWaits(const EmulatorOptions& options) {
   return options.waitsForCompiler || options.engine == Engine::Vector || options.timeout.count() > 0;
 }
 
+bool hasClusters(const KernelInfo& kernel, const Launch& launch) {
+  return volumeOf(clusterOf(kernel, launch).value_or(Extent{1, 1, 1})) > 1;
+}
+
 const char* reasonForFibers(const EmulatorOptions& options) {
   if (options.debug) return "debugging needs them";
   return options.engine == Engine::Fibers ? "they were asked for" : "the schedule needs them";
@@ -44,6 +48,7 @@ CompiledKernel::Choice CompiledKernel::fastCodeFor(const Call& call, const proto
   const EmulatorOptions& options = module_->core().options;
   if (std::string reason = reasonToSkipFastChecker(options, call.range, call.launch); !reason.empty())
     return {.reason = std::move(reason)};
+  if (hasClusters(info(), call.launch)) return {.reason = "the launch has clusters"};
   return suitedCode(call, variant,
                     alwaysWaits(options) || call.launch.checks->checker == Checker::Both ||
                         (variant.watched.empty() && volumeOf(call.range.global) >= fewestItemsThatWait));
@@ -54,9 +59,13 @@ CompiledKernel::Choice CompiledKernel::codeFor(const Call& call, bool followsFas
   protocol::Variant variant = vectorVariantFor(call, instrumentationFor(call.launch));
   if (call.range.isUneven() && options.engine == Engine::Vector)
     throw LaunchError("the vector engine cannot take uneven groups; use the engine 'auto' or 'fibers'");
+  if (hasClusters(info(), call.launch) && options.engine == Engine::Vector)
+    throw LaunchError("the vector engine cannot take clusters; use the engine 'auto' or 'fibers'");
   Choice choice;
   if (!allowsVectors(options) || call.range.isUneven()) {
     choice.reason = allowsVectors(options) ? "its groups are uneven" : reasonForFibers(options);
+  } else if (hasClusters(info(), call.launch)) {
+    choice.reason = "the launch has clusters";
   } else {
     choice = suitedCode(call, variant, alwaysWaits(options));
     if (choice.code != nullptr) return choice;

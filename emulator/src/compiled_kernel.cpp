@@ -133,6 +133,8 @@ LaunchPlan CompiledKernel::planFor(const NativeCode& code, const Range& range, c
           .hasGlobalAtomics = traits.hasGlobalAtomics,
           .runsInRounds = traits.runsInRounds,
           .showsOrder = traits.showsOrder,
+          .hasClusterBarrier = traits.hasClusterBarrier,
+          .cluster = clusterOf(info(), launch),
           .hasParallelLoops = !described().needsGrid};
 }
 

@@ -31,6 +31,11 @@ constexpr unsigned readShift = 32;
 /// The value results from a defect that is already reported, so its uses are not reported again.
 constexpr Origin alreadyReported = 8;
 
+/// An origin with both of these bits stands for a result of `wgmma`, which must not be used before its wait. It has the
+/// instruction's probe at `declarationShift`, and its time at `readShift`.
+constexpr Origin accumulatorBits = inCodeBit | alreadyReported;
+constexpr bool isOfAccumulator(Origin origin) { return (origin & accumulatorBits) == accumulatorBits; }
+
 /// A warning has said that the value was stored to a result. Using it is still an error.
 constexpr Origin warnedBit = 1ULL << 63;
 
@@ -248,7 +253,15 @@ struct CheckServices {
   void (*awaitCopies)(WorkItem*, std::uint32_t probe, std::uint64_t event, std::uint64_t spared);
   void (*groupArgument)(WorkItem*, std::uint32_t probe, std::uint64_t value);
   void (*beginOwnCopy)(WorkItem*, std::uint32_t probe, std::byte* target, std::uint64_t bytes, const Object*);
-  void (*takeStep)(WorkItem*, std::uint32_t step, std::uint64_t value);
+  void (*takeStep)(WorkItem*, std::uint32_t probe, std::uint32_t step, std::uint64_t value);
+
+  /// Called before a `MatrixOperation`, which replaces the taints as it does the words.
+  void (*giveMatrixTaints)(WorkItem*, std::uint32_t probe, Taint* ofEachWord);
+  void (*useAccumulator)(WorkItem*, std::uint32_t probe, Origin);
+
+  /// Takes the place of `Services::bulkCopy`.
+  std::uint32_t (*bulkCopy)(WorkItem*, std::uint32_t probe, const Object* target, const Object* source,
+                            const BulkCopy*);
 
   // For the fast checks.
 

@@ -16,7 +16,7 @@ namespace heddle::protocol {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Unit, path, text, options, headers)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(FrontRequest, units, dialect, macros, instances, isStrict, ptxArchitecture, isNvidia,
-                                   subGroupSize)
+                                   subGroupSize, architecture, keepsPtx)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Field, name, offset, type, count, isPointer)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Variable, name, typeName, passing, type, size, readOnly, fields, rank, reduction,
                                    symbol, plainTypeName, openClObject, qualifiers)
@@ -25,7 +25,8 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Term, operation, bits, operands)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Kernel, name, symbol, refusal, refusalCause, parameters,
                                                 staticLocalBytes, requiredLocalSize, maxGroupSize, assumptions,
                                                 needsGrid, takesContext, terms, localArrays, loops, loopsAreKnown,
-                                                hints, allowsUnevenGroups, approximations)
+                                                hints, allowsUnevenGroups, approximations, requiredClusterSize,
+                                                keepsTensorCopies)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(FrontReply, log, kernels, symbols, symbolsStartAsZero, constantBytes,
                                                 headers, offered, wanted, skipsConstructors)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(EmbeddedKernels, version, description, bitcode)
@@ -38,7 +39,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(FastCode, granule, step, localGranule, loadsP
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(NativeReply, declinedFor, isSlowToCompile, takesSeveralGroups, needsToken,
                                    readsCurrentWorkItem, staticLocalBytes, privateBytes, scratchBytes, fast,
                                    needsDeepStack, followsPointers, hasGlobalAtomics, readsUnchecked, runsInRounds,
-                                   showsOrder, separateBuffers)
+                                   showsOrder, hasClusterBarrier, separateBuffers)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SourceLocation, file, line, column)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(AccessRequest, symbol, oneTrip, subGroupSize)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ParameterAccess, bytesPerItem, written)

@@ -43,6 +43,8 @@ struct FrontRequest {
   std::string ptxArchitecture;  ///< What Clang compiles CUDA and HIP for, such as "sm_80".
   bool isNvidia = false;        ///< CUDA and HIP get the arithmetic of NVIDIA's GPUs.
   unsigned subGroupSize = 32;
+  std::string architecture = "sm_80";  ///< Whose matrix instructions there are, such as "sm_90a" or "gfx942".
+  bool keepsPtx = false;  ///< For an NVIDIA GPU: a module that uses tensor cores keeps its `asm` statements.
 };
 
 /// Types have OpenCL's names, and are empty where there is none.
@@ -135,6 +137,8 @@ struct Kernel {
   std::vector<std::string> hints;  ///< OpenCL's attributes that change nothing, such as "vec_type_hint(float4)".
   bool allowsUnevenGroups = false;
   std::vector<std::string> approximations;  ///< The functions that it calls whose bits are each vendor's own.
+  std::vector<std::uint64_t> requiredClusterSize;
+  bool keepsTensorCopies = false;  ///< With `FrontRequest::keepsPtx`: it needs tensor maps.
 };
 
 struct FrontReply {
@@ -246,6 +250,7 @@ struct NativeReply {
   bool readsUnchecked = false;  ///< It prints, or calls through a pointer, and so may read what the checks do not see.
   bool runsInRounds = false;    ///< The vector engine's entry runs one sub-group from one sync point to the next.
   bool showsOrder = false;      ///< In rounds: the order of work-items within a round can be seen.
+  bool hasClusterBarrier = false;
   std::vector<std::uint64_t> separateBuffers;  ///< The parameters, by number, that the code takes to share no memory.
 };
 

@@ -23,8 +23,8 @@ enum {
   __HEDDLE_FULL_LOCAL_SIZE
 };
 
-// What __heddle_space_of says.
-enum { __HEDDLE_IN_GLOBAL, __HEDDLE_IN_LOCAL, __HEDDLE_IN_PRIVATE };
+// What __heddle_space_of says. The last is the local memory of another group of the cluster.
+enum { __HEDDLE_IN_GLOBAL, __HEDDLE_IN_LOCAL, __HEDDLE_IN_PRIVATE, __HEDDLE_IN_CLUSTER };
 
 // For __heddle_subscript, as in abi::Indexed.
 enum { __HEDDLE_TEXEL_READ = 4, __HEDDLE_TEXEL_WRITE };
@@ -44,7 +44,21 @@ enum __heddle_step {
   __HEDDLE_WAIT_FOR_COPIES,  // All of its batches complete, but for this many of the newest.
   __HEDDLE_ATTACH_COPIES,    // Its copies so far complete when anybody departs from the barrier with this key.
   __HEDDLE_ARRIVE,           // What it has done happens before each later departure from the barrier with this key.
-  __HEDDLE_DEPART
+  __HEDDLE_DEPART,
+  __HEDDLE_ARRIVE_RELAXED,  // As __HEDDLE_ARRIVE, but only for what it did before its last fence.
+  __HEDDLE_POLL,            // It has found the mbarrier with this key, or the numbered barrier in this state, closed.
+
+  // Asynchronous operations of sm_90. Commits and waits are as for its own copies.
+  __HEDDLE_BEGIN_ASYNC,  // Its accesses up to __HEDDLE_END_ASYNC are one operation. A bulk copy begins one too.
+  __HEDDLE_COMPLETE_ON,  // The operation is complete for those who depart from the barrier with this key.
+  __HEDDLE_END_ASYNC,
+  __HEDDLE_COMMIT_STORES,
+  __HEDDLE_WAIT_FOR_STORES,
+  __HEDDLE_WAIT_FOR_SOURCES,  // The bulk stores have read their sources, and may still be writing.
+  __HEDDLE_FENCE_PRODUCTS,
+  __HEDDLE_COMMIT_PRODUCTS,
+  __HEDDLE_WAIT_FOR_PRODUCTS,
+  __HEDDLE_FENCE_PROXY
 };
 
 // Who sees a fence or an atomic.

@@ -7,6 +7,7 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "async_abi.hpp"
 #include "collectives.hpp"
 
 namespace heddle::abi {
@@ -133,6 +134,20 @@ struct Services {
   void* (*allocate)(WorkItem*, std::uint64_t bytes);
   void (*free)(WorkItem*, void* block);
   std::uint32_t (*spaceOf)(WorkItem*, std::uint64_t address);
+
+  /// Each makes a `MatrixOperation`. The first takes one lane's words, and waits for the other lanes. The second takes
+  /// the first word of every lane, then the second of every lane, and so on.
+  void (*matrix)(WorkItem*, Position, std::uint64_t operation, std::uint32_t* words);
+  void (*matrixInVector)(WorkItem*, std::uint64_t operation, std::uint32_t* words);
+
+  /// In the vector engine, only these lanes of the sub-group that starts at `linearId` have come to such an operation.
+  void (*missLanes)(WorkItem*, const Site*, std::uint64_t linearId, std::uint64_t present);
+
+  /// Returns the bytes that it moved.
+  std::uint32_t (*bulkCopy)(WorkItem*, const BulkCopy*);
+
+  /// Arrives at the cluster's barrier, or waits there. Returns the barrier's key.
+  std::uint64_t (*clusterBarrier)(WorkItem*, Position, std::uint32_t waits);
 };
 
 struct Launch {
@@ -148,14 +163,16 @@ struct Launch {
   Services services;
   const CheckServices* checks;  ///< Null in an unchecked launch.
   bool hasOneWorker;
+  std::array<std::uint64_t, 4> clusterSize;  ///< In groups, and then `isClusterExplicit`.
 };
 
 struct Group {
   const Launch* launch;
   Triple id;
-  Triple size;             ///< Less than the launch's local size in the last of uneven groups.
-  std::byte* localMemory;  ///< Static arrays, then `extern __shared__` memory, then `local` arguments.
-  std::byte* scratch;      ///< In the vector engine: the work-items' private state.
+  Triple size;               ///< Less than the launch's local size in the last of uneven groups.
+  std::byte* localMemory;    ///< Static arrays, then `extern __shared__` memory, then `local` arguments.
+  std::byte* clusterMemory;  ///< The local memory of its cluster's first group.
+  std::byte* scratch;        ///< In the vector engine: the work-items' private state.
   bool hasToken;
   CheckedGroup* checked;
   FastCheckState* fastCheck;

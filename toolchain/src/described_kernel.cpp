@@ -21,6 +21,8 @@ KernelInfo toKernelInfo(const protocol::Kernel& kernel, const Limits& limits) {
                   .approximations = kernel.approximations};
   std::ranges::transform(kernel.parameters, std::back_inserter(info.parameters), toParameter);
   if (const auto& size = kernel.requiredLocalSize; !size.empty()) info.requiredLocalSize = {size[0], size[1], size[2]};
+  if (const auto& size = kernel.requiredClusterSize; !size.empty())
+    info.requiredClusterSize = {size[0], size[1], size[2]};
   if (kernel.maxGroupSize > 0) info.maxGroupSize = kernel.maxGroupSize;
   for (const auto& sizes : kernel.assumptions) {
     info.assumptions.push_back(

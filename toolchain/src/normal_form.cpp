@@ -24,6 +24,9 @@ protocol::FrontRequest requestFor(const Program& program, const OptionsOfUnit& o
                                  .ptxArchitecture = profile.ptxArchitecture,
                                  .isNvidia = profile.profile == Profile::Nvidia,
                                  .subGroupSize = static_cast<unsigned>(profile.limits.subGroupSize)};
+  if (profile.profile == Profile::Nvidia)
+    request.architecture = fmt::format("sm_{}{}", profile.majorVersion, profile.minorVersion);
+  if (profile.profile == Profile::Amd) request.architecture = profile.gcnArchitecture;
   request.macros.insert(request.macros.end(), profile.deviceMacros.begin(), profile.deviceMacros.end());
   const auto add = [&](const Program& unit) {
     request.units.push_back({unit.name(), unit.text(), optionsOf(unit), unit.headers()});
@@ -70,8 +73,11 @@ Parameter toParameter(const protocol::Variable& variable) {
   return parameter;
 }
 
-NormalForm normalFormOf(const Program& program, const OptionsOfUnit& optionsOf, const DeviceProfile& profile) {
-  return compileToNormalForm(requestFor(program, optionsOf, profile));
+NormalForm normalFormOf(const Program& program, const OptionsOfUnit& optionsOf, const DeviceProfile& profile,
+                        bool keepsPtx) {
+  protocol::FrontRequest request = requestFor(program, optionsOf, profile);
+  request.keepsPtx = keepsPtx;
+  return compileToNormalForm(request);
 }
 
 std::vector<std::string> DescribedModule::kernelLinkNames() const {

@@ -53,6 +53,7 @@ void applyNvidiaArchitecture(DeviceProfile& device, const std::string& name) {
   device.majorVersion = capability / 10;
   device.minorVersion = capability % 10;
   device.mostLocalMemory = mostShared.lower_bound(capability)->second << 10;
+  if (capability >= 90) device.limits.clusterSize = 16;
   if (name.ends_with('a')) device.deviceMacros.push_back(fmt::format("__CUDA_ARCH_FEAT_SM{}_ALL=1", capability));
 }
 

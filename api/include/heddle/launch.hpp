@@ -13,6 +13,7 @@
 #include "heddle/data_type.hpp"
 #include "heddle/image.hpp"
 #include "heddle/range.hpp"
+#include "heddle/signature.hpp"
 
 #pragma GCC visibility push(default)
 
@@ -121,7 +122,16 @@ struct Launch {
   /// On an exact device: these of `KernelInfo::approximations` keep the vendor's code, and a native source stays
   /// native. That tells which function makes a difference.
   std::optional<std::vector<std::string>> vendorFunctions{};
+
+  /// How many groups make a cluster, in each dimension. A cluster's groups run at the same time, and can reach each
+  /// other's local memory. It needs sm_90.
+  std::optional<Extent> clusterSize{};
 };
+
+/// The launch's size of a cluster, or else the kernel's.
+inline std::optional<Extent> clusterOf(const KernelInfo& kernel, const Launch& launch) {
+  return launch.clusterSize ? launch.clusterSize : kernel.requiredClusterSize;
+}
 
 }  // namespace heddle
 

@@ -38,6 +38,7 @@ struct Limits {
   std::uint64_t localMemory = 0;  ///< Bytes for a group, static and dynamic together.
   unsigned subGroupSize = 0;
   std::uint64_t globalSize = ~0ULL;  ///< Work-items in one dimension.
+  std::uint64_t clusterSize = 1;     ///< Groups in a cluster.
 };
 
 }  // namespace heddle

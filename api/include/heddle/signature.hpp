@@ -94,6 +94,8 @@ struct KernelInfo {
 
   /// The functions that it calls whose last bits are each vendor's own, such as "sin" and "native_exp".
   std::vector<std::string> approximations{};
+
+  std::optional<Extent> requiredClusterSize{};  ///< From `__cluster_dims__`.
 };
 
 }  // namespace heddle

@@ -39,6 +39,8 @@ void useCapture(LaunchDescription& options, Capture taken) {
   if (options.local.empty()) options.local = spell(capture.range.local.value());
   if (options.offset.empty()) options.offset = spell(capture.range.offset);
   if (options.sharedBytes == 0) options.sharedBytes = capture.sharedBytes;
+  if (options.cluster.empty() && capture.clusterSize)
+    options.cluster = fmt::to_string(fmt::join(*capture.clusterSize, ","));
   EmulatorOptions& device = options.emulator;
   if (!device.profile) device.profile = capture.emulator.profile;
   if (!device.subGroupSize) device.subGroupSize = capture.emulator.subGroupSize;
@@ -65,6 +67,12 @@ std::optional<Range> rangeOf(const LaunchDescription& options, bool needsGrid) {
     throw Error("--blocks times --local is more work-items than 64 bits can number; split the launch");
   }
   return range;
+}
+
+std::optional<Extent> clusterSizeOf(const LaunchDescription& options) {
+  if (options.cluster.empty()) return std::nullopt;
+  unsigned rank = 0;
+  return parseExtent(options.cluster, "--cluster", 1, rank);
 }
 
 Program programOf(const LaunchDescription& options, const DeviceInfo& device) {

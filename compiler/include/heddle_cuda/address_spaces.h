@@ -7,6 +7,10 @@ extern "C" __device__ unsigned __heddle_is_constant(unsigned long address);
 __HEDDLE_DEVICE unsigned __isShared(const void* pointer) {
   return __heddle_space_of((size_t)pointer) == __HEDDLE_IN_LOCAL;
 }
+__HEDDLE_DEVICE unsigned __isCtaShared(const void* pointer) { return __isShared(pointer); }
+__HEDDLE_DEVICE unsigned __isClusterShared(const void* pointer) {
+  return __isShared(pointer) || __heddle_space_of((size_t)pointer) == __HEDDLE_IN_CLUSTER;
+}
 __HEDDLE_DEVICE unsigned __isLocal(const void* pointer) {
   return __heddle_space_of((size_t)pointer) == __HEDDLE_IN_PRIVATE;
 }

@@ -2,6 +2,8 @@
 
 #pragma once
 
+#include <heddle_cuda/amd_matrices.h>
+
 #ifndef __HIP_MEMORY_SCOPE_AGENT
 #define __HIP_MEMORY_SCOPE_SINGLETHREAD 1
 #define __HIP_MEMORY_SCOPE_WAVEFRONT 2

@@ -38,6 +38,12 @@
 #endif
 #define __assume(holds) __builtin_assume(holds)
 #define __grid_constant__
+#define __maxnreg__(count)
+#ifdef __HEDDLE_DEVICE_SIDE__
+#define __cluster_dims__(...) __attribute__((annotate("heddle.cluster", ##__VA_ARGS__)))
+#else
+#define __cluster_dims__(...)
+#endif
 #define __forceinline__ inline __attribute__((always_inline))
 #define __align__(bytes) __attribute__((aligned(bytes)))
 #define __builtin_align__(bytes) __align__(bytes)

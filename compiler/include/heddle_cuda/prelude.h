@@ -42,6 +42,7 @@
 #include <heddle_cuda/textures.h>
 #include <heddle_cuda/simd.h>
 #include <heddle_cuda/address_spaces.h>
+#include <heddle_cuda/clusters.h>
 // clang-format on
 
 #if defined(__HEDDLE_PROFILE_AMD__) || defined(__HEDDLE_HIP_ON_NVIDIA__)

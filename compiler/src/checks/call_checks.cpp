@@ -86,11 +86,7 @@ void checkCollective(FunctionChecks& checks, llvm::IRBuilder<>& builder, const C
 
 void noteAsyncCopy(FunctionChecks& checks, llvm::IRBuilder<>& builder, llvm::CallInst& call, Intrinsic step) {
   llvm::SmallVector<llvm::Value*> arguments(call.args());
-  if (step == Intrinsic::CopyStep || step == Intrinsic::BarrierStep) {
-    checks.table.hasFences = checks.table.hasFences || step == Intrinsic::BarrierStep;
-    checks.calls.call(builder, offsetof(CheckServices, takeStep), call.getType(), arguments);
-    return;
-  }
+
   if (step != Intrinsic::EndCopy) arguments.insert(arguments.begin(), builder.getInt32(checks.table.addProbe(call)));
   const auto forward = [&](std::size_t service) {
     return checks.calls.call(builder, service, call.getType(), arguments);
@@ -101,6 +97,9 @@ void noteAsyncCopy(FunctionChecks& checks, llvm::IRBuilder<>& builder, llvm::Cal
   } else if (step == Intrinsic::BeginOwnCopy) {
     arguments.push_back(checks.provenance.objectOf(call.getArgOperand(0)));
     forward(offsetof(CheckServices, beginOwnCopy));
+  } else if (step == Intrinsic::CopyStep || step == Intrinsic::BarrierStep || step == Intrinsic::AsyncStep) {
+    checks.table.hasFences = checks.table.hasFences || step != Intrinsic::CopyStep;
+    forward(offsetof(CheckServices, takeStep));
   } else {
     forward(step == Intrinsic::EndCopy ? offsetof(CheckServices, endCopy) : offsetof(CheckServices, awaitCopies));
   }

@@ -25,9 +25,9 @@ class CheckTableBuilder {
   /// Numbers the kernel's arguments and the module's variables. Call it while the debug information has their names.
   void addSharedVariables();
   void noteWrite(const llvm::Value* pointer);
+  void noteUnknownWrite() { writesThroughUnknownPointers_ = true; }
 
   // For the fast checks. With `addsProbe`, the object's first read and first write get one.
-  void noteUnknownWrite() { writesThroughUnknownPointers_ = true; }
   void noteAccess(const llvm::Value& object, const MemoryAccess& access, bool addsProbe);
   void noteStamping(const llvm::Value& object, abi::Stamping stamping, bool isWatched);
   [[nodiscard]] const llvm::Value* variableAt(std::size_t number) const { return (variables_.begin() + number)->first; }

@@ -16,7 +16,8 @@ bool differsInGroup(const llvm::Instruction& instruction) {
     return load->isAtomic() ||
            llvm::any_of(underlyingObjectsOf(load->getPointerOperand()), llvm::IsaPred<llvm::AllocaInst>);
   if (intrinsicOf(instruction) != Intrinsic::Query)
-    return instruction.isAtomic() || intrinsicOf(instruction) == Intrinsic::SubGroupCollective;
+    return instruction.isAtomic() || intrinsicOf(instruction) == Intrinsic::SubGroupCollective ||
+           intrinsicOf(instruction) == Intrinsic::Matrix;
   const std::uint64_t what = constantArgument(llvm::cast<llvm::CallInst>(instruction), 0);
   return what == __HEDDLE_LOCAL_ID || what == __HEDDLE_GLOBAL_ID || what == __HEDDLE_LOCAL_LINEAR_ID ||
          what == __HEDDLE_FLAT_ID;

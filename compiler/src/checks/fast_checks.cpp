@@ -123,6 +123,25 @@ class FastChecks : public Instrumenter {
     taints_.set(&collective.call(), {builder.Insert(masks), builder.getInt64(0)});
   }
 
+  void matrix(llvm::IRBuilder<>& builder, const MatrixCall& matrix) override {
+    const abi::MatrixOperation operation = matrix.operation();
+    if (operation.kind == abi::MatrixKind::WarpGroup) throw Declined{"a warpgroup's product"};
+    const auto words = matrix.words();
+    for (llvm::Value* word : words) requireWritten(builder, word);
+    if (watches_ != nullptr) watches_->omitSubGroupOperation();
+    if (operation.kind != abi::MatrixKind::Address) return;
+    llvm::Value* lowBits = builder.CreateOr(words[abi::LowAddress], words[abi::StrideBytes]);
+    bailOutIf(builder, builder.CreateIsNotNull(builder.CreateAnd(lowBits, operation.k - 1)));
+    for (llvm::Value* word : words) {
+      llvm::Value* own = builder.CreateZExt(word, builder.getInt64Ty());
+      bailOutIf(builder, builder.CreateICmpNE(ask(builder, __HEDDLE_SHUFFLE, own), own));
+    }
+  }
+
+  void bulkCopy(llvm::IRBuilder<>& /*builder*/, llvm::CallInst& call) override {
+    refuseIntrinsic(Consumer::FastChecker, call);
+  }
+
   void helperCall(llvm::IRBuilder<>& /*builder*/, llvm::CallInst& /*call*/) override { throw Declined{"recursion"}; }
   void returnOfValue(llvm::IRBuilder<>& /*builder*/, llvm::ReturnInst& /*leave*/) override {
     throw Declined{"recursion"};

@@ -72,6 +72,10 @@ class FullChecks : public Instrumenter {
   void collective(llvm::IRBuilder<>& builder, const CollectiveCall& collective) override {
     checkCollective(checks_, builder, collective);
   }
+  void matrix(llvm::IRBuilder<>& builder, const MatrixCall& matrix) override {
+    checkMatrixOperation(checks_, builder, matrix);
+  }
+  void bulkCopy(llvm::IRBuilder<>& builder, llvm::CallInst& call) override { checkBulkCopy(checks_, builder, call); }
   void helperCall(llvm::IRBuilder<>& builder, llvm::CallInst& call) override { handOver(checks_, builder, call); }
   void returnOfValue(llvm::IRBuilder<>& builder, llvm::ReturnInst& leave) override {
     handBack(checks_, builder, leave, handover_);
@@ -83,7 +87,10 @@ class FullChecks : public Instrumenter {
   }
 
   void computation(llvm::IRBuilder<>& builder, llvm::Instruction& instruction) override {
+    if (llvm::isa<llvm::ExtractValueInst>(instruction) && intrinsicOf(*instruction.getOperand(0)) == Intrinsic::Matrix)
+      return;
     checks_.taints.propagate(instruction);
+    checkAccumulatorUse(checks_, builder, instruction);
     checkIntegerArithmetic(checks_, builder, instruction);
     if (findsNonFinite_) checkFiniteness(checks_, builder, instruction);
   }
@@ -117,12 +124,15 @@ void checkFunction(llvm::Function& function, CheckTableBuilder& table, const pro
   const bool isKernel = &function == &table.kernel();
   makeLoopsNatural(function);
   dropLoopHints(function);
+  markAccumulatorUses(function);
   const Choices choices = findChoices(function);
   const InstructionWalker walker(function, Consumer::FullChecker);
   const auto variables = instructionsOf<llvm::AllocaInst>(function);
   const auto sources = taintSources(function, walker.accesses(), isKernel);
   for (const llvm::Instruction* instruction : walker.instructions()) {
     if (const llvm::Value* address = addressWrittenBy(*instruction)) table.noteWrite(address);
+    if (intrinsicOf(*instruction) == Intrinsic::BulkCopy)
+      noteBulkWrite(table, llvm::cast<llvm::CallInst>(*instruction));
   }
 
   Taints taints(table, sources, choices.conditions);

@@ -35,6 +35,8 @@ Choices findChoices(llvm::Function& function);
 // Each function below checks the instruction at the builder's insertion point.
 
 // memory_checks.cpp
+/// The object to check an access against: `abi::Nowhere`, which suppresses it, if the pointer has unwritten bits.
+llvm::Value* targetOf(FunctionChecks& checks, llvm::IRBuilder<>& builder, llvm::Value* pointer);
 void checkAccess(FunctionChecks& checks, llvm::IRBuilder<>& builder, const MemoryAccess& access,
                  ClassifiedAccess classified);
 void checkBlockAccess(FunctionChecks& checks, llvm::IRBuilder<>& builder, llvm::MemIntrinsic& block);
@@ -46,6 +48,14 @@ using FaultReport = llvm::function_ref<void(abi::ArithmeticFault, llvm::Value* h
 void findArithmeticFaults(llvm::IRBuilder<>& builder, llvm::Instruction& operation, FaultReport report);
 void checkIntegerArithmetic(FunctionChecks& checks, llvm::IRBuilder<>& builder, llvm::Instruction& operation);
 void checkFiniteness(FunctionChecks& checks, llvm::IRBuilder<>& builder, llvm::Instruction& operation);
+
+// matrix_checks.cpp
+/// Puts a mark before each use of what may be a result of `wgmma`. `checkAccumulatorUse` checks those marks.
+void markAccumulatorUses(llvm::Function& function);
+void checkAccumulatorUse(FunctionChecks& checks, llvm::IRBuilder<>& builder, llvm::Instruction& instruction);
+void checkMatrixOperation(FunctionChecks& checks, llvm::IRBuilder<>& builder, const MatrixCall& matrix);
+void noteBulkWrite(CheckTableBuilder& table, const llvm::CallInst& copy);
+void checkBulkCopy(FunctionChecks& checks, llvm::IRBuilder<>& builder, llvm::CallInst& call);
 
 // call_checks.cpp
 void noteBarrier(FunctionChecks& checks, llvm::IRBuilder<>& builder, llvm::Value* spaces);

@@ -98,6 +98,8 @@ void InstructionWalker::visitIntrinsic(Instrumenter& instrumenter, llvm::IRBuild
     case Intrinsic::Fence: return instrumenter.fence(builder, call.getArgOperand(0), call.getArgOperand(1));
     case Intrinsic::GroupCollective:
     case Intrinsic::SubGroupCollective: return instrumenter.collective(builder, CollectiveCall(call));
+    case Intrinsic::Matrix: return instrumenter.matrix(builder, MatrixCall(call));
+    case Intrinsic::BulkCopy: return instrumenter.bulkCopy(builder, call);
     case Intrinsic::Bound:
     case Intrinsic::Subscript: return instrumenter.index(builder, call);
     case Intrinsic::GroupArgument: return instrumenter.groupArgument(builder, call);
@@ -105,6 +107,7 @@ void InstructionWalker::visitIntrinsic(Instrumenter& instrumenter, llvm::IRBuild
     case Intrinsic::BeginOwnCopy:
     case Intrinsic::CopyStep:
     case Intrinsic::BarrierStep:
+    case Intrinsic::AsyncStep:
     case Intrinsic::EndCopy:
     case Intrinsic::AwaitCopies: return instrumenter.asyncCopy(builder, call, intrinsic);
     default: refuseIntrinsic(checker_, call);

@@ -10,6 +10,7 @@
 #include "checks/passes.hpp"
 #include "common/collective_call.hpp"
 #include "common/intrinsics.hpp"
+#include "common/matrix_call.hpp"
 #include "common/memory_access.hpp"
 
 namespace heddle::compiler {
@@ -29,6 +30,8 @@ class Instrumenter {
   virtual void fence(llvm::IRBuilder<>& builder, llvm::Value* spaces, llvm::Value* scope) = 0;
   virtual void barrier(llvm::IRBuilder<>& builder, llvm::Value* spaces) = 0;
   virtual void collective(llvm::IRBuilder<>& builder, const CollectiveCall& collective) = 0;
+  virtual void matrix(llvm::IRBuilder<>& builder, const MatrixCall& matrix) = 0;
+  virtual void bulkCopy(llvm::IRBuilder<>& builder, llvm::CallInst& call) = 0;
 
   /// A call of a function that could not be inlined, and such a function's return of a value.
   virtual void helperCall(llvm::IRBuilder<>& builder, llvm::CallInst& call) = 0;

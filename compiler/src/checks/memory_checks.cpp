@@ -18,14 +18,6 @@ llvm::Value* wordOf(llvm::IRBuilder<>& builder, const abi::Access& access) {
   return builder.getInt64(std::bit_cast<std::uint64_t>(access));
 }
 
-/// The object to check the access against: `abi::Nowhere`, which suppresses it, if the pointer has unwritten bits.
-llvm::Value* targetOf(FunctionChecks& checks, llvm::IRBuilder<>& builder, llvm::Value* pointer) {
-  llvm::Value* object = checks.provenance.objectOf(pointer);
-  if (!checks.taints.mayBeTainted(pointer)) return object;
-  return builder.CreateSelect(checks.requireWritten(builder, pointer, abi::Use::Address),
-                              checks.calls.object(abi::Nowhere), object);
-}
-
 /// Calls a service that returns an `abi::Reading`, redirects the access, and returns the taint of what it will find.
 Taint redirectReading(FunctionChecks& checks, llvm::IRBuilder<>& builder, std::size_t service, llvm::Use& pointer,
                       llvm::Type* type, llvm::ArrayRef<llvm::Value*> arguments) {
@@ -83,6 +75,13 @@ void checkStore(FunctionChecks& checks, llvm::IRBuilder<>& builder, llvm::Value*
 }
 
 }  // namespace
+
+llvm::Value* targetOf(FunctionChecks& checks, llvm::IRBuilder<>& builder, llvm::Value* pointer) {
+  llvm::Value* object = checks.provenance.objectOf(pointer);
+  if (!checks.taints.mayBeTainted(pointer)) return object;
+  return builder.CreateSelect(checks.requireWritten(builder, pointer, abi::Use::Address),
+                              checks.calls.object(abi::Nowhere), object);
+}
 
 void checkAccess(FunctionChecks& checks, llvm::IRBuilder<>& builder, const MemoryAccess& access,
                  ClassifiedAccess classified) {

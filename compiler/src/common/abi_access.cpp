@@ -5,6 +5,7 @@
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
 
 #include "common/intrinsics.hpp"
+#include "common/ir_tools.hpp"
 
 namespace heddle::compiler {
 
@@ -74,6 +75,14 @@ void emitRarely(llvm::IRBuilder<>& builder, llvm::Value* condition, llvm::functi
 
 llvm::BasicBlock::iterator startOf(llvm::Function& function) {
   return function.getEntryBlock().getFirstNonPHIOrDbgOrAlloca();
+}
+
+llvm::Value* storeArguments(llvm::IRBuilder<>& builder, llvm::CallInst& call) {
+  llvm::Type* word = builder.getInt64Ty();
+  llvm::Value* record = addVariable(*call.getFunction(), llvm::ArrayType::get(word, call.arg_size()));
+  for (const llvm::Use& argument : call.args())
+    builder.CreateStore(argument, builder.CreateConstGEP1_64(word, record, argument.getOperandNo()));
+  return record;
 }
 
 llvm::Value* emitIsLocal(llvm::IRBuilder<>& builder, llvm::Value* pointer) {

@@ -35,6 +35,9 @@ class AbiAccess {
   llvm::Value* item_;
 };
 
+/// Stores a call's arguments, which all have 64 bits, in a new variable, and returns that.
+llvm::Value* storeArguments(llvm::IRBuilder<>& builder, llvm::CallInst& call);
+
 /// Whether the pointer leads into the running group's local memory.
 llvm::Value* emitIsLocal(llvm::IRBuilder<>& builder, llvm::Value* pointer);
 

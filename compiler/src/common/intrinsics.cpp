@@ -38,14 +38,19 @@ constexpr auto table = std::to_array<IntrinsicInfo>({
   {Allocate,           "allocate",             "pl",     Any,     Nobody,   {yes,  no,   skip, no,   no},   "an allocation"},
   {Free,               "free",                 "vp",     Any,     Nobody,   {yes,  no,   skip, no,   no},   "a free"},
   {SpaceOf,            "space_of",             "il",     Private, Nobody,   {yes,  no,   skip, no,   no},   "a test of a pointer's address space"},
-  {LocalMemory,        "local_memory",         "l",      Private, Nobody,   {yes,  yes,  skip, skip, no},   "a conversion between address spaces"},
+  {LocalMemory,        "local_memory",         "l",      Private, Nobody,   {yes,  yes,  skip, skip, yes},  "a conversion between address spaces"},
   {DynamicLocalBytes,  "dynamic_local_bytes",  "l",      Private, Nobody,   {yes,  yes,  skip, skip, no},   "a query of the dynamic shared memory's size"},
+  {Matrix,             "matrix",               "wl.",    Any,     SubGroup, {yes,  yes,  yes,  yes,  no},   "an instruction of the tensor cores"},
+  {BulkCopy,           "bulk_copy",            "ilppllllll", Any, Nobody,   {yes,  no,   yes,  no,   no},   "a bulk copy"},
+  {ClusterSize,        "cluster_size",         "li",     Private, Nobody,   {yes,  yes,  skip, skip, no},   "a query of a cluster's size"},
+  {ClusterBarrier,     "cluster_barrier",      "li",     Any,     Anybody,  {yes,  no,   skip, no,   no},   "a cluster's barrier"},
   {BeginCopy,          "begin_copy",           "ll",     Any,     Nobody,   {skip, skip, yes,  no,   skip}, "a group's asynchronous copy", 0},
   {EndCopy,            "end_copy",             "v",      Any,     Nobody,   {skip, skip, yes,  yes,  skip}, "an asynchronous copy"},
   {AwaitCopies,        "await_copies",         "vll",    Any,     Nobody,   {skip, skip, yes,  no,   skip}, "a group's asynchronous copy"},
   {BeginOwnCopy,       "begin_own_copy",       "vpl",    Any,     Nobody,   {skip, skip, yes,  yes,  skip}, "an asynchronous copy"},
   {CopyStep,           "copy_step",            "vil",    Any,     Nobody,   {skip, skip, yes,  yes,  skip}, "an asynchronous copy"},
   {BarrierStep,        "barrier_step",         "vil",    Any,     Nobody,   {skip, no,   yes,  no,   no},   "an mbarrier or a barrier with a count"},
+  {AsyncStep,          "async_step",           "vil",    Any,     Nobody,   {skip, no,   yes,  no,   no},   "an asynchronous operation of sm_90"},
   {GroupArgument,      "group_argument",       "vl",     Private, Nobody,   {skip, skip, yes,  no,   skip}, "a group's asynchronous copy"},
   {Bound,              "bound",                "lpll",   Private, Nobody,   {skip, skip, yes,  yes,  skip}, "an index into a Span", 1},
   {Subscript,          "subscript",            "lplli",  Private, Nobody,   {skip, skip, yes,  yes,  skip}, "a subscript", 1},
@@ -56,6 +61,7 @@ constexpr auto table = std::to_array<IntrinsicInfo>({
   {Sync,               "sync",                 "lilll",  Any,     Nobody,   {no,   yes,  no,   no,   no},   "the end of a vector region"},
   {Leave,              "leave",                "vi",     Private, Nobody,   {no,   yes,  no,   no,   no},   "a return from a vector region"},
   {Lanes,              "lanes",                "lillll", Any,     Nobody,   {no,   yes,  no,   no,   no},   "a sub-group operation on vector lanes"},
+  {MatrixLanes,        "matrix_lanes",         "wlpl.",  Private, Nobody,   {no,   yes,  no,   no,   no},   "a matrix operation on vector lanes"},
   {BailOutIf,          "bail_out_if",          "vbi",    Private, Nobody,   {no,   yes,  no,   skip, no},   "a fast check"},
   {AddKinds,           "add_kinds",            "vpip",   Private, Nobody,   {no,   yes,  no,   no,   no},   "a fast check"},
   {StampLocal,         "stamp_local",          "vpiiiiii", Private, Nobody, {no,   yes,  no,   no,   no},   "a fast check"},
@@ -139,6 +145,7 @@ void deleteIgnoredIntrinsics(llvm::Module& module, Consumer consumer) {
 bool hasRightType(const llvm::Function& function, Intrinsic intrinsic) {
   llvm::StringRef letters = infoOf(intrinsic).type;
   const auto isSpelt = [&](char letter, const llvm::Type* type) {
+    if (letter == 'w') return type->isArrayTy();
     return letter == 'p' ? type->isPointerTy() : type == typeFor(letter, function.getContext());
   };
   const bool isVariadic = letters.consume_back(".");
@@ -154,14 +161,18 @@ void markIfPure(llvm::Function& function) {
   function.setWillReturn();
 }
 
-llvm::CallInst* callIntrinsic(llvm::IRBuilder<>& builder, Intrinsic intrinsic, llvm::ArrayRef<llvm::Value*> arguments) {
+llvm::CallInst* callIntrinsic(llvm::IRBuilder<>& builder, Intrinsic intrinsic, llvm::ArrayRef<llvm::Value*> arguments,
+                              unsigned resultWords) {
   const IntrinsicInfo& info = infoOf(intrinsic);
   const bool isVariadic = info.type.ends_with(".");
-  auto* type =
-      llvm::FunctionType::get(typeFor(info.type.front(), builder.getContext()),
-                              typesOf(isVariadic ? arguments.take_front(info.type.size() - 2) : arguments), isVariadic);
-  llvm::CallInst* call = builder.CreateCall(
-      builder.GetInsertBlock()->getModule()->getOrInsertFunction(nameOf(intrinsic), type), arguments);
+  const bool givesArray = info.type.front() == 'w';
+  llvm::Type* result = givesArray ? llvm::ArrayType::get(builder.getInt32Ty(), resultWords)
+                                  : typeFor(info.type.front(), builder.getContext());
+  auto* type = llvm::FunctionType::get(
+      result, typesOf(isVariadic ? arguments.take_front(info.type.size() - 2) : arguments), isVariadic);
+  const std::string name = nameOf(intrinsic) + (givesArray ? "." + std::to_string(resultWords) : "");
+  llvm::CallInst* call =
+      builder.CreateCall(builder.GetInsertBlock()->getModule()->getOrInsertFunction(name, type), arguments);
   assert(call->getCalledFunction() == nullptr || hasRightType(*call->getCalledFunction(), intrinsic));
   if (info.memory == MemoryEffect::Private) call->setOnlyAccessesInaccessibleMemory();
   return call;
@@ -170,9 +181,11 @@ llvm::CallInst* callIntrinsic(llvm::IRBuilder<>& builder, Intrinsic intrinsic, l
 std::optional<Intrinsic> intrinsicOf(const llvm::Function& function) {
   llvm::StringRef name = function.getName();
   if (!name.consume_front(prefix)) return std::nullopt;
+  const auto [stem, length] = name.split('.');
   const auto* row =
-      std::ranges::find(table, name, [](const IntrinsicInfo& one) -> llvm::StringRef { return one.name; });
-  return row != table.end() ? std::optional(row->intrinsic) : std::nullopt;
+      std::ranges::find(table, stem, [](const IntrinsicInfo& one) -> llvm::StringRef { return one.name; });
+  return row != table.end() && length.empty() != (row->type.front() == 'w') ? std::optional(row->intrinsic)
+                                                                            : std::nullopt;
 }
 
 std::optional<Intrinsic> intrinsicOf(const llvm::Value& value) {
@@ -182,11 +195,19 @@ std::optional<Intrinsic> intrinsicOf(const llvm::Value& value) {
 }
 
 llvm::SmallVector<llvm::CallInst*> callsTo(llvm::Module& module, Intrinsic intrinsic) {
-  return callsTo(module, nameOf(intrinsic));
+  if (infoOf(intrinsic).type.front() != 'w') return callsTo(module, nameOf(intrinsic));
+  llvm::SmallVector<llvm::CallInst*> calls;
+  for (const llvm::Function& function : module) {
+    if (intrinsicOf(function) == intrinsic) calls.append(callsTo(module, function.getName()));
+  }
+  return calls;
 }
 
 llvm::SmallVector<llvm::CallInst*> callsIn(llvm::Function& function, Intrinsic intrinsic) {
-  return callsIn(function, nameOf(intrinsic));
+  if (infoOf(intrinsic).type.front() != 'w') return callsIn(function, nameOf(intrinsic));
+  llvm::SmallVector<llvm::CallInst*> calls = callsTo(*function.getParent(), intrinsic);
+  llvm::erase_if(calls, [&](const llvm::CallInst* call) { return call->getFunction() != &function; });
+  return calls;
 }
 
 void bailOutIf(llvm::IRBuilder<>& builder, llvm::Value* fails, llvm::Value* doubt) {

@@ -27,8 +27,12 @@ enum class Intrinsic {
   Allocate,  ///< (bytes)
   Free,
   SpaceOf,
-  LocalMemory,
+  LocalMemory,  ///< That of the first group of the cluster.
   DynamicLocalBytes,
+  Matrix,          ///< See `MatrixCall`.
+  BulkCopy,        ///< (the members of abi::BulkCopy), and gives the bytes moved.
+  ClusterSize,     ///< (an axis, or abi::isClusterExplicit)
+  ClusterBarrier,  ///< (whether it waits, or else arrives), and gives the barrier's key.
 
   // Hints for the checkers.
   BeginCopy,
@@ -36,7 +40,8 @@ enum class Intrinsic {
   AwaitCopies,
   BeginOwnCopy,  ///< (the target, its bytes). It is the work-item's alone, and `EndCopy` follows.
   CopyStep,      ///< (a __heddle_step of copies, its value)
-  BarrierStep,   ///< (any other __heddle_step, its key)
+  BarrierStep,   ///< (a __heddle_step of barriers, its key)
+  AsyncStep,     ///< (any other __heddle_step, its value)
   GroupArgument,
   Bound,      ///< (a Span's data, an index, its size), and gives the index.
   Subscript,  ///< (an array, an index, its size, an abi::Indexed), and gives the index.
@@ -51,6 +56,7 @@ enum class Intrinsic {
   Sync,
   Leave,
   Lanes,
+  MatrixLanes,
 
   // The fast checks are made of these.
   BailOutIf,  ///< (whether the launch may have a defect, the doubt for `abi::FastCheckState::bailOut`)
@@ -86,7 +92,8 @@ enum class Wait { Nobody, SubGroup, Group, Anybody };
 struct IntrinsicInfo {
   Intrinsic intrinsic;
   llvm::StringLiteral name;  ///< Without "__heddle_".
-  /// The result, and then the parameters: v is void, b i1, i i32, l i64, p any pointer, and a dot further arguments.
+  /// The result, and then the parameters: v is void, b i1, i i32, l i64, p any pointer, w an array of i32, and a dot
+  /// further arguments.
   llvm::StringLiteral type;
   MemoryEffect memory;
   Wait wait;
@@ -121,7 +128,9 @@ void markIfPure(llvm::Function& function);
 /// NVPTX's address spaces, which the normal form keeps. CPUs treat them all alike.
 enum AddressSpace : unsigned { Generic = 0, Global = 1, Local = 3, Constant = 4 };
 
-llvm::CallInst* callIntrinsic(llvm::IRBuilder<>& builder, Intrinsic intrinsic, llvm::ArrayRef<llvm::Value*> arguments);
+/// `resultWords` is for an intrinsic that gives an array. Each length has a function of its own.
+llvm::CallInst* callIntrinsic(llvm::IRBuilder<>& builder, Intrinsic intrinsic, llvm::ArrayRef<llvm::Value*> arguments,
+                              unsigned resultWords = 0);
 
 std::optional<Intrinsic> intrinsicOf(const llvm::Function& function);
 std::optional<Intrinsic> intrinsicOf(const llvm::Value& value);

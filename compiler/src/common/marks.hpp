@@ -21,6 +21,9 @@ constexpr llvm::StringLiteral flushesMark = "heddle.flushes";
 /// On a barrier or a group operation: it pairs with any other that has this mark, as PTX's `barrier.sync` does.
 constexpr llvm::StringLiteral anyPlaceMark = "heddle.any.place";
 
+/// On an `asm` statement: it is valid PTX, and is left for an NVIDIA GPU's own compiler.
+constexpr llvm::StringLiteral keptPtxMark = "heddle.kept.ptx";
+
 /// While the fast checks are added: on the load of a pointer that an argument holds, which counts as an object.
 constexpr llvm::StringLiteral argumentPointerMark = "heddle.argument.pointer";
 

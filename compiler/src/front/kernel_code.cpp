@@ -3,6 +3,7 @@
 #include <llvm/IR/DebugInfo.h>
 #include <llvm/Support/Regex.h>
 
+#include <llvm/IR/InlineAsm.h>
 #include "common/intrinsics.hpp"
 #include "common/ir_tools.hpp"
 #include "front/passes.hpp"
@@ -31,14 +32,15 @@ void inlineBuiltIns(llvm::Module& module) {
   }
 }
 
-Passes deviceCodePasses(const llvm::Module& library, bool isOpenCl, bool computesAsNvidia, unsigned subGroupSize) {
+Passes deviceCodePasses(const llvm::Module& library, bool isOpenCl, bool computesAsNvidia, const InstructionSet& set) {
   return {
       {"join-member-steps", joinMemberSteps},
       {"narrow-vector-accesses", narrowVectorAccesses},
       {"spell-out-local-addresses", spellOutLocalAddresses},
       {"define-opencl-built-ins", [&](llvm::Module& module) { defineOpenClBuiltins(module, library); }, isOpenCl},
       {"lower-half-arithmetic", lowerHalfArithmetic, isOpenCl},
-      {"lower-inline-ptx", [=](llvm::Module& module) { lowerInlinePtx(module, subGroupSize); }},
+      {"lower-inline-ptx", [=](llvm::Module& module) { lowerInlinePtx(module, set); }},
+      {"lower-amd-matrices", [=](llvm::Module& module) { lowerAmdMatrices(module, set); }, !isOpenCl},
       {"lower-c-library", [&](llvm::Module& module) { lowerCLibrary(module, library); }},
       {"mark-nvidia-arithmetic", markNvidiaArithmetic, computesAsNvidia},
       {"inline-built-ins", inlineBuiltIns},
@@ -78,6 +80,14 @@ void describeCode(llvm::Function& function, protocol::Kernel& kernel) {
     if (object->getAddressSpace() == AddressSpace::Local && !object->isDeclaration() &&
         object->getName() != namedBarriersSymbol)
       kernel.staticLocalBytes += bytesOf(*object);
+  }
+  for (llvm::GlobalObject* object : reached) {
+    auto* helper = llvm::dyn_cast<llvm::Function>(object);
+    kernel.keepsTensorCopies |=
+        helper != nullptr && llvm::any_of(instructionsOf<llvm::CallInst>(*helper), [](const llvm::CallInst* call) {
+          const auto* kept = llvm::dyn_cast<llvm::InlineAsm>(call->getCalledOperand());
+          return kept != nullptr && llvm::StringRef(kept->getAsmString()).contains("async.bulk.tensor");
+        });
   }
   for (llvm::CallInst* call : callsTo(*function.getParent(), assumeName)) {
     if (!reached.contains(call->getFunction())) continue;

@@ -10,11 +10,12 @@
 #include <set>
 #include "common/pass_manager.hpp"
 #include "compiler_protocol.hpp"
+#include "ptx/passes.hpp"
 
 namespace heddle::compiler {
 
 /// From OpenCL C, CUDA or HIP to the normal form, by the functions below.
-Passes deviceCodePasses(const llvm::Module& library, bool isOpenCl, bool computesAsNvidia, unsigned subGroupSize);
+Passes deviceCodePasses(const llvm::Module& library, bool isOpenCl, bool computesAsNvidia, const InstructionSet& set);
 
 /// Adds the unit with this number to those before it.
 std::unique_ptr<llvm::Module> linkUnit(std::unique_ptr<llvm::Module> whole, std::unique_ptr<llvm::Module> unit,
@@ -50,6 +51,9 @@ void lowerImageHelper(llvm::CallInst& call);
 
 /// Returns the function that replaces the kernel, or the kernel itself if it takes no image and no sampler.
 llvm::Function& passImagesAsBuffers(llvm::Function& kernel);
+
+/// A call that cannot be lowered stays, with an objection.
+void lowerAmdMatrices(llvm::Module& module, const InstructionSet& set);
 
 /// Turns the C library's maths, printf and assert, and the atomics of Heddle's CUDA headers, into the normal form's.
 void lowerCLibrary(llvm::Module& module, const llvm::Module& library);

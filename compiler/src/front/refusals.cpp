@@ -7,6 +7,7 @@
 #include "common/collective_call.hpp"
 #include "common/intrinsics.hpp"
 #include "common/ir_tools.hpp"
+#include "common/marks.hpp"
 #include "front/passes.hpp"
 #include "front/source_repair.hpp"
 #include "ptx/passes.hpp"
@@ -51,7 +52,7 @@ Objection whyUndefined(const llvm::GlobalObject& object, const RefusalRules& rul
   for (const auto& [pattern, feature] : {
            std::pair{"^((read|write)_image|get_image_)", "this kind of image"},
            {"^(tex[123]D|texCubemap|llvm.nvvm.texsurf)", "texture references"},
-           {"wmma::|mfma|^llvm.nvvm.w?mma", "tensor cores"},
+           {"^llvm.nvvm.w?mma", "NVVM's built-ins for tensor cores; use <mma.h> or PTX"},
            {"^(cuda|hip)[A-Z]|^__cudaPushCall", "the runtime API inside a kernel"},
 
            {"^(llvm.nvvm|__builtin_amdgcn)", "a vendor compiler's built-ins"},
@@ -97,10 +98,9 @@ Objection objection(const llvm::Instruction& instruction, const RefusalRules& ru
   if (const auto* call = llvm::dyn_cast<llvm::CallInst>(&instruction);
       rules.isCpp && call != nullptr && call->isIndirectCall())
     return {noVirtualCalls};
-  if (const auto* call = llvm::dyn_cast<llvm::CallInst>(&instruction); call != nullptr && call->isInlineAsm()) {
-    if (isCompilerBarrier(*call)) return {};
-    return objectionToPtx(*call).empty() ? unsupported("inline assembly") : objectionToPtx(*call).str();
-  }
+  if (const llvm::StringRef reason = objectionTo(instruction); !reason.empty()) return reason.str();
+  if (const auto* call = llvm::dyn_cast<llvm::CallInst>(&instruction); call != nullptr && call->isInlineAsm())
+    return isCompilerBarrier(*call) || call->hasMetadata(keptPtxMark) ? "" : unsupported("inline assembly");
   for (const llvm::Value* operand : instruction.operand_values()) {
     if (const llvm::GlobalObject* undefined = undefinedIn(*operand, rules, seen))
       return whyUndefined(*undefined, rules);

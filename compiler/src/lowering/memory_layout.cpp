@@ -88,6 +88,8 @@ std::uint64_t layOutMemory(llvm::Module& module, bool debug) {
       placeLocal(variable, offset, debug);
     }
   }
+  for (const llvm::GlobalVariable* variable : dynamic)
+    localBytes = llvm::alignTo(localBytes, variable->getAlign().valueOrOne());
   for (llvm::GlobalVariable* variable : dynamic)
     placeLocal(*variable, llvm::alignTo(localBytes, abi::localAlignment), debug);
   return localBytes;

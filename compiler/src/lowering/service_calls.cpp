@@ -6,6 +6,7 @@
 #include "common/abi_access.hpp"
 #include "common/intrinsics.hpp"
 #include "common/ir_tools.hpp"
+#include "common/matrix_call.hpp"
 #include "common/sites.hpp"
 #include "lowering/passes.hpp"
 
@@ -46,6 +47,16 @@ class CallLowering {
       case Intrinsic::SubGroupCollective:
         result = collective(offsetof(Services, subGroupCollective), pending_.position);
         break;
+      case Intrinsic::Matrix: result = matrix(); break;
+      case Intrinsic::BulkCopy:
+        arrive();
+        result = abi_.callService(offsetof(Services, bulkCopy), call_.getType(), storeArguments(builder_, call_));
+        break;
+      case Intrinsic::ClusterBarrier: result = collective(offsetof(Services, clusterBarrier), pending_.position); break;
+      case Intrinsic::ClusterSize:
+        result = abi_.load(call_.getType(), abi_.launch(),
+                           offsetof(abi::Launch, clusterSize) + constantArgument(call_, 0) * sizeof(std::uint64_t));
+        break;
       case Intrinsic::Spin: spin(); break;
       case Intrinsic::LeaveLoop: stopSpinningIf(call_.getArgOperand(0)); break;
       case Intrinsic::Yield: waitIf(call_.getArgOperand(0), offsetof(Services, yield)); break;
@@ -59,8 +70,8 @@ class CallLowering {
             forward(pending_.intrinsic == Intrinsic::Free ? offsetof(Services, free) : offsetof(Services, allocate));
         break;
       case Intrinsic::LocalMemory:
-        result =
-            builder_.CreatePtrToInt(abi_.loadPointer(abi_.group(), offsetof(abi::Group, localMemory)), call_.getType());
+        result = builder_.CreatePtrToInt(abi_.loadPointer(abi_.group(), offsetof(abi::Group, clusterMemory)),
+                                         call_.getType());
         break;
       case Intrinsic::DynamicLocalBytes:
         result = abi_.load(call_.getType(), abi_.launch(), offsetof(abi::Launch, dynamicLocalBytes));
@@ -115,6 +126,22 @@ class CallLowering {
     llvm::Value* result = abi_.callService(service, builder_.getInt64Ty(), arguments);
     goOn();
     return result;
+  }
+
+  llvm::Value* matrix() {
+    const MatrixCall view(call_);
+    llvm::Type* word = builder_.getInt32Ty();
+    llvm::Value* frame = view.frameIn(*call_.getFunction(), word);
+    for (const auto& [index, operand] : llvm::enumerate(view.words()))
+      builder_.CreateStore(operand, builder_.CreateConstGEP1_64(word, frame, index));
+    arrive();
+    callService(offsetof(Services, matrix), {pending_.position, call_.getArgOperand(0), frame});
+    goOn();
+    llvm::Value* results = llvm::Constant::getNullValue(call_.getType());
+    for (unsigned i = 0; i < view.resultWords(); ++i)
+      results = builder_.CreateInsertValue(results,
+                                           builder_.CreateLoad(word, builder_.CreateConstGEP1_64(word, frame, i)), i);
+    return results;
   }
 
   void spin() {
@@ -188,7 +215,7 @@ void giveRole(llvm::CallInst& call, Role role) {
 }
 
 bool callsOrderedService(llvm::Module& module) {
-  return llvm::any_of(std::array{Intrinsic::Print, Intrinsic::Allocate, Intrinsic::Free},
+  return llvm::any_of(std::array{Intrinsic::Print, Intrinsic::Allocate, Intrinsic::Free, Intrinsic::BulkCopy},
                       [&](Intrinsic service) { return !callsTo(module, service).empty(); });
 }
 

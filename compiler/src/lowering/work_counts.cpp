@@ -5,6 +5,7 @@
 #include "common/abi_access.hpp"
 #include "common/intrinsics.hpp"
 #include "common/ir_tools.hpp"
+#include "common/matrix_call.hpp"
 #include "common/memory_access.hpp"
 #include "lowering/passes.hpp"
 
@@ -25,6 +26,10 @@ bool isGlobal(const llvm::Value* pointer) {
 
 /// A maths function counts as one, and a multiply-add as two.
 std::uint64_t operationsOf(const llvm::Instruction& instruction) {
+  if (intrinsicOf(instruction) == Intrinsic::Matrix) {
+    const auto made = abi::MatrixOperation::of(constantArgument(llvm::cast<llvm::CallInst>(instruction), 0));
+    return made.multiplies() && !isInteger(made.a) ? 2ULL * made.m * made.n * made.k * made.blocks / made.lanes() : 0;
+  }
   if (!instruction.getType()->isFPOrFPVectorTy() ||
       !llvm::isa<llvm::BinaryOperator, llvm::CallInst, llvm::AtomicRMWInst>(instruction))
     return 0;
@@ -50,7 +55,13 @@ void countWork(llvm::Module& module) {
     if (llvm::isa<llvm::PHINode, llvm::AllocaInst>(instruction)) continue;
     llvm::IRBuilder<> builder(instruction);
     addTo(builder, offsetof(abi::Group, operations), builder.getInt64(operationsOf(*instruction)));
-    if (auto* block = llvm::dyn_cast<llvm::MemIntrinsic>(instruction)) {
+    if (intrinsicOf(*instruction) == Intrinsic::BulkCopy) {
+      const auto copy =
+          std::bit_cast<abi::BulkOperation>(constantArgument(*llvm::cast<llvm::CallInst>(instruction), 0));
+      builder.SetInsertPoint(instruction->getNextNode());
+      if (copy.way != abi::BulkOperation::Way::BetweenBlocks)
+        addTo(builder, offsetof(abi::Group, bytes), builder.CreateZExt(instruction, builder.getInt64Ty()));
+    } else if (auto* block = llvm::dyn_cast<llvm::MemIntrinsic>(instruction)) {
       for (const llvm::Value* pointer : block->args()) {
         if (pointer->getType()->isPointerTy() && isGlobal(pointer))
           addTo(builder, offsetof(abi::Group, bytes), builder.CreateZExt(block->getLength(), builder.getInt64Ty()));

@@ -6,6 +6,7 @@
 #include <llvm/Support/Regex.h>
 
 #include <fmt/format.h>
+#include <llvm/Analysis/ValueTracking.h>
 #include "common/intrinsics.hpp"
 #include "common/ir_tools.hpp"
 #include "cpp/passes.hpp"
@@ -63,6 +64,29 @@ llvm::MapVector<llvm::Function*, std::uint64_t> annotated(const llvm::Module& mo
     found[function] = llvm::mdconst::extract<llvm::ConstantInt>(node.getOperand(2))->getZExtValue();
   }
   return found;
+}
+
+/// The sizes that `__cluster_dims__` gives, which is an annotation of Clang's. The annotations are deleted.
+std::map<std::string, std::vector<std::uint64_t>> takeClusterSizes(llvm::Module& module) {
+  enum { Function, Text, Arguments = 4 };
+  std::map<std::string, std::vector<std::uint64_t>> sizes;
+  llvm::GlobalVariable* annotations = module.getNamedGlobal("llvm.global.annotations");
+  if (annotations == nullptr) return sizes;
+  for (const llvm::Value* entry : annotations->getInitializer()->operand_values()) {
+    const auto part = [&](unsigned index) {
+      return llvm::cast<llvm::User>(entry)->getOperand(index)->stripPointerCasts();
+    };
+    const auto* numbers = llvm::dyn_cast<llvm::GlobalVariable>(part(Arguments));
+    if (llvm::StringRef text;
+        numbers == nullptr || !llvm::getConstantStringInfo(part(Text), text) || text != "heddle.cluster")
+      continue;
+    std::vector<std::uint64_t>& size = sizes[part(Function)->getName().str()] = {1, 1, 1};
+    for (unsigned axis = 0; axis < std::min(3U, partCount(numbers->getValueType())); ++axis)
+      size[axis] = numbers->getInitializer()->getAggregateElement(axis)->getUniqueInteger().getZExtValue();
+  }
+  annotations->eraseFromParent();
+  for (const llvm::Function& function : module) function.removeDeadConstantUsers();
+  return sizes;
 }
 
 /// The names that the instances were asked for by, under their symbols. Their markers are deleted.
@@ -172,10 +196,13 @@ protocol::FrontReply normalizeDeviceCode(llvm::Module& module, const protocol::F
   const bool isOpenCl = request.dialect == protocol::Dialect::OpenCl;
   const std::unique_ptr<llvm::Module> library = loadLibrary(module.getContext());
   protocol::FrontReply reply;
+  auto clusterSizes = takeClusterSizes(module);
   std::map<std::string, std::set<std::string>> approximations;
   for (const auto& [function, unused] : annotated(module, "kernel"))
     approximations[function->getName().str()] = approximationsOf(*function);
-  runPipeline(module, deviceCodePasses(*library, isOpenCl, request.isNvidia && !isOpenCl, request.subGroupSize),
+  runPipeline(module,
+              deviceCodePasses(*library, isOpenCl, request.isNvidia && !isOpenCl,
+                               {request.subGroupSize, request.architecture, request.keepsPtx}),
               "front");
 
   listExternalSymbols(module, reply);
@@ -192,6 +219,7 @@ protocol::FrontReply normalizeDeviceCode(llvm::Module& module, const protocol::F
     }
     protocol::Kernel& kernel = reply.kernels.emplace_back(describeKernel(*function));
     kernel.maxGroupSize = bounds.lookup(function);
+    kernel.requiredClusterSize = clusterSizes[kernel.symbol];
     std::set<std::string>& names = approximations[kernel.symbol];
     names.insert(kernel.approximations.begin(), kernel.approximations.end());
     kernel.approximations.assign(names.begin(), names.end());

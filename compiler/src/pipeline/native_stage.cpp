@@ -99,7 +99,8 @@ Passes sharedPasses(KernelBuild& build) {
       {"inline-cooperating-helpers",
        [&](Module& module) {
          inlineCooperatingHelpers(module, *build.root, target.debug);
-         build.reply.followsPointers = followsPointers(module);
+         build.reply.followsPointers = followsPointers(module) || !callsTo(module, Intrinsic::BulkCopy).empty();
+         build.reply.hasClusterBarrier = !callsTo(module, Intrinsic::ClusterBarrier).empty();
          const auto passesPointer = [](const llvm::CallInst* print) {
            return llvm::any_of(llvm::drop_begin(print->args()),
                                [](const llvm::Use& one) { return one->getType()->isPointerTy(); });

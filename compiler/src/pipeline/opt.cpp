@@ -87,7 +87,7 @@ int runOpt(llvm::ArrayRef<char*> words) try {
   const std::unique_ptr<llvm::TargetMachine> machine = makeTargetMachine(native.target);
   KernelBuild build{native, *machine, kernel};
 
-  Passes known = deviceCodePasses(*library, true, true, 32);
+  Passes known = deviceCodePasses(*library, true, true, {});
   for (const Passes& more : {Passes{{"flush-denormals", flushDenormals}}, cppPasses(*library), sharedPasses(build),
                              fiberPasses(build), vectorPasses(build), translationPasses(*kernel, translation)}) {
     llvm::append_range(known, more);

@@ -1,4 +1,4 @@
-// Asynchronous copies and `mbarrier`. A copy is made at once; hints tell the checks when a GPU would have finished it.
+// `cp.async`. A copy is made at once; hints tell the checks when a GPU would have finished it.
 
 #include "common/intrinsics.hpp"
 #include "common/ir_tools.hpp"
@@ -60,119 +60,12 @@ void waitForAllCopies(Emitter& e) {
   hint(e, __HEDDLE_WAIT_FOR_COPIES, e.builder.getInt64(0));
 }
 
-/// The word of an `mbarrier`. PTX leaves its layout open, but libcu++ reads the phase from the top bit, and takes the
-/// word itself for a token.
-class MemoryBarrier {
- public:
-  MemoryBarrier(Emitter& e, unsigned addressIndex) : e_(e), builder_(e.builder) {
-    e.takeType();
-    isRelaxed_ = takeOrdering(e).order == llvm::AtomicOrdering::Monotonic;
-    pointer_ = e.address(addressIndex, e.takeSpace());
-  }
-
-  static Value* pendingOf(Emitter& e, Value* word) {
-    return e.builder.CreateAnd(e.field(word, pendingShift, 32), countMask);
-  }
-
-  void initialize(Value* count) {
-    builder_.CreateStore(pack(count, count, builder_.getInt32(0), builder_.getFalse()), pointer_);
-  }
-
-  Value* load() { return loadAtomically(e_, pointer_, 64, relaxed); }
-
-  /// Counts arrivals, of which `dropped` will not come again, and bytes to wait for. Returns the old word.
-  Value* update(Value* arrivals, Value* dropped, Value* bytes, std::optional<unsigned> step) {
-    Value* old = load();
-    Value* phase = builder_.CreateIsNeg(old);
-    if (step && !isRelaxed_) hint(e_, *step, keyOf(phase));
-    Value* expected = builder_.CreateSub(builder_.CreateAnd(e_.field(old, 0, 32), countMask), dropped);
-    Value* pending = builder_.CreateSub(pendingOf(e_, old), arrivals);
-    Value* awaited = builder_.CreateAnd(builder_.CreateAdd(e_.field(old, bytesShift, 32), bytes), bytesMask);
-    Value* isComplete = builder_.CreateIsNull(builder_.CreateOr(pending, awaited));
-    pending = builder_.CreateSelect(isComplete, expected, pending);
-    storeAtomically(e_, pointer_, pack(expected, pending, awaited, builder_.CreateXor(phase, isComplete)), relaxed);
-    return old;
-  }
-
-  /// Whether the phase of this parity is over.
-  Value* hasCompleted(Value* parity) {
-    Value* isOver = builder_.CreateICmpNE(builder_.CreateIsNeg(load()), parity);
-    if (!isRelaxed_) e_.when(isOver, [&] { hint(e_, __HEDDLE_DEPART, keyOf(parity)); });
-    return isOver;
-  }
-
- private:
-  Value* pack(Value* expected, Value* pending, Value* bytes, Value* phase) {
-    Value* word = builder_.getInt64(0);
-    for (const auto& [value, mask, shift] : {std::tuple{expected, countMask, 0U},
-                                             {bytes, bytesMask, bytesShift},
-                                             {pending, countMask, pendingShift},
-                                             {phase, 1U, 63U}}) {
-      word = builder_.CreateOr(
-          builder_.CreateShl(builder_.CreateAnd(builder_.CreateZExt(value, word->getType()), mask), shift), word);
-    }
-    return word;
-  }
-
-  /// Each parity has a key of its own, so that a waiter is not ordered after those who arrive for the next phase.
-  Value* keyOf(Value* parity) {
-    Value* address = builder_.CreatePtrToInt(pointer_, builder_.getInt64Ty());
-    return builder_.CreateOr(address, builder_.CreateZExt(parity, address->getType()));
-  }
-
-  static constexpr unsigned countMask = (1 << 20) - 1;
-  static constexpr unsigned bytesMask = (1 << 21) - 1;
-  static constexpr unsigned bytesShift = 20;
-  static constexpr unsigned pendingShift = 41;
-  static constexpr Ordering relaxed{llvm::AtomicOrdering::Monotonic, __HEDDLE_SCOPE_GROUP};
-
-  Emitter& e_;
-  llvm::IRBuilder<>& builder_;
-  bool isRelaxed_;
-  Value* pointer_;
-};
-
-void initializeBarrier(Emitter& e) { MemoryBarrier(e, 0).initialize(e.read(1, b32)); }
-void invalidateBarrier(Emitter& e) { MemoryBarrier(e, 0).load(); }
-
-void arriveAtBarrier(Emitter& e) {
-  MemoryBarrier barrier(e, 1);
-  e.take("noComplete");
-  const bool expectsBytes = e.take("expect_tx");
-  Value* zero = e.builder.getInt32(0);
-  Value* arrivals = !expectsBytes && e.operandCount() > 2 ? e.read(2, b32) : e.builder.getInt32(1);
-  e.write(0, barrier.update(arrivals, e.name().ends_with("drop") ? arrivals : zero,
-                            expectsBytes ? e.read(2, b32) : zero, __HEDDLE_ARRIVE));
-}
-
-void countBytes(Emitter& e) {
-  MemoryBarrier barrier(e, 0);
-  Value* zero = e.builder.getInt32(0);
-  Value* bytes = e.read(1, b32);
-  barrier.update(zero, zero, e.name().ends_with("expect_tx") ? bytes : e.builder.CreateNeg(bytes), std::nullopt);
-}
-
-void testBarrier(Emitter& e) {
-  MemoryBarrier barrier(e, 1);
-  if (e.name().ends_with("try_wait") && e.operandCount() == 4) e.operand(3);  // How long a GPU may sleep.
-  e.write(0, barrier.hasCompleted(e.take("parity") ? e.builder.CreateIsNotNull(e.builder.CreateAnd(e.read(2, b32), 1))
-                                                   : e.builder.CreateIsNeg(e.read(2, b64))));
-}
-
-void pendingCount(Emitter& e) { e.write(0, MemoryBarrier::pendingOf(e, e.read(1, e.takeType()))); }
-
-/// Without `.noinc` the barrier first expects one more arrival, so the counts stay.
-void arriveAfterCopies(Emitter& e) {
-  Value* zero = e.builder.getInt32(0);
-  MemoryBarrier(e, 0).update(e.builder.getInt32(e.take("noinc") ? 1 : 0), zero, zero, __HEDDLE_ATTACH_COPIES);
-}
-
 }  // namespace
 
 void hint(Emitter& e, unsigned step, Value* value) {
   const bool isOfGroups = step == __HEDDLE_COMMIT_COPIES || step == __HEDDLE_WAIT_FOR_COPIES;
-  callIntrinsic(e.builder, isOfGroups ? Intrinsic::CopyStep : Intrinsic::BarrierStep,
-                {e.builder.getInt32(step), value});
+  const Intrinsic other = step >= __HEDDLE_BEGIN_ASYNC ? Intrinsic::AsyncStep : Intrinsic::BarrierStep;
+  callIntrinsic(e.builder, isOfGroups ? Intrinsic::CopyStep : other, {e.builder.getInt32(step), value});
 }
 
 llvm::ArrayRef<Row> asyncRows() {
@@ -181,16 +74,6 @@ llvm::ArrayRef<Row> asyncRows() {
       {"cp.async.commit_group", "", commitCopies},
       {"cp.async.wait_group", "", waitForGroups},
       {"cp.async.wait_all", "", waitForAllCopies},
-      {"cp.async.mbarrier.arrive", "b64", arriveAfterCopies},
-      {"mbarrier.init", "b64", initializeBarrier},
-      {"mbarrier.inval", "b64", invalidateBarrier},
-      {"mbarrier.arrive", "b64", arriveAtBarrier},
-      {"mbarrier.arrive_drop", "b64", arriveAtBarrier},
-      {"mbarrier.expect_tx", "b64", countBytes},
-      {"mbarrier.complete_tx", "b64", countBytes},
-      {"mbarrier.test_wait", "b64", testBarrier},
-      {"mbarrier.try_wait", "b64", testBarrier},
-      {"mbarrier.pending_count", "b64", pendingCount},
   });
   return rows;
 }

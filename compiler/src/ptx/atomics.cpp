@@ -10,10 +10,10 @@ namespace {
 
 using Order = llvm::AtomicOrdering;
 
-/// A launch has no clusters, so a cluster is one block.
+/// The checks take a cluster's scope for the device's.
 unsigned takeScope(Emitter& e) {
   const llvm::StringRef scope = e.takeAny({"cta", "cluster", "gl", "gpu", "sys"});
-  if (scope == "cta" || scope == "cluster") return __HEDDLE_SCOPE_GROUP;
+  if (scope == "cta") return __HEDDLE_SCOPE_GROUP;
   return scope == "sys" ? __HEDDLE_SCOPE_SYSTEM : __HEDDLE_SCOPE_DEVICE;
 }
 
@@ -110,7 +110,9 @@ void updateAtomically(Emitter& e) {
 
 void fence(Emitter& e) {
   const llvm::StringRef semantics = e.takeAny({"sc", "acq_rel", "acquire", "release"});
-  unsigned spaces = __HEDDLE_FENCE_ALL;
+  const bool isRestricted =
+      !e.takeAny({"mbarrier_init", "sync_restrict::shared::cta", "sync_restrict::shared::cluster"}).empty();
+  unsigned spaces = isRestricted ? __HEDDLE_FENCE_LOCAL : __HEDDLE_FENCE_ALL;
   if (semantics == "acquire") spaces |= __HEDDLE_ONLY_ACQUIRES;
   if (semantics == "release") spaces |= __HEDDLE_ONLY_RELEASES;
   callIntrinsic(e.builder, Intrinsic::Fence, {e.builder.getInt32(spaces), e.builder.getInt32(takeScope(e))});

@@ -1,6 +1,7 @@
 // A block's sixteen barriers. One that all threads wait at is the engines' own. One with a count of threads is a word
 // in local memory that the warps update and poll, so a count that is never met is a deadlock like any other.
 
+#include "async_abi.hpp"
 #include "common/intrinsics.hpp"
 #include "common/ir_tools.hpp"
 #include "common/marks.hpp"
@@ -20,7 +21,8 @@ class CountedBarrier {
   CountedBarrier(Emitter& e, Value* number)
       : e_(e), builder_(e.builder), number_(builder_.CreateAnd(number, barrierCount - 1)) {
     llvm::Module& module = *builder_.GetInsertBlock()->getModule();
-    llvm::Type* type = llvm::ArrayType::get(builder_.getInt64Ty(), barrierCount);
+    // With this size the array moves no other against the pattern of a swizzle.
+    llvm::Type* type = llvm::ArrayType::get(builder_.getInt64Ty(), abi::widestSwizzleBytes / 8);
     llvm::Constant* words = module.getOrInsertGlobal(namedBarriersSymbol, type, [&] {
       return new llvm::GlobalVariable(module, type, false, llvm::GlobalValue::InternalLinkage,
                                       llvm::UndefValue::get(type), namedBarriersSymbol, nullptr,
@@ -47,12 +49,15 @@ class CountedBarrier {
   }
 
   /// Returns the number of threads that voted.
-  Value* wait(Value* generation) {
+  Value* wait(Value* generation, Value* threads) {
     llvm::BasicBlock* loop = e_.addBlock();
     llvm::BasicBlock* after = e_.addBlock();
     builder_.CreateBr(loop);
     builder_.SetInsertPoint(loop);
     Value* state = load();
+    hint(e_, __HEDDLE_POLL,
+         e_.join(
+             {e_.field(state, Arrived, 12), e_.field(threads, 0, 12), e_.field(number_, 0, 8), builder_.getInt32(0)}));
     builder_.CreateCondBr(builder_.CreateICmpEQ(e_.field(state, Generation, 16), generation), loop, after);
     builder_.SetInsertPoint(after);
     hint(e_, __HEDDLE_DEPART, keyOf(generation));
@@ -141,8 +146,9 @@ void barrier(Emitter& e) {
   Value* votes = nullptr;
   if (hasCount || (e.setting.hasArrivals && number != builder.getInt32(0))) {
     CountedBarrier counted(e, number);
-    Value* generation = counted.arrive(hasCount ? e.read(first + 1, b32) : threadsInBlock(e), vote);
-    if (kind != Arrive) votes = counted.wait(generation);
+    Value* threads = hasCount ? e.read(first + 1, b32) : threadsInBlock(e);
+    Value* generation = counted.arrive(threads, vote);
+    if (kind != Arrive) votes = counted.wait(generation, threads);
   } else {
     votes = waitForBlock(e, number, isAligned, vote);
   }

@@ -2,7 +2,9 @@
 
 #include <llvm/ADT/StringExtras.h>
 
+#include <llvm/Support/Regex.h>
 #include "common/intrinsics.hpp"
+#include "common/ir_tools.hpp"
 #include "ptx/instructions.hpp"
 
 namespace heddle::compiler::ptx {
@@ -47,10 +49,25 @@ void Emitter::lower() {
 }
 
 void Emitter::refuse() const {
-  const llvm::StringRef opcode = instruction_.opcode;
-  const bool isOfTensorCores = opcode.split('.').first.ends_with("mma") || opcode.split('.').first.ends_with("matrix");
-  throw Invalid(std::string("the emulator does not support ") + (isOfTensorCores ? "tensor cores, and so " : "") +
-                "the PTX instruction '" + instruction_.opcode + "'");
+  std::string feature;
+  for (const auto& [pattern, name] : {
+           std::pair{"^(tcgen05|clusterlaunchcontrol|st\\.bulk)|\\.(kind::|cta_group::|block_scale|tile::|im2col::|e2m|"
+                     "e3m|ue8m0|"
+                     "b8x16|(m16n16|m8n16|m16n8)\\.)",
+                     "Blackwell's instructions"},
+           {"mma(_async)?\\.sp", "sparse matrices"},
+           {"im2col", "tensor maps of the kind im2col"},
+           {"^(tex|tld4|txq|suld|sust|sured|suq)\\.", "PTX's textures and surfaces"},
+       }) {
+    if (feature.empty() && llvm::Regex(pattern).match(opcode())) feature = std::string(name) + ", and so ";
+  }
+  throw Invalid("the emulator does not support " + feature + "the PTX instruction '" + opcode() + "'");
+}
+
+void Emitter::requireArchitecture(unsigned first, unsigned last) const {
+  if (setting.architecture >= first && setting.architecture <= last) return;
+  throw Invalid("the PTX instruction '" + opcode() + "' needs -arch=sm_" + std::to_string(first) +
+                (first == last ? "a" : " or later") + ", and this is sm_" + std::to_string(setting.architecture));
 }
 
 void Emitter::require(bool holds) const {
@@ -60,8 +77,11 @@ void Emitter::require(bool holds) const {
 bool Emitter::take(llvm::StringRef modifier) { return !takeAny({modifier}).empty(); }
 
 llvm::StringRef Emitter::takeAny(std::initializer_list<llvm::StringRef> modifiers) {
-  const auto* const found =
-      llvm::find_if(modifiers_, [&](llvm::StringRef one) { return llvm::is_contained(modifiers, one); });
+  return takeIf([&](llvm::StringRef one) { return llvm::is_contained(modifiers, one); });
+}
+
+llvm::StringRef Emitter::takeIf(llvm::function_ref<bool(llvm::StringRef)> matches) {
+  const auto* const found = llvm::find_if(modifiers_, matches);
   if (found == modifiers_.end()) return "";
   const llvm::StringRef taken = *found;
   modifiers_.erase(found);
@@ -80,11 +100,10 @@ void Emitter::takeCacheHints() {
 }
 
 Space Emitter::takeSpace() {
-  // A launch has no clusters, so a cluster's shared memory is the block's own.
-  if (!takeAny({"shared", "shared::cta", "shared::cluster"}).empty()) return Space::Shared;
-  if (take("global")) return Space::Global;
-  if (take("const")) return Space::Constant;
-  return take("local") ? Space::Local : Space::Generic;
+  const llvm::StringRef space = takeAny({"shared", "shared::cta", "shared::cluster", "global", "const", "local"});
+  if (space.starts_with("shared")) return Space::Shared;
+  if (space == "global" || space == "const") return space == "global" ? Space::Global : Space::Constant;
+  return space.empty() ? Space::Generic : Space::Local;
 }
 
 Type Emitter::takeType() {
@@ -184,9 +203,10 @@ void Emitter::writePair(Value* first, Value* second) {
   write(target.parts[1], second);
 }
 
-Value* Emitter::address(std::size_t index, Space space) {
+Value* Emitter::address(std::size_t index, Space space, bool isOfTensor) {
   if (operand(index).kind != OperandKind::Address)
     throw Invalid("the PTX instruction '" + instruction_.opcode + "' needs an address in brackets");
+  require(operand(index).parts.size() == (isOfTensor ? 2 : 1));
   const Operand& base = operand(index).parts.front();
   Value* value = base.kind == OperandKind::Integer ? builder.getInt64(0) : valueOf(base);
   // A generic pointer works as a shared address on GPUs too, which ignore its high bits.
@@ -239,6 +259,13 @@ Value* Emitter::join(llvm::ArrayRef<Value*> parts) {
     low += part->getType()->getIntegerBitWidth();
   }
   return whole;
+}
+
+Value* Emitter::pack(llvm::ArrayRef<Value*> parts) {
+  if (parts.size() == 1) return parts.front();
+  llvm::Type* all = llvm::FixedVectorType::get(parts.front()->getType(), parts.size());
+  return builder.CreateBitCast(buildLanes(builder, all, [&](unsigned lane) { return parts[lane]; }),
+                               builder.getIntNTy(all->getPrimitiveSizeInBits()));
 }
 
 Value* Emitter::clampTo(Value* value, Type type) {

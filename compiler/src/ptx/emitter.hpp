@@ -12,6 +12,7 @@ using llvm::Value;
 /// What the lowering must know of a statement's surroundings.
 struct Setting {
   unsigned subGroupSize = 32;
+  unsigned architecture = 80;  ///< The compute capability.
   bool isVolatile = false;
   bool hasArrivals = false;  ///< Somewhere in the module, a warp arrives at a barrier and does not wait.
 };
@@ -37,13 +38,17 @@ class Emitter {
   /// The name of the row, such as "add" or "cp.async".
   [[nodiscard]] llvm::StringRef name() const { return name_; }
 
+  [[nodiscard]] const std::string& opcode() const { return instruction_.opcode; }
+
   /// Takes the modifier if the instruction has it.
   bool take(llvm::StringRef modifier);
 
   /// Takes the first modifier that is one of these, and returns it. Empty if there is none.
   llvm::StringRef takeAny(std::initializer_list<llvm::StringRef> modifiers);
 
-  /// The same, but returns its index, and refuses if there is none.
+  llvm::StringRef takeIf(llvm::function_ref<bool(llvm::StringRef)> matches);
+
+  /// Like `takeAny`, but returns its index, and refuses if there is none.
   unsigned choose(std::initializer_list<llvm::StringRef> modifiers);
 
   /// Takes the hints about caches, which change no result.
@@ -55,6 +60,7 @@ class Emitter {
 
   [[noreturn]] void refuse() const;
   void require(bool holds) const;
+  void requireArchitecture(unsigned first, unsigned last = ~0U) const;
 
   [[nodiscard]] std::size_t operandCount() const { return instruction_.operands.size(); }
   const Operand& operand(std::size_t index);
@@ -75,8 +81,8 @@ class Emitter {
   /// Writes to operand 0, which may be `d` or `d|p`.
   void writePair(Value* first, Value* second);
 
-  /// The generic pointer that an operand in brackets stands for.
-  Value* address(std::size_t index, Space space);
+  /// The generic pointer that an operand in brackets stands for. A tensor's has its coordinates too.
+  Value* address(std::size_t index, Space space, bool isOfTensor = false);
 
   /// Converts between a generic address and the small one of shared memory. Both are integers of 64 bits.
   Value* toShared(Value* generic);
@@ -96,6 +102,9 @@ class Emitter {
 
   /// The integer whose lowest bits are the first part's.
   Value* join(llvm::ArrayRef<Value*> parts);
+
+  /// The same for parts of one type, in a way that the checks take for a copy, and not for a computation.
+  Value* pack(llvm::ArrayRef<Value*> parts);
 
   /// The value, kept within what an integer of this type holds. It is signed, and wider than that.
   Value* clampTo(Value* value, Type type);

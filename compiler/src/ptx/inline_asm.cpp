@@ -5,7 +5,11 @@
 #include <llvm/IR/InlineAsm.h>
 #include <llvm/Support/Regex.h>
 
+#include <llvm/ADT/SmallVectorExtras.h>
+#include "common/asm_statement.hpp"
+#include "common/intrinsics.hpp"
 #include "common/ir_tools.hpp"
+#include "common/marks.hpp"
 #include "ptx/emitter.hpp"
 #include "ptx/passes.hpp"
 
@@ -16,75 +20,15 @@ using namespace ptx;
 
 constexpr llvm::StringLiteral objectionMetadata = "heddle.objection";
 
-/// An operand of the statement, by its number in the text.
-struct Binding {
-  llvm::Type* type = nullptr;
-  std::optional<unsigned> argument;  ///< What it starts as.
-  std::optional<unsigned> result;
-  const llvm::ConstantInt* immediate = nullptr;
-};
-
-std::vector<Binding> bindingsOf(const llvm::CallInst& call) {
-  std::vector<Binding> bindings;
-  unsigned arguments = 0;
-  unsigned results = 0;
-  for (const auto& constraint : llvm::cast<llvm::InlineAsm>(call.getCalledOperand())->ParseConstraints()) {
-    if (constraint.Type == llvm::InlineAsm::isClobber) continue;
-    if (constraint.isIndirect || constraint.Codes.empty())
-      throw Invalid("the emulator does not support an asm statement's operands in memory");
-    Binding& binding = bindings.emplace_back();
-    if (constraint.Type == llvm::InlineAsm::isOutput) {
-      binding.type = call.getType()->isStructTy() ? call.getType()->getStructElementType(results) : call.getType();
-      binding.result = results++;
-      continue;
-    }
-    const llvm::StringRef code = constraint.Codes.front();
-    const llvm::Value* value = call.getArgOperand(arguments);
-    binding = {value->getType(), arguments++};
-    if (code == "n" || code == "i") binding.immediate = llvm::dyn_cast<llvm::ConstantInt>(value);
-    if (unsigned tied = 0; !code.getAsInteger(10, tied)) bindings.at(tied).argument = binding.argument;
-  }
-  return bindings;
-}
-
-/// Undoes Clang's escapes, and writes the immediates into the text, as nvcc does.
-std::string textOf(const llvm::CallInst& call, const std::vector<Binding>& bindings) {
-  std::string text;
-  llvm::StringRef rest = llvm::cast<llvm::InlineAsm>(call.getCalledOperand())->getAsmString();
-  while (!rest.empty()) {
-    if (!rest.consume_front("$") || rest.starts_with("$")) {
-      text += rest.front();
-      rest = rest.drop_front();
-    } else if (rest.consume_front("{:uid}")) {
-      text += "0";  // Each statement has labels of its own.
-    } else {
-      const bool isBraced = rest.consume_front("{");
-      unsigned number = 0;
-      if (rest.consumeInteger(10, number) || number >= bindings.size()) throw Invalid("the PTX has a stray '$'");
-      if (isBraced) {
-        // Clang takes a register such as `%r1` for operand 1 with the modifier r.
-        const auto [modifier, after] = rest.split('}');
-        text += ("%" + modifier.ltrim(':') + llvm::Twine(number)).str();
-        rest = after;
-      } else if (const llvm::ConstantInt* immediate = bindings[number].immediate) {
-        text += llvm::toString(immediate->getValue(), 10, immediate->getBitWidth() >= 32);
-      } else {
-        text += "%" + std::to_string(number);
-      }
-    }
-  }
-  return text;
-}
-
 struct AsmStatement {
   llvm::CallInst* call;
-  std::vector<Binding> bindings;
+  std::vector<AsmOperand> bindings;
   std::vector<Statement> statements;
 };
 
 AsmStatement parseAsm(llvm::CallInst& call) {
-  std::vector<Binding> bindings = bindingsOf(call);
-  const std::string text = textOf(call, bindings);
+  std::vector<AsmOperand> bindings = operandsOfAsm(call);
+  const std::string text = textOfAsm(call, bindings);
   if (llvm::Regex("^[[:space:]]*(s|v|ds|buffer|global|flat)_[a-z0-9_]+([[:space:]]|$)").match(text))
     throw Invalid("the emulator does not support AMD's assembly");
   return {&call, std::move(bindings), parse(text)};
@@ -113,23 +57,30 @@ void defineBody(llvm::Function& function, const AsmStatement& statement, llvm::A
   returned != nullptr ? builder.CreateRet(returned) : builder.CreateRetVoid();
 }
 
-void object(llvm::CallInst& call, const Invalid& problem) {
-  llvm::LLVMContext& context = call.getContext();
-  call.setMetadata(objectionMetadata, llvm::MDNode::get(context, llvm::MDString::get(context, problem.what())));
-}
-
-void lowerAsm(const AsmStatement& statement, llvm::ArrayRef<Declaration> outliving, Setting setting) {
+/// Null if the statement cannot be lowered.
+llvm::Function* functionFor(const AsmStatement& statement, llvm::ArrayRef<Declaration> outliving, Setting setting) {
   llvm::CallInst& call = *statement.call;
   auto* function =
       llvm::Function::Create(call.getFunctionType(), llvm::GlobalValue::InternalLinkage, "asm", call.getModule());
   setting.isVolatile = llvm::cast<llvm::InlineAsm>(call.getCalledOperand())->hasSideEffects();
   try {
     defineBody(*function, statement, outliving, setting);
+    return function;
   } catch (const Invalid& problem) {
     function->eraseFromParent();
-    return object(call, problem);
+    setObjection(call, problem.what());
+    return nullptr;
   }
-  replaceAndErase(call, llvm::IRBuilder<>(&call).CreateCall(function, llvm::SmallVector<llvm::Value*>(call.args())));
+}
+
+/// Whether it needs hardware that C cannot reach.
+bool needsOwnInstruction(const llvm::Function* lowered) {
+  using enum Intrinsic;
+  return lowered != nullptr && llvm::any_of(llvm::instructions(*lowered), [](const llvm::Instruction& instruction) {
+           return llvm::is_contained(
+               {Matrix, BulkCopy, ClusterSize, ClusterBarrier, BeginOwnCopy, BarrierStep, AsyncStep},
+               intrinsicOf(instruction).value_or(Query));
+         });
 }
 
 /// The PTX of one of NVVM's built-ins, whose result is operand 0. Empty for any other function.
@@ -173,27 +124,48 @@ bool arrivesWithoutWaiting(const Statement& statement) {
 
 }  // namespace
 
-void lowerInlinePtx(llvm::Module& module, unsigned subGroupSize) {
+void lowerInlinePtx(llvm::Module& module, const InstructionSet& set) {
   std::vector<AsmStatement> parsed;
   std::vector<Declaration> outliving;
-  Setting setting{.subGroupSize = subGroupSize};
+  Setting setting{.subGroupSize = set.subGroupSize};
+  if (llvm::StringRef number = set.architecture; number.consume_front("sm_"))
+    number.getAsInteger(10, setting.architecture);
   for (llvm::CallInst* call : instructionsOf<llvm::CallInst>(module)) {
     spellAsAsm(*call);
     if (!call->isInlineAsm() || isCompilerBarrier(*call)) continue;
     try {
       parsed.push_back(parseAsm(*call));
-    } catch (const Invalid& problem) {
-      object(*call, problem);
+    } catch (const std::runtime_error& problem) {
+      setObjection(*call, problem.what());
       continue;
     }
     llvm::append_range(outliving, outlivingDeclarations(parsed.back().statements));
     setting.hasArrivals |= llvm::any_of(parsed.back().statements, arrivesWithoutWaiting);
   }
-  for (const AsmStatement& statement : parsed) lowerAsm(statement, outliving, setting);
+  const auto functions =
+      llvm::map_to_vector(parsed, [&](const AsmStatement& one) { return functionFor(one, outliving, setting); });
+  // Statements share registers, barriers and groups of copies, so a GPU gets all of them as they are, or none.
+  const bool keeps = set.keepsPtx && llvm::any_of(functions, needsOwnInstruction);
+  for (const auto& [statement, function] : llvm::zip(parsed, functions)) {
+    llvm::CallInst& call = *statement.call;
+    if (function == nullptr) continue;
+    if (keeps) {
+      addMark(call, keptPtxMark);
+      function->eraseFromParent();
+    } else {
+      replaceAndErase(call,
+                      llvm::IRBuilder<>(&call).CreateCall(function, llvm::SmallVector<llvm::Value*>(call.args())));
+    }
+  }
 }
 
-llvm::StringRef objectionToPtx(const llvm::Instruction& statement) {
-  const llvm::MDNode* note = statement.getMetadata(objectionMetadata);
+void setObjection(llvm::Instruction& call, const std::string& reason) {
+  llvm::LLVMContext& context = call.getContext();
+  call.setMetadata(objectionMetadata, llvm::MDNode::get(context, llvm::MDString::get(context, reason)));
+}
+
+llvm::StringRef objectionTo(const llvm::Instruction& call) {
+  const llvm::MDNode* note = call.getMetadata(objectionMetadata);
   return note != nullptr ? llvm::cast<llvm::MDString>(note->getOperand(0))->getString() : "";
 }
 

@@ -17,7 +17,8 @@ const Row* rowFor(llvm::StringRef opcode) {
   const Row* best = nullptr;
   for (const llvm::ArrayRef<Row> rows :
        {integerRows(), bitRows(), videoRows(), floatRows(), comparisonRows(), conversionRows(), memoryRows(),
-        atomicRows(), warpRows(), barrierRows(), asyncRows(), controlRows()}) {
+        atomicRows(), warpRows(), barrierRows(), asyncRows(), mbarrierRows(), bulkCopyRows(), clusterRows(),
+        matrixRows(), wmmaRows(), controlRows()}) {
     for (const Row& row : rows) {
       llvm::StringRef rest = opcode;
       if (rest.consume_front(row.name) && (rest.empty() || rest.starts_with(".")) && allowsTypes(row, opcode) &&

@@ -26,12 +26,31 @@ llvm::ArrayRef<Row> atomicRows();
 llvm::ArrayRef<Row> warpRows();
 llvm::ArrayRef<Row> barrierRows();
 llvm::ArrayRef<Row> asyncRows();
+llvm::ArrayRef<Row> mbarrierRows();
+llvm::ArrayRef<Row> bulkCopyRows();
+llvm::ArrayRef<Row> clusterRows();
+llvm::ArrayRef<Row> matrixRows();
+llvm::ArrayRef<Row> wmmaRows();
 llvm::ArrayRef<Row> controlRows();
 
 // What the files share.
 
 /// Null if no special register has this name.
 Value* readSpecialRegister(Emitter& e, const Operand& named);
+
+Value* readClusterRegister(Emitter& e, llvm::StringRef name, std::optional<unsigned> axis);
+
+/// The same place in the shared memory of the cluster's block with this rank. Both addresses have 64 bits.
+Value* addressInBlock(Emitter& e, Value* address, Value* rank);
+
+/// Takes all of an instruction that only steers a cache.
+void steerCache(Emitter& e);
+
+/// Refuses the instruction unless warps have 32 lanes.
+void requireWarps(const Emitter& e);
+
+/// Takes `.sync.aligned`, and makes the warp's lanes meet.
+void convergeWarp(Emitter& e);
 
 /// The comparison of integers that the next modifier names, such as `lt`.
 llvm::CmpInst::Predicate takeIntegerComparison(Emitter& e, bool isSigned);

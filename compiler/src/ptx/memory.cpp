@@ -114,9 +114,14 @@ void convertAddress(Emitter& e) {
 
 void testSpace(Emitter& e) {
   auto& builder = e.builder;
+  Value* address = e.read(1, b64);
+  if (e.take("shared::cluster")) {
+    Value* found = callIntrinsic(builder, Intrinsic::SpaceOf, address);
+    Value* isOwn = builder.CreateICmpEQ(found, builder.getInt32(__HEDDLE_IN_LOCAL));
+    return e.write(0, builder.CreateOr(isOwn, builder.CreateICmpEQ(found, builder.getInt32(__HEDDLE_IN_CLUSTER))));
+  }
   const Space space = e.takeSpace();
   e.require(space != Space::Generic);
-  Value* address = e.read(1, b64);
   const auto isConstant = [&] {
     return builder.CreateIsNotNull(callLibrary(builder, "is_constant", builder.getInt32Ty(), address));
   };
@@ -127,13 +132,6 @@ void testSpace(Emitter& e) {
   e.write(0, space == Space::Global ? builder.CreateAnd(isInside, builder.CreateNot(isConstant())) : isInside);
 }
 
-/// The emulator has no caches to steer.
-void steerCache(Emitter& e) {
-  e.takeSpace();
-  e.takeCacheHints();
-  for (std::size_t index = 0; index < e.operandCount(); ++index) e.operand(index);
-}
-
 void createPolicy(Emitter& e) {
   e.choose({"fractional", "range", "cvt"});
   e.takeType();
@@ -142,6 +140,15 @@ void createPolicy(Emitter& e) {
 }
 
 }  // namespace
+
+/// The emulator has no caches to steer.
+void steerCache(Emitter& e) {
+  e.takeSpace();
+  e.take("tensormap");
+  e.take("param");
+  e.takeCacheHints();
+  for (std::size_t index = 0; index < e.operandCount(); ++index) e.operand(index);
+}
 
 llvm::ArrayRef<Row> memoryRows() {
   constexpr llvm::StringLiteral stored = "b8 b16 b32 b64 b128 u8 u16 u32 u64 s8 s16 s32 s64 f32 f64";

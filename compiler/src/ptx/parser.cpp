@@ -166,21 +166,24 @@ class Parser {
   }
 
   Operand operand() {
-    if (take("{")) {
-      Operand vector{Operand::Kind::Vector};
-      do vector.parts.push_back(scalar());
-      while (take(","));
-      expect("}");
-      return vector;
-    }
+    if (take("{")) return vector();
     if (take("[")) {
       Operand address{.kind = Operand::Kind::Address, .parts = {scalar()}};
-      if (take(",")) throw Invalid("the emulator does not support PTX's textures, surfaces and tensor maps");
+      while (take(",")) address.parts.push_back(take("{") ? vector() : scalar());
       expect("]");
       return address;
     }
     Operand first = scalar();
     return take("|") ? Operand{.kind = Operand::Kind::Pair, .parts = {first, scalar()}} : first;
+  }
+
+  /// After its opening brace.
+  Operand vector() {
+    Operand all{Operand::Kind::Vector};
+    do all.parts.push_back(scalar());
+    while (take(","));
+    expect("}");
+    return all;
   }
 
   Operand scalar() {

@@ -25,7 +25,7 @@ struct Operand {
     Double,
     Sink,     ///< `_`
     Vector,   ///< `{a, b}`
-    Address,  ///< `[a + 4]`, whose one part is a name or an integer.
+    Address,  ///< `[a + 4]`, whose first part is a name or an integer; or a tensor's `[map, {x, y}]`.
     Pair      ///< `d|p`
   };
 

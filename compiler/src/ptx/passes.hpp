@@ -5,12 +5,20 @@
 
 namespace heddle::compiler {
 
+/// The vendors' instructions that a program may use.
+struct InstructionSet {
+  unsigned subGroupSize = 32;
+  std::string architecture = "sm_80";  ///< As in `protocol::FrontRequest`, and so is the next.
+  bool keepsPtx = false;
+};
+
 /// Turns each `asm` statement, and each of NVVM's built-ins that is one instruction, into a call of a new function in
 /// the normal form. One that cannot be lowered stays, with an objection.
-void lowerInlinePtx(llvm::Module& module, unsigned subGroupSize);
+void lowerInlinePtx(llvm::Module& module, const InstructionSet& set);
 
-/// Why this `asm` statement was not lowered. Empty if nobody tried.
-llvm::StringRef objectionToPtx(const llvm::Instruction& statement);
+/// Why this `asm` statement, or this call of a vendor's built-in, was not lowered. Empty if nobody tried.
+llvm::StringRef objectionTo(const llvm::Instruction& call);
+void setObjection(llvm::Instruction& call, const std::string& reason);
 
 /// Gives each thread the registers that outlive an `asm` statement, and lowers `exit`. Run it after inlining the
 /// functions that `lowerInlinePtx` made.

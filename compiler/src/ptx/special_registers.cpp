@@ -1,4 +1,4 @@
-// The registers that tell a thread where it is. A launch has no clusters, so each block is a cluster of its own.
+// The registers that tell a thread where it is.
 
 #include <llvm/ADT/StringSwitch.h>
 
@@ -13,14 +13,13 @@ constexpr unsigned multiprocessors = 8;
 constexpr unsigned warpsInMultiprocessor = 64;
 
 Value* readTriple(Emitter& e, llvm::StringRef name, unsigned axis) {
-  if (name == "cluster_ctaid" || name == "cluster_nctaid") return e.builder.getInt64(name == "cluster_nctaid" ? 1 : 0);
   const auto what = llvm::StringSwitch<std::optional<unsigned>>(name)
                         .Case("tid", __HEDDLE_LOCAL_ID)
                         .Case("ntid", __HEDDLE_LOCAL_SIZE)
-                        .Cases("ctaid", "clusterid", __HEDDLE_GROUP_ID)
-                        .Cases("nctaid", "nclusterid", __HEDDLE_GROUP_COUNT)
+                        .Case("ctaid", __HEDDLE_GROUP_ID)
+                        .Case("nctaid", __HEDDLE_GROUP_COUNT)
                         .Default(std::nullopt);
-  return what ? emitQuery(e.builder, *what, axis) : nullptr;
+  return what ? emitQuery(e.builder, *what, axis) : readClusterRegister(e, name, axis);
 }
 
 Value* readLaneMask(Emitter& e, llvm::StringRef relation) {
@@ -64,10 +63,9 @@ Value* readSpecialRegister(Emitter& e, const Operand& named) {
   const auto constant = llvm::StringSwitch<std::optional<unsigned>>(name)
                             .Case("nsmid", multiprocessors)
                             .Case("nwarpid", warpsInMultiprocessor)
-                            .Cases("cluster_ctarank", "is_explicit_cluster", 0)
-                            .Case("cluster_nctarank", 1)
+
                             .Default(std::nullopt);
-  return constant ? builder.getInt64(*constant) : nullptr;
+  return constant ? builder.getInt64(*constant) : readClusterRegister(e, name, std::nullopt);
 }
 
 }  // namespace heddle::compiler::ptx

@@ -75,12 +75,12 @@ void synchronizeWarp(Emitter& e) {
   warpOperation(e, __HEDDLE_SYNC, e.builder.getInt32(__HEDDLE_FENCE_ALL), nullptr, takeMembers(e));
 }
 
+}  // namespace
+
 void requireWarps(const Emitter& e) {
   if (e.setting.subGroupSize != 32)
     throw Invalid("PTX's warps have 32 lanes, and this device's have " + std::to_string(e.setting.subGroupSize));
 }
-
-}  // namespace
 
 Value* laneNumber(Emitter& e) {
   requireWarps(e);

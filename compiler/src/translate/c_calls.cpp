@@ -116,7 +116,10 @@ std::string subGroupCollective(CValues& values, const CollectiveCall& call) {
 }  // namespace
 
 bool writeCall(CValues& values, const llvm::CallInst& call, protocol::TranslateReply& reply) {
-  if (call.isInlineAsm()) return true;  // The front stage lets only an empty one through.
+  if (call.isInlineAsm()) {
+    if (!isCompilerBarrier(call)) writeAssembly(values, call);
+    return true;
+  }
   if (call.isIndirectCall()) refuseOnDevice(call, "a call through a pointer");
   if (call.getCalledFunction()->getName() == idFunction) {
     values.define(call,
@@ -137,6 +140,10 @@ bool writeCall(CValues& values, const llvm::CallInst& call, protocol::TranslateR
     case Intrinsic::SubGroupCollective:
       reply.usesSubGroups = true;
       values.define(call, {subGroupCollective(values, CollectiveCall(call))});
+      break;
+    case Intrinsic::LocalMemory:
+      if (!values.request.isNvidia || values.request.isOpenCl) refuseIntrinsic(Consumer::Translator, call);
+      values.define(call, {fmt::format("(u64)__cvta_shared_to_generic({})", +__HEDDLE_FIRST_SHARED_ADDRESS)});
       break;
     case Intrinsic::Print: writePrint(values, call); break;
     case Intrinsic::Stop: writeStop(values, call, reply); break;

@@ -7,6 +7,7 @@
 #include <llvm/IR/DebugInfoMetadata.h>
 
 #include "common/ir_tools.hpp"
+#include "common/memory_access.hpp"
 #include "translate/c_values.hpp"
 
 namespace heddle::compiler {
@@ -46,6 +47,13 @@ class KernelWriter {
     return fmt::format("__attribute__((aligned({})))", std::max<std::uint64_t>(alignment.valueOrOne().value(), 16));
   }
 
+  [[nodiscard]] bool isWritten(const llvm::Argument& parameter) const {
+    return llvm::any_of(llvm::instructions(kernel_), [&](const llvm::Instruction& instruction) {
+      const llvm::Value* target = addressWrittenBy(instruction);
+      return target != nullptr && llvm::is_contained(underlyingObjectsOf(target), &parameter);
+    });
+  }
+
   /// An OpenCL buffer cannot start at an arbitrary byte, so in a shifted launch each comes with an offset.
   void addBuffer(const llvm::Value& pointer, const std::string& name, bool isRestricted) {
     const char* restricted = request_.isOpenCl ? "restrict " : "__restrict__ ";
@@ -64,7 +72,8 @@ class KernelWriter {
     parameters_.push_back((request_.isOpenCl ? "local uint4* " : "u64 ") + name);
     if (request_.isOpenCl) return values_.bind(pointer, {fmt::format("((local u8*){})", name)});
     if (arrays_.find("hd_dynamic") == std::string::npos)
-      arrays_ += fmt::format("  extern __shared__ {} u8 hd_dynamic[];\n", aligned(llvm::Align(128)));
+      arrays_ += fmt::format("  extern __shared__ {} u8 hd_dynamic[];\n",
+                             aligned(std::max(llvm::Align(128), pointer.getPointerAlignment(kernel_.getDataLayout()))));
     values_.define(pointer, {"hd_dynamic + (u32)" + name});
   }
 
@@ -87,6 +96,14 @@ class KernelWriter {
     const std::string member =
         type->isVectorTy() ? values_.typeOf(type->getScalarType()) : fmt::format("u{}", 8 * word);
     const std::uint64_t count = type->isVectorTy() ? bytes / (type->getScalarSizeInBits() / 8) : bytes / word;
+    // A tensor map works only where it was passed.
+    if (request_.isNvidia && !request_.isOpenCl && parameter.getParamAlign().valueOrOne() >= 64 &&
+        !isWritten(parameter)) {
+      constants_ +=
+          fmt::format("struct {} {}_type {{ {} at[{}]; }};\n", aligned(parameter.getParamAlign()), name, member, count);
+      parameters_.push_back(fmt::format("const __grid_constant__ {0}_type {0}", name));
+      return values_.bind(parameter, {fmt::format("((u8*)&{})", name)});
+    }
     constants_ += fmt::format("typedef struct {{ {} at[{}]; }} {}_type;\n", member, count, name);
     parameters_.push_back(fmt::format("{0}_type {0}", name));
     Scalars scalars;

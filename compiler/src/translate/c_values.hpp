@@ -73,9 +73,10 @@ class CValues {
 };
 
 // Each writes one kind of instruction, and says whether it was of its kind.
-bool writeWideComputation(CValues& values, const llvm::Instruction& instruction);              // c_wide_integers.cpp
-bool writeComputation(CValues& values, const llvm::Instruction& instruction);                  // c_arithmetic.cpp
-bool writeAccess(CValues& values, const llvm::Instruction& instruction);                       // c_accesses.cpp
+bool writeWideComputation(CValues& values, const llvm::Instruction& instruction);  // c_wide_integers.cpp
+bool writeComputation(CValues& values, const llvm::Instruction& instruction);      // c_arithmetic.cpp
+bool writeAccess(CValues& values, const llvm::Instruction& instruction);           // c_accesses.cpp
+void writeAssembly(CValues& values, const llvm::CallInst& call);
 bool writeCall(CValues& values, const llvm::CallInst& call, protocol::TranslateReply& reply);  // c_calls.cpp
 bool writeIntrinsic(CValues& values, const llvm::CallInst& call);                              // c_intrinsics.cpp
 

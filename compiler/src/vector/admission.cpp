@@ -18,6 +18,10 @@ void requireSameParticipants(const Flow& flow, llvm::ArrayRef<llvm::CallInst*> o
   const Uniformity uniformity(flow, {.lanes = lanes});
   const Uniformity ofRemaining(flow, {.lanes = lanes, .ignoresReturning = true});
   for (const llvm::CallInst* call : operations) {
+    if (intrinsicOf(*call) == Intrinsic::MatrixLanes) {
+      if (ofRemaining.isConverged(call->getParent())) continue;
+      throw Declined{"a matrix instruction under a condition that may differ within a warp"};
+    }
     if (!uniformity.of(call->getArgOperand(laneIterationArgument)).isUniform())
       throw NeedsRounds{"a sub-group operation that lanes reach in different iterations of a loop"};
     const CollectiveCall collective(*call);
@@ -153,8 +157,8 @@ llvm::SmallVector<llvm::Instruction*> effectsOf(llvm::Function& region) {
 bool needsTail(llvm::Function& region, const Geometry& geometry) {
   const Flow flow(region);
   // In rounds, a region's operations are at its ends, where they find their own participants.
-  const auto operations =
-      geometry.runsInRounds ? llvm::SmallVector<llvm::CallInst*>() : callsIn(region, Intrinsic::Lanes);
+  auto operations = geometry.runsInRounds ? llvm::SmallVector<llvm::CallInst*>() : callsIn(region, Intrinsic::Lanes);
+  operations.append(callsIn(region, Intrinsic::MatrixLanes));
   if (!operations.empty()) requireSameParticipants(flow, operations, geometry.width);
 
   const auto effects = effectsOf(region);

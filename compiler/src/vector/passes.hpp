@@ -85,7 +85,8 @@ struct SyncPoint {
 void unwindRecursion(llvm::Function& kernel);
 
 /// Emits a call that the optimiser may not merge with another, nor change which work-items reach it.
-llvm::CallInst* callPinned(llvm::IRBuilder<>& builder, Intrinsic intrinsic, llvm::ArrayRef<llvm::Value*> arguments);
+llvm::CallInst* callPinned(llvm::IRBuilder<>& builder, Intrinsic intrinsic, llvm::ArrayRef<llvm::Value*> arguments,
+                           unsigned resultWords = 0);
 
 /// Turns barriers and group operations into `Sync`, returns into `Leave`, and sub-group operations into `Lanes`. In
 /// rounds, the other waits become `Sync` too.

@@ -4,6 +4,7 @@
 #include "common/intrinsics.hpp"
 #include "common/ir_tools.hpp"
 #include "common/marks.hpp"
+#include "common/matrix_call.hpp"
 #include "common/sites.hpp"
 #include "vector/passes.hpp"
 
@@ -16,10 +17,20 @@ unsigned wordOf(const CollectiveCall& collective) {
   return constantBehindMarks(collective.word()).value();
 }
 
+void pinMatrixOperation(const MatrixCall& matrix) {
+  llvm::CallInst& call = matrix.call();
+  llvm::IRBuilder<> builder(&call);
+  llvm::SmallVector<llvm::Value*> arguments{call.getArgOperand(0), makeSite(call),
+                                            emitQuery(builder, __HEDDLE_LOCAL_LINEAR_ID, 0)};
+  arguments.append(matrix.words());
+  replaceAndErase(call, callPinned(builder, Intrinsic::MatrixLanes, arguments, matrix.resultWords()));
+}
+
 }  // namespace
 
-llvm::CallInst* callPinned(llvm::IRBuilder<>& builder, Intrinsic intrinsic, llvm::ArrayRef<llvm::Value*> arguments) {
-  llvm::CallInst* call = callIntrinsic(builder, intrinsic, arguments);
+llvm::CallInst* callPinned(llvm::IRBuilder<>& builder, Intrinsic intrinsic, llvm::ArrayRef<llvm::Value*> arguments,
+                           unsigned resultWords) {
+  llvm::CallInst* call = callIntrinsic(builder, intrinsic, arguments, resultWords);
   for (const auto kind :
        {llvm::Attribute::Convergent, llvm::Attribute::NoMerge, llvm::Attribute::NoUnwind, llvm::Attribute::WillReturn})
     call->addFnAttr(kind);
@@ -39,6 +50,10 @@ std::vector<SyncPoint> lowerSyncPoints(llvm::Function& kernel, const KernelBuild
   for (llvm::CallInst* call : instructionsOf<llvm::CallInst>(kernel)) {
     const std::optional<Intrinsic> intrinsic = intrinsicOf(*call);
     if (!intrinsic || !isWait(*intrinsic)) continue;
+    if (intrinsic == Intrinsic::Matrix) {
+      pinMatrixOperation(MatrixCall(*call));
+      continue;
+    }
     const bool isAuxiliary = call->hasMetadata(auxiliaryMark);
     if (build.runsInRounds && infoOf(*intrinsic).wait != Wait::Group && !isAuxiliary) continue;
     llvm::Value* iteration = isAuxiliary ? builder.getInt64(0) : counts.hashAt(*call);

@@ -10,6 +10,7 @@
 #include "common/collective_call.hpp"
 #include "common/intrinsics.hpp"
 #include "common/ir_tools.hpp"
+#include "common/matrix_call.hpp"
 #include "vector/passes.hpp"
 
 namespace heddle::compiler {
@@ -39,6 +40,10 @@ bool usesLocalMemory(const llvm::Function& kernel) {
     return value.getType()->isPointerTy() && value.getType()->getPointerAddressSpace() == AddressSpace::Local;
   };
   return llvm::any_of(kernel.args(), isLocal) || llvm::any_of(kernel.getParent()->globals(), isLocal);
+}
+
+bool hasSubGroupOperations(llvm::Module& module) {
+  return !callsTo(module, Intrinsic::SubGroupCollective).empty() || !callsTo(module, Intrinsic::Matrix).empty();
 }
 
 /// Such a loop is bound by the latency of its own results, so twice the lanes cost almost nothing.
@@ -103,8 +108,12 @@ class Vectorizer {
       throw Declined{"a call through a pointer"};
     if (build_.recurses && variant_.hasFullChecks()) throw Declined{"recursion"};
     admitIntrinsics(module, Consumer::Vectorizer);
-    if (variant_.hasFullChecks() && !callsTo(module, Intrinsic::SubGroupCollective).empty())
+    if (variant_.hasFullChecks() && hasSubGroupOperations(module))
       throw Declined{"a sub-group operation that must be checked step by step"};
+    for (llvm::CallInst* call : callsTo(module, Intrinsic::Matrix)) {
+      if (MatrixCall(*call).operation().kind == abi::MatrixKind::WarpGroup) throw Declined{"a warpgroup's product"};
+      if (build_.runsInRounds) throw Declined{"a matrix instruction, and lanes that may not run in step"};
+    }
     if (!build_.runsInRounds &&
         (!callsTo(module, Intrinsic::Spin).empty() || !callsTo(module, Intrinsic::Yield).empty()))
       throw NeedsRounds{"a loop that may wait"};
@@ -113,8 +122,9 @@ class Vectorizer {
 
   void markSyncPoints(llvm::Module& module) {
     llvm::Function& kernel = *build_.root;
-    hasLaneOperations_ = build_.runsInRounds || !callsTo(module, Intrinsic::SubGroupCollective).empty();
-    runsGroupByGroup_ = build_.reply.needsToken || variant_.isChecked() || !callsTo(module, Intrinsic::Stop).empty();
+    hasLaneOperations_ = build_.runsInRounds || hasSubGroupOperations(module);
+    runsGroupByGroup_ = build_.reply.needsToken || variant_.isChecked() || !callsTo(module, Intrinsic::Stop).empty() ||
+                        !callsTo(module, Intrinsic::Matrix).empty();
     build_.reply.showsOrder = mayShowOrder(module);
     points_ = lowerSyncPoints(kernel, build_);
 

@@ -4,6 +4,7 @@
 #include "common/collective_call.hpp"
 #include "common/intrinsics.hpp"
 #include "common/ir_tools.hpp"
+#include "common/matrix_call.hpp"
 #include "vector/passes.hpp"
 #include "vector/widening.hpp"
 
@@ -98,6 +99,35 @@ llvm::Value* reduceLanes(Widening& to, intrinsic::ID reduction, llvm::Value* wid
     neutral.flipBit(neutral.getBitWidth() - 1);
   return to.builder.CreateUnaryIntrinsic(reduction,
                                          to.blend(to.mask, wide, llvm::ConstantInt::get(wide->getType(), neutral)));
+}
+
+llvm::Value* widenMatrixOperation(Widening& to, llvm::CallInst& call) {
+  llvm::IRBuilder<>& builder = to.builder;
+  const MatrixCall matrix(call);
+  AbiAccess abi(builder, to.function.getArg(ItemHost));
+  if (to.mask != nullptr) {
+    llvm::Value* active = builder.CreateZExt(to.bitsOf(to.mask), builder.getInt64Ty());
+    const auto report = [&]() -> llvm::Value* {
+      llvm::Value* id = to.inLane(call.getArgOperand(2), builder.getInt32(0));
+      abi.callService(offsetof(abi::Services, missLanes), builder.getVoidTy(),
+                      {to.first(call.getArgOperand(1)), id, active});
+      return nullptr;
+    };
+    to.choose(builder.CreateICmpNE(active, builder.getInt64(~0ULL >> (64 - to.width))), report, [] { return nullptr; });
+  }
+  llvm::Value* results = llvm::Constant::getNullValue(to.widen(call.getType()));
+  if (matrix.resultWords() == 0) return results;
+
+  llvm::Type* words = to.widen(builder.getInt32Ty());
+  llvm::Value* frame = matrix.frameIn(to.function, words);
+  for (const auto& [index, operand] : llvm::enumerate(matrix.words()))
+    builder.CreateStore(builder.CreateFreeze(to.wide(operand)), builder.CreateConstGEP1_64(words, frame, index));
+  abi.callService(offsetof(abi::Services, matrixInVector), builder.getVoidTy(), {call.getArgOperand(0), frame})
+      ->setOnlyAccessesInaccessibleMemOrArgMem();
+  for (unsigned i = 0; i < matrix.resultWords(); ++i)
+    results =
+        builder.CreateInsertValue(results, builder.CreateLoad(words, builder.CreateConstGEP1_64(words, frame, i)), i);
+  return results;
 }
 
 llvm::Value* widenLaneOperation(Widening& to, llvm::CallInst& call) {

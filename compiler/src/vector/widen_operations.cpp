@@ -144,6 +144,8 @@ llvm::Value* widenOperation(Widening& to, Instruction& instruction) {
               to.uniformity.of(doubt).isUniform() ? to.first(doubt) : nullptr);
     return nullptr;
   }
+  if (intrinsicOf(instruction) == Intrinsic::MatrixLanes)
+    return widenMatrixOperation(to, llvm::cast<llvm::CallInst>(instruction));
   if (hasRole(instruction, Role::ServesAllLanes)) {
     Instruction* copy = instruction.clone();
     for (llvm::Use& operand : copy->operands()) operand.set(to.first(operand));

@@ -67,6 +67,7 @@ llvm::Value* widenOperation(Widening& to, llvm::Instruction& instruction);
 llvm::Value* widenAccess(Widening& to, llvm::Instruction& loadOrStore);
 llvm::Value* widenAtomic(Widening& to, llvm::AtomicRMWInst& update);
 llvm::Value* widenLaneOperation(Widening& to, llvm::CallInst& call);
+llvm::Value* widenMatrixOperation(Widening& to, llvm::CallInst& call);
 
 /// The vector copy of a shared helper. It takes the wide arguments, and then the mask as an integer.
 llvm::Function& widenHelper(llvm::Function& helper, const Widening& caller);

@@ -5,7 +5,7 @@
 #include <cstring>
 
 #include <fmt/format.h>
-#include "check/full_checker.hpp"
+#include "check/accesses.hpp"
 #include "run/alarm.hpp"
 #include "run/fault_guard.hpp"
 #include "run/reports.hpp"
@@ -38,11 +38,12 @@ bool isInLoadedCode(const std::byte* address) {
   return dladdr(address, &file) != 0;
 }
 
-/// Reports what is wrong with an access. Returns the object to make it in, or null if it must not be made.
 const Object* admit(Item* item, const Object* object, const std::byte* address, std::uint64_t bytes, Access access) {
   CheckedGroup& group = CheckedGroup::of(*item);
   const bool modifies = abi::modifies(access.kind);
   if (object == group.objects[abi::Nowhere]) return nullptr;
+  if (group.checker.order.hasClusters() && !object->holds(address))
+    object = visitPeer(item, object, address, bytes, access);
   if (object == group.objects[abi::Anywhere]) {
     if (const Object* found = group.own.find(address)) {
       object = found;
@@ -82,15 +83,17 @@ abi::Reading readNothing(Item* item, Access access) {
   return {group.checker.sink.data(), abi::alreadyReported};
 }
 
-/// Gives an access to the race detector. An atomic or a volatile flag also acquires and releases.
 void observe(Item* item, const Object& object, std::byte* address, std::uint64_t bytes, Access access,
              const std::byte* value) {
   if (object.history == nullptr) return;
   FullChecker& checker = checkerOf(item);
+  const bool isOfCluster = object.space == Space::Local && checker.order.hasClusters();
+  // Programs update other blocks' mbarriers at the default scope, which is the block's.
+  if (isOfCluster && access.kind == AccessKind::GroupAtomic) access.kind = AccessKind::Atomic;
   const Record made = recordOf(object, item, access);
   checker.races.note(object, address, bytes, made, value);
-  if (!checker.hasFences || !record::communicates(made)) return;
-  const bool isDeviceWide = object.space == Space::Global && access.isOfGroup == 0;
+  if (!checker.hasFences || !record::communicates(made) || record::isCopy(made)) return;
+  const bool isDeviceWide = (object.space == Space::Global || isOfCluster) && access.isOfGroup == 0;
   if (access.isResultUsed != 0 || access.kind == AccessKind::Poll)
     checker.order.acquire(item->linearId, address, isDeviceWide);
   if (record::modifies(made)) checker.order.release(item->linearId, address, bytes, isDeviceWide);
@@ -202,6 +205,10 @@ const Object* identify(Item* item, std::byte* pointer) { return CheckedGroup::of
 /// unwritten value is reported by its first branch, so the work-item ends at the second.
 std::uint32_t useUnwritten(Item* item, std::uint32_t probe, abi::Use use, Origin origin) {
   CheckedGroup& group = CheckedGroup::of(*item);
+  if (abi::isOfAccumulator(origin)) {
+    useAccumulator(item, probe, origin);
+    return 0;
+  }
   const bool isReported = group.checker.unwritten.use(*item, probe, static_cast<Misuse>(use), origin);
   if (use == abi::Use::Address) return group.checker.unwritten.isSpare(probe, Misuse::Address, origin) ? 0 : 1;
   if (use != abi::Use::Branch) return 0;
@@ -271,19 +278,16 @@ void beginOwnCopy(Item* item, std::uint32_t probe, std::byte* target, std::uint6
   CheckedGroup& group = CheckedGroup::of(*item);
   if (object == group.objects[abi::Anywhere]) object = group.own.find(target);
   const bool canRace = object != nullptr && object->history != nullptr && object->holds(target, bytes);
+  group.checker.probesOfOwnCopies.insert(probe);
   group.checker.order.beginOwnCopy(item->linearId, {probe, canRace ? object : nullptr, target, bytes});
 }
 
-void takeStep(Item* item, std::uint32_t step, std::uint64_t value) {
+void takeStep(Item* item, std::uint32_t probe, std::uint32_t step, std::uint64_t value) {
   FullChecker& checker = checkerOf(item);
   const unsigned own = item->linearId;
-  switch (static_cast<__heddle_step>(step)) {
-    case __HEDDLE_COMMIT_COPIES: return checker.order.ownCopies().commit(own);
-    case __HEDDLE_ATTACH_COPIES: return checker.order.ownCopies().attach(own, value);
-    case __HEDDLE_ARRIVE: return checker.order.arrive(own, value);
-    case __HEDDLE_DEPART: return checker.order.depart(own, value);
-    case __HEDDLE_WAIT_FOR_COPIES: break;
-  }
+  if (step == __HEDDLE_COMMIT_COPIES) return checker.order.ownCopies().commit(own);
+  if (step == __HEDDLE_ATTACH_COPIES) return checker.order.ownCopies().attach(own, value);
+  if (step != __HEDDLE_WAIT_FOR_COPIES) return takeAsyncStep(item, probe, static_cast<__heddle_step>(step), value);
   // From here on the copy counts as this work-item's write, which others need a barrier to see.
   for (const OwnCopy& copy : checker.order.ownCopies().wait(own, value)) {
     if (copy.object == nullptr) continue;
@@ -291,6 +295,12 @@ void takeStep(Item* item, std::uint32_t step, std::uint64_t value) {
                        recordOf(*copy.object, item, {copy.probe, AccessKind::Write}), nullptr);
   }
 }
+
+void giveMatrixTaints(Item* item, std::uint32_t probe, abi::Taint* ofEachWord) {
+  CheckedGroup::of(*item).matrixTaints[item->linearId] = {ofEachWord, probe};
+}
+
+void noteAccumulatorUse(Item* item, std::uint32_t probe, Origin origin) { useAccumulator(item, probe, origin); }
 
 void groupArgument(Item* item, std::uint32_t probe, std::uint64_t value) {
   CheckedGroup& group = CheckedGroup::of(*item);
@@ -391,6 +401,9 @@ constexpr abi::CheckServices servicesFor{{Guarded<read>::call, Sizes::read...},
                                          Guarded<groupArgument>::call,
                                          Guarded<beginOwnCopy>::call,
                                          Guarded<takeStep>::call,
+                                         giveMatrixTaints,
+                                         Guarded<noteAccumulatorUse>::call,
+                                         Guarded<bulkCopy>::call,
                                          watchQuickly};
 
 }  // namespace checking

@@ -10,6 +10,10 @@ std::string Describer::describeAccess(Record access) const {
   const char* action = record::modifies(access) ? "written" : "read";
   const char* how = record::isAtomic(access) ? " atomically" : "";
   const abi::Triple group = run_.groupIdAt(order_.ordinalOf(access));
+  if (const std::optional<AsyncKind> kind = order_.asyncKindOf(access)) {
+    return fmt::format("{} by {} of {}", action, kind == AsyncKind::Product ? "a wgmma" : "an asynchronous copy",
+                       who(run_, group, record::itemOf(access)));
+  }
   if (record::isCopy(access))
     return fmt::format("{} by an asynchronous copy of group {}", action, spell(group, run_.abiLaunch().rank));
   return fmt::format("{}{} by {}", action, how, who(run_, group, record::itemOf(access)));
@@ -22,6 +26,8 @@ std::string Describer::remedyFor(const Race& race) const {
                                 ? inLanguage("mem_fence(CLK_LOCAL_MEM_FENCE)", "__threadfence_block()", "groupFence()")
                                 : inLanguage("mem_fence(CLK_GLOBAL_MEM_FENCE)", "__threadfence()", "deviceFence()");
   switch (race.nature) {
+    case NoProxyFence:
+      return "put fence.proxy.async after the write, before the barrier that leads to the asynchronous read";
     case NarrowScope: return "use the device-wide atomic wherever several groups meet";
     case SameValue: return "it is harmless on GPUs; to be exact, let one work-item store it";
     case Seed: return "it is harmless, since the swap checks the value; to be exact, read it with an atomic";
@@ -30,6 +36,8 @@ std::string Describer::remedyFor(const Race& race) const {
     case UnfencedLock: return fmt::format("put {} after taking the lock, on every path", fence);
     case Unordered: break;
   }
+  if (std::string remedy = remedyForAsync(race); !remedy.empty()) return remedy;
+  if (isLocal && !order_.isOwn(race.earlier)) return "put the cluster's barrier between the two, as by cluster.sync()";
   if (run_.plan().hasParallelLoops) {
     return "the iterations of a parallel loop run at once; combine them into one value with a Reduce parameter, count "
            "into bins with an atomic, or let each write only its own elements of an array that no other reads";
@@ -112,6 +120,7 @@ std::string Describer::remedyInGroup(const Race& race, const std::string& barrie
 
 Defect Describer::race(const Race& race) const {
   constexpr std::array reasons{", with nothing to order them",
+                               ", with no proxy fence between",
                                ", and one of them is atomic only within its group",
                                ", with the same value",
                                ", and the read only seeds a compare-and-swap loop",

@@ -3,6 +3,7 @@
 #include <string>
 
 #include "check/alias_detector.hpp"
+#include "check/async_checks.hpp"
 #include "check/defect_log.hpp"
 #include "check/group_calls.hpp"
 #include "check/origins.hpp"
@@ -48,6 +49,18 @@ class Describer {
   [[nodiscard]] Defect fault(const abi::WorkItem& item, unsigned probe, abi::ArithmeticFault fault, std::int64_t left,
                              std::int64_t right, unsigned bits) const;
 
+  // describe_async.cpp
+  [[nodiscard]] Defect unawaitedOperation(const abi::Group& group, unsigned probe, AsyncKind kind) const;
+  [[nodiscard]] Defect absentGroup(const RemoteAccess& visit, bool isEarly) const;
+  [[nodiscard]] Defect accumulatorInFlight(const abi::WorkItem& item, unsigned probe, unsigned product) const;
+  [[nodiscard]] Defect unfencedRegisters(const abi::WorkItem& item, unsigned probe) const;
+  [[nodiscard]] Defect differentTiles(const abi::WorkItem& other, unsigned probe) const;
+  [[nodiscard]] Defect misalignedTile(const abi::WorkItem& item, unsigned probe, bool isOfStride, unsigned bytes) const;
+
+  /// Each says what a barrier still waits for.
+  static std::string numberedBarrier(const abi::NumberedBarrierState& state);
+  static std::string memoryBarrier(const abi::Object& object, const std::byte* address);
+
   [[nodiscard]] const abi::Site* siteOf(unsigned probe) const { return table_.probes[probe].site; }
 
   /// The probe's source location with this note, and then the calls that led to it.
@@ -63,6 +76,10 @@ class Describer {
   [[nodiscard]] std::string remedyFor(const Race& race) const;
   [[nodiscard]] std::string remedyInGroup(const Race& race, const std::string& barrier) const;
   [[nodiscard]] std::string waitForCopy() const;
+  static const char* waitFor(AsyncKind kind);
+
+  /// Empty unless an asynchronous operation of sm_90 is one side.
+  [[nodiscard]] std::string remedyForAsync(const Race& race) const;
   [[nodiscard]] std::string inLanguage(const char* openCl, const char* cuda, const char* cpp) const;
 
   const LaunchRun& run_;

@@ -9,8 +9,9 @@ namespace heddle::emulation {
 
 FullChecker::FullChecker(LaunchRun& run, EmulatorCore& core, const abi::CheckTable& table,
                          const VariableBindings& bindings, const CheckOptions& options)
-    : hasFences(table.hasFences != 0),
-      order(run.groupCount(), volumeOf(run.abiLaunch().localSize), run.plan().profile->limits.subGroupSize),
+    : hasFences(table.hasFences != 0 || run.groupsInCluster() > 1),
+      order(run.groupCount(), volumeOf(run.abiLaunch().localSize), run.plan().profile->limits.subGroupSize,
+            run.groupsInCluster() > 1),
       races(order, table, run.plan().profile->limits.subGroupSize, [this](const Race& race) { report(race); }),
       describer(run, table, order),
       log(options, [&run](const Finding& finding) { run.announce(finding); }),
@@ -37,6 +38,11 @@ void FullChecker::report(const abi::Group& group, const CallMismatch& mismatch) 
           [&] { return describer.mismatch(group, mismatch); });
 }
 
+void FullChecker::report(const RemoteAccess& visit, bool isEarly) {
+  log.add({static_cast<unsigned>(FindingKind::Race), record::probeOf(visit.record), isEarly ? 3U : 4U}, 0,
+          [&] { return describer.absentGroup(visit, isEarly); });
+}
+
 void FullChecker::groupStarts(ResidentGroup& group) {
   CheckedGroup& checked =
       residents_.try_emplace(group.localMemory, *this, objects, group.localMemory, groupSize_).first->second;
@@ -46,7 +52,8 @@ void FullChecker::groupStarts(ResidentGroup& group) {
   checked.calls.startGroup();
   if (!checked.undefinedBranches.empty()) checked.undefinedBranches.clear();
   checked.barrierSpaces = abi::noBarrier;
-  order.start(checked.clock, group.ordinal());
+  checked.async.start(groupSize_);
+  order.start(checked.clock, group.ordinal(), (order.hasClusters() ? groupWith(group.clusterMemory) : checked).clock);
   log.setOrdinal(group.ordinal());
 }
 
@@ -67,7 +74,9 @@ void FullChecker::groupStops(bool hasEnded) {
       if (!copy.isAwaited) report(copy.probe);
     }
     for (const auto& [time, probe] : order.ownCopies().inFlight()) report(probe);
+    if (!running_->run().isCutShort()) checking::endAsyncGroup(*running_);
   }
+  static_cast<CheckedGroup*>(running_->checked)->async.hasEnded = hasEnded;
   if (hasEnded) unwritten.forgetLocalBits();
   order.leave(hasEnded);
   log.settle();

@@ -23,13 +23,21 @@ std::uint64_t keyOf(const void* address) {
   return 1ULL << 63 | reinterpret_cast<std::uintptr_t>(address) / sizeof(std::uint32_t);
 }
 
+/// For asynchronous operations. `stream` is an mbarrier's address, or else has a `Stream` in its three lowest bits.
+std::uint64_t asyncKeyOf(std::uint64_t ordinal, std::uint64_t stream) {
+  return 1ULL << 62 | ordinal << 32 | static_cast<std::uint32_t>(stream);
+}
+
 bool isAmong(unsigned space, unsigned spaces) { return (spaces >> space & 1) != 0; }
 Record recordAt(Time time) { return time << record::timeShift; }
 
 }  // namespace
 
-HappensBefore::HappensBefore(std::uint64_t groups, unsigned groupSize, unsigned subGroupSize)
-    : hasOneGroup_(groups == 1), groupSize_(groupSize), subGroupSize_(subGroupSize) {}
+HappensBefore::HappensBefore(std::uint64_t groups, unsigned groupSize, unsigned subGroupSize, bool hasClusters)
+    : hasOneGroup_(groups == 1), hasClusters_(hasClusters), groupSize_(groupSize), subGroupSize_(subGroupSize) {}
+
+/// Whether several groups reach the space.
+bool HappensBefore::isShared(unsigned space) const { return space == globalSpace || hasClusters_; }
 
 void HappensBefore::tick() {
   if (now_ == record::lastTime)
@@ -42,8 +50,9 @@ void HappensBefore::setRecordBase(Record flags) {
   for (EpochBounds& bounds : bounds_) bounds.recordBase = recordAt(now_) | flags;
 }
 
-void HappensBefore::start(GroupClock& group, std::uint64_t ordinal) {
+void HappensBefore::start(GroupClock& group, std::uint64_t ordinal, GroupClock& firstOfCluster) {
   group.ordinal_ = ordinal;
+  group.first_ = &firstOfCluster;
   group.start_ = group.lastSync_ = now_ + 1;
   group.lastBarrier_.fill(group.start_);
   group.common_ = {};
@@ -80,10 +89,11 @@ void HappensBefore::setBounds(unsigned spaces) {
   for (unsigned space = 0; space < 2; ++space) {
     if (!isAmong(space, spaces)) continue;
     const Time barrier = group_->lastBarrier_[space];
-    const bool othersMayCome = space == globalSpace && !hasOneGroup_;
+    const bool othersMayCome = isShared(space) && !hasOneGroup_;
+    const Time oldest = space == globalSpace ? 1 : group_->first_->start_;
     bounds_[space] = {.recordBase = recordAt(now_),
-                      .deadBelow = recordAt(othersMayCome ? 1 : barrier),
-                      .retiredFrom = recordAt(space == globalSpace ? retiredFrom_ : runningSince_),
+                      .deadBelow = recordAt(othersMayCome ? oldest : barrier),
+                      .retiredFrom = recordAt(isShared(space) ? retiredFrom_ : runningSince_),
                       .ownFrom = recordAt(runningSince_),
                       .recentFrom = recordAt(std::max(barrier, runningSince_))};
   }
@@ -144,7 +154,7 @@ void HappensBefore::passFencedBarrier() {
     VectorClock ready = common.ordered;
     ready.join(keyOf(group.ordinal_, groupSlot), now_);
     common.releasableToGroup.join(ready);
-    if (space == globalSpace) common.releasableToDevice.join(ready);
+    if (isShared(space)) common.releasableToDevice.join(ready);
   }
 }
 
@@ -197,7 +207,7 @@ VectorClock HappensBefore::allBefore(unsigned item, unsigned space) {
   VectorClock clock = group.items_[item][space].ordered;
   clock.join(group.common_[space].ordered);
   clock.join(keyOf(group.ordinal_, item), now_);
-  if (space == globalSpace && group.lastBarrier_[space] > group.start_)
+  if (isShared(space) && group.lastBarrier_[space] > group.start_)
     clock.join(keyOf(group.ordinal_, groupSlot), group.lastBarrier_[space]);
   if (!group.copiesBegun_.empty() || group.ownCopies_.hasHadAny()) {
     const auto& own = group.ownCopies_.inFlight();
@@ -224,18 +234,89 @@ void HappensBefore::fence(unsigned item, unsigned spaces, bool isDeviceWide) {
     if ((spaces & __HEDDLE_ONLY_ACQUIRES) != 0) continue;
     const VectorClock ready = allBefore(item, space);
     own.releasableToGroup.join(ready);
-    if (isDeviceWide && space == globalSpace) own.releasableToDevice.join(ready);
+    if (isDeviceWide && isShared(space)) own.releasableToDevice.join(ready);
   }
+}
+
+/// The groups of a cluster share all barriers but their numbered ones.
+std::array<VectorClock, 2>& HappensBefore::arrivalsAt(std::uint64_t key) {
+  return (key >> 32 != 0 ? group_->first_ : group_)->arrived_[key];
 }
 
 void HappensBefore::arrive(unsigned item, std::uint64_t key) {
   noteRelease();
-  for (unsigned space = 0; space < 2; ++space) group_->arrived_[key][space].join(allBefore(item, space));
+  for (unsigned space = 0; space < 2; ++space) arrivalsAt(key)[space].join(allBefore(item, space));
+}
+
+void HappensBefore::arriveRelaxed(unsigned item, std::uint64_t key) {
+  for (unsigned space = 0; space < 2; ++space) {
+    arrivalsAt(key)[space].join(clocksOf(item)[space].releasableToGroup);
+    arrivalsAt(key)[space].join(group_->common_[space].releasableToGroup);
+  }
 }
 
 void HappensBefore::depart(unsigned item, std::uint64_t key) {
   group_->ownCopies_.completeAttached(key);
-  for (unsigned space = 0; space < 2; ++space) group_->items_[item][space].ordered.join(group_->arrived_[key][space]);
+  const std::array<VectorClock, 2>& arrivals = arrivalsAt(key);
+  ClocksBySpace& own = group_->items_[item];
+  for (unsigned space = 0; space < 2; ++space) own[space].ordered.join(arrivals[space]);
+}
+
+std::uint64_t HappensBefore::keyOfStream(Stream stream, unsigned owner) const {
+  return asyncKeyOf(group_->ordinal_, owner << 3 | static_cast<unsigned>(stream));
+}
+
+Time HappensBefore::beginAsync(AsyncKind kind, unsigned owner) {
+  noteRelease();
+  setRecordBase(record::copyBit);
+  isCopyOwn_ = true;
+  operations_.push_back({now_, kind,
+                         keyOfStream(kind == AsyncKind::Product ? Stream::Products : Stream::StoreSources, owner),
+                         keyOfStream(Stream::StoreTargets, owner)});
+  return now_;
+}
+
+void HappensBefore::completeOn(std::uint64_t key) {
+  AsyncOperation& transfer = operations_.back();
+  transfer.keyOfReads = transfer.keyOfWrites = asyncKeyOf(group_->first_->ordinal_, key & ~7ULL);
+  for (VectorClock& arrivals : arrivalsAt(key)) arrivals.join(transfer.keyOfWrites, transfer.time + 1);
+}
+
+void HappensBefore::complete(unsigned item, Stream stream, unsigned owner, Time below) {
+  const Space space = stream == Stream::StoreTargets ? Space::Global : Space::Local;
+  group_->items_[item][static_cast<unsigned>(space)].ordered.join(keyOfStream(stream, owner), below);
+}
+
+const HappensBefore::AsyncOperation* HappensBefore::operationOf(Record record) const {
+  if (!record::isCopy(record) || operations_.empty()) return nullptr;
+  const Time time = record::timeOf(record);
+  if (operations_[lastFound_].time == time) return &operations_[lastFound_];
+  const auto found = std::ranges::lower_bound(operations_, time, {}, &AsyncOperation::time);
+  if (found == operations_.end() || found->time != time) return nullptr;
+  lastFound_ = found - operations_.begin();
+  return &*found;
+}
+
+std::optional<AsyncKind> HappensBefore::asyncKindOf(Record record) const {
+  const AsyncOperation* operation = operationOf(record);
+  return operation != nullptr ? std::optional(operation->kind) : std::nullopt;
+}
+
+Record HappensBefore::mark(unsigned item) {
+  tick();
+  pause();
+  return recordAt(now_) | Record{item} << record::itemShift;
+}
+
+HappensBefore::Past HappensBefore::pastOf(unsigned item) {
+  constexpr auto local = static_cast<unsigned>(Space::Local);
+  VectorClock clock = clocksOf(item)[local].ordered;
+  clock.join(group_->common_[local].ordered);
+  return {clock, group_->lastBarrier_[local]};
+}
+
+bool HappensBefore::isIn(const Past& past, Record ofOwnGroup) const {
+  return record::timeOf(ofOwnGroup) < past.lastBarrier || covers(past.clock, ofOwnGroup, group_->ordinal_, nullptr);
 }
 
 const HappensBefore::ClocksBySpace& HappensBefore::clocksOf(unsigned item) const {
@@ -248,8 +329,10 @@ void HappensBefore::acquire(unsigned item, const void* address, bool isDeviceWid
   if (const auto near = group_->released_.find(address); near != group_->released_.end()) {
     for (unsigned space = 0; space < 2; ++space) group_->items_[item][space].acquiredInGroup.join(near->second[space]);
   }
-  if (const auto far = released_.find(address); isDeviceWide && far != released_.end())
-    group_->items_[item][globalSpace].acquiredFromDevice.join(far->second);
+  if (const auto far = released_.find(address); isDeviceWide && far != released_.end()) {
+    for (unsigned space = 0; space < 2; ++space)
+      group_->items_[item][space].acquiredFromDevice.join(far->second[space]);
+  }
 }
 
 void HappensBefore::release(unsigned item, const std::byte* address, std::uint64_t bytes, bool isDeviceWide) {
@@ -264,8 +347,8 @@ void HappensBefore::release(unsigned item, const std::byte* address, std::uint64
   for (const ClocksBySpace* bySpace : {&clocksOf(item), &std::as_const(group_->common_)}) {
     for (unsigned space = 0; space < 2; ++space)
       publish((*bySpace)[space].releasableToGroup, [&]() -> VectorClock& { return group_->released_[address][space]; });
-    if (isDeviceWide)
-      publish((*bySpace)[globalSpace].releasableToDevice, [&]() -> VectorClock& { return released_[address]; });
+    for (unsigned space = 0; isDeviceWide && space < 2; ++space)
+      publish((*bySpace)[space].releasableToDevice, [&]() -> VectorClock& { return released_[address][space]; });
   }
 }
 
@@ -337,19 +420,33 @@ bool HappensBefore::isRetired(Record record) const {
          (released == lastReleases_.end() || time >= released->second);
 }
 
+/// `ordinal` is that of the record's group.
+bool HappensBefore::covers(const VectorClock& clock, Record earlier, std::uint64_t ordinal, const void* address) const {
+  if (clock.isEmpty()) return false;
+  const Time time = record::timeOf(earlier);
+  if (const AsyncOperation* operation = operationOf(earlier))
+    return clock.timeOf(record::modifies(earlier) ? operation->keyOfWrites : operation->keyOfReads) > time;
+  const auto knows = [&](unsigned slot) { return clock.timeOf(keyOf(ordinal, slot)) > time; };
+  if (record::isCopy(earlier)) return knows(copiesSlot);
+  const unsigned other = record::itemOf(earlier);
+  return knows(other) || knows(firstSubGroupSlot + other / subGroupSize_) || knows(groupSlot) ||
+         (record::communicates(earlier) && clock.timeOf(keyOf(address)) > time);
+}
+
 Order HappensBefore::orderOf(Record earlier, unsigned item, Space space, const void* address) const {
   const GroupClock& group = *group_;
   const auto index = static_cast<unsigned>(space);
   const Time time = record::timeOf(earlier);
   assert(index < 2 && "only local and global memory can race");
   assert(time != 0 && time <= now_ && "a record is never from the future");
-  if (space == Space::Local && time < group.start_) return Order::Full;
-  const std::uint64_t ordinal = ordinalOf(earlier);
+  if (space == Space::Local && time < group.first_->start_) return Order::Full;
+  // One copy does not race with itself.
+  if (record::isCopy(earlier) && record::isCopy(bounds(space).recordBase) && time == now_) return Order::Full;
+  const bool isAsync = operationOf(earlier) != nullptr;
+  const std::uint64_t ordinal = isAsync ? 0 : ordinalOf(earlier);
   const unsigned other = record::itemOf(earlier);
-  if (ordinal == group.ordinal_) {
+  if (!isAsync && ordinal == group.ordinal_) {
     if (record::isCopy(earlier)) {
-      // One copy does not race with itself.
-      if (record::isCopy(bounds(space).recordBase) && time == now_) return Order::Full;
       const bool isInFlight = std::ranges::binary_search(group.copiesInFlight_, time, {}, &AsyncCopy::time) ||
                               group.ownCopies_.inFlight().contains(time);
       return isInFlight ? Order::None : Order::Full;
@@ -361,18 +458,12 @@ Order HappensBefore::orderOf(Record earlier, unsigned item, Space space, const v
     if (isSameItem || time < group.lastBarrier_[index]) return Order::Full;
   }
 
-  const auto covers = [&](const VectorClock& clock) {
-    if (clock.isEmpty()) return false;
-    const auto knows = [&](unsigned slot) { return clock.timeOf(keyOf(ordinal, slot)) > time; };
-    if (record::isCopy(earlier)) return knows(copiesSlot);
-    return knows(other) || knows(firstSubGroupSlot + other / subGroupSize_) || knows(groupSlot) ||
-           (record::communicates(earlier) && clock.timeOf(keyOf(address)) > time);
-  };
+  const auto covers = [&](const VectorClock& clock) { return this->covers(clock, earlier, ordinal, address); };
   const Clocks& own = clocksOf(item)[index];
   const Clocks& common = group.common_[index];
   if (covers(own.ordered) || covers(common.ordered)) {
     // Had the two taken the lock in the other order, the missing fence would be this side's.
-    const void* lock = unfenced_.empty() ? nullptr : unfencedLockAround(earlier, ordinal);
+    const void* lock = unfenced_.empty() || isAsync ? nullptr : unfencedLockAround(earlier, ordinal);
     return lock != nullptr && own.ordered.timeOf(keyOf(lock)) > time ? Order::UnfencedLock : Order::Full;
   }
   const bool isAcquired = covers(own.acquiredInGroup) || covers(own.acquiredFromDevice) ||

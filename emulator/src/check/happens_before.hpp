@@ -19,6 +19,7 @@
 #include <unordered_set>
 #include <vector>
 
+#include <optional>
 #include <span>
 #include "check/own_copies.hpp"
 #include "check/record.hpp"
@@ -45,6 +46,9 @@ struct AsyncCopy {
   bool isAwaited = false;
 };
 
+/// The asynchronous operations of sm_90. A `Transfer` completes on an mbarrier.
+enum class AsyncKind : std::uint8_t { Transfer, Store, Product };
+
 /// The happens-before state of one resident group.
 class GroupClock {
   friend class HappensBefore;
@@ -61,6 +65,7 @@ class GroupClock {
   using ClocksBySpace = std::array<Clocks, 2>;
 
   std::uint64_t ordinal_ = 0;
+  GroupClock* first_ = nullptr;  // Of its cluster, or else itself.
   Time start_ = 0;
   Time lastSync_ = 0;
   std::array<Time, 2> lastBarrier_{};
@@ -72,15 +77,27 @@ class GroupClock {
   std::vector<AsyncCopy> copiesInFlight_;
   std::vector<std::uint64_t> copiesBegun_;
   OwnCopies ownCopies_;
-  std::unordered_map<std::uint64_t, std::array<VectorClock, 2>> arrived_;  // By a barrier's key.
+  std::unordered_map<std::uint64_t, std::array<VectorClock, 2>> arrived_;  // By a barrier's key. See `arrivalsAt`.
 };
 
 class HappensBefore {
  public:
-  HappensBefore(std::uint64_t groups, unsigned groupSize, unsigned subGroupSize);
+  /// What had happened before some point of a work-item, in local memory.
+  struct Past {
+    VectorClock clock;
+    Time lastBarrier;
+  };
+
+  /// Asynchronous accesses that complete in the order of their operations. Each has keys of its own in the clocks.
+  enum class Stream : std::uint8_t { StoreSources = 1, StoreTargets, Products };
+
+  /// With `hasClusters`, other groups reach a group's local memory too.
+  HappensBefore(std::uint64_t groups, unsigned groupSize, unsigned subGroupSize, bool hasClusters);
+
+  [[nodiscard]] bool hasClusters() const { return hasClusters_; }
 
   /// Each makes `group` the running group, to which all other calls apply until `leave`.
-  void start(GroupClock& group, std::uint64_t ordinal);
+  void start(GroupClock& group, std::uint64_t ordinal, GroupClock& firstOfCluster);
   void resume(GroupClock& group);
   void leave(bool hasEnded);
 
@@ -99,7 +116,26 @@ class HappensBefore {
 
   /// The two halves of a barrier that only some work-items take part in. See `__heddle_step`.
   void arrive(unsigned item, std::uint64_t key);
+  void arriveRelaxed(unsigned item, std::uint64_t key);
   void depart(unsigned item, std::uint64_t key);
+
+  /// Accesses up to `endCopy` are one operation's. `owner` is the work-item of a store, or the warpgroup of a product.
+  /// Returns the operation's time.
+  Time beginAsync(AsyncKind kind, unsigned owner = 0);
+
+  /// The running transfer happens before each later departure from the barrier with this key.
+  void completeOn(std::uint64_t key);
+
+  /// The stream's operations below this time happen before the work-item's next access.
+  void complete(unsigned item, Stream stream, unsigned owner, Time below);
+
+  /// Empty unless such an operation made the access.
+  [[nodiscard]] std::optional<AsyncKind> asyncKindOf(Record record) const;
+
+  /// A record for the work-item's present point, which is later than all of its accesses so far.
+  Record mark(unsigned item);
+  [[nodiscard]] Past pastOf(unsigned item);
+  [[nodiscard]] bool isIn(const Past& past, Record ofOwnGroup) const;
 
   /// The read and the write of an atomic. Unless it is device-wide, it synchronises only within its group.
   void acquire(unsigned item, const void* address, bool isDeviceWide);
@@ -147,6 +183,18 @@ class HappensBefore {
     Time end;
   };
 
+  struct AsyncOperation {
+    Time time;
+    AsyncKind kind;
+    std::uint64_t keyOfReads;
+    std::uint64_t keyOfWrites;
+  };
+
+  [[nodiscard]] const AsyncOperation* operationOf(Record record) const;
+  [[nodiscard]] std::uint64_t keyOfStream(Stream stream, unsigned owner) const;
+  [[nodiscard]] std::array<VectorClock, 2>& arrivalsAt(std::uint64_t key);
+  [[nodiscard]] bool covers(const VectorClock& clock, Record earlier, std::uint64_t ordinal, const void* address) const;
+  [[nodiscard]] bool isShared(unsigned space) const;
   [[nodiscard]] const void* unfencedLockAround(Record record, std::uint64_t ordinal) const;
   void tick();
   void setRecordBase(Record flags);
@@ -158,6 +206,7 @@ class HappensBefore {
   static void pool(Clocks& from, Clocks& to);
 
   bool hasOneGroup_;
+  bool hasClusters_;
   unsigned groupSize_;
   unsigned subGroupSize_;
 
@@ -172,7 +221,9 @@ class HappensBefore {
   std::unordered_set<std::uint64_t> parked_;
   std::unordered_map<std::uint64_t, Time> lastReleases_;  // By the group's ordinal.
   Time retiredFrom_ = 0;
-  std::unordered_map<const void*, VectorClock> released_;                     // Of global memory, for the whole device.
+  std::vector<AsyncOperation> operations_;  // By their times.
+  mutable std::size_t lastFound_ = 0;
+  std::unordered_map<const void*, std::array<VectorClock, 2>> released_;      // For the whole device.
   std::unordered_map<std::uint64_t, std::vector<UnfencedSection>> unfenced_;  // By the work-item's key, in order.
 };
 

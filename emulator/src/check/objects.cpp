@@ -273,6 +273,10 @@ const abi::Object* GroupObjects::find(const std::byte* address) {
   return own != nullptr ? own : shared_.find(address);
 }
 
+const abi::Object* GroupObjects::twinOf(const abi::Object& local) const {
+  return &*std::ranges::find(locals_, local.name, &abi::Object::name);
+}
+
 void GroupObjects::escape(const abi::Object& object, const std::byte* pointer) {
   const abi::Object* unknown = slots_[abi::Anywhere];
   if (&object == unknown) return;

@@ -121,6 +121,9 @@ class GroupObjects {
   /// The object that holds the address, or null.
   const abi::Object* find(const std::byte* address);
 
+  /// This group's own of another group's local array.
+  [[nodiscard]] const abi::Object* twinOf(const abi::Object& local) const;
+
  private:
   struct Private {
     abi::Object object;

@@ -18,8 +18,17 @@ inline bool areEqualBytes(const std::byte* one, const std::byte* other, std::siz
 
 /// Two conflicting accesses, of which the earlier does not happen before the later.
 struct Race {
-  /// The first two are errors, and the rest warnings.
-  enum class Nature { Unordered, NarrowScope, SameValue, Seed, OneSidedFence, VolatileFlag, UnfencedLock };
+  /// The first three are errors, and the rest warnings.
+  enum class Nature {
+    Unordered,
+    NoProxyFence,
+    NarrowScope,
+    SameValue,
+    Seed,
+    OneSidedFence,
+    VolatileFlag,
+    UnfencedLock
+  };
 
   Nature nature;
   Record earlier;

@@ -3,6 +3,7 @@
 #include <cstring>
 
 #include <set>
+#include "check/matrix_checks.hpp"
 #include "heddle/detail/toolchain.hpp"
 #include "run/collectives.hpp"
 
@@ -29,7 +30,7 @@ abi::Origin UnwrittenValues::originOf(const AccessedBytes& read, const Definedne
 
 /// Turns an origin that the kernel's code made, whose probes mean nothing outside that kernel, into one of `Origins`.
 abi::Origin UnwrittenValues::lasting(abi::Origin origin) {
-  if ((origin & abi::inCodeBit) == 0) return origin;
+  if ((origin & abi::inCodeBit) == 0 || abi::isOfAccumulator(origin)) return origin;
   const unsigned declaration = static_cast<std::uint32_t>(origin) >> abi::declarationShift;
   const bool isRead = (origin & abi::unreadBit) == 0;
   const unsigned probe = isRead ? origin >> abi::readShift : declaration;
@@ -114,11 +115,20 @@ abi::Origin UnwrittenValues::arrive(const abi::WorkItem& item, const AccessedByt
   return lasting(origin) | abi::warnedBit;
 }
 
+/// A result of `wgmma` keeps its mark in private variables, which are registers on a GPU. Any other store is a use.
+bool UnwrittenValues::leavesRegisters(const abi::WorkItem& item, const AccessedBytes& to, abi::Origin origin) {
+  if (!abi::isOfAccumulator(origin) || to.object.space == Space::Private) return false;
+  checking::useAccumulator(&item, to.probe, origin);
+  return true;
+}
+
 void UnwrittenValues::store(const abi::WorkItem& item, const AccessedBytes& to, const std::byte* mask,
                             abi::Origin origin) {
+  if (leavesRegisters(item, to, origin)) return to.object.written->markWritten(to.at(), to.bytes);
   const bool isComputed = (origin & abi::computedBit) != 0;
   const abi::Origin kept = arrive(item, to, origin);
-  if (mask == nullptr) return to.object.written->markUnwritten({to.at(), to.bytes, kept});
+  if (mask == nullptr || std::all_of(mask, mask + to.bytes, [](std::byte bits) { return bits == std::byte{0xFF}; }))
+    return to.object.written->markUnwritten({to.at(), to.bytes, kept});
   to.object.written->markWritten(to.at(), to.bytes);
   for (std::uint64_t i = 0; i < to.bytes; ++i) {
     // Memory's shadow has one bit for each byte, so a byte that holds a written bit-field must count as written.
@@ -131,6 +141,7 @@ void UnwrittenValues::copy(const abi::WorkItem& item, const AccessedBytes& to, c
   from.object.written->findUnwritten(from.at(), from.bytes, runs_);
   to.object.written->markWritten(to.at(), to.bytes);
   for (const Definedness::Run& run : runs_) {
+    if (leavesRegisters(item, to, run.origin)) continue;
     // CUDA's vectors and halves are structs, and what is unwritten throughout is no padding.
     AccessedBytes target = to;
     target.isStoreOfSource = to.isStoreOfSource && run.bytes == to.bytes && to.bytes <= abi::maxAccessBytes;

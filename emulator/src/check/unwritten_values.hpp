@@ -67,6 +67,7 @@ class UnwrittenValues {
   abi::Origin originOf(const AccessedBytes& read, const Definedness::Run& run);
   abi::Origin lasting(abi::Origin origin);
   abi::Taint ofAbsentLane(unsigned probe, std::uint64_t lane);
+  static bool leavesRegisters(const abi::WorkItem& item, const AccessedBytes& to, abi::Origin origin);
   abi::Origin arrive(const abi::WorkItem& item, const AccessedBytes& to, abi::Origin origin);
 
   Origins& origins_;

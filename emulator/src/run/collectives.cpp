@@ -41,10 +41,6 @@ void complete(std::span<WorkItem> lanes, std::uint64_t members) {
 
 bool isHeld(const WorkItem& lane) { return lane.state == WaitState::AtSubGroupOperation && !lane.released; }
 
-std::strong_ordering compare(abi::Position left, abi::Position right) {
-  return std::lexicographical_compare_three_way(left + 1, left + 1 + *left, right + 1, right + 1 + *right);
-}
-
 std::uint64_t liveLanes(std::span<const WorkItem> lanes) {
   return lanesWhere(lanes, [](const WorkItem& lane) { return lane.state != WaitState::Returned; });
 }
@@ -62,20 +58,26 @@ bool completeEarliestUnmasked(std::span<WorkItem> lanes, bool force) {
   const WorkItem* earliest = nullptr;
   for (const WorkItem& lane : lanes) {
     if (!isHeld(lane) || lane.operation.isMasked) continue;
-    if (earliest == nullptr || compare(lane.position, earliest->position) < 0) earliest = &lane;
+    if (earliest == nullptr || comparePositions(lane.position, earliest->position) < 0) earliest = &lane;
   }
   if (earliest == nullptr) return false;
   const auto mayStillJoin = [&](const WorkItem& lane) {
-    return lane.released && lane.state != WaitState::AtBarrier && compare(lane.position, earliest->position) < 0;
+    return lane.released && lane.state != WaitState::AtBarrier &&
+           comparePositions(lane.position, earliest->position) < 0;
   };
   if (!force && std::ranges::any_of(lanes, mayStillJoin)) return false;
   complete(lanes, lanesWhere(lanes, [&](const WorkItem& lane) {
-             return isHeld(lane) && lane.site == earliest->site && compare(lane.position, earliest->position) == 0;
+             return isHeld(lane) && lane.site == earliest->site &&
+                    comparePositions(lane.position, earliest->position) == 0;
            }));
   return true;
 }
 
 }  // namespace
+
+std::strong_ordering comparePositions(abi::Position left, abi::Position right) {
+  return std::lexicographical_compare_three_way(left + 1, left + 1 + *left, right + 1, right + 1 + *right);
+}
 
 void completeGroupOperation(std::span<WorkItem> group) {
   std::bitset<abi::maxGroupSize> members;

@@ -5,9 +5,12 @@
 #include <cstdint>
 #include <span>
 
+#include <compare>
 #include "run/work_item.hpp"
 
 namespace heddle::emulation {
+
+std::strong_ordering comparePositions(abi::Position left, abi::Position right);
 
 /// Replaces each work-item's value by its result. Those that have returned take no part.
 void completeGroupOperation(std::span<WorkItem> group);

@@ -14,12 +14,14 @@ constexpr int spinsBeforeSleep = 20000;
 
 }  // namespace
 
-GroupDispatcher::GroupDispatcher(std::uint64_t groups, unsigned workers, bool ordered)
+GroupDispatcher::GroupDispatcher(std::uint64_t groups, unsigned workers, bool ordered, unsigned unit)
     : end_(groups),
-      longSpan_(std::max<std::uint64_t>(1, groups / (workers * spansPerWorker))),
+      unit_(unit),
+      longSpan_(unit * std::max<std::uint64_t>(1, groups / unit / (workers * spansPerWorker))),
+      spanSize_(unit),
       slots_(ordered ? workers : 0) {}
 
-void GroupDispatcher::shareAmong(unsigned workers) { spanSize_ = !slots_.empty() && workers > 1 ? 1 : longSpan_; }
+void GroupDispatcher::shareAmong(unsigned workers) { spanSize_ = !slots_.empty() && workers > 1 ? unit_ : longSpan_; }
 
 std::optional<GroupSpan> GroupDispatcher::claim(unsigned worker) {
   std::unique_lock lock(mutex_, std::defer_lock);

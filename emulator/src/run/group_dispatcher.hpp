@@ -25,7 +25,8 @@ struct GroupSpan {
 /// earliest group never waits for the token, so the token cannot cause a deadlock.
 class GroupDispatcher {
  public:
-  GroupDispatcher(std::uint64_t groups, unsigned workers, bool ordered);
+  /// A span has a multiple of `unit` groups.
+  GroupDispatcher(std::uint64_t groups, unsigned workers, bool ordered, unsigned unit = 1);
 
   /// Says how many workers will claim from now on. None may have a claim.
   void shareAmong(unsigned workers);
@@ -59,8 +60,9 @@ class GroupDispatcher {
 
   std::atomic<std::uint64_t> next_{0};
   std::atomic<std::uint64_t> end_;
+  std::uint64_t unit_;
   std::uint64_t longSpan_;
-  std::uint64_t spanSize_ = 1;
+  std::uint64_t spanSize_;
   std::mutex mutex_;
   std::vector<WorkerSlot> slots_;  // Empty unless the launch is ordered.
 };

@@ -7,11 +7,14 @@
 #include <cstdio>
 
 #include "run/alarm.hpp"
+#include "run/bulk_copies.hpp"
+#include "run/cluster.hpp"
 #include "run/collectives.hpp"
 #include "run/fiber.hpp"
 #include "run/heap_services.hpp"
 #include "run/kernel_printf.hpp"
 #include "run/launch_run.hpp"
+#include "run/matrix_operations.hpp"
 #include "run/reports.hpp"
 #include "run/resident_group.hpp"
 #include "run/terms.hpp"
@@ -144,7 +147,11 @@ std::uint64_t readClock(abi::WorkItem* item) {
 
 std::uint32_t spaceOf(abi::WorkItem* item, std::uint64_t address) {
   const ResidentGroup& group = ResidentGroup::of(*item);
-  if (group.localPages().surrounds(toPointer(address))) return __HEDDLE_IN_LOCAL;
+  if (group.localPages().surrounds(toPointer(address))) {
+    const Cluster* cluster = group.cluster();
+    const bool isOwn = cluster == nullptr || cluster->rankAt(toPointer(address)) == cluster->rankAt(group.localMemory);
+    return isOwn ? __HEDDLE_IN_LOCAL : __HEDDLE_IN_CLUSTER;
+  }
   return group.stackPages().surrounds(toPointer(address)) ? __HEDDLE_IN_PRIVATE : __HEDDLE_IN_GLOBAL;
 }
 
@@ -180,7 +187,12 @@ abi::Services kernelServices(bool trackSwitches) {
           readClock,
           allocateForKernel,
           freeForKernel,
-          spaceOf};
+          spaceOf,
+          awaitMatrixOperation,
+          makeMatrixOperationInVector,
+          missLanes,
+          copyInBulk,
+          useClusterBarrier};
 }
 
 }  // namespace heddle::emulation

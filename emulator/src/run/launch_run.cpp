@@ -10,6 +10,7 @@
 #include "run/fault_guard.hpp"
 #include "run/fiber.hpp"
 #include "run/kernel_services.hpp"
+#include "run/matrix_operations.hpp"
 #include "run/reports.hpp"
 #include "run/resident_group.hpp"
 #include "run/terms.hpp"
@@ -20,6 +21,7 @@ namespace {
 abi::Launch toAbi(const LaunchPlan& plan, bool debug) {
   const Range& range = plan.range;
   const Extent local = range.local.value_or(Extent{1, 1, 1});
+  const Extent cluster = plan.cluster.value_or(Extent{1, 1, 1});
   return {.globalSize = range.global,
           .localSize = local,
           .groupCount = range.groupCount(),
@@ -29,7 +31,8 @@ abi::Launch toAbi(const LaunchPlan& plan, bool debug) {
           .dynamicLocalBytes = plan.launch->sharedBytes,
           .arguments = plan.arguments.data(),
           .symbols = plan.symbols,
-          .services = kernelServices(sanitized || debug || plan.readsCurrentWorkItem)};
+          .services = kernelServices(sanitized || debug || plan.readsCurrentWorkItem),
+          .clusterSize = {cluster[0], cluster[1], cluster[2], plan.cluster ? 1U : 0U}};
 }
 
 }  // namespace
@@ -53,10 +56,11 @@ LaunchRun::LaunchRun(EmulatorCore& core, const LaunchPlan& plan)
       abi_(toAbi(plan, core.options.debug)),
       firstGroup_(plan.launch->window ? plan.launch->window->first : 0),
       groupCount_(plan.launch->window ? plan.launch->window->count : volumeOf(abi_.groupCount)),
-      workerCount_(
-          std::min<std::uint64_t>(plan.makeObserver ? plan.observedWorkers : core.workers.count(), groupCount_)),
-      order_(core.options.schedule, core.options.seed, groupCount_),
-      dispatcher_(groupCount_, workerCount_, plan.needsToken) {
+      groupsInCluster_(plan.cluster ? volumeOf(*plan.cluster) : 1),
+      workerCount_(std::min<std::uint64_t>(plan.makeObserver ? plan.observedWorkers : core.workers.count(),
+                                           groupCount_ / groupsInCluster_)),
+      order_(core.options.schedule, core.options.seed, groupCount_ / groupsInCluster_),
+      dispatcher_(groupCount_, workerCount_, plan.needsToken, groupsInCluster_) {
   if (options().timeout.count() > 0) deadline_ = std::chrono::steady_clock::now() + options().timeout;
   if (!plan.makeObserver) return;
   assert(!plan.takesSeveralGroups && "an observer must see each group start");
@@ -139,7 +143,9 @@ void LaunchRun::work(WorkerState& self, StintEnd end) {
     for (std::uint64_t ordinal = span->begin; ordinal < span->end && !dispatcher_.isCancelled(ordinal);) {
       const LaunchPlan* faster = plan_.fasterPlan ? plan_.fasterPlan() : nullptr;
       const LaunchPlan& plan = faster != nullptr ? *faster : plan_;
-      if (plan.isVectorized && !plan.runsInRounds) {
+      if (groupsInCluster_ > 1 || plan.hasClusterBarrier) {
+        runCluster(self, std::exchange(ordinal, ordinal + groupsInCluster_));
+      } else if (plan.isVectorized && !plan.runsInRounds) {
         ordinal += runVectorized(self, plan, {ordinal, span->end});
       } else {
         runInRounds(self, plan, ordinal++);
@@ -167,7 +173,7 @@ void LaunchRun::runInRounds(WorkerState& self, const LaunchPlan& plan, std::uint
   if (!self.own) self.own = core_.workers.takeGroup();
   ResidentGroup& group = *self.own;
   self.running = &group;
-  group.assign(*this, plan, self.worker, ordinal, firstGroup_ + order_.groupAt(ordinal));
+  group.assign(*this, plan, self.worker, ordinal, linearIdAt(ordinal));
   group.startRounds();
   if (observer_) observer_->groupStarts(group);
   const bool stalled = resume(group) != Progress::Ended;
@@ -178,6 +184,50 @@ void LaunchRun::runInRounds(WorkerState& self, const LaunchPlan& plan, std::uint
   assert((!stalled || group.hasToken) && "only the holder of the token touches the parked groups");
   if (stalled) parked_.push_back(std::move(self.own));
   if (group.hasToken && !parked_.empty()) makeRoom(self, plan_.profile->residentGroups() - 1);
+}
+
+/// The groups take turns, each until it stalls. If they all stall, or one polls, they are parked together.
+void LaunchRun::runCluster(WorkerState& self, std::uint64_t firstOrdinal) {
+  const auto cluster =
+      std::make_shared<Cluster>(firstOrdinal, groupsInCluster_, groupsInCluster_ * volumeOf(abi_.localSize));
+  std::vector<std::unique_ptr<ResidentGroup>>& groups = self.cluster;
+  for (std::uint64_t ordinal = firstOrdinal; ordinal < firstOrdinal + groupsInCluster_; ++ordinal) {
+    self.running = groups.emplace_back(core_.workers.takeGroup()).get();
+    self.running->assign(*this, plan_, self.worker, ordinal, linearIdAt(ordinal), cluster);
+    self.running->startRounds();
+    if (observer_) observer_->groupStarts(*self.running);
+    noteStop(*self.running, false);
+  }
+  bool hasToken = false;
+  for (bool moved = true, polls = false; std::exchange(moved, false) && !polls;) {
+    for (std::unique_ptr<ResidentGroup>& group : groups) {
+      self.running = group.get();
+      if (observer_) observer_->groupResumes(*group);
+      const Progress progress = resume(*group);
+      moved = moved || progress != Progress::None;
+      polls = polls || progress == Progress::Polling;
+      hasToken = hasToken || group->hasToken;
+      if (progress == Progress::Ended) core_.workers.giveBack(std::move(group));
+    }
+    std::erase(groups, nullptr);
+  }
+  for (const std::unique_ptr<ResidentGroup>& group : groups) awaitToken(*(self.running = group.get()));
+  if (groups.empty() && !hasToken) return;
+  std::ranges::move(groups, std::back_inserter(parked_));
+  groups.clear();
+  if (!parked_.empty()) makeRoom(self, plan_.profile->residentGroups() - groupsInCluster_);
+}
+
+std::uint64_t LaunchRun::linearIdAt(std::uint64_t ordinal) const {
+  if (groupsInCluster_ == 1) return firstGroup_ + order_.groupAt(ordinal);
+  const abi::Triple& size = *plan_.cluster;
+  const abi::Triple& count = abi_.groupCount;
+  const abi::Triple cluster = unflatten(order_.groupAt(ordinal / groupsInCluster_),
+                                        {count[0] / size[0], count[1] / size[1], count[2] / size[2]});
+  const abi::Triple within = unflatten(ordinal % groupsInCluster_, size);
+  std::uint64_t linearId = 0;
+  for (const unsigned axis : {2, 1, 0}) linearId = linearId * count[axis] + cluster[axis] * size[axis] + within[axis];
+  return linearId;
 }
 
 void LaunchRun::noteStop(ResidentGroup& group, bool hasEnded) {
@@ -223,7 +273,8 @@ void LaunchRun::makeRoom(WorkerState& self, std::size_t mostParked) {
 
     const std::uint64_t newest = parked_.back()->ordinal();
     // After an error, the wait is most likely for a group that the error ended.
-    if (!findings_.hasEndedWork()) reportDeadlock(parked_, mostParked > 0);
+    const auto lacksLane = [](const auto& group) { return reportIncompleteMatrixOperation(group->items(), true); };
+    if (!findings_.hasEndedWork() && std::ranges::none_of(parked_, lacksLane)) reportDeadlock(parked_, mostParked > 0);
     dispatcher_.cancelAfter(newest);
     for (const auto& group : parked_) group->abandon();
     parked_.clear();

@@ -51,6 +51,9 @@ struct LaunchPlan {
   bool hasGlobalAtomics = true;
   bool runsInRounds = false;
   bool showsOrder = false;
+  bool hasClusterBarrier = false;
+
+  std::optional<Extent> cluster{};  ///< Its size in groups, if the launch or the kernel names one.
 
   bool hasParallelLoops = false;  ///< It is a C++ kernel with no `KernelContext`, so it cannot have a barrier.
 
@@ -81,8 +84,11 @@ class LaunchRun {
   [[nodiscard]] Observer* observer() const { return observer_.get(); }
   [[nodiscard]] std::uint64_t groupCount() const { return groupCount_; }
   [[nodiscard]] abi::Triple groupIdAt(std::uint64_t ordinal) const {
-    return unflatten(firstGroup_ + order_.groupAt(ordinal), abi_.groupCount);
+    return unflatten(linearIdAt(ordinal), abi_.groupCount);
   }
+
+  /// A cluster's groups have consecutive ordinals, in the order of their ranks.
+  [[nodiscard]] unsigned groupsInCluster() const { return groupsInCluster_; }
 
   /// Tells the launch's owner of a new finding.
   void announce(Finding finding) const;
@@ -108,6 +114,7 @@ class LaunchRun {
     unsigned worker;
     std::unique_ptr<ResidentGroup> own;
     ResidentGroup* running = nullptr;
+    std::vector<std::unique_ptr<ResidentGroup>> cluster{};  ///< In the place of `own`.
   };
 
   using StintEnd = std::optional<Pacer::Clock::time_point>;
@@ -118,6 +125,8 @@ class LaunchRun {
   void work(WorkerState& self, StintEnd end);
   std::uint64_t runVectorized(WorkerState& self, const LaunchPlan& plan, GroupSpan span);
   void runInRounds(WorkerState& self, const LaunchPlan& plan, std::uint64_t ordinal);
+  void runCluster(WorkerState& self, std::uint64_t firstOrdinal);
+  [[nodiscard]] std::uint64_t linearIdAt(std::uint64_t ordinal) const;
   Progress resume(ResidentGroup& group);
   void noteStop(ResidentGroup& group, bool hasEnded);
   bool retryParked(WorkerState& self);
@@ -129,6 +138,7 @@ class LaunchRun {
   std::chrono::steady_clock::time_point deadline_;  // Only with a timeout.
   std::uint64_t firstGroup_;
   std::uint64_t groupCount_;
+  unsigned groupsInCluster_;
   unsigned workerCount_;
   GroupOrder order_;
   GroupDispatcher dispatcher_;

@@ -3,12 +3,14 @@
 #include <span>
 #include <vector>
 
+#include <string>
 #include "heddle/queue.hpp"
 #include "run/finding_log.hpp"
 #include "run/work_item.hpp"
 
 namespace heddle::emulation {
 
+class Fragments;
 class ResidentGroup;
 
 /// All that the engines know of the checkers. Groups run one at a time, unless `LaunchPlan::observedWorkers` allows
@@ -31,6 +33,13 @@ class Observer {
   /// Called at a sync point, before a collective's operands are replaced by its results.
   virtual void groupSynchronizes(std::span<const WorkItem> /*items*/) {}
   virtual void lanesSynchronize(std::span<const WorkItem> /*lanes*/, std::uint64_t /*members*/) {}
+
+  /// Called before the operation. `words` are those of all lanes, as `Fragments` takes them.
+  virtual void lanesMakeMatrixOperation(std::span<const WorkItem> /*lanes*/, const Fragments& /*fragments*/,
+                                        const std::uint32_t* /*words*/) {}
+
+  /// For a deadlock: the barrier that a spinning work-item waits at, and what that still lacks. Empty if not known.
+  [[nodiscard]] virtual std::string describeWait(const WorkItem& /*item*/) const { return ""; }
 
   /// The kernel has freed the block of its heap that starts here.
   virtual void blockIsFreed(const std::byte* /*start*/) {}

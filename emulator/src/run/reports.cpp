@@ -64,7 +64,8 @@ std::string whoAndPeers(const WorkItem& item) {
 const char* doing(const WorkItem& item) {
   switch (item.state) {
     case WaitState::AtSubGroupOperation: return "waiting for its sub-group";
-    case WaitState::Spinning: return "spinning";
+    case WaitState::AtMatrixOperation: return "waiting for the other lanes of this instruction";
+    case WaitState::Spinning: return item.awaitsCluster ? "waiting for its cluster" : "spinning";
     case WaitState::Returned: return "returned";
     default: return "waiting at this barrier";
   }
@@ -72,6 +73,14 @@ const char* doing(const WorkItem& item) {
 
 void addWaitState(Finding& finding, const WorkItem& item) {
   addSite(finding, item.site, fmt::format("{}: {}", doing(item), whoAndPeers(item)));
+}
+
+std::string barrierAwaitedBy(const WorkItem& item) {
+  const ResidentGroup& group = ResidentGroup::of(item);
+  if (item.state != WaitState::Spinning) return "";
+  if (item.awaitsCluster)
+    return fmt::format("the cluster's barrier lacks {} arrival(s)", group.cluster()->pendingArrivals());
+  return group.run().observer() != nullptr ? group.run().observer()->describeWait(item) : "";
 }
 
 /// `guilty` gives the finding its `Moment`, and a debugger stops on that work-item's stack.
@@ -170,11 +179,25 @@ void reportMissingLane(const WorkItem& waiting, const WorkItem& missing) {
   addFinding(waiting, FindingKind::SubgroupMisuse, Consequence::EndsWork, {waiting.site, missing.site}, describe);
 }
 
+void reportAbsentLane(const WorkItem& waiting, unsigned lanes, unsigned lane, const WorkItem* absent) {
+  addFinding(waiting, FindingKind::SubgroupMisuse, Consequence::EndsWork, {waiting.site}, [&](Finding& finding) {
+    finding.message = fmt::format(
+        "sub-group misuse: lane {} is missing from an instruction that {} lanes must make together", lane, lanes);
+    finding.help = "let all of them reach it, and put the condition around the accesses instead";
+    addSite(finding, waiting.site, "in " + who(waiting));
+    if (absent != nullptr) addWaitState(finding, *absent);
+  });
+}
+
 void reportDeadlock(std::span<const std::unique_ptr<ResidentGroup>> groups, bool deviceIsFull) {
   std::vector<const WorkItem*> examples;
   for (const auto& group : groups) {
     for (const WorkItem& item : group->items()) {
-      const auto isShown = [&](const WorkItem* example) { return isSameLocation(example->site, item.site); };
+      const auto isShown = [&](const WorkItem* example) {
+        // One helper may wait at several barriers.
+        return example->site == item.site ||
+               (isSameLocation(example->site, item.site) && barrierAwaitedBy(item).empty());
+      };
       if (item.state != WaitState::Returned && std::ranges::none_of(examples, isShown)) examples.push_back(&item);
     }
   }
@@ -190,6 +213,12 @@ void reportDeadlock(std::span<const std::unique_ptr<ResidentGroup>> groups, bool
                                       groups.size())
                                 : "make sure that some work-item writes what this loop waits for";
     for (const WorkItem* item : examples) {
+      if (const std::string barrier = barrierAwaitedBy(*item); !barrier.empty()) {
+        finding.message += "; " + barrier;
+        finding.help = "make each barrier's count and bytes match what arrives there, and wait for the right phase";
+        addWaitState(finding, *item);
+        continue;
+      }
       // A spinning work-item that is caught at a collective inside its loop is shown at the loop too.
       if (item->idle && item->loop != item->site) addSite(finding, item->loop, "spinning: " + who(*item));
       addWaitState(finding, *item);

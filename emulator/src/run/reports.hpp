@@ -38,6 +38,9 @@ void reportDifferentSources(const WorkItem& first, const WorkItem& other);
 /// `waiting` is in a sub-group operation whose mask names `missing`, and nothing can move.
 void reportMissingLane(const WorkItem& waiting, const WorkItem& missing);
 
+/// For a matrix operation. `absent` is null if that lane has returned, or if the group has none.
+void reportAbsentLane(const WorkItem& waiting, unsigned lanes, unsigned lane, const WorkItem* absent);
+
 /// `deviceIsFull` says that further groups could not start.
 void reportDeadlock(std::span<const std::unique_ptr<ResidentGroup>> groups, bool deviceIsFull);
 

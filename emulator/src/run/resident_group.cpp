@@ -15,6 +15,7 @@
 #include "run/fault_guard.hpp"
 #include "run/fiber.hpp"
 #include "run/launch_run.hpp"
+#include "run/matrix_operations.hpp"
 #include "run/reports.hpp"
 
 namespace heddle::emulation {
@@ -25,7 +26,7 @@ namespace {
 constexpr std::size_t stackStagger = 4096 + 3 * 64;
 
 // A masked access is very slow if its idle lanes lie on an absent page.
-constexpr std::size_t localMargin = 256;
+constexpr std::size_t localMargin = abi::widestSwizzleBytes;
 
 constexpr std::size_t sanitizerStackBytes = 64 << 10;
 
@@ -48,7 +49,8 @@ void runFiber(WorkItem& item) {
 ResidentGroup::~ResidentGroup() { destroyFibers(); }
 
 void ResidentGroup::assign(LaunchRun& run, const LaunchPlan& plan, unsigned worker, std::uint64_t ordinal,
-                           std::uint64_t linearId) {
+                           std::uint64_t linearId, std::shared_ptr<Cluster> cluster) {
+  cluster_ = std::move(cluster);
   plan_ = &plan;
   run_ = &run;
   worker_ = worker;
@@ -63,11 +65,12 @@ void ResidentGroup::assign(LaunchRun& run, const LaunchPlan& plan, unsigned work
   allRoundsWithYields_ = 0;
   random_ = Random(Random(run.options().seed).next() ^ Random(linearId).next());
 
-  if (localPages_.size() < plan.localBytes + 2 * localMargin) {
+  if (cluster_ == nullptr && localPages_.size() < plan.localBytes + 2 * localMargin) {
     localPages_ = Mapping(plan.localBytes + 2 * localMargin, groupGuardBytes);
     std::memset(localPages_.data(), abi::fillByte, localPages_.size());
   }
-  localMemory = localPages_.data() + localMargin;
+  clusterMemory = cluster_ != nullptr ? cluster_->localMemoryOf(0) : localPages_.data() + localMargin;
+  localMemory = cluster_ != nullptr ? cluster_->localMemoryOf(ordinal - cluster_->firstOrdinal()) : clusterMemory;
   if (plan.hostCall == nullptr && !plan.takesSeveralGroups) std::memset(localMemory, abi::fillByte, plan.localBytes);
   hostLocalArrays_.clear();
 }
@@ -83,6 +86,9 @@ void ResidentGroup::startRounds() {
     item.released = true;
     item.idle = false;
     item.clock = 0;
+    if (cluster_ == nullptr) continue;
+    item.clusterArrivals = 0;
+    item.isInClusterBarrier = item.awaitsCluster = false;
   }
   if (run_->options().debug) DebuggerView::startGroup(*this);
   linkRound();
@@ -135,7 +141,7 @@ Progress ResidentGroup::resume() {
       abandon();
       return Progress::Ended;
     }
-    if (hasPolledEnough(roundsWithYields)) return Progress::Some;
+    if (hasPolledEnough(roundsWithYields)) return Progress::Polling;
     const bool stalled = stall_.hasStalled(items_);
     if (stalled) return stall_.sawProgress() ? Progress::Some : Progress::None;
     linkRound();
@@ -195,17 +201,20 @@ bool ResidentGroup::releaseNextRound() {
   host_.next = nullptr;
   std::size_t atBarriers = 0;
   const WorkItem* inSubGroupOperation = nullptr;
+  bool hasMatrixOperation = false;
   for (WorkItem& item : items_) {
     item.released = item.state == WaitState::Spinning;
     if (item.state == WaitState::AtBarrier || item.state == WaitState::AtGroupOperation) ++atBarriers;
     if (item.state == WaitState::AtSubGroupOperation && inSubGroupOperation == nullptr) inSubGroupOperation = &item;
+    hasMatrixOperation = hasMatrixOperation || item.state == WaitState::AtMatrixOperation;
   }
   if (atBarriers == live_) return releaseBarrier();
-  if (inSubGroupOperation == nullptr) return true;
+  if (inSubGroupOperation == nullptr && !hasMatrixOperation) return true;
 
-  completeSubGroups(false);
+  if (hasMatrixOperation) completeMatrixOperations(items_);
+  if (inSubGroupOperation != nullptr) completeSubGroups(false);
   if (std::ranges::any_of(items_, &WorkItem::released)) return true;
-  if (!failed_)
+  if (!failed_ && !reportIncompleteMatrixOperation(items_, false))
     reportMissingLane(*inSubGroupOperation, *missingLane(subGroupOf(*inSubGroupOperation), *inSubGroupOperation));
   return false;
 }
@@ -306,11 +315,12 @@ void ResidentGroup::wait(WorkItem& item, WaitState state) {
   ++otherWaits_;
   if (state == WaitState::Returned) {
     ++returns_;
+    if (cluster_ != nullptr) cluster_->leave(item);
     stall_.noteProgress();
   } else if (state == WaitState::Spinning) {
     noteSpinIteration(item);
   }
-  const bool pauses = state == WaitState::Spinning || state == WaitState::AtSubGroupOperation;
+  const bool pauses = state >= WaitState::AtSubGroupOperation && state <= WaitState::Spinning;
   if (pauses && run_->observer() != nullptr) run_->observer()->itemPauses();
   switchAway(item);
 }

@@ -7,7 +7,9 @@
 #include <span>
 #include <vector>
 
+#include <memory>
 #include "memory/mapping.hpp"
+#include "run/cluster.hpp"
 #include "run/debugger_view.hpp"
 #include "run/schedule.hpp"
 #include "run/stall_detector.hpp"
@@ -21,8 +23,9 @@ constexpr std::size_t groupGuardBytes = 1 << 20;
 class LaunchRun;
 struct LaunchPlan;
 
-/// The result of running a group: it ended, or it made way for others after some progress or after none.
-enum class Progress { Ended, Some, None };
+/// The result of running a group: it ended, or it made way for others: while it polls, or as it stalled after some
+/// progress or after none.
+enum class Progress { Ended, Polling, Some, None };
 
 /// A group while it is resident: its local memory, its work-items and any fibers that they have. It is used again for
 /// one group after another, and so are the fibers.
@@ -39,7 +42,11 @@ class ResidentGroup : public abi::Group {
   static ResidentGroup& of(const abi::WorkItem& item) { return static_cast<ResidentGroup&>(*item.group); }
 
   /// Becomes the group with this linear id, and this ordinal in the schedule.
-  void assign(LaunchRun& run, const LaunchPlan& plan, unsigned worker, std::uint64_t ordinal, std::uint64_t linearId);
+  void assign(LaunchRun& run, const LaunchPlan& plan, unsigned worker, std::uint64_t ordinal, std::uint64_t linearId,
+              std::shared_ptr<Cluster> cluster = nullptr);
+
+  /// Lets go of the cluster, once the group has ended.
+  void leaveCluster() { cluster_.reset(); }
 
   /// Runs this group and the next ones in x in the vector engine.
   void runVectorized(std::uint64_t groups);
@@ -89,7 +96,9 @@ class ResidentGroup : public abi::Group {
   [[nodiscard]] std::uint64_t ordinal() const { return ordinal_; }
   [[nodiscard]] std::span<const WorkItem> items() const { return items_; }
   [[nodiscard]] std::span<const WorkItem> subGroupOf(const WorkItem& item) const;
-  [[nodiscard]] const Mapping& localPages() const { return localPages_; }
+  /// Null unless the launch has clusters, or the kernel their barrier.
+  [[nodiscard]] Cluster* cluster() const { return cluster_.get(); }
+  [[nodiscard]] const Mapping& localPages() const { return cluster_ != nullptr ? cluster_->pages() : localPages_; }
   [[nodiscard]] const Mapping& stackPages() const { return stackPages_; }
 
   std::vector<ShownWait> shownWaits;  ///< Kept by `DebuggerView`.
@@ -119,6 +128,7 @@ class ResidentGroup : public abi::Group {
   const LaunchPlan* plan_ = nullptr;
   unsigned worker_ = 0;
   std::uint64_t ordinal_ = 0;
+  std::shared_ptr<Cluster> cluster_;
   Mapping localPages_;
   Mapping stackPages_;
   Mapping scratchPages_;

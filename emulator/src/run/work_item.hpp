@@ -13,6 +13,7 @@ enum class WaitState : std::uint8_t {
   AtBarrier,
   AtGroupOperation,
   AtSubGroupOperation,
+  AtMatrixOperation,
   Spinning,
   Returned,
   NotStarted
@@ -41,6 +42,11 @@ struct alignas(64) WorkItem : abi::WorkItem {
   std::uint64_t source = 0;
   std::uint64_t mask = 0;
   abi::Position position = nullptr;
+  std::uint32_t* words = nullptr;  ///< Those of a matrix operation, which is then `value`.
+
+  std::uint64_t clusterArrivals = 0;  ///< At its cluster's barrier.
+  bool isInClusterBarrier = false;    ///< It has arrived there, and not yet begun to wait.
+  bool awaitsCluster = false;
 
   std::uint64_t clock = 0;
 

@@ -17,8 +17,11 @@ std::unique_ptr<ResidentGroup> Workers::takeGroup() {
 }
 
 void Workers::giveBack(std::unique_ptr<ResidentGroup> group) {
+  // Fibers are costly to make, so enough are kept for a small cluster on each worker.
+  const std::size_t most = count() * (group->cluster() != nullptr ? 4 : 1);
+  group->leaveCluster();
   const std::scoped_lock lock(mutex_);
-  if (spare_.size() <= count()) spare_.push_back(std::move(group));
+  if (spare_.size() <= most) spare_.push_back(std::move(group));
 }
 
 }  // namespace heddle::emulation

@@ -9,7 +9,8 @@
 namespace heddle::toolchain {
 
 using OptionsOfUnit = std::function<std::vector<std::string>(const Program&)>;
-NormalForm normalFormOf(const Program& program, const OptionsOfUnit& optionsOf, const DeviceProfile& profile);
+NormalForm normalFormOf(const Program& program, const OptionsOfUnit& optionsOf, const DeviceProfile& profile,
+                        bool keepsPtx = false);
 
 /// From what `heddle_add_kernels` put into a C++ file's object.
 NormalForm normalFormOfEmbedded(std::string_view bytes);

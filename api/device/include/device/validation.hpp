@@ -14,6 +14,7 @@ Range resolveRange(const KernelInfo& kernel, const Range& range);
 /// Each throws `LaunchError` unless that part of the launch fits the kernel and the device.
 void validateArguments(const KernelInfo& kernel, const Launch& launch, const backend::Device& device);
 void validateWindow(const KernelInfo& kernel, const Range& range, const std::optional<GroupWindow>& window);
+void validateClusters(const KernelInfo& kernel, const Range& range, const Launch& launch);
 void validateLocalMemory(const KernelInfo& kernel, const Launch& launch, std::uint64_t computedBytes);
 
 inline bool hasReduce(const KernelInfo& kernel) {

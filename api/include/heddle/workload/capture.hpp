@@ -51,6 +51,8 @@ struct Capture {
   std::uint64_t number = 0;
   std::uint64_t sequence = 0;
   std::string name{};  ///< The kernel's, as its source spells it. It may be empty.
+
+  std::optional<Extent> clusterSize{};
 };
 
 }  // namespace heddle

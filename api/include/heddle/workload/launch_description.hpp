@@ -38,6 +38,7 @@ struct LaunchDescription {
   EmulatorOptions emulator;
   bool exact = false;
   std::optional<CheckOptions> checks;
+  std::string cluster{};  ///< In groups.
 };
 
 /// Makes it a replay of the capture, which fills in what the description leaves open.
@@ -45,6 +46,8 @@ void useCapture(LaunchDescription& options, Capture taken);
 
 /// Empty if no size is given, and the kernel needs none.
 std::optional<Range> rangeOf(const LaunchDescription& options, bool needsGrid);
+
+std::optional<Extent> clusterSizeOf(const LaunchDescription& options);
 
 /// With the build options that are meant for this device.
 Program programOf(const LaunchDescription& options, const DeviceInfo& device);

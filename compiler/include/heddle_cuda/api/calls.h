@@ -304,10 +304,9 @@ __REFUSED(ExternalMemoryGetMappedBuffer, __GRAPHICS, void**, __API(ExternalMemor
     const __API(ExternalMemoryBufferDesc)*)
 __REFUSED(ExternalMemoryGetMappedMipmappedArray, __GRAPHICS, __API(MipmappedArray_t)*, __API(ExternalMemory_t),
     const __API(ExternalMemoryMipmappedArrayDesc)*)
-__REFUSED(GetDriverEntryPoint, __MODULES, const char*, void**, unsigned long long,
-    __API(DriverEntryPointQueryResult)*)
-__REFUSED(GetDriverEntryPointByVersion, __MODULES, const char*, void**, unsigned, unsigned long long,
-    __API(DriverEntryPointQueryResult)*)
+__CALL(GetDriverEntryPoint, const char*, void**, unsigned long long, __API(DriverEntryPointQueryResult)* __OR(0))
+__CALL(GetDriverEntryPointByVersion, const char*, void**, unsigned, unsigned long long,
+    __API(DriverEntryPointQueryResult)* __OR(0))
 __REFUSED(GetExportTable, __MODULES, const void**, const __API(UUID_t)*)
 __REFUSED(GetFuncBySymbol, __MODULES, __API(Function_t)*, const void*)
 __REFUSED(GetKernel, __MODULES, __API(Kernel_t)*, const void*)
@@ -373,8 +372,8 @@ __REFUSED(MemPoolImportPointer, __IPC, void**, __API(MemPool_t), __API(MemPoolPt
 __REFUSED(MipmappedArrayGetMemoryRequirements, __VIRTUAL_MEMORY, __API(ArrayMemoryRequirements)*,
     __API(MipmappedArray_t), int)
 __REFUSED(MipmappedArrayGetSparseProperties, __VIRTUAL_MEMORY, __API(ArraySparseProperties)*, __API(MipmappedArray_t))
-__REFUSED(OccupancyMaxActiveClusters, __CLUSTERS, int*, const void*, const __API(LaunchConfig_t)*)
-__REFUSED(OccupancyMaxPotentialClusterSize, __CLUSTERS, int*, const void*, const __API(LaunchConfig_t)*)
+__CALL(OccupancyMaxActiveClusters, int*, const void*, const __API(LaunchConfig_t)*)
+__CALL(OccupancyMaxPotentialClusterSize, int*, const void*, const __API(LaunchConfig_t)*)
 __REFUSED(SignalExternalSemaphoresAsync, __GRAPHICS, const __API(ExternalSemaphore_t)*,
     const __API(ExternalSemaphoreSignalParams)*, unsigned, __API(Stream_t) __OR(0))
 __REFUSED(WaitExternalSemaphoresAsync, __GRAPHICS, const __API(ExternalSemaphore_t)*,
