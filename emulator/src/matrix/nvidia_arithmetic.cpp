@@ -24,10 +24,11 @@ constexpr unsigned longestDepth = 32;
 constexpr int exponentOfZero = -400;
 
 struct Adder {
-  unsigned block;     ///< The products that it adds at once.
-  int alignedBits;    ///< Those that each term keeps below the largest exponent.
-  int fractionBits;   ///< Of its result. It truncates to a float's or fewer, and rounds to a half's.
-  int leastExponent;  ///< Of its result, and of the sum that it takes.
+  unsigned block;          ///< The products that it adds at once.
+  int alignedBits;         ///< Those that each term keeps below the largest exponent.
+  int fractionBits;        ///< Of its result. It truncates to a float's or fewer, and rounds to a half's.
+  int leastExponent;       ///< Of its result, and of the sum that it takes.
+  int leastAlignment = 0;  ///< Terms that are all smaller are still aligned to this exponent.
 };
 
 bool isFp8(Element element) { return bitsOf(element) == 8; }
@@ -48,6 +49,7 @@ Adder adderFor(const abi::MatrixOperation& operation) {
   Adder adder{(isOld ? 128 : 256) / bitsOf(operation.a), isOld ? 24 : 25, givesHalves ? 10 : 23,
               givesHalves ? -14 : -126};
   if (operation.unit == MatrixUnit::Volta) adder.alignedBits = 23;
+  adder.leastAlignment = adder.leastExponent - (adder.alignedBits - 18);
   if (operation.unit == MatrixUnit::Volta || (operation.kind == MatrixKind::Wmma && operation.a == Element::TF32))
     adder.block = 4;
   if (widensToHalves(operation)) {
@@ -138,7 +140,8 @@ struct Terms {
   for (std::size_t i = 0; i < vectorRows; ++i) {
     const Split sum = split(sums[i], adder.leastExponent);
     significands[i] = sum.significand;
-    largest[i] = exponents[i] = sum.exponent;
+    exponents[i] = sum.exponent;
+    largest[i] = std::max(sum.exponent, adder.leastAlignment);
   }
   for (unsigned step = 0; step < adder.block; ++step) {
     const int* left = terms.leftExponents + terms.ks[step] * terms.pitch;
@@ -208,11 +211,12 @@ void addNonFiniteProducts(const Fragments& fragments, Operands& operands, std::s
 
 /// From sm_80 on, Volta's m8n8k4 is made of ordinary instructions.
 void multiplyWithoutTensorCores(const Fragments& fragments, Operands& operands) {
-  const bool startsWithProduct = fragments.operation.d == Element::F16;
+  const bool addsPairs = fragments.operation.d == Element::F16;
   forEachDotProduct<float>(fragments, operands, [=](const DotProduct<float>& terms, float addend) {
-    float sum = startsWithProduct ? -0.0F : 0.0F;
-    for (unsigned k = 0; k < terms.length; ++k) sum = std::fma(terms.left(k), terms.right(k), sum);
-    return sum + addend;
+    const auto addPair = [&](unsigned k, float sum) {
+      return std::fma(terms.left(k + 1), terms.right(k + 1), std::fma(terms.left(k), terms.right(k), sum));
+    };
+    return addsPairs ? addend + addPair(0, -0.0F) + addPair(2, -0.0F) : addPair(2, addPair(0, 0.0F)) + addend;
   });
 }
 

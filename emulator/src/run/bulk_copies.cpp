@@ -41,6 +41,14 @@ std::uint64_t reduceFloats(abi::Operator op, TensorType type, std::uint32_t old,
   return std::isnan(result) ? canonicalNan : bitsOfFloat(widen(bitsOfFloat(result)));
 }
 
+/// A NaN passes through as it is, even a signalling one.
+std::uint64_t addDoubles(std::uint64_t old, std::uint64_t operand) {
+  for (const std::uint64_t bits : {operand, old}) {
+    if (std::isnan(std::bit_cast<double>(bits))) return bits;
+  }
+  return abi::combineWords(__HEDDLE_ADD, __HEDDLE_F64, old, operand);
+}
+
 std::uint64_t reduce(abi::Operator op, TensorType type, std::uint64_t old, std::uint64_t operand) {
   if (op == __HEDDLE_WRAPPING_INCREMENT) return old >= operand ? 0 : old + 1;
   if (op == __HEDDLE_WRAPPING_DECREMENT) return old == 0 || old > operand ? operand : old - 1;
@@ -49,7 +57,7 @@ std::uint64_t reduce(abi::Operator op, TensorType type, std::uint64_t old, std::
     case TensorType::S32: return abi::combineWords(op, __HEDDLE_I32, old, operand);
     case TensorType::U64: return abi::combineWords(op, __HEDDLE_U64, old, operand);
     case TensorType::S64: return abi::combineWords(op, __HEDDLE_I64, old, operand);
-    case TensorType::F64: return abi::combineWords(op, __HEDDLE_F64, old, operand);
+    case TensorType::F64: return addDoubles(old, operand);
     default: return reduceFloats(op, type, old, operand);
   }
 }
@@ -142,7 +150,10 @@ void BulkTransfer::visitRow(std::byte* global, std::byte* shared, const std::fun
   const std::int64_t elementBytes = bytesOf(map_.type);
   const std::int64_t start = copy_.coordinates[0] * elementBytes;
   const std::int64_t length = map_.box[0] * elementBytes;
-  const std::int64_t end = global != nullptr ? static_cast<std::int64_t>(sizeOf(0)) * elementBytes : 0;
+  // A store writes whole pieces, and so overwrites the padding after a row whose last piece is partial.
+  const std::uint64_t rowBytes =
+      (sizeOf(0) * elementBytes + (stores_ ? bulkPiece - 1 : 0)) & (stores_ ? -bulkPiece : ~0ULL);
+  const auto end = static_cast<std::int64_t>(global != nullptr ? rowBytes : 0);
   const std::uintptr_t swizzled = (bulkPiece << map_.swizzle) - bulkPiece;
   const std::int64_t step = swizzled != 0 ? static_cast<std::int64_t>(bulkPiece) : length;
   for (std::int64_t at = 0; at < length; at += step) {
