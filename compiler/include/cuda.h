@@ -31,6 +31,7 @@ typedef struct CUDA_KERNEL_NODE_PARAMS_v2_st CUDA_KERNEL_NODE_PARAMS;
 typedef struct CUlaunchConfig_st CUlaunchConfig;
 typedef struct CUmemAccessDesc_st CUmemAccessDesc;
 typedef struct CUmemPoolProps_st CUmemPoolProps;
+typedef cudaLaunchAttribute CUlaunchAttribute;
 typedef union CUlaunchAttributeValue_union CUkernelNodeAttrValue;
 typedef struct __align__(64) CUtensorMap_st { cuuint64_t opaque[16]; } CUtensorMap;
 

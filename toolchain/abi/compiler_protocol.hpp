@@ -151,6 +151,7 @@ struct FrontReply {
   std::vector<std::string> offered;  ///< The symbols of the functions and variables that other units may use.
   std::vector<std::string> wanted;   ///< Those that no unit defines.
   bool skipsConstructors = false;    ///< A `__shared__` variable has one, which is not run.
+  bool respellsAlignments = false;   ///< An `alignas` follows `__shared__`.
 };
 
 /// The embedded kernels in a C++ file's object. They may come from another release than the library.

@@ -112,6 +112,7 @@ detail::Precompiled detail::precompile(const Program& source, const Program& pac
                           form.description.offered, form.description.wanted};
   if (form.description.skipsConstructors)
     precompiled.hostOptions = {"-D__HEDDLE_CONSTRUCTS_SHARED__", "-Wno-undefined-internal"};
+  if (form.description.respellsAlignments) precompiled.hostOptions.emplace_back("-D__HEDDLE_ALIGNS_SHARED__");
   return precompiled;
 }
 

@@ -20,7 +20,10 @@
 #define __host__ __attribute__((host))
 #define __device__ __attribute__((device))
 #define __global__ __attribute__((global))
-#ifdef __HEDDLE_CONSTRUCTS_SHARED__
+#if defined(__HEDDLE_ALIGNS_SHARED__)
+// Clang refuses an `alignas` after an attribute, and the host's side has no use for this one.
+#define __shared__
+#elif defined(__HEDDLE_CONSTRUCTS_SHARED__)
 // Clang refuses a shared variable with a constructor on the host's side too, where no kernel is emitted.
 #define __shared__ thread_local __attribute__((internal_linkage))
 #else

@@ -43,12 +43,20 @@ void labelPointedFunctions(llvm::Module& module) {
 
 void callCopiesDirectly(llvm::Function& kernel) {
   llvm::Module& module = *kernel.getParent();
-  if (llvm::none_of(module, [](const llvm::Function& function) { return function.hasPrefixData(); })) return;
+  // Only what a pointer may lead to must also stay as it is.
   Copies copies;
-  for (llvm::Function& function : module) {
-    if (!function.isDeclaration() && &function != &kernel) copies[&function] = nullptr;
+  for (llvm::Function& pointed : module) {
+    if (!pointed.hasPrefixData() || &pointed == &kernel) continue;
+    for (llvm::GlobalObject* object : reachableFrom(pointed)) {
+      auto* function = llvm::dyn_cast<llvm::Function>(object);
+      if (function != nullptr && !function->isDeclaration() && function != &kernel) copies[function] = nullptr;
+    }
   }
-  llvm::SmallVector<llvm::Function*> callers{&kernel};
+  if (copies.empty()) return;
+  llvm::SmallVector<llvm::Function*> callers;
+  for (llvm::Function& function : module) {
+    if (!copies.contains(&function)) callers.push_back(&function);
+  }
   for (auto& [original, copy] : copies) {
     llvm::ValueToValueMapTy unused;
     callers.push_back(copy = llvm::CloneFunction(original, unused));

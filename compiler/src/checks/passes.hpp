@@ -64,6 +64,9 @@ void markSource(llvm::Function& function);
 /// Puts in registers each variable whose accesses are all known to be sound. The rest are checked as memory.
 void promoteSoundVariables(llvm::Function& function);
 
+/// The part of that which is right for a function that will be inlined. It also deletes what no check will look at.
+void shrinkHelper(llvm::Function& function);
+
 /// A load, a store or an atomic as the checker sees it. Its probe is not yet set.
 struct ClassifiedAccess {
   abi::Access access;

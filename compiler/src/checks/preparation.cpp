@@ -6,6 +6,7 @@
 
 #include "checks/instruction_walker.hpp"
 #include "checks/passes.hpp"
+#include "common/call_tree.hpp"
 #include "common/ir_tools.hpp"
 #include "common/refusal.hpp"
 
@@ -31,6 +32,23 @@ llvm::SmallVector<llvm::Function*> flatten(llvm::Function& kernel) {
   return functions.takeVector();
 }
 
+void markOwnCode(llvm::Function& function) {
+  exposeAccesses(function);
+  markSubscripts(function);
+  markSource(function);
+}
+
+/// Each function is marked before it is inlined, so a subscript is not judged by what only a caller knows of its array.
+void markAndInlineFromLeaves(llvm::Function& kernel) {
+  const auto recursive = recursiveFunctions(*kernel.getParent());
+  for (llvm::Function* function : calleesFirst(kernel)) {
+    markOwnCode(*function);
+    inlineCalls(*function, [&](llvm::Function& callee) { return !recursive.contains(&callee); });
+    shrinkHelper(*function);
+    dropValueRecords(*function);
+  }
+}
+
 /// Drops `byval`: after `exposeAccesses` the callee copies the argument itself, and that copy carries the taints.
 void passByAddress(llvm::Function& helper) {
   for (unsigned i = 0; i < helper.arg_size(); ++i) {
@@ -43,12 +61,12 @@ void passByAddress(llvm::Function& helper) {
 }  // namespace
 
 llvm::SmallVector<llvm::Function*> exposeToChecks(llvm::Function& kernel) {
+  const bool goesFromLeaves = hasHugeCallTree(kernel);
+  if (goesFromLeaves) markAndInlineFromLeaves(kernel);
   auto functions = flatten(kernel);
   keepOnly(*kernel.getParent(), &kernel);
   for (llvm::Function* function : functions) {
-    exposeAccesses(*function);
-    markSubscripts(*function);
-    markSource(*function);
+    if (!goesFromLeaves) markOwnCode(*function);
     if (function != &kernel) passByAddress(*function);
     promoteSoundVariables(*function);
   }

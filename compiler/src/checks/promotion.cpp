@@ -8,6 +8,7 @@
 #include "checks/passes.hpp"
 #include "common/abi_access.hpp"
 #include "common/ir_tools.hpp"
+#include "common/marks.hpp"
 #include "common/memory_access.hpp"
 
 namespace heddle::compiler {
@@ -122,6 +123,24 @@ void splitIfAggregate(llvm::Instruction& access) {
 }
 
 }  // namespace
+
+void shrinkHelper(llvm::Function& function) {
+  while (promoteOnce(function)) {
+  }
+  const auto instructions = instructionsOf(function);
+  for (llvm::Instruction* step : llvm::reverse(instructions)) {
+    const auto* taken = step->hasMetadata(takenMark) ? step->getOperand(0) : nullptr;
+    const auto* source = llvm::dyn_cast_if_present<llvm::Instruction>(taken);
+    // A load may yet turn out to read a caller's unwritten variable, and so keeps its mark.
+    if (taken != nullptr && (source == nullptr || source->hasMetadata(takenMark))) {
+      replaceAndErase(*step, step->getOperand(0));
+    } else if (step->use_empty() &&
+               (llvm::isa<llvm::FreezeInst, llvm::GetElementPtrInst, llvm::ExtractValueInst>(step) ||
+                (step->isCast() && !step->hasMetadata(computesMark)))) {
+      step->eraseFromParent();
+    }
+  }
+}
 
 void promoteSoundVariables(llvm::Function& function) {
   while (promoteOnce(function)) {

@@ -64,8 +64,23 @@ llvm::SmallPtrSet<llvm::Function*, 4> recursiveFunctions(llvm::Module& module) {
     if (call->isIndirectCall()) callees[call->getFunction()].insert(addressTaken.begin(), addressTaken.end());
     if (llvm::Function* callee = call->getCalledFunction()) callees[call->getFunction()].insert(callee);
   }
+  // Peel off the functions that lead to no cycle, since the search below is quadratic.
+  llvm::DenseMap<llvm::Function*, llvm::SmallVector<llvm::Function*>> callers;
+  llvm::DenseMap<llvm::Function*, std::size_t> open;
+  llvm::SmallVector<llvm::Function*> leaves;
+  for (llvm::Function& function : module) {
+    for (llvm::Function* callee : callees[&function]) callers[callee].push_back(&function);
+    open[&function] = callees[&function].size();
+    if (open[&function] == 0) leaves.push_back(&function);
+  }
+  while (!leaves.empty()) {
+    for (llvm::Function* caller : callers[leaves.pop_back_val()]) {
+      if (--open[caller] == 0) leaves.push_back(caller);
+    }
+  }
   llvm::SmallPtrSet<llvm::Function*, 4> recursive;
   for (llvm::Function& function : module) {
+    if (open[&function] == 0) continue;
     llvm::SetVector<llvm::Function*> reached = callees[&function];
     for (std::size_t next = 0; next < reached.size(); ++next) reached.set_union(callees[reached[next]]);
     if (reached.contains(&function)) recursive.insert(&function);

@@ -35,6 +35,7 @@ void inlineBuiltIns(llvm::Module& module) {
 Passes deviceCodePasses(const llvm::Module& library, bool isOpenCl, bool computesAsNvidia, const InstructionSet& set) {
   return {
       {"join-member-steps", joinMemberSteps},
+      {"inline-function-arguments", inlineFunctionArguments, !isOpenCl},
       {"narrow-vector-accesses", narrowVectorAccesses},
       {"spell-out-local-addresses", spellOutLocalAddresses},
       {"define-opencl-built-ins", [&](llvm::Module& module) { defineOpenClBuiltins(module, library); }, isOpenCl},

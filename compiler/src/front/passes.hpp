@@ -26,6 +26,9 @@ void flushDenormals(llvm::Module& module);
 /// Keeps the inliner from hiding that an array is a struct's first member.
 void joinMemberSteps(llvm::Module& module);
 
+/// Inlines each helper that is passed a function by name, so that its call of that function is direct.
+void inlineFunctionArguments(llvm::Module& module);
+
 /// Gives conversions to integers, and atomic additions of floats, the results that they have on NVIDIA's GPUs.
 void markNvidiaArithmetic(llvm::Module& module);
 

@@ -99,8 +99,12 @@ class Repairer {
     for (unsigned round = 0; round < maxRounds; ++round) {
       const ToolResult result = clang_.compile();
       if (result.succeeded)
-        return {missingHeaders_ + leftOutNote() + result.log, missingHeaders_ + firstErrors_, functionsLeftOut_,
-                !firstErrors_.empty(), skipsConstructors_};
+        return {missingHeaders_ + leftOutNote() + result.log,
+                missingHeaders_ + firstErrors_,
+                functionsLeftOut_,
+                !firstErrors_.empty(),
+                skipsConstructors_,
+                respellsAlignments_};
       const std::vector<ClangError> errors = errorsAmong(clang_.diagnostics(), result.log);
       // An error with no place in the source is about the command line.
       if (errors.empty()) throw Refusal(result.log, protocol::Cause::BuildOption);
@@ -140,7 +144,7 @@ class Repairer {
     std::size_t count = 0;
     bool repairable = true;
     for (const ClangError& error : errors) {
-      if (unfoldShift(error) || escapePercents(error) || skipConstructor(error)) continue;
+      if (unfoldShift(error) || escapePercents(error) || skipConstructor(error) || respellAlignment(error)) continue;
       if (++count <= maxErrorsShown) shown += error.text + noteOn(error);
       repairable = repairable && !isStrict_ && leaveOut(error);
     }
@@ -228,6 +232,20 @@ class Repairer {
     return skipsConstructors_ = true;
   }
 
+  /// nvcc takes `__shared__ alignas(16)`. After an attribute, Clang takes only C's spelling.
+  bool respellAlignment(const ClangError& error) {
+    constexpr llvm::StringLiteral keyword = "alignas";
+    if (error.message != "an attribute list cannot appear here") return false;
+    return llvm::any_of(error.locations, [&](const SourceLocation& place) {
+      if (!isInFile(place)) return false;
+      const llvm::StringRef text = clang_.text(place.file);
+      const std::size_t at = offsetOf(text.str(), place);
+      if (!text.substr(at).starts_with(keyword)) return false;
+      edits_[place.file][at] = {at + keyword.size(), "_Alignas"};
+      return respellsAlignments_ = true;
+    });
+  }
+
   /// Clang has places such as "<command line>" and "<scratch space>" too.
   static bool isInFile(const SourceLocation& place) { return !place.file.starts_with('<'); }
   static bool isEditable(const SourceLocation& place) {
@@ -296,6 +314,7 @@ class Repairer {
   Clang& clang_;
   bool isStrict_;
   bool skipsConstructors_ = false;
+  bool respellsAlignments_ = false;
   std::set<std::string> functionsLeftOut_;
   std::set<std::string> supplied_;
   std::map<std::string, std::map<std::size_t, Edit>> edits_;

@@ -19,6 +19,7 @@ struct RepairedCompile {
       functionsLeftOut;  ///< Device functions by their bare names. A call may have gone to an overload instead.
   bool leavesCodeOut = false;
   bool skipsConstructors = false;  ///< Of `__shared__` variables.
+  bool respellsAlignments = false;
 };
 
 /// Compiles an application's own file, whose host code may need headers that are not here. A missing header is taken as

@@ -9,6 +9,7 @@
 #include <llvm/Transforms/Utils/PromoteMemToReg.h>
 
 #include "common/abi_access.hpp"
+#include "common/call_tree.hpp"
 #include "common/intrinsics.hpp"
 #include "common/ir_tools.hpp"
 #include "common/marks.hpp"
@@ -81,6 +82,19 @@ void foldConstantBranches(llvm::Function& function) {
 }
 
 }  // namespace
+
+void inlineSmallHelpers(llvm::Function& kernel) {
+  constexpr unsigned mostInstructions = 100;
+  if (!hasHugeCallTree(kernel)) return;
+  const auto recursive = recursiveFunctions(*kernel.getParent());
+  for (llvm::Function* function : calleesFirst(kernel)) {
+    inlineCalls(*function, [&](llvm::Function& callee) {
+      return !recursive.contains(&callee) && callee.getInstructionCount() <= mostInstructions;
+    });
+    runPasses(*function, "sroa<preserve-cfg>,dce");
+  }
+  keepOnly(*kernel.getParent(), &kernel);
+}
 
 void inlineCooperatingHelpers(llvm::Module& module, llvm::Function& kernel, bool debug) {
   const auto recursive = recursiveFunctions(module);

@@ -70,6 +70,9 @@ void lowerMultiplyAdds(llvm::Module& module, bool fuse);
 /// Inlines the helpers that later passes must see in place, and puts variables in registers unless gdb needs them.
 void inlineCooperatingHelpers(llvm::Module& module, llvm::Function& kernel, bool debug);
 
+/// In a huge call tree, inlines the functions that are small once their own callees are inlined.
+void inlineSmallHelpers(llvm::Function& kernel);
+
 /// Replaces each private array that is only a copy of a constant by that constant.
 void shareConstantTables(llvm::Function& function);
 

@@ -259,6 +259,7 @@ protocol::Reply runFrontStage(const protocol::FrontRequest& request, const std::
     compiled.errorsSetAside += ofUnit.errorsSetAside;
     compiled.leavesCodeOut = compiled.leavesCodeOut || ofUnit.leavesCodeOut;
     compiled.skipsConstructors = compiled.skipsConstructors || ofUnit.skipsConstructors;
+    compiled.respellsAlignments = compiled.respellsAlignments || ofUnit.respellsAlignments;
     const HeaderLookups lookups = clang.lookups();
     llvm::append_range(dependencies, lookups.paths);
     isCacheable = isCacheable && lookups.isComplete;
@@ -279,6 +280,7 @@ protocol::Reply runFrontStage(const protocol::FrontRequest& request, const std::
     throw Refusal(compiled.errorsSetAside, protocol::Cause::Diagnostics);
   reply.log = compiled.warnings;
   reply.skipsConstructors = compiled.skipsConstructors;
+  reply.respellsAlignments = compiled.respellsAlignments;
   for (protocol::Kernel& kernel : reply.kernels) {
     if (instanceNames.contains(kernel.symbol)) kernel.name = instanceNames.at(kernel.symbol);
   }

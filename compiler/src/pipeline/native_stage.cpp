@@ -95,6 +95,7 @@ Passes sharedPasses(KernelBuild& build) {
        [](Module& module) { forEachUnchecked(module, [](llvm::Function& function) { fillVariables(function); }); }},
       {"lower-multiply-adds", [&](Module& module) { lowerMultiplyAdds(module, target.fuse); }},
       {"keep-line-tables", llvm::stripNonLineTableDebugInfo, !target.debug},
+      {"inline-small-helpers", [&](Module&) { inlineSmallHelpers(*build.root); }, !target.debug},
       {"inline-everything", [&](Module&) { inlineEverything(*build.root); }, countsWork},
       {"inline-cooperating-helpers",
        [&](Module& module) {

@@ -23,6 +23,13 @@ std::string Describer::remedyForAsync(const Race& race) const {
     return fmt::format("use a stage only after {}; refill it only after its readers have finished{} and released it",
                        waitFor(AsyncKind::Transfer), earlier == AsyncKind::Product ? ", by wgmma.wait_group," : "");
   }
+  // The schedule may have let the operation overtake the very write that it was meant to read.
+  if (earlier && record::modifies(race.later) && record::itemOf(race.earlier) != record::itemOf(race.later)) {
+    return fmt::format(
+        "if the operation is to see this write, put a barrier before it; or else let it finish first, "
+        "with {}, and put a barrier after that",
+        waitFor(*earlier));
+  }
   if (earlier)
     return fmt::format("let it finish first, with {}; other threads need a barrier after that", waitFor(*earlier));
   return later ? "put a barrier between the access and the start of the asynchronous operation" : "";

@@ -73,7 +73,7 @@ void FullChecker::groupStops(bool hasEnded) {
     for (const AsyncCopy& copy : order.copiesInFlight()) {
       if (!copy.isAwaited) report(copy.probe);
     }
-    for (const auto& [time, probe] : order.ownCopies().inFlight()) report(probe);
+    std::ranges::for_each(order.ownCopies().forgotten(), report);
     if (!running_->run().isCutShort()) checking::endAsyncGroup(*running_);
   }
   static_cast<CheckedGroup*>(running_->checked)->async.hasEnded = hasEnded;

@@ -107,6 +107,19 @@ class MatrixCheck {
     return abi::accumulatorBits | abi::Origin{probe_} << abi::declarationShift | time << abi::readShift;
   }
 
+  /// The lane whose finished `cp.async` filled this piece, or null. The four warps start a product together, and CuTe's
+  /// own code counts on that to order such a copy before all their reads.
+  [[nodiscard]] abi::WorkItem* copierOf(const abi::Object& tile, const std::byte* address) const {
+    const FullChecker& checker = group_.checker;
+    if (checker.probesOfOwnCopies.empty() || tile.history == nullptr || !tile.holds(address, 1)) return nullptr;
+    const AccessHistory::Chunk& chunk = tile.history->chunkFor(tile.shadowOf(address), 16);
+    const Record write = chunk.first[chunk.indexOf(tile.shadowOf(address))];
+    const std::size_t index = record::itemOf(write) - lanes_.front().linearId;
+    const bool isCopied = record::isPlainWrite(write) && !record::isCopy(write) && checker.order.isOwn(write) &&
+                          checker.probesOfOwnCopies.contains(record::probeOf(write));
+    return isCopied && index < lanes_.size() ? lane(index) : nullptr;
+  }
+
   /// Each warp reads its own rows of A. The first and the last lane stand for all the readers of B.
   void readTile(MatrixOperand operand) {
     constexpr abi::Access piece{.kind = abi::AccessKind::Read, .bytes = 16};
@@ -120,7 +133,9 @@ class MatrixCheck {
           std::byte* address = lanes_.front().group->localMemory + offset;
           if (tile == nullptr) tile = group_.own.identify(address);
           abi::WorkItem* reader = lane(operand == MatrixOperand::A ? row / 16 * 32 : 0);
-          if (tile->holds(address, piece.bytes)) {
+          if (abi::WorkItem* copier = copierOf(*tile, address)) {
+            reader = copier;
+          } else if (tile->holds(address, piece.bytes)) {
             requireProxyFence(reader, *tile, address, piece.bytes, probe_);
             if (operand == MatrixOperand::B)
               observe(lane(lanes_.size() - 1), *tile, address, piece.bytes, access, nullptr);

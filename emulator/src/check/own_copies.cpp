@@ -1,5 +1,7 @@
 #include "check/own_copies.hpp"
 
+#include <ranges>
+
 namespace heddle::emulation {
 
 void OwnCopies::clear() {
@@ -20,7 +22,19 @@ std::vector<OwnCopy> OwnCopies::wait(unsigned item, std::uint64_t spared) {
   for (; !own.copies.empty() && own.copies.front().batch + spared < own.commits; own.copies.pop_front()) {
     if (inFlight_.erase(own.copies.front().time) > 0) completed.push_back(own.copies.front());
   }
+  own.hasCompletedAny = own.hasCompletedAny || !completed.empty();
   return completed;
+}
+
+std::vector<unsigned> OwnCopies::forgotten() const {
+  std::map<Time, unsigned> left = inFlight_;
+  for (const auto& [item, own] : byItem_) {
+    for (const OwnCopy& copy : own.copies) {
+      if (own.hasCompletedAny && copy.batch < own.commits) left.erase(copy.time);
+    }
+  }
+  const auto probes = std::views::values(left);
+  return {probes.begin(), probes.end()};
 }
 
 void OwnCopies::attach(unsigned item, std::uint64_t key) {

@@ -33,6 +33,10 @@ class OwnCopies {
   void attach(unsigned item, std::uint64_t key);
   void completeAttached(std::uint64_t key);
 
+  /// The probes of the copies in flight, but for those that a pipeline fetched ahead: it committed them, and has waited
+  /// for earlier ones. They fill stages that nobody reads, and CUTLASS's own kernels end with some.
+  [[nodiscard]] std::vector<unsigned> forgotten() const;
+
   /// With their probes.
   [[nodiscard]] const std::map<Time, unsigned>& inFlight() const { return inFlight_; }
   [[nodiscard]] bool hasHadAny() const { return !byItem_.empty(); }
@@ -41,6 +45,7 @@ class OwnCopies {
   struct OfItem {
     std::deque<OwnCopy> copies;
     std::uint64_t commits = 0;
+    bool hasCompletedAny = false;
   };
 
   std::unordered_map<unsigned, OfItem> byItem_;

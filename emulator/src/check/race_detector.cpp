@@ -53,6 +53,8 @@ void RaceDetector::note(const abi::Object& object, const std::byte* address, std
                                         : nullptr;
       if (known != nullptr && known->length > 0 && (known->length == 1 || chunk.second != nullptr)) {
         repeat(*known, race, chunk, index);
+      } else if (record::isCopy(access) && !keepsValue) {
+        compareCopy(race);
       } else {
         compareAndRemember(race, keepsValue, known);
       }
@@ -73,6 +75,25 @@ inline void RaceDetector::repeat(const RaceMemo::Transition& known, Race& race, 
   }
   chunk.first[index] = all[known.kept[0]];
   if (chunk.second != nullptr) chunk.second[index] = known.length > 1 ? all[known.kept[1]] : 0;
+}
+
+/// The clocks stand still during a copy, and its granules mostly have equal histories, so one verdict serves many.
+void RaceDetector::compareCopy(const Race& race) {
+  const std::uint64_t at = race.object.shadowOf(race.address);
+  CopyTransition& last = copyTransitions_[record::itemOf(race.later) / 32 % copyTransitions_.size()];
+  race.object.history->load(at, records_);
+  if (last.access != race.later || last.space != race.object.space || last.before != records_) {
+    // An atomic's order depends on its address.
+    last.access = std::ranges::none_of(records_, record::communicates) ? race.later : 0;
+    last.space = race.object.space;
+    last.before = records_;
+    compare(race, false, [&](const Race& found) {
+      last.access = 0;
+      report_(found);
+    });
+    last.after = records_;
+  }
+  race.object.history->store(at, last.after);
 }
 
 /// `entry` is null, or takes what happened.
@@ -99,20 +120,30 @@ void RaceDetector::compareAndRemember(const Race& race, bool keepsValue, RaceMem
   *entry = made;
 }
 
-/// Appends the access to a long overflow list of its own kind, with which it cannot race, and leaves the pruning to a
-/// later `compare`. Returns whether it did.
+/// Appends the access to a long overflow list with which it cannot race, and leaves the pruning to a later `compare`.
+/// Returns whether it did.
 bool RaceDetector::appendToOverflow(const abi::Object& object, std::uint64_t at, Record first, Record access) const {
+  using namespace record;
   std::vector<Record>* overflow = object.history->overflowAt(at);
-  if (overflow == nullptr || overflow->size() < largeOverflow || overflow->size() >= mostRecords ||
-      record::kindOf(access) == abi::AccessKind::GroupAtomic)
-    return false;
-  Record differences = 0;
-  for (const Record earlier : *overflow) differences |= earlier ^ access;
-  if (!isSameKind(differences, 0)) return false;
+  if (overflow == nullptr || overflow->size() < largeOverflow || overflow->size() >= mostRecords) return false;
+  // No two atomics race in local memory. An mbarrier's history is of this sort, and every thread polls it.
+  const bool areLocalAtomics =
+      object.space == Space::Local && isAtomic(access) && std::ranges::all_of(*overflow, isAtomic);
+  if (!areLocalAtomics) {
+    Record differences = 0;
+    for (const Record earlier : *overflow) differences |= earlier ^ access;
+    if (!isSameKind(differences, 0) || kindOf(access) == abi::AccessKind::GroupAtomic) return false;
+  }
   if (conflict(first, access) &&
-      order_.orderOf(first, record::itemOf(access), object.space, object.shadowed + at) != Order::Full)
+      order_.orderOf(first, itemOf(access), object.space, object.shadowed + at) != Order::Full)
     return false;
-  if (!isSameEpoch(overflow->back(), access)) overflow->push_back(access);
+  if (areLocalAtomics && !isCopy(access)) {
+    const auto own = std::ranges::find_if(*overflow, [&](Record earlier) {
+      return isSameKind(earlier, access) && itemOf(earlier) == itemOf(access) && order_.isOwn(earlier);
+    });
+    if (own != overflow->end()) overflow->erase(own);
+  }
+  if (!isSameEpoch(overflow->back(), access) || !isSameKind(overflow->back(), access)) overflow->push_back(access);
   return true;
 }
 

@@ -75,6 +75,13 @@ class RaceDetector {
   void forgetEndedGroups(AccessHistory& history) const;
 
  private:
+  /// What a copy's access did to a history, with no race.
+  struct CopyTransition {
+    Record access = 0;
+    Space space = Space::Global;
+    std::vector<Record> before;
+    std::vector<Record> after;
+  };
   /// Handles an access to a granule whose history is the one record `only`, using no vector clock. Returns true if
   /// there is no race and one record, left in `only`, still keeps the class's invariant. Otherwise it changes nothing,
   /// and `compare` must decide.
@@ -121,6 +128,7 @@ class RaceDetector {
 
   bool appendToOverflow(const abi::Object& object, std::uint64_t at, Record first, Record access) const;
   void repeat(const RaceMemo::Transition& known, Race& race, AccessHistory::Chunk& chunk, std::uint64_t index);
+  void compareCopy(const Race& race);
   void compareAndRemember(const Race& race, bool keepsValue, RaceMemo::Transition* entry);
   template <class Report>
   void compare(Race race, bool keepsValue, Report report);
@@ -134,6 +142,7 @@ class RaceDetector {
   unsigned cliqueSize_;  // A clique is the work-items that can synchronise without a barrier or a fence.
   bool usesMemo_;
   RaceMemo memo_;
+  std::array<CopyTransition, 4> copyTransitions_;  // By the warp in its warpgroup, whose reads alternate.
   std::function<void(const Race&)> report_;
   std::uint64_t events_ = 0;
   std::vector<Record> records_;
