@@ -126,6 +126,9 @@ bool RaceDetector::appendToOverflow(const abi::Object& object, std::uint64_t at,
   using namespace record;
   std::vector<Record>* overflow = object.history->overflowAt(at);
   if (overflow == nullptr || overflow->size() < largeOverflow || overflow->size() >= mostRecords) return false;
+  // A poll that is repeated can show no new race.
+  if (object.space == Space::Local && kindOf(access) == abi::AccessKind::AtomicRead && overflow->back() == access)
+    return true;
   // No two atomics race in local memory. An mbarrier's history is of this sort, and every thread polls it.
   const bool areLocalAtomics =
       object.space == Space::Local && isAtomic(access) && std::ranges::all_of(*overflow, isAtomic);
