@@ -46,6 +46,20 @@ TEST(InlinePtx, APartialCopyIsCheckedForItsAlignmentAndItsCount) {
   EXPECT_THAT(findingsFor("4", "-16"), testing::ElementsAre(isFinding(FindingKind::Assertion, 3)));
 }
 
+TEST(InlinePtx, APipelineMayEndWithAPrefetchButNotWithACopyThatItForgot) {
+  const auto findingsFor = [](const std::string& spared) {
+    return runCuda(R"(__global__ void k(int* out) {
+      __shared__ int stages[2];
+      for (int& stage : stages) asm volatile("cp.async.ca.shared.global [%0], [%1], 4; cp.async.commit_group;" ::"r"(unsigned(__cvta_generic_to_shared(&stage))), "l"(out));
+      asm volatile("cp.async.wait_group )" +
+                       spared + ";\"); }",
+                   {.global = "1", .arguments = {"int[1]=0"}, .checks = CheckOptions{}})
+        .findings;
+  };
+  EXPECT_THAT(findingsFor("1"), testing::IsEmpty());
+  EXPECT_THAT(findingsFor("2"), testing::ElementsAre(isFinding(FindingKind::Race, 3)));
+}
+
 TEST(AmdBuiltIns, AScanByDataParallelPrimitivesAndAPermutation) {
   const KernelRun result =
       runHip(R"(#include <hip/hip_runtime.h>

@@ -23,7 +23,9 @@ TEST(Refusal, PtxThatIsUnknownOrMalformed) {
   const std::map<std::string, std::string> reasons{
       {"frobnicate.b32 %0, %0;", "'frobnicate.b32'"},
       {"add.sideways.s32 %0, %0, 1;", "'add.sideways.s32'"},
-      {"ldmatrix.sync.aligned.m8n8.x1.shared.b16 {%0}, [%0];", "tensor cores"},
+      {"stmatrix.sync.aligned.m8n8.x1.shared.b16 [%0], {%0};", "-arch=sm_90"},
+      {"tcgen05.dealloc.cta_group::1.sync.aligned.b32 %0, 32;", "Blackwell"},
+      {"mma.sp.sync.aligned.m16n8k32.row.col.f16.f16.f16.f16 {%0};", "sparse"},
       {"add.s32 %0, %0;", "too few operands"},
       {"mov.u32 %0, %%nothing;", "'%nothing'"},
       {"bra elsewhere;", "'elsewhere'"},
@@ -44,14 +46,14 @@ TEST(Refusal, TextureReferences) {
               mentions({"k.cu:3:", "texture references"}));
 }
 
-TEST(Refusal, TensorCores) {
-  EXPECT_THAT(cudaRefusal("nvcuda::wmma::fragment<nvcuda::wmma::accumulator, 16, 16, 16, float> c; "
-                          "nvcuda::wmma::fill_fragment(c, 0.f);",
-                          "#include <mma.h>"),
-              mentions({"k.cu:3:", "tensor cores"}));
-  EXPECT_THAT(cudaRefusal("using four = float __attribute__((ext_vector_type(4))); *out = "
-                          "__builtin_amdgcn_mfma_f32_16x16x4f32(1.f, 1.f, four(), 0, 0, 0).x;"),
-              mentions({"k.cu:3:", "mfma"}));
+TEST(Refusal, AmdsMatricesOfAnotherArchitecture) {
+  EXPECT_THAT(refusalOf([] {
+                runHip(
+                    "using two = float __attribute__((ext_vector_type(2)));\n__global__ void k(float* out) {\n"
+                    "*out = __builtin_amdgcn_mfma_f32_16x16x8_xf32(two(), two(), {}, 0, 0, 0)[0]; }",
+                    oneFloat);
+              }),
+              mentions({"k.hip:3:", "mfma", "--offload-arch=gfx942"}));
 }
 
 TEST(SlowRefusal, AFunctionWithNoBody) {

@@ -36,7 +36,7 @@ __global__ void histogram(const half* values, int count, unsigned* bins) {
   for (int i = cg::this_grid().thread_rank(); i < count; i += cg::this_grid().num_threads()) {
     const unsigned bin = __half_as_ushort(values[i]) % (binsPerBlock * cluster.num_blocks());
     unsigned* theirs = cluster.map_shared_rank(own, bin / binsPerBlock + (DEFECT == 4));  // defect 4: api-misuse
-    atomicAdd(&theirs[bin % binsPerBlock + (DEFECT == 3)], 1);  // defect 1: race; defect 2: race; defect 3: out-of-bounds
+    atomicAdd(&theirs[bin % binsPerBlock + (DEFECT == 3)], 1);  // defects 1 2: race; defect 3: out-of-bounds
   }
   if (DEFECT != 2) cluster.sync();
   if (threadIdx.x < binsPerBlock) atomicAdd(&bins[cluster.block_rank() * binsPerBlock + threadIdx.x], own[threadIdx.x]);

@@ -19,7 +19,7 @@ __device__ unsigned pieceOf(const half (*rows)[depth], int row, int piece) {
 
 __device__ void fetch(half (*rows)[depth], const half* from, int n) {
   for (int i = threadIdx.x; i < tile * 4; i += 128)
-    asm volatile("cp.async.cg.shared.global [%0], [%1], 16;" ::"r"(pieceOf(rows, i / 4, i % 4)), "l"(from + i / 4 * n + i % 4 * 8));  // defect 1: race; defect 2: race; defect 3: race; defect 4: race; defect 5: race
+    asm volatile("cp.async.cg.shared.global [%0], [%1], 16;" ::"r"(pieceOf(rows, i / 4, i % 4)), "l"(from + i / 4 * n + i % 4 * 8));  // defects 1 2 3 4 5: race
 }
 
 __device__ void load(unsigned (&to)[4], unsigned from) {
@@ -29,7 +29,7 @@ __device__ void load(unsigned (&to)[4], unsigned from) {
 }
 
 __device__ void multiply(float (&d)[4], const unsigned (&a)[4], unsigned b0, unsigned b1) {
-  asm volatile("mma.sync.aligned.m16n8k16.row.col.f32.f16.f16.f32 {%0,%1,%2,%3}, {%4,%5,%6,%7}, {%8,%9}, {%0,%1,%2,%3};"  // defect 7: subgroup-misuse
+  asm volatile("mma.sync.aligned.m16n8k16.row.col.f32.f16.f16.f32 {%0,%1,%2,%3}, {%4,%5,%6,%7}, {%8,%9}, {%0,%1,%2,%3};"  // defect 7: subgroup-misuse; defect 10: uninitialized
                : "+f"(d[0]), "+f"(d[1]), "+f"(d[2]), "+f"(d[3])
                : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b0), "r"(b1));
 }
@@ -80,13 +80,12 @@ __global__ void product(const half* a, const half* b, half* c, int n) {
       const float* pair = &sums[i / 2][i % 2 * 2 + j / 2][j % 2 * 2];
       pairs[j] = bitsOf(__floats2half2_rn(pair[0], pair[1]));
     }
-    asm volatile("stmatrix.sync.aligned.m8n8.x4.shared.b16 [%0], {%1,%2,%3,%4};"  // defect 6: race; defect 11: race
+    asm volatile("stmatrix.sync.aligned.m8n8.x4.shared.b16 [%0], {%1,%2,%3,%4};"  // defects 6 11: race
                  ::"r"(sharedAddress(&results[warp][lane % 16][lane / 16 * 8])), "r"(pairs[0]), "r"(pairs[1]), "r"(pairs[2]), "r"(pairs[3])
                  : "memory");
     UNLESS(6, __syncwarp());
     half* to = c + (blockIdx.y * tile + top + i / 2 * 16 + lane / 2) * n + blockIdx.x * tile + side + i % 2 * 16;
-    *(uint4*)(to + lane % 2 * 8) = *(const uint4*)&results[warp][lane / 2][lane % 2 * 8];  // defect 10: uninitialized
-    UNLESS(11, __syncwarp());
+    *(uint4*)(to + lane % 2 * 8) = *(const uint4*)&results[warp][lane / 2][lane % 2 * 8];  UNLESS(11, __syncwarp());
   }
 }
 

@@ -19,7 +19,7 @@ struct Stage {
 };
 
 __device__ void wait(const uint64_t& barrier, unsigned parity) {
-  asm volatile("{ .reg .pred done;\nAGAIN: mbarrier.try_wait.parity.shared::cta.b64 done, [%0], %1;\n@!done bra AGAIN; }"  // defect 1: race; defect 10: deadlock; defect 14: deadlock
+  asm volatile("{ .reg .pred done;\nAGAIN: mbarrier.try_wait.parity.shared::cta.b64 done, [%0], %1;\n@!done bra AGAIN; }"  // defect 1: race and deadlock; defects 10 14: deadlock
                ::"r"(sharedAddress(&barrier)), "r"(parity) : "memory");
 }
 
@@ -35,7 +35,7 @@ __device__ uint64_t describe(const half* start) { return sharedAddress(start) % 
 
 #define FOUR(i) "+f"(d[i]), "+f"(d[i + 1]), "+f"(d[i + 2]), "+f"(d[i + 3])
 __device__ void multiply(float (&d)[32], const half* a, const half* b) {
-  asm volatile("wgmma.mma_async.sync.aligned.m64n64k16.f32.f16.f16 {%0,%1,%2,%3,%4,%5,%6,%7,%8,%9,%10,%11,%12,%13,%14,%15,"  // defect 2: race; defect 3: race; defect 4: race; defect 5: race; defect 6: race; defect 7: race; defect 11: race; defect 15: race; defect 16: subgroup-misuse
+  asm volatile("wgmma.mma_async.sync.aligned.m64n64k16.f32.f16.f16 {%0,%1,%2,%3,%4,%5,%6,%7,%8,%9,%10,%11,%12,%13,%14,%15,"  // defects 3 11: race and deadlock; defects 4 5 6 7 15: race; defect 16: subgroup-misuse
                "%16,%17,%18,%19,%20,%21,%22,%23,%24,%25,%26,%27,%28,%29,%30,%31}, %32, %33, 1, 1, 1, 0, 0;"
                : FOUR(0), FOUR(4), FOUR(8), FOUR(12), FOUR(16), FOUR(20), FOUR(24), FOUR(28)
                : "l"(describe(a)), "l"(describe(b)));
@@ -52,7 +52,7 @@ __global__ void __cluster_dims__(1, 2, 1) __launch_bounds__(256, 1)
   if (threadIdx.x < stages) {
     asm volatile("mbarrier.init.shared::cta.b64 [%0], 1;" ::"r"(sharedAddress(&full[threadIdx.x])));
     asm volatile("mbarrier.init.shared::cta.b64 [%0], %1;" ::"r"(sharedAddress(&empty[threadIdx.x])), "n"(2 + (DEFECT == 10)));
-    UNLESS(20, asm volatile("fence.mbarrier_init.release.cluster;" ::: "memory"));  // harmless 20: the arrival releases too
+    UNLESS(18, asm volatile("fence.mbarrier_init.release.cluster;" ::: "memory"));  // defect 18: none, since the cluster's barrier releases too
   }
   UNLESS(1, meetCluster());
 
@@ -63,7 +63,7 @@ __global__ void __cluster_dims__(1, 2, 1) __launch_bounds__(256, 1)
       const unsigned barrier = sharedAddress(&full[step % stages]);
       UNLESS(2, wait(empty[step % stages], step / stages % 2 ^ 1));
       asm volatile("mbarrier.arrive.expect_tx.shared::cta.b64 _, [%0], %1;" ::"r"(barrier), "n"(sizeof stage + (DEFECT == 14 ? 16 : 0)) : "memory");
-      asm volatile("cp.async.bulk.tensor.2d.shared::cluster.global.mbarrier::complete_tx::bytes [%0], [%1, {%2, %3}], [%4];"
+      asm volatile("cp.async.bulk.tensor.2d.shared::cluster.global.mbarrier::complete_tx::bytes [%0], [%1, {%2, %3}], [%4];"  // defect 2: race and deadlock
                    ::"r"(sharedAddress(stage.left)), "l"(&a), "r"(step * tile), "r"(top), "r"(barrier) : "memory");
       asm volatile("cp.async.bulk.tensor.2d.shared::cluster.global.mbarrier::complete_tx::bytes.multicast::cluster [%0], [%1, {%2, %3}], [%4], %5;"
                    ::"r"(sharedAddress(stage.right[32 * rank])), "l"(&b), "r"(step * tile), "r"(side + 32 * rank), "r"(barrier), "h"((unsigned short)3) : "memory");
@@ -92,7 +92,7 @@ __global__ void __cluster_dims__(1, 2, 1) __launch_bounds__(256, 1)
     UNLESS(8, asm volatile("fence.proxy.async.shared::cta;" ::: "memory"));
     UNLESS(9, asm volatile("bar.sync 1, 128;" ::: "memory"));
     if (thread == 0) {
-      asm volatile("cp.async.bulk.tensor.2d.global.shared::cta.bulk_group [%0, {%1, %2}], [%3];"  // defect 8: race; defect 9: race; defect 12: race; defect 17: race
+      asm volatile("cp.async.bulk.tensor.2d.global.shared::cta.bulk_group [%0, {%1, %2}], [%3];"  // defects 8 9 12 17: race
                    ::"l"(&c), "r"(side), "r"(top), "r"(sharedAddress(results)) : "memory");
       UNLESS(17, asm volatile("cp.async.bulk.commit_group;"));
       UNLESS(12, asm volatile("cp.async.bulk.wait_group.read 0;" ::: "memory"));

@@ -244,7 +244,7 @@ Value* Taints::smearedMask(llvm::IRBuilder<>& builder, llvm::Type* type, llvm::A
   Value* lanes = nullptr;
   for (Value* operand : operands) {
     Value* mask = of(operand).mask;
-    if (type->isVectorTy() && laneCount(operand->getType()) == laneCount(type)) {
+    if (type->isVectorTy() && operand->getType()->isVectorTy() && laneCount(operand->getType()) == laneCount(type)) {
       Value* own = builder.CreateSExt(builder.CreateIsNotNull(mask), maskType);
       lanes = lanes != nullptr ? builder.CreateOr(lanes, own) : own;
     } else {

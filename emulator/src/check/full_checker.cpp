@@ -26,6 +26,8 @@ FullChecker::FullChecker(LaunchRun& run, EmulatorCore& core, const abi::CheckTab
 
 void FullChecker::report(const Race& race) {
   using record::probeOf;
+  // A group that has failed never comes to its cluster's barrier, and its peers' races would only follow from that.
+  if (order.hasClusters() && running_->run().isCutShort()) return;
   const DefectLog::Key key{static_cast<unsigned>(FindingKind::Race) | static_cast<unsigned>(race.nature) << 8,
                            std::uint64_t{probeOf(race.earlier)} << 32 | probeOf(race.later),
                            reinterpret_cast<std::uintptr_t>(race.object.name)};
