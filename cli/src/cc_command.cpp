@@ -82,8 +82,9 @@ class ProgramBuild {
   [[nodiscard]] std::string absenceNote() const {
     std::string note;
     for (const std::string& name : absent_) {
-      note += fmt::format("\nnote: '{}' is of {}, which the emulator does not support", name,
-                          name == "cuda.h" ? "CUDA's driver API" : "a vendor's library");
+      note += name == "cuda.h"
+                  ? "\nnote: of the driver API in 'cuda.h', the emulator has only the calls that make tensor maps"
+                  : fmt::format("\nnote: '{}' is of a vendor's library, which the emulator does not support", name);
     }
     return note;
   }

@@ -68,6 +68,11 @@ class thread_group {
   __heddle::Mask lanes_;  // 0 for a whole block.
 };
 
+// libcu++ declares these two classes in this namespace.
+namespace __v1 {
+template <unsigned Size, class Parent = void>
+class thread_block_tile;
+
 class thread_block : public thread_group {
  public:
   static __device__ void sync() { __syncthreads(); }
@@ -79,6 +84,8 @@ class thread_block : public thread_group {
   static __device__ dim3 group_dim() { return blockDim; }
   static __device__ dim3 dim_threads() { return blockDim; }
 };
+}  // namespace __v1
+using namespace __v1;
 
 // Any lanes of one warp. Shuffles and masks count in ranks.
 class coalesced_group : public thread_group {
@@ -127,16 +134,14 @@ class coalesced_group : public thread_group {
   unsigned siblings_;
 };
 
-template <unsigned Size, class Parent = void, bool IsWide = (Size > warpSize)>
-class thread_block_tile : public coalesced_group {
+template <unsigned Size, bool IsWide = (Size > warpSize)>
+class __Tile : public coalesced_group {
   static_assert(Size > 0 && (Size & (Size - 1)) == 0, "a tile's size must be a power of two");
 
  public:
   template <class Group>
-  __device__ explicit thread_block_tile(const Group& parent)
+  __device__ __Tile(const Group& parent, int)
       : coalesced_group(thread_group().__tile(Size), parent.thread_rank() / Size, (parent.size() + Size - 1) / Size) {}
-  template <class Other>
-  __device__ thread_block_tile(const thread_block_tile<Size, Other>& same) : coalesced_group(same) {}
 
   static constexpr unsigned size() { return Size; }
   static constexpr unsigned num_threads() { return Size; }
@@ -164,21 +169,18 @@ class thread_block_tile : public coalesced_group {
 };
 
 // A tile of several warps, which meet in shared memory.
-template <unsigned Size, class Parent>
-class thread_block_tile<Size, Parent, true> {
+template <unsigned Size>
+class __Tile<Size, true> {
   static_assert((Size & (Size - 1)) == 0 && Size <= 1024, "a tile's size must be a power of two, up to 1024");
   static constexpr unsigned warps = Size / warpSize;
 
  public:
   template <class Group>
-  __device__ explicit thread_block_tile(const Group& parent)
+  __device__ __Tile(const Group& parent, int)
       : place_(parent.thread_rank() / Size), siblings_((parent.size() + Size - 1) / Size) {
     if (thread_rank() == 0) *arrivals() = 0;
     parent.sync();
   }
-  template <class Other>
-  __device__ thread_block_tile(const thread_block_tile<Size, Other>& same)
-      : place_(same.meta_group_rank()), siblings_(same.meta_group_size()) {}
 
   static constexpr unsigned size() { return Size; }
   static constexpr unsigned num_threads() { return Size; }
@@ -225,6 +227,15 @@ class thread_block_tile<Size, Parent, true> {
 
   unsigned place_;
   unsigned siblings_;
+};
+
+template <unsigned Size, class Parent>
+class __v1::thread_block_tile : public __Tile<Size> {
+ public:
+  template <class Group>
+  __device__ explicit thread_block_tile(const Group& parent) : __Tile<Size>(parent, 0) {}
+  template <class Other>
+  __device__ thread_block_tile(const thread_block_tile<Size, Other>& same) : __Tile<Size>(same) {}
 };
 
 #if __HEDDLE_ARCHITECTURE__ >= 900

@@ -103,7 +103,10 @@ cudaError_t guardCall(const std::function<void(Context&)>& body, const char* nam
   awaitHostFunction();
   Context& context = Context::get();
   const std::scoped_lock lock(context.mutex);
-  return context.stickyError != cudaSuccess ? lastError = context.stickyError : guardQuery(body, name);
+  if (context.stickyError == cudaSuccess) return guardQuery(body, name);
+  // A program that is told of the failure knows that all of its commands have ended.
+  for (const Gpu& gpu : context.gpus) context.session.order.hostWaits(gpu.ofAllStreams);
+  return lastError = context.stickyError;
 }
 
 }  // namespace heddle::dropin

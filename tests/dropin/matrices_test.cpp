@@ -59,12 +59,38 @@ TEST(SharedVariables, TakeAlignasAfterTheirKeyword) {
     __global__ void k() {
       __shared__ char first;
       __shared__ alignas(256) char second[3];
-      first = 1;
+      __shared__ alignas(16) uint8_t third[3];
+      first = third[0] = 1;
       printf("%d", int(__cvta_generic_to_shared(second) % 256) + first);
     }
     int main() { k<<<1, 1>>>(); return cudaDeviceSynchronize(); })");
   const CommandResult result = shell("heddle cc main.cu && ./a.out");
   EXPECT_EQ(result.out, "1") << result.err;
+}
+
+TEST(Headers, AgreeWithWhatLibcuDeclaresOfThem) {
+  writeScratch("main.cu", R"(namespace cooperative_groups {
+      namespace __v1 { class thread_block; template <unsigned, class> class thread_block_tile; }
+      using namespace __v1;
+    }
+    extern "C" __host__ __device__ void __assert_fail(const char*, const char*, unsigned, const char*) noexcept;
+    #include <cooperative_groups.h>
+    using namespace cooperative_groups;
+    __global__ void k(int* out) {
+      const thread_block_tile<4> tile = tiled_partition<4>(this_thread_block());
+      *out = tile.size();
+      __trap();
+    }
+    int main() {
+      int* out;
+      cudaMallocManaged(&out, 4);
+      k<<<1, 1>>>(out);
+      cudaDeviceSynchronize();
+      printf("%d", *out);
+    })");
+  const CommandResult result = shell("heddle cc -DNDEBUG main.cu && heddle exec --check -- ./a.out");
+  EXPECT_EQ(result.out, "4") << result.err;
+  EXPECT_THAT(result.err, testing::Not(testing::HasSubstr("race"))) << "a call that returns the failure has waited";
 }
 
 }  // namespace

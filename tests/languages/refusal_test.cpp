@@ -25,7 +25,7 @@ TEST(Refusal, PtxThatIsUnknownOrMalformed) {
       {"add.sideways.s32 %0, %0, 1;", "'add.sideways.s32'"},
       {"stmatrix.sync.aligned.m8n8.x1.shared.b16 [%0], {%0};", "-arch=sm_90"},
       {"tcgen05.dealloc.cta_group::1.sync.aligned.b32 %0, 32;", "Blackwell"},
-      {"mma.sp.sync.aligned.m16n8k32.row.col.f16.f16.f16.f16 {%0};", "sparse"},
+      {"mma.sp.sync.aligned.m16n8k16.row.col.f16.f16.f16.f16 {%0};", "sparse"},
       {"add.s32 %0, %0;", "too few operands"},
       {"mov.u32 %0, %%nothing;", "'%nothing'"},
       {"bra elsewhere;", "'elsewhere'"},

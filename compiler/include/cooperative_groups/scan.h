@@ -36,7 +36,8 @@ __HEDDLE_DEVICE T exclusive_scan(const Group& group, T value, Operator combine =
 }
 
 template <unsigned Size, class Parent, class T, class Operator>
-__HEDDLE_DEVICE T reduce(const thread_block_tile<Size, Parent, false>& tile, T value, Operator combine) {
+__HEDDLE_DEVICE std::enable_if_t<(Size <= warpSize), T> reduce(const thread_block_tile<Size, Parent>& tile, T value,
+                                                               Operator combine) {
   for (unsigned bit = Size / 2; bit > 0; bit /= 2) value = combine(value, tile.shfl_xor(value, bit));
   return value;
 }
@@ -48,7 +49,8 @@ __HEDDLE_DEVICE T reduce(const coalesced_group& group, T value, Operator combine
 }
 
 template <unsigned Size, class Parent, class T, class Operator>
-__HEDDLE_DEVICE T reduce(const thread_block_tile<Size, Parent, true>& tile, T value, Operator combine) {
+__HEDDLE_DEVICE std::enable_if_t<(Size > warpSize), T> reduce(const thread_block_tile<Size, Parent>& tile, T value,
+                                                              Operator combine) {
   return tile.__exchange(reduce(thread_block_tile<warpSize>(tile), value, combine), [&](auto of, unsigned warps) {
     T total = of(0);
     for (unsigned warp = 1; warp < warps; ++warp) total = combine(total, of(warp));
@@ -57,7 +59,8 @@ __HEDDLE_DEVICE T reduce(const thread_block_tile<Size, Parent, true>& tile, T va
 }
 
 template <unsigned Size, class Parent, class T, class Operator = plus<T>>
-__HEDDLE_DEVICE T inclusive_scan(const thread_block_tile<Size, Parent, true>& tile, T value, Operator combine = {}) {
+__HEDDLE_DEVICE std::enable_if_t<(Size > warpSize), T> inclusive_scan(const thread_block_tile<Size, Parent>& tile,
+                                                                      T value, Operator combine = {}) {
   const thread_block_tile<warpSize> warp(tile);
   value = inclusive_scan(warp, value, combine);
   return tile.__exchange(warp.shfl(value, warpSize - 1), [&](auto of, unsigned) {
@@ -67,7 +70,8 @@ __HEDDLE_DEVICE T inclusive_scan(const thread_block_tile<Size, Parent, true>& ti
 }
 
 template <unsigned Size, class Parent, class T, class Operator = plus<T>>
-__HEDDLE_DEVICE T exclusive_scan(const thread_block_tile<Size, Parent, true>& tile, T value, Operator combine = {}) {
+__HEDDLE_DEVICE std::enable_if_t<(Size > warpSize), T> exclusive_scan(const thread_block_tile<Size, Parent>& tile,
+                                                                      T value, Operator combine = {}) {
   const thread_block_tile<warpSize> warp(tile);
   value = inclusive_scan(tile, value, combine);
   const T inWarp = warp.shfl_up(value, 1);

@@ -235,7 +235,9 @@ class Repairer {
   /// nvcc takes `__shared__ alignas(16)`. After an attribute, Clang takes only C's spelling.
   bool respellAlignment(const ClangError& error) {
     constexpr llvm::StringLiteral keyword = "alignas";
-    if (error.message != "an attribute list cannot appear here") return false;
+    if (error.message != "an attribute list cannot appear here" &&
+        error.message != "'alignas' attribute cannot be applied to types")
+      return false;
     return llvm::any_of(error.locations, [&](const SourceLocation& place) {
       if (!isInFile(place)) return false;
       const llvm::StringRef text = clang_.text(place.file);

@@ -188,6 +188,7 @@ void takeAligned(Emitter& e) {
 MatrixOperation beginOperation(Emitter& e, MatrixKind kind) {
   static const llvm::Regex pattern("^m(8|16|32|64)n([1-9][0-9]?[0-9]?)(k(4|8|16|32|64|128|256))?$");
   takeAligned(e);
+  e.require(e.takeAny({"sp", "sp::ordered_metadata"}).empty());
   llvm::SmallVector<llvm::StringRef> parts;
   e.require(!e.takeIf([&](llvm::StringRef modifier) { return pattern.match(modifier, &parts); }).empty());
   const auto number = [&](unsigned part) { return parts[part].empty() ? 0 : std::stoul(parts[part].str()); };

@@ -32,6 +32,10 @@ std::string Describer::remedyForAsync(const Race& race) const {
   }
   if (earlier)
     return fmt::format("let it finish first, with {}; other threads need a barrier after that", waitFor(*earlier));
+  if (later == AsyncKind::Transfer)
+    return fmt::format(
+        "put a barrier between the access and the start of the copy; or, if the access is to follow it, {}",
+        waitFor(*later));
   return later ? "put a barrier between the access and the start of the asynchronous operation" : "";
 }
 

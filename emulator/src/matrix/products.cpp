@@ -56,8 +56,7 @@ double nanOf(double left, double right, double addend) {
   return -std::numeric_limits<double>::quiet_NaN();
 }
 
-/// Not inlined, so that no step moves across a change of the rounding mode.
-[[gnu::noinline]] HEDDLE_FOR_EACH_CPU void fuseDoubles(const Fragments& fragments, Operands& operands) {
+HEDDLE_FOR_EACH_CPU void fuseDoubles(const Fragments& fragments, Operands& operands) {
   forEachDotProduct<double>(fragments, operands,
                             [](const DotProduct<double>& terms, double sum) __attribute__((always_inline)) {
                               for (unsigned k = 0; k < terms.length; ++k) {
@@ -74,7 +73,9 @@ void multiplyDoubles(const Fragments& fragments, Operands& operands) {
   if (fragments.operation.rounding == 0) return fuseDoubles(fragments, operands);
   constexpr std::array modes{FE_TONEAREST, FE_TOWARDZERO, FE_UPWARD, FE_DOWNWARD};
   std::fesetround(modes.at(fragments.operation.rounding));
-  fuseDoubles(fragments, operands);
+  // The call goes through memory, so that no step is inlined and moved across a change of the rounding mode.
+  decltype(&fuseDoubles) volatile const fuse = fuseDoubles;
+  fuse(fragments, operands);
   std::fesetround(FE_TONEAREST);
 }
 

@@ -23,12 +23,13 @@ void multiplyAsAmd(const Fragments& fragments, Operands& operands);
 /// One row of A and one column of B.
 template <class Value>
 struct DotProduct {
+  static constexpr std::size_t words = sizeof(Value) / 4;
   [[nodiscard]] Value left(unsigned k) const { return at(row, std::size_t{k} * pitch); }
   [[nodiscard]] Value right(unsigned k) const { return at(column, k); }
 
   static Value at(const std::uint32_t* elements, std::size_t index) {
     Value value;
-    std::memcpy(&value, elements + index * (sizeof value / sizeof *elements), sizeof value);
+    std::memcpy(&value, elements + index * words, sizeof value);
     return value;
   }
 
@@ -41,7 +42,7 @@ struct DotProduct {
 /// Replaces each element of C by what `sum` makes of it and of its `DotProduct`.
 template <class Value, class Sum>
 [[gnu::always_inline]] inline void forEachDotProduct(const Fragments& fragments, Operands& operands, Sum sum) {
-  constexpr std::size_t words = sizeof(Value) / sizeof(std::uint32_t);
+  constexpr std::size_t words = DotProduct<Value>::words;
   const abi::MatrixOperation& operation = fragments.operation;
   const std::size_t depth = operation.k;
   for (std::size_t column = 0; column < std::size_t{operation.blocks} * operation.n; ++column) {
