@@ -8,9 +8,7 @@ template <class Convert>
   for (std::size_t i = 0; i < count; ++i) bits[i] = convert(bits[i]);
 }
 
-}  // namespace
-
-HEDDLE_FOR_EACH_CPU void widenToFloats(abi::Element element, std::uint32_t* bits, std::size_t count) {
+HEDDLE_FOR_EACH_CPU void widenAll(abi::Element element, std::uint32_t* bits, std::size_t count) {
   using enum abi::Element;
   using Bits = std::uint32_t;
   switch (element) {
@@ -29,12 +27,18 @@ HEDDLE_FOR_EACH_CPU void widenToFloats(abi::Element element, std::uint32_t* bits
   }
 }
 
-HEDDLE_FOR_EACH_CPU void roundFromFloats(abi::Element element, std::uint32_t* bits, std::size_t count) {
+HEDDLE_FOR_EACH_CPU void roundAll(abi::Element element, std::uint32_t* bits, std::size_t count) {
   using Bits = std::uint32_t;
   if (element == abi::Element::F16) return convertEach(bits, count, [](Bits x) { return roundToHalf(floatOfBits(x)); });
   if (element == abi::Element::BF16)
     return convertEach(bits, count, [](Bits x) { return roundToBfloat(floatOfBits(x)); });
   convertEach(bits, count, [](Bits x) { return (x & ~floatSign) > floatInfinity ? canonicalNan : x; });
 }
+
+}  // namespace
+
+// GCC would export a function that has clones, so those stay within this file.
+void widenToFloats(abi::Element element, std::uint32_t* bits, std::size_t count) { widenAll(element, bits, count); }
+void roundFromFloats(abi::Element element, std::uint32_t* bits, std::size_t count) { roundAll(element, bits, count); }
 
 }  // namespace heddle::emulation
