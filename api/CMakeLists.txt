@@ -5,6 +5,7 @@ heddle_share_headers(heddle_error_headers ${public} heddle/error.hpp heddle/find
 
 # The device layer: devices, buffers, queues, launches and their validation.
 heddle_share_headers(heddle_device_headers ${public}
+  heddle/analysis.hpp
   heddle/backend.hpp
   heddle/buffer.hpp
   heddle/checks.hpp
@@ -35,6 +36,7 @@ heddle_share_headers(heddle_device_headers ${public}
   heddle/detail/toolchain.hpp
   heddle/detail/work_item.hpp)
 add_library(heddle_device OBJECT
+  device/analysis.cpp
   device/argument_validation.cpp
   device/checks.cpp
   device/data_type.cpp
@@ -81,6 +83,9 @@ add_library(heddle_upper OBJECT
   upper/plan/task_snapshot.cpp
   upper/plan/transfer_watch.cpp)
 add_library(heddle_workload OBJECT
+  upper/analysis/advice.cpp
+  upper/analysis/page.cpp
+  upper/analysis/table.cpp
   upper/report/diff_page.cpp
   upper/report/diff_text.cpp
   upper/report/html.cpp

@@ -1,5 +1,7 @@
 # All but main, so that tests can use its reports.
 add_library(heddle_command STATIC
+  src/analysis_report.cpp
+  src/analyze_command.cpp
   src/baseline.cpp
   src/bench_command.cpp
   src/bench_page.cpp

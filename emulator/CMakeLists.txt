@@ -1,6 +1,11 @@
 heddle_hide_symbols()
 
 add_library(heddle_emulator OBJECT
+  src/analysed_launch.cpp
+  src/analysis/analyzer.cpp
+  src/analysis/memory_rules.cpp
+  src/analysis/meters.cpp
+  src/analysis/touched_bytes.cpp
   src/compiled_kernel.cpp
   src/compiled_module.cpp
   src/checked_launch.cpp

@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "device/wording.hpp"
+#include "heddle/analysis.hpp"
 #include "heddle/error.hpp"
 
 namespace heddle {
@@ -47,6 +48,17 @@ std::string excerpt(const FindingSite& site, const FindingSite& previous, Painte
   if (site.sourceLine.empty()) return fmt::format("  {}: {}\n", place(site), site.note);
   return fmt::format("{}{:5} | {}\n      | {}{}\n", site.file == previous.file ? "" : "  in " + site.file + ":\n",
                      site.line, site.sourceLine, indentUnder(site), paint(green, "^ " + site.note));
+}
+
+std::string diagnostic(const Finding& finding, std::string_view label, std::string_view color, Painter paint) {
+  std::string text = finding.sites.empty() ? "" : paint(bold, place(finding.sites.front()) + ":") + " ";
+  text += paint(color, fmt::format("{}:", label));
+  text += " " + paint(bold, finding.message);
+  text += finding.count > 1 ? fmt::format(" ({} times)\n", finding.count) : "\n";
+  for (std::size_t i = 0; i < finding.sites.size(); ++i)
+    text += excerpt(finding.sites[i], finding.sites[i > 0 ? i - 1 : 0], paint);
+  if (!finding.help.empty()) text += fmt::format("  {} {}\n", paint(cyan, "help:"), finding.help);
+  return text;
 }
 
 std::string report(const std::string& subject, const std::vector<Finding>& findings) {
@@ -90,15 +102,13 @@ FindingKind parseFindingKind(std::string_view name) {
 std::string_view toString(Severity severity) { return severity == Severity::Error ? "error" : "warning"; }
 
 std::string toString(const Finding& finding, bool inColor) {
-  const Painter paint{inColor};
-  std::string text = finding.sites.empty() ? "" : paint(bold, place(finding.sites.front()) + ":") + " ";
-  text += paint(finding.severity == Severity::Error ? red : magenta, fmt::format("{}:", toString(finding.severity)));
-  text += " " + paint(bold, finding.message);
-  text += finding.count > 1 ? fmt::format(" ({} times)\n", finding.count) : "\n";
-  for (std::size_t i = 0; i < finding.sites.size(); ++i)
-    text += excerpt(finding.sites[i], finding.sites[i > 0 ? i - 1 : 0], paint);
-  if (!finding.help.empty()) text += fmt::format("  {} {}\n", paint(cyan, "help:"), finding.help);
-  return text;
+  return diagnostic(finding, toString(finding.severity), finding.severity == Severity::Error ? red : magenta,
+                    {inColor});
+}
+
+std::string toString(const Advice& advice, bool inColor) {
+  return diagnostic({.message = advice.message, .sites = {advice.place}, .help = advice.help}, "advice", cyan,
+                    {inColor});
 }
 
 bool standardErrorTakesColor() {

@@ -62,12 +62,17 @@ Range Kernel::validate(const Launch& launch) const {
     throw LaunchError(
         fmt::format("cannot check '{}' on {}: only the emulator has the checks", info().name, device_->info().id));
   }
+  if (launch.analysis && (launch.checks || !device_->info().capabilities.analyzes)) {
+    throw LaunchError(fmt::format("cannot analyse '{}': {}", info().name,
+                                  launch.checks ? "the checks need a run of their own" : "only the emulator can"));
+  }
   validateLocalMemory(info(), launch, kernel_->computedLocalMemory(range, launch.arguments));
   return range;
 }
 
 std::optional<Launch> checkedByEnvironment(const Launch& launch, const backend::Device& device) {
-  if (launch.checks || !CheckOptions::ofEnvironment() || !device.info().capabilities.checks) return std::nullopt;
+  if (launch.checks || launch.analysis || !CheckOptions::ofEnvironment() || !device.info().capabilities.checks)
+    return std::nullopt;
   Launch checked = launch;
   checked.checks = CheckOptions::ofEnvironment();
   return checked;

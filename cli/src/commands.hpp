@@ -20,6 +20,16 @@ int devicesCommand(bool json);
 /// `words` are the command line, for --break to give to gdb.
 int runCommand(LaunchOptions options, const std::vector<std::string>& words);
 
+struct AnalyzeOptions {
+  AnalysisOptions analysis;
+  std::string html;
+  std::string baseline;
+  double maxGrowth = 1;
+  std::vector<std::string> limits;  ///< Each is NAME=N.
+  bool failsOnAdvice = false;
+};
+int analyzeCommand(LaunchOptions options, const AnalyzeOptions& analyze);
+
 struct DiffOptions {
   unsigned trials = 1;
   std::string html;
@@ -50,6 +60,8 @@ struct ExecOptions {
   std::vector<std::string> diffDevices;
   std::vector<std::string> benchDevices;
   BenchOptions bench;
+  bool analyzes = false;
+  AnalyzeOptions analyze;
   bool benchesFirstOnly = true;  ///< Of each kernel's launches.
   LaunchOptions replays;         ///< How launches are run on those devices, and how all is reported.
 };

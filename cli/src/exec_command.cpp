@@ -10,6 +10,7 @@
 #include <csignal>
 #include <heddle/detail/text.hpp>
 #include <heddle/detail/toolchain.hpp>
+#include "analysis_report.hpp"
 #include "commands.hpp"
 #include "debugger.hpp"
 #include "exec_devices.hpp"
@@ -151,6 +152,12 @@ int execCommand(ExecOptions options) {
   const bool debugs = options.usesGdb || settings.breaks;
   settings.emulator.debug = settings.emulator.debug || debugs;
   std::ignore = emulator(settings.emulator);  // It refuses bad options now.
+  std::optional<AnalysisReport> analysisReport;
+  if (options.analyzes) {
+    std::tie(options.analyze.html, options.analyze.baseline) = std::tie(options.bench.html, options.bench.baseline);
+    options.replays.file = options.program.front();
+    analysisReport.emplace(options.analyze, options.replays);
+  }
   const os::TemporaryFolder folder;
   std::optional<DeviceRuns> deviceRuns;
   if (settings.lastSent > 0) deviceRuns.emplace(options, folder.path());
@@ -181,12 +188,16 @@ int execCommand(ExecOptions options) {
     printToStandardError(
         fmt::format("heddle: error: no launch ran on a device: {}\n", whyNoneChecked(tally, settings)));
   }
-  if (!options.replays.sarif.empty()) writeSarif(options.replays.sarif, findings, options.program.front());
+  const bool exceeds = analysisReport && analysisReport->conclude(tally.analyses, findings, answer);
+  if (analysisReport && tally.analyses.empty())
+    printToStandardError(fmt::format("heddle: error: no launch was analysed: {}\n", whyNoneChecked(tally, settings)));
+  if (!analysisReport && !options.replays.sarif.empty())
+    writeSarif(options.replays.sarif, findings, options.program.front());
   if (!tally.failure.empty()) throw Error(tally.failure);
   if (options.replays.json) printJson(answer);
-  if (hasError(tally.findings) || !differing.empty() || onDevices == foundError) return foundError;
-  const bool didNothing =
-      (settings.checks && tally.checked == 0) || (!settings.captureFolder.empty() && tally.captured == 0);
+  if (hasError(tally.findings) || !differing.empty() || onDevices == foundError || exceeds) return foundError;
+  const bool didNothing = (settings.checks && tally.checked == 0) || (analysisReport && tally.analyses.empty()) ||
+                          (!settings.captureFolder.empty() && tally.captured == 0);
   return status == 0 && (didNothing || onDevices == couldNotRun) ? couldNotRun : status;
 }
 

@@ -33,7 +33,7 @@ class Applicability {
 
   void requireOfTiming() const {
     require(isGiven_("--sweep"), {"--restrict", "--budget", "--resume"}, "with --sweep");
-    require(isGiven_("--baseline"), {"--max-slowdown"}, "with --baseline");
+    require(isGiven_("--baseline"), {"--max-slowdown", "--max-growth"}, "with --baseline");
   }
 
  private:
@@ -82,14 +82,18 @@ void refuseIdleOptions(const ExecOptions& options, const IsGiven& isGiven) {
   const Applicability given(isGiven);
   const dropin::Settings& settings = options.settings;
   given.requireOf(settings.emulator, settings.checks);
-  given.require(settings.checks || settings.takesLaunches(), {"--kernel", "--launches"},
-                "with --check, --capture, --diff or --bench");
+  given.require(settings.checks || settings.analysis || settings.takesLaunches(), {"--kernel", "--launches"},
+                "with --check, --analyze, --capture, --diff or --bench");
   given.require(settings.lastSent > 0,
                 {"--tolerance", "--exact", "--ignore", "--unordered", "--translate", "--build-options"},
                 "with --diff or --bench");
-  given.require(options.diffDevices.empty() != options.benchDevices.empty(), {"--html"},
-                "with either --diff or --bench");
-  given.require(!options.benchDevices.empty(), {"--runs", "--no-verify", "--cold-cache", "--baseline", "--csv"},
+  given.require(!settings.checks && settings.lastSent == 0 && options.explore == 0 && !options.usesGdb, {"--analyze"},
+                "in a run of its own, without --check, --diff, --bench, --explore and --gdb");
+  given.require(options.analyzes, {"--sample", "--limit", "--max-growth", "--fail-on-advice"}, "with --analyze");
+  given.require(options.analyzes || options.diffDevices.empty() != options.benchDevices.empty(), {"--html"},
+                "with either --diff or --bench, or with --analyze");
+  given.require(options.analyzes || !options.benchDevices.empty(), {"--baseline"}, "with --bench or --analyze");
+  given.require(!options.benchDevices.empty(), {"--runs", "--no-verify", "--cold-cache", "--max-slowdown", "--csv"},
                 "with --bench");
   given.requireOfTiming();
   given.require(settings.devices >= 1 && settings.devices <= 16, {"--devices"}, "with a number from 1 to 16");

@@ -141,6 +141,18 @@ void addTimingOptions(CLI::App& verb, BenchOptions& options) {
   section.text("--html", options.html, "FILE", "Also writes a page with charts");
 }
 
+void addAnalysisOptions(CLI::App& verb, AnalyzeOptions& options) {
+  Section section(verb, "Analysis");
+  section.count<std::uint64_t>("--sample", options.analysis.sample, "Counts only N groups of each launch, and scales");
+  section.list("--limit", options.limits, "COUNT=N", "Fails if a kernel has more, as in local_load_conflicts=0");
+  section.parsed("--max-growth", "X", "The factor by which waste may exceed the baseline's; by default 1",
+                 [&](const std::string& text) {
+                   options.maxGrowth = static_cast<double>(detail::parseNumber(text, ScalarType::Double));
+                   if (!(options.maxGrowth >= 1)) throw Error("give a factor of at least 1");
+                 });
+  section.flag("--fail-on-advice", options.failsOnAdvice, "Any advice fails the run");
+}
+
 CLI::App& addExecVerb(CLI::App& app, ExecOptions& options, bool& checks, CheckWords& checkWords) {
   CLI::App& verb = *app.add_subcommand("exec", "Run an OpenCL program, or one built by cc, on the emulator");
   verb.add_option("PROGRAM", options.program, "With its arguments, after --");
@@ -149,6 +161,7 @@ CLI::App& addExecVerb(CLI::App& app, ExecOptions& options, bool& checks, CheckWo
   dropin::Settings& settings = options.settings;
   Section section(verb, "Program");
   section.flag("--check", checks, "Turns every check on");
+  section.flag("--analyze", options.analyzes, "Counts each kernel's sectors, bank conflicts and divergence");
   section.list("--diff", options.diffDevices, "DEVICE",
                "Runs each launch there too, from the emulator's inputs, and compares");
   section.list("--bench", options.benchDevices, "DEVICE", "Times the first launch of each kernel there");
@@ -172,6 +185,7 @@ CLI::App& addExecVerb(CLI::App& app, ExecOptions& options, bool& checks, CheckWo
   Section build(verb, "Build");
   addVendorOptions(build, options.replays);
   addTimingOptions(verb, options.bench);
+  addAnalysisOptions(verb, options.analyze);
   addResultOptions(verb, options.replays);
   return verb;
 }
@@ -254,7 +268,7 @@ void refuseProgram(const std::string& verb, const std::string& file) {
     return;
   const std::string option = verb == "diff" || verb == "bench"
                                  ? "--" + verb + " DEVICE "
-                                 : (verb == "run" ? "" : (verb == "check" ? "--check " : "--gdb "));
+                                 : (verb == "run" ? "" : (verb == "debug" ? "--gdb " : "--" + verb + " "));
   throw Error(fmt::format(
       "'{0}' is a program, and `heddle {1}` takes a kernel's source or a capture; use `heddle exec {2}-- {0}`, or save "
       "its launches with `heddle exec --capture FOLDER`",
@@ -265,7 +279,8 @@ void loadIfCaptured(const std::string& verb, LaunchOptions& options) {
   refuseProgram(verb, options.file);
   if (isFolderOfCaptures(options)) {
     if (verb == "run" || verb == "debug")
-      throw Error(fmt::format("'{}' is a folder; name one capture in it, or use check, diff or bench", options.file));
+      throw Error(
+          fmt::format("'{}' is a folder; name one capture in it, or use check, analyze, diff or bench", options.file));
     return beginSeries(options);
   }
   if (!options.file.ends_with(dropin::captureExtension)) return;
@@ -301,6 +316,14 @@ int dispatch(std::span<char*> words) {
                   options.explore = detail::parseCount(text);
                 });
   }
+  CLI::App& analyze = addLaunchVerb(app, "analyze", "Count a kernel's sectors, bank conflicts and divergence", options);
+  AnalyzeOptions analyzeOptions;
+  addAnalysisOptions(analyze, analyzeOptions);
+  Section(analyze, "Analysis")
+      .text("--baseline", analyzeOptions.baseline, "FILE", "Fails if more is wasted than in a run that --json saved");
+  Section(analyze, "Analysis")
+      .text("--html", analyzeOptions.html, "FILE",
+            "Also writes a page with the source, its worst requests and a roofline");
   const CLI::App& debug = addLaunchVerb(app, "debug", "Run a kernel under gdb", options);
   CLI::App& diff = addLaunchVerb(app, "diff", "Compare devices with the emulator; by default, all", options);
   DiffOptions diffOptions;
@@ -356,7 +379,8 @@ int dispatch(std::span<char*> words) {
   if (exec) {
     chooseLaunches(execOptions, *exec.get_option("--launches"));
     execOptions.replays.commandLine = options.commandLine;
-    if (execChecks || execOptions.settings.breaks || CheckOptions::ofEnvironment())
+    if (execOptions.analyzes) execOptions.settings.analysis = execOptions.analyze.analysis;
+    if (execChecks || execOptions.settings.breaks || (CheckOptions::ofEnvironment() && !execOptions.analyzes))
       execOptions.settings.checks = checksOf(checkWords);
     if (!execOptions.settings.checks && checkWords != CheckWords{})
       throw Error("the options of the checks need --check");
@@ -369,16 +393,17 @@ int dispatch(std::span<char*> words) {
   if (!bench) doArithmetic(options, valuesOfMacros(options));
   const auto canCheck = [](const Device& device) { return device.info().capabilities.checks; };
   if (check || timesChecks ||
-      (CheckOptions::ofEnvironment() && !diff && std::ranges::all_of(devicesOf(options), canCheck)))
+      (CheckOptions::ofEnvironment() && !diff && !analyze && std::ranges::all_of(devicesOf(options), canCheck)))
     options.checks = checksOf(checkWords);
   if (!options.checks && checkWords != CheckWords{}) throw Error("the options of the checks need --check");
-  if (check && options.devices.empty()) options.devices = {"emulator"};
+  if ((check || analyze) && options.devices.empty()) options.devices = {"emulator"};
   refuseIdleOptions(verb, options, isGiven);
   std::vector<std::string> typed(words.begin() + 1, words.end());
   if (run || check) {
     detail::startCompilersEarly();
     return runCommand(options, typed);
   }
+  if (analyze) return analyzeCommand(options, analyzeOptions);
   if (debug) {
     typed.front() = "run";
     typed.insert(typed.begin() + 1, "--debug");

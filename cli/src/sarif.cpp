@@ -5,6 +5,7 @@
 #include <boost/algorithm/string/replace.hpp>
 #include <heddle/error.hpp>
 
+#include <set>
 #include "os/files.hpp"
 #include "report.hpp"
 
@@ -85,12 +86,24 @@ Json resultOf(const Finding& finding, const std::string& kernelFile) {
 
 }  // namespace
 
-void writeSarif(const std::string& path, const std::vector<Finding>& findings, const std::string& kernelFile) {
+void writeSarif(const std::string& path, const std::vector<Finding>& findings, const std::string& kernelFile,
+                const std::vector<Advice>& advice, const std::vector<Advice>& excesses) {
   Json run{{"tool", {{"driver", {{"name", "Heddle"}, {"version", HEDDLE_VERSION}}}}},
            {"columnKind", "unicodeCodePoints"},
            {"results", Json::array()}};
   for (const FindingKind kind : findingKinds) run["tool"]["driver"]["rules"].push_back(ruleOf(kind));
   for (const Finding& finding : findings) run["results"].push_back(resultOf(finding, kernelFile));
+  std::set<std::string> kinds;
+  for (const auto& [all, severity] : {std::pair{&advice, Severity::Warning}, {&excesses, Severity::Error}}) {
+    for (const Advice& one : *all) {
+      const Finding like{.severity = severity, .message = one.message, .sites = {one.place}, .help = one.help};
+      run["results"].emplace_back(resultOf(like, kernelFile))["ruleId"] = one.kind;
+      if (kinds.insert(one.kind).second) {
+        run["tool"]["driver"]["rules"].push_back(
+            {{"id", one.kind}, {"help", {{"text", "Heddle's docs/analysis.md explains it."}}}});
+      }
+    }
+  }
   const Json log{
       {"$schema", "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"},
       {"version", "2.1.0"},

@@ -12,12 +12,30 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(CheckOptions, skipped, nonFinite
                                                 checker)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(FindingSite, file, line, column, sourceLine, note)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Finding, kind, severity, message, count, sites, help)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(AnalysisOptions, sample)
+
+// NOLINTBEGIN(readability-identifier-naming)
+inline void to_json(nlohmann::json& to, const Counts& from) {
+  for (const auto& [name, count] : countNames()) to[std::string(name)] = from.*count;
+}
+inline void from_json(const nlohmann::json& from, Counts& to) {
+  for (const auto& [name, count] : countNames()) to.*count = from.value(std::string(name), 0ULL);
+}
+// NOLINTEND(readability-identifier-naming)
+
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RequestPattern, offsets, cost, least)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(SiteCost, place, kind, isLocal, bytes, counts, lanes, worst, rowLength,
+                                                paddedRowLength, addresses)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Occupancy, groups, subGroups, mostSubGroups, localBytes, limit)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Analysis, kernel, architecture, speaksCuda, subGroupSize, sectorBytes,
+                                                launches, workItems, groups, countedGroups, distinctBytes, occupancy,
+                                                sites)
 
 namespace dropin {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Tally, launches, checked, checkedFast, fullCheckerReason, captured,
                                                 findings, failure, kernels, cutShort, running, findingsSoFar,
-                                                failedTests, launchesByKernel)
+                                                failedTests, launchesByKernel, analyses)
 
 namespace {
 
@@ -61,7 +79,8 @@ void writeSettings(const std::filesystem::path& folder, const Settings& settings
                     settings.limitsChecks,
                     settings.firstSent,
                     settings.lastSent,
-                    device.explains};
+                    device.explains,
+                    orNull(settings.analysis)};
   os::saveFile(folder / "settings", {seal(settingsMagic, fields)});
 }
 
@@ -80,6 +99,7 @@ Settings readSettings(const std::filesystem::path& folder) {
   if (next < fields.size()) take(device.lockStep, settings.devices, settings.limitsChecks);
   if (next < fields.size()) take(settings.firstSent, settings.lastSent);
   if (next < fields.size()) take(device.explains);
+  if (next < fields.size()) takeOptional(settings.analysis);
   return settings;
 }
 
@@ -118,6 +138,7 @@ Tally readTallies(const std::filesystem::path& folder) {
     for (const Finding& finding : one.findings) sum.add(finding);
     for (const Finding& finding : one.findingsSoFar) sum.add(finding);
     if (sum.failure.empty()) sum.failure = one.failure;
+    for (const Analysis& analysis : one.analyses) addAnalysis(sum.analyses, analysis);
   }
   return sum;
 }

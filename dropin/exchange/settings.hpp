@@ -2,6 +2,7 @@
 
 // `heddle exec` names a folder in the variable HEDDLE_EXEC. It leaves its settings there, and each process its tally.
 
+#include <heddle/analysis.hpp>
 #include <heddle/checks.hpp>
 #include <heddle/emulator.hpp>
 #include <set>
@@ -28,6 +29,8 @@ struct Settings {
   std::uint64_t firstSent = 1;
   std::uint64_t lastSent = 0;
 
+  std::optional<AnalysisOptions> analysis{};
+
   [[nodiscard]] bool takesLaunches() const { return !captureFolder.empty() || lastSent > 0; }
 };
 
@@ -49,6 +52,8 @@ struct Tally {
   /// that finds something, is sure to be named.
   std::string running;
   std::vector<Finding> findingsSoFar;
+
+  std::vector<Analysis> analyses;  ///< By kernel.
 
   /// Counts a repeat with the first of its kind. Returns whether it is new.
   bool add(const Finding& finding);

@@ -73,6 +73,7 @@ void Journal::endLaunch(const std::string& kernel, const Outcome& outcome, bool 
   tally_.checkedFast += outcome.checker == "fast" ? 1 : 0;
   if (tally_.fullCheckerReason.empty() && !outcome.checkerReason.empty())
     tally_.fullCheckerReason = fmt::format("{}, in kernel '{}'", outcome.checkerReason, kernel);
+  if (outcome.analysis != nullptr) addAnalysis(tally_.analyses, *outcome.analysis);
   ++tally_.launchesByKernel[kernel];
   tally_.captured += isCaptured ? 1 : 0;
   tally_.cutShort += outcome.isCutShort ? 1 : 0;

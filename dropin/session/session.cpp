@@ -120,7 +120,7 @@ void Session::prepare(const Kernel& kernel, Launch& launch) {
     const std::uint64_t number = ++checkedByKernel_[kernel.info().name];
     isDue = number >= settings.firstCaptured && number <= settings.lastCaptured;
   }
-  if (isDue) launch.checks = settings.checks;
+  if (isDue) std::tie(launch.checks, launch.analysis) = std::tie(settings.checks, settings.analysis);
   kernel.prepare(launch);
 }
 

@@ -15,6 +15,7 @@ using protocol::Instrumentation;
 constexpr std::string_view declinedOpening = "the kernel has ";
 
 Instrumentation instrumentationFor(const Launch& launch) {
+  if (launch.analysis) return Instrumentation::Meters;
   if (!launch.checks) return launch.countsWork ? Instrumentation::WorkCounts : Instrumentation::None;
   return launch.checks->nonFinite ? Instrumentation::FullChecksAndNonFinite : Instrumentation::FullChecks;
 }
@@ -67,7 +68,11 @@ CompiledKernel::Choice CompiledKernel::codeFor(const Call& call, bool followsFas
   } else if (hasClusters(info(), call.launch)) {
     choice.reason = "the launch has clusters";
   } else {
-    choice = suitedCode(call, variant, alwaysWaits(options));
+    // Fibers gather a request's lanes one by one, and an analysed launch cannot change its code halfway.
+    constexpr std::uint64_t fewestAnalysedItemsThatWait = 4096;
+    choice = suitedCode(
+        call, variant,
+        alwaysWaits(options) || (call.launch.analysis && volumeOf(call.range.global) >= fewestAnalysedItemsThatWait));
     if (choice.code != nullptr) return choice;
     if (options.engine == Engine::Vector && !followsFastChecker) {
       throw LaunchError(

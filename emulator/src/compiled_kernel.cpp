@@ -57,7 +57,7 @@ Outcome CompiledKernel::run(const Range& range, const Launch& launch) {
     if (const auto time = module_->takeFrontTime(); time.count() > 0)
       explanation.add("getting the source compiled", time);
   }
-  Outcome outcome = launch.checks ? runChecked(call) : runUnchecked(call);
+  Outcome outcome = launch.checks ? runChecked(call) : (launch.analysis ? runAnalysed(call) : runUnchecked(call));
   if (call.explanation != nullptr) explain(explanation, outcome);
   return outcome;
 }
@@ -84,7 +84,7 @@ Outcome CompiledKernel::runUnchecked(const Call& call) {
   std::optional<LaunchPlan> faster;
   if (choice.awaited != nullptr) {
     lastAsked = Clock::now();
-    plan.fasterPlan = [&]() -> const LaunchPlan* {
+    plan.otherPlan = [&](GroupSpan& /*span*/) -> const LaunchPlan* {
       const NativeCode* code = choice.awaited->ifReady();
       if (code == nullptr) {
         const Clock::time_point now = Clock::now();

@@ -49,6 +49,7 @@ class CompiledKernel : public toolchain::DescribedKernel,
   };
 
   Outcome runUnchecked(const Call& call);
+  Outcome runAnalysed(const Call& call);
   void explain(const Explanation& explanation, const Outcome& outcome);
   [[nodiscard]] LaunchPlan planFor(const NativeCode& code, const Range& range, const Launch& launch,
                                    const ArgumentBlock& block) const;

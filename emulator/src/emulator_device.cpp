@@ -40,8 +40,12 @@ class EmulatorDevice : public backend::Device {
               .computeUnits = core_->workers.count(),
               .globalMemory = static_cast<std::uint64_t>(sysconf(_SC_PHYS_PAGES)) * sysconf(_SC_PAGESIZE),
               .limits = profileFor(options, Language::OpenCL).limits,
-              .capabilities = {
-                  .checks = true, .countsWork = true, .debugs = true, .stopsAtTimeout = true, .isReference = true}} {}
+              .capabilities = {.checks = true,
+                               .countsWork = true,
+                               .debugs = true,
+                               .stopsAtTimeout = true,
+                               .isReference = true,
+                               .analyzes = true}} {}
 
   [[nodiscard]] const DeviceInfo& info() const override { return info_; }
 

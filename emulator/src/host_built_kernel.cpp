@@ -35,6 +35,7 @@ class HostBuiltKernel : public backend::Kernel, public Runnable {
       if (launch.checks && !launch.checks->skipped.contains(kind))
         throw LaunchError(fmt::format("cannot check '{}': {}", info_.name, kernelCompilerHint));
     }
+    if (launch.analysis) throw LaunchError(fmt::format("cannot analyse '{}': {}", info_.name, kernelCompilerHint));
     if (core_->options.timeout.count() > 0)
       throw LaunchError(fmt::format("a timeout cannot stop '{}': {}", info_.name, kernelCompilerHint));
     if (core_->options.engine == Engine::Vector)

@@ -36,11 +36,15 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Variant, instrumentation, wideIds, oneTrip, b
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Target, cpu, subGroupSize, allowsEarlyReturn, pairsBarriers, debug, fuse, lockStep)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(NativeRequest, symbol, target, variant, onlyIfQuick)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(FastCode, granule, step, localGranule, loadsPointers, watchesExactly)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SourceLocation, file, line, column)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Operations, halves, floats, doubles, integers, functions, matrix)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(MeteredSite, place, meter, kind, isLocal, mayBeLocal, bytes, rowLength, elementBytes,
+                                   instructions, operations)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(NativeReply, declinedFor, isSlowToCompile, takesSeveralGroups, needsToken,
                                    readsCurrentWorkItem, staticLocalBytes, privateBytes, scratchBytes, fast,
                                    needsDeepStack, followsPointers, hasGlobalAtomics, readsUnchecked, runsInRounds,
-                                   showsOrder, hasClusterBarrier, separateBuffers)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SourceLocation, file, line, column)
+                                   showsOrder, hasClusterBarrier, separateBuffers, meters, meteredSites, metersRepeat)
+
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(AccessRequest, symbol, oneTrip, subGroupSize)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ParameterAccess, bytesPerItem, written)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TranslateRequest, symbol, isOpenCl, isNvidia, exact, vendorFunctions, subGroupSize,

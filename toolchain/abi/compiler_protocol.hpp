@@ -173,7 +173,8 @@ enum class Instrumentation {
   FastChecks,
   FullChecks,
   FullChecksAndNonFinite,
-  GeneralFastChecks  ///< The launch may ask for more of an object's stamps than the code alone would need.
+  GeneralFastChecks,  ///< The launch may ask for more of an object's stamps than the code alone would need.
+  Meters
 };
 
 /// The facts of a launch that vector code is specialised for.
@@ -234,6 +235,39 @@ struct FastCode {
   bool watchesExactly = false;
 };
 
+struct SourceLocation {
+  std::string file;
+  unsigned line = 0;
+  unsigned column = 0;
+};
+
+/// Of one lane.
+struct Operations {
+  std::uint64_t halves = 0;
+  std::uint64_t floats = 0;
+  std::uint64_t doubles = 0;
+  std::uint64_t integers = 0;
+  std::uint64_t functions = 0;
+  std::uint64_t matrix = 0;
+};
+
+/// What a meter of an analysed launch counts in the source. A block's meter has a site for each of its lines.
+struct MeteredSite {
+  /// As `SiteCost::Kind`.
+  enum class Kind { Computation, Branch, Barrier, Load, Store, Atomic };
+
+  SourceLocation place;
+  std::uint32_t meter = 0;
+  Kind kind = Kind::Computation;
+  bool isLocal = false;
+  bool mayBeLocal = false;  ///< Its pointer may lead to any memory.
+  unsigned bytes = 0;
+  std::uint64_t rowLength = 0;  ///< Of a local array of several dimensions.
+  std::uint64_t elementBytes = 0;
+  std::uint64_t instructions = 0;
+  Operations operations{};
+};
+
 struct NativeReply {
   /// The construct that the vector engine or the fast checker cannot take. If it is set, no code was generated.
   std::string declinedFor;
@@ -253,18 +287,15 @@ struct NativeReply {
   bool showsOrder = false;      ///< In rounds: the order of work-items within a round can be seen.
   bool hasClusterBarrier = false;
   std::vector<std::uint64_t> separateBuffers;  ///< The parameters, by number, that the code takes to share no memory.
+  std::uint32_t meters = 0;
+  std::vector<MeteredSite> meteredSites;
+  bool metersRepeat = false;  ///< A lane may come to a meter twice in one iteration, by recursion or through a pointer.
 };
 
 /// The stage "locate" takes a shared object, and call stacks as offsets into it, each with its innermost frame first.
 using LocateRequest = std::vector<std::vector<std::uint64_t>>;
 
 /// The stage "locate" gives a list of these, for the last stack that has any source lines.
-struct SourceLocation {
-  std::string file;
-  unsigned line = 0;
-  unsigned column = 0;
-};
-
 /// The stage "access" takes the normal form, and finds which buffers can be streamed in batches.
 struct AccessRequest {
   std::string symbol;

@@ -95,6 +95,7 @@ struct WorkItem;
 struct CheckedGroup;
 struct CheckServices;
 struct FastCheckState;
+struct Meter;
 
 struct Services {
   /// Resumes `context`, and returns {a suspended context, the slot to keep it in}. A barrier is this call alone.
@@ -148,6 +149,16 @@ struct Services {
 
   /// Arrives at the cluster's barrier, or waits there. Returns the barrier's key.
   std::uint64_t (*clusterBarrier)(WorkItem*, Position, std::uint32_t waits);
+
+  /// For an analysed launch; see analysis_abi.hpp. The first takes one lane, and a hash of its loops' iterations. The
+  /// others take a whole request, which has an active lane.
+  void (*meterLane)(WorkItem*, std::uint32_t meter, std::uint64_t linearId, std::uint64_t iteration,
+                    std::uint64_t value);
+  void (*meterLanes)(WorkItem*, std::uint32_t meter, std::uint64_t mask, const std::uint64_t* addresses);
+  void (*meterStride)(WorkItem*, std::uint32_t meter, std::uint64_t mask, std::uint64_t firstActive,
+                      std::int64_t stride);
+  void (*meterLocalPattern)(WorkItem*, std::uint32_t meter, std::uint64_t mask, const std::int32_t* offsets);
+  void (*meterDivergence)(WorkItem*, std::uint32_t meter, std::uint64_t mask, std::uint64_t ways);
 };
 
 struct Launch {
@@ -180,6 +191,8 @@ struct Group {
   // Code that counts its work adds to these.
   std::uint64_t bytes;
   std::uint64_t operations;
+
+  Meter* meters;  ///< Only for analysed code.
 };
 
 struct WorkItem {

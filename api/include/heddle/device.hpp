@@ -32,6 +32,7 @@ struct Capabilities {
   bool debugs = false;          ///< gdb can step through its kernels.
   bool stopsAtTimeout = false;  ///< It can end a launch that runs too long, and stay usable.
   bool isReference = false;     ///< Its results are those that other devices are compared with.
+  bool analyzes = false;        ///< It takes `Launch::analysis`.
 };
 
 /// What a device is. Where its limits depend on a kernel's language, `KernelInfo::limits` has those that apply.

@@ -4,6 +4,7 @@
 #include <memory>
 #include <vector>
 
+#include "heddle/analysis.hpp"
 #include "heddle/checks.hpp"
 #include "heddle/device.hpp"
 #include "heddle/finding.hpp"
@@ -44,6 +45,9 @@ class ExecutionResult {
   /// One for each checked launch, in order.
   [[nodiscard]] const std::vector<CheckerUse>& checkers() const { return checkers_; }
 
+  /// One for each kernel that ran, if the plan had `withAnalysis`.
+  [[nodiscard]] const std::vector<Analysis>& analyses() const { return analyses_; }
+
   /// How many times the graph of this name ran its tasks: 1 unless it repeats, and 0 if it was not executed.
   [[nodiscard]] int rounds(const std::string& graph) const;
 
@@ -64,6 +68,7 @@ class ExecutionResult {
   ProfilerResult profile_;
   bool isTranslated_ = false;
   std::vector<CheckerUse> checkers_;
+  std::vector<Analysis> analyses_;
   std::vector<std::pair<std::string, int>> rounds_;
   std::weak_ptr<detail::Plan> plan_;
   std::uint64_t execution_ = 0;
@@ -175,6 +180,10 @@ class ExecutionPlan {
   /// Turns the emulator's checks on, for every task. HEDDLE_CHECK=1 does the same.
   ExecutionPlan& withChecks(const CheckOptions& options = {});
   ExecutionPlan& withoutChecks();
+
+  /// Counts what each task would cost a GPU. The tasks must be on the emulator, with the checks off.
+  ExecutionPlan& withAnalysis(const AnalysisOptions& options = {});
+  ExecutionPlan& withoutAnalysis();
 
   /// Records each execution's times and bytes in its result.
   ExecutionPlan& withProfiler(ProfilerMode mode);

@@ -2,6 +2,7 @@
 
 // All of Heddle's API but the dispatch interface, which is <heddle/backend.hpp>.
 
+#include "heddle/analysis.hpp"
 #include "heddle/array.hpp"
 #include "heddle/checks.hpp"
 #include "heddle/comparison.hpp"

@@ -8,6 +8,7 @@
 #include <variant>
 #include <vector>
 
+#include "heddle/analysis.hpp"
 #include "heddle/buffer.hpp"
 #include "heddle/checks.hpp"
 #include "heddle/data_type.hpp"
@@ -126,6 +127,9 @@ struct Launch {
   /// How many groups make a cluster, in each dimension. A cluster's groups run at the same time, and can reach each
   /// other's local memory. It needs sm_90.
   std::optional<Extent> clusterSize{};
+
+  /// An unchecked launch on the emulator gives its `Outcome::analysis`.
+  std::optional<AnalysisOptions> analysis{};
 };
 
 /// The launch's size of a cluster, or else the kernel's.

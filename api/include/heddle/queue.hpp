@@ -46,6 +46,8 @@ struct Outcome {
   std::string translationReason{};
 
   std::string engineReason{};  ///< For "fibers", why the vector engine did not run.
+
+  std::shared_ptr<const Analysis> analysis{};  ///< See `Launch::analysis`.
 };
 
 /// A handle to a command that may still be running.

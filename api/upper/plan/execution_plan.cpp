@@ -187,6 +187,16 @@ ExecutionPlan& ExecutionPlan::withChecks(const CheckOptions& options) {
   return *this;
 }
 
+ExecutionPlan& ExecutionPlan::withAnalysis(const AnalysisOptions& options) {
+  idle().settings.analysis = options;
+  return *this;
+}
+
+ExecutionPlan& ExecutionPlan::withoutAnalysis() {
+  idle().settings.analysis.reset();
+  return *this;
+}
+
 ExecutionPlan& ExecutionPlan::withoutChecks() {
   idle().settings.checks.reset();
   idle().precompile(false);

@@ -67,6 +67,7 @@ ExecutionResult Plan::completeExecution() try {
   result.profile_ = finishProfile();
   result.isTranslated_ = recorder_.sawTranslation.exchange(false);
   result.checkers_ = recorder_.takeCheckerUses();
+  result.analyses_ = recorder_.takeAnalyses();
   result.plan_ = weak_from_this();
   result.execution_ = executions_;
   if (settings.printsProfile) fmt::print("{}", result.profile_.toTable());
@@ -238,6 +239,7 @@ std::vector<Finding> Plan::runTask(PlannedTask& task, Port& port, bool isWarmUp)
   task.launch().print =
       isWarmUp || settings.isIsolated ? [](std::string_view) {} : std::function<void(std::string_view)>();
   task.launch().isTimed = recorder_.isOn;
+  task.launch().analysis = isWarmUp || settings.observer ? std::nullopt : settings.analysis;
   std::vector<Finding> findings;
   task.withArrays(port, [&] {
     const auto launch = [&] { return port.launch(task.device(), task.kernel(), task.launch(), task.name()); };

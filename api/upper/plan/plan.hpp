@@ -20,6 +20,7 @@ struct PlanSettings {
   bool printsThreadInfo = false;
   int warmUpRounds = 0;
   std::optional<CheckOptions> checks;
+  std::optional<AnalysisOptions> analysis;
 
   /// If set, it is given each task whose arrays are on its device, and must call the function that launches it.
   std::function<Outcome(PlannedTask&, const std::function<Outcome()>&)> observer;

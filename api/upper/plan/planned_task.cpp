@@ -109,6 +109,7 @@ void PlannedTask::bindSymbol(ArrayUse& use, const SymbolArgument& given, const M
 
 void PlannedTask::prepare(const WorkerGrid* grid, const std::optional<CheckOptions>& checks) {
   launch_.checks = checks;
+  launch_.analysis.reset();
   if (grid == nullptr && kernel().info().needsGrid) {
     throw LaunchError(fmt::format("task '{0}' has no grid; give the plan a GridScheduler(\"{0}\", grid)", name()));
   }

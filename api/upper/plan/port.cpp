@@ -29,6 +29,11 @@ ProfilerResult Recorder::finish() {
   return {std::move(events), std::chrono::nanoseconds(Clock::now() - start_).count()};
 }
 
+void Recorder::addAnalysis(const Analysis& launch) {
+  const std::scoped_lock lock(mutex_);
+  heddle::addAnalysis(analyses_, launch);
+}
+
 void Recorder::addCheckerUse(CheckerUse use) {
   const std::scoped_lock lock(mutex_);
   checkerUses_.push_back(std::move(use));
@@ -82,6 +87,7 @@ Outcome Port::launch(const Device& device, const Kernel& kernel, const Launch& l
   recorder_.add(ProfilerEvent::Kind::Kernel, task, device, start, outcome.duration);
   if (outcome.isTranslated) recorder_.sawTranslation.store(true, std::memory_order_relaxed);
   if (!outcome.checker.empty()) recorder_.addCheckerUse({task, outcome.checker, outcome.checkerReason});
+  if (outcome.analysis != nullptr) recorder_.addAnalysis(*outcome.analysis);
   for (Finding& finding : outcome.findings) finding.task = task;
   return outcome;
 }

@@ -32,6 +32,8 @@ class Recorder {
   /// These are kept even if the profiler is off.
   void addCheckerUse(CheckerUse use);
   std::vector<CheckerUse> takeCheckerUses() { return std::exchange(checkerUses_, {}); }
+  void addAnalysis(const Analysis& launch);
+  std::vector<Analysis> takeAnalyses() { return std::exchange(analyses_, {}); }
 
  private:
   std::string labelOf(const Device& device);
@@ -41,6 +43,7 @@ class Recorder {
   std::vector<ProfilerEvent> events_;
   std::vector<Device> seen_;
   std::vector<CheckerUse> checkerUses_;
+  std::vector<Analysis> analyses_;
 };
 
 /// Adds findings, and counts one that is there already with the earlier.

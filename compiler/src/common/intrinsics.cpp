@@ -62,6 +62,7 @@ constexpr auto table = std::to_array<IntrinsicInfo>({
   {Leave,              "leave",                "vi",     Private, Nobody,   {no,   yes,  no,   no,   no},   "a return from a vector region"},
   {Lanes,              "lanes",                "lillll", Any,     Nobody,   {no,   yes,  no,   no,   no},   "a sub-group operation on vector lanes"},
   {MatrixLanes,        "matrix_lanes",         "wlpl.",  Private, Nobody,   {no,   yes,  no,   no,   no},   "a matrix operation on vector lanes"},
+  {Meter,              "meter",                "viilll", Private, Nobody,   {no,   yes,  no,   no,   no},   "a meter"},
   {BailOutIf,          "bail_out_if",          "vbi",    Private, Nobody,   {no,   yes,  no,   skip, no},   "a fast check"},
   {AddKinds,           "add_kinds",            "vpip",   Private, Nobody,   {no,   yes,  no,   no,   no},   "a fast check"},
   {StampLocal,         "stamp_local",          "vpiiiiii", Private, Nobody, {no,   yes,  no,   no,   no},   "a fast check"},

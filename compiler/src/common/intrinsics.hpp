@@ -58,6 +58,9 @@ enum class Intrinsic {
   Lanes,
   MatrixLanes,
 
+  /// (a meter of an analysed launch, its abi::MeterKind, the linear id, a hash of the iterations, the value)
+  Meter,
+
   // The fast checks are made of these.
   BailOutIf,  ///< (whether the launch may have a defect, the doubt for `abi::FastCheckState::bailOut`)
   /// Each begins with an abi::Stamp* and the access's kinds. Then: (the abi::FastCheckState)

@@ -205,9 +205,11 @@ void orderAtomics(llvm::Module& module, KernelBuild& build) {
       (variant.hasFullChecks() || isWithinGroup(*instruction) ? local : global).push_back(instruction);
   }
   if (!variant.hasFullChecks()) {
-    build.reply.separateBuffers =
-        markAliasClasses(llvm::to_vector_of<llvm::Instruction*>(llvm::concat<llvm::Instruction*>(global, local)),
-                         *build.root, variant.buffersOverlap);
+    for (const std::uint64_t number :
+         markAliasClasses(llvm::to_vector_of<llvm::Instruction*>(llvm::concat<llvm::Instruction*>(global, local)),
+                          *build.root, variant.buffersOverlap)) {
+      if (!llvm::is_contained(build.reply.separateBuffers, number)) build.reply.separateBuffers.push_back(number);
+    }
   }
   // Code that is called through a pointer may have been compiled apart, so neither side knows all of the atomics.
   mayCallOtherCode |= llvm::any_of(module, [](const llvm::Function& function) { return function.hasAddressTaken(); });

@@ -92,6 +92,15 @@ void keepLanesInStep(llvm::Module& module);
 /// Has each group add up its bytes of global memory and its floating-point operations.
 void countWork(llvm::Module& module);
 
+/// Those of one work-item. A maths function counts as one, and a multiply-add as two.
+std::uint64_t floatOperationsOf(const llvm::Instruction& instruction);
+
+/// The arguments of `Intrinsic::Meter`.
+enum MeterArgument : unsigned { MeterNumber, MeterKindArgument, MeterLinearId, MeterIteration, MeterValue };
+
+/// Replaces a call of `Intrinsic::Meter` by the service that gathers a request's lanes one by one.
+void meterLaneByLane(llvm::CallInst& meter, llvm::Value* item = nullptr);
+
 /// The sync scope that marks the atomics of `countWork`, which are no part of the kernel's meaning.
 constexpr llvm::StringLiteral counterScope = "heddle.counter";
 

@@ -214,6 +214,16 @@ void giveRole(llvm::CallInst& call, Role role) {
   call.addFnAttr(llvm::Attribute::get(call.getContext(), attributeOf(role)));
 }
 
+void meterLaneByLane(llvm::CallInst& meter, llvm::Value* item) {
+  llvm::IRBuilder<> builder(&meter);
+  llvm::SmallVector<llvm::Value*> arguments(meter.args());
+  arguments.erase(arguments.begin() + MeterKindArgument);
+  AbiAccess(builder, item)
+      .callService(offsetof(Services, meterLane), builder.getVoidTy(), arguments)
+      ->setOnlyAccessesInaccessibleMemory();
+  meter.eraseFromParent();
+}
+
 bool callsOrderedService(llvm::Module& module) {
   return llvm::any_of(std::array{Intrinsic::Print, Intrinsic::Allocate, Intrinsic::Free, Intrinsic::BulkCopy},
                       [&](Intrinsic service) { return !callsTo(module, service).empty(); });

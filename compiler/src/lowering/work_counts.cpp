@@ -24,8 +24,16 @@ bool isGlobal(const llvm::Value* pointer) {
           }));
 }
 
-/// A maths function counts as one, and a multiply-add as two.
-std::uint64_t operationsOf(const llvm::Instruction& instruction) {
+void addTo(llvm::IRBuilder<>& builder, std::size_t counter, llvm::Value* amount) {
+  if (amount == builder.getInt64(0)) return;
+  llvm::Value* total = builder.CreateConstGEP1_64(builder.getInt8Ty(), AbiAccess(builder).group(), counter);
+  builder.CreateAtomicRMW(llvm::AtomicRMWInst::Add, total, amount, {}, llvm::AtomicOrdering::Monotonic,
+                          builder.getContext().getOrInsertSyncScopeID(counterScope));
+}
+
+}  // namespace
+
+std::uint64_t floatOperationsOf(const llvm::Instruction& instruction) {
   if (intrinsicOf(instruction) == Intrinsic::Matrix) {
     const auto made = abi::MatrixOperation::of(constantArgument(llvm::cast<llvm::CallInst>(instruction), 0));
     return made.multiplies() && !isInteger(made.a) ? 2ULL * made.m * made.n * made.k * made.blocks / made.lanes() : 0;
@@ -41,20 +49,11 @@ std::uint64_t operationsOf(const llvm::Instruction& instruction) {
   return std::uint64_t{laneCount(instruction.getType())} * (isFused ? 2 : 1);
 }
 
-void addTo(llvm::IRBuilder<>& builder, std::size_t counter, llvm::Value* amount) {
-  if (amount == builder.getInt64(0)) return;
-  llvm::Value* total = builder.CreateConstGEP1_64(builder.getInt8Ty(), AbiAccess(builder).group(), counter);
-  builder.CreateAtomicRMW(llvm::AtomicRMWInst::Add, total, amount, {}, llvm::AtomicOrdering::Monotonic,
-                          builder.getContext().getOrInsertSyncScopeID(counterScope));
-}
-
-}  // namespace
-
 void countWork(llvm::Module& module) {
   for (llvm::Instruction* instruction : instructionsOf(module)) {
     if (llvm::isa<llvm::PHINode, llvm::AllocaInst>(instruction)) continue;
     llvm::IRBuilder<> builder(instruction);
-    addTo(builder, offsetof(abi::Group, operations), builder.getInt64(operationsOf(*instruction)));
+    addTo(builder, offsetof(abi::Group, operations), builder.getInt64(floatOperationsOf(*instruction)));
     if (intrinsicOf(*instruction) == Intrinsic::BulkCopy) {
       const auto copy =
           std::bit_cast<abi::BulkOperation>(constantArgument(*llvm::cast<llvm::CallInst>(instruction), 0));

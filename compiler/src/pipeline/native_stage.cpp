@@ -6,11 +6,13 @@
 
 #include <llvm/IR/DebugInfo.h>
 
+#include "analysis/passes.hpp"
 #include "checks/passes.hpp"
 #include "common/intrinsics.hpp"
 #include "common/ir_tools.hpp"
 #include "common/tools.hpp"
 #include "fibers/passes.hpp"
+#include "front/source_kinds.hpp"
 #include "pipeline/code_generation.hpp"
 #include "pipeline/stages.hpp"
 #include "vector/passes.hpp"
@@ -50,7 +52,7 @@ Consumer engineOf(const protocol::Variant& variant) { return variant.vector ? Co
 
 std::string titleOf(const protocol::NativeRequest& request) {
   constexpr std::array instrumentations{
-      "", "-counts", "-fast-checks", "-full-checks", "-full-checks-non-finite", "-general-fast-checks"};
+      "", "-counts", "-fast-checks", "-full-checks", "-full-checks-non-finite", "-general-fast-checks", "-meters"};
   const protocol::Variant& variant = request.variant;
   return fmt::format("{:.100}-{}{}{}", request.symbol.empty() ? "initializer" : request.symbol,
                      variant.vector ? fmt::format("vector-{}", fmt::join(variant.vector->localSize, "x")) : "fibers",
@@ -65,6 +67,7 @@ Passes sharedPasses(KernelBuild& build) {
   const protocol::Target& target = build.request.target;
   const protocol::Variant& variant = build.request.variant;
   const bool countsWork = variant.instrumentation == protocol::Instrumentation::WorkCounts;
+  const bool hasMeters = variant.instrumentation == protocol::Instrumentation::Meters;
   return {
       {"label-pointed-functions", labelPointedFunctions},
       {"call-copies-directly", [&](Module&) { callCopiesDirectly(*build.root); }, variant.hasFullChecks()},
@@ -80,7 +83,7 @@ Passes sharedPasses(KernelBuild& build) {
       {"stop-at-unreachable", stopAtUnreachable},
       {"keep-lanes-in-step", keepLanesInStep, target.lockStep},
       {"link-pointer-built-ins", [&](Module& module) { linkLibrary(module, build.machine, mustBeLinkedBeforeChecks); },
-       variant.isChecked()},
+       variant.isChecked() || hasMeters},
       {"add-full-checks", [&](Module&) { addFullChecks(*build.root, build.request); }, variant.hasFullChecks()},
       {"add-fast-checks",
        [&](Module&) {
@@ -90,13 +93,13 @@ Passes sharedPasses(KernelBuild& build) {
        variant.hasFastChecks()},
       {"delete-check-hints", [&](Module& module) { deleteIgnoredIntrinsics(module, engineOf(variant)); }},
       {"define-results", defineResults},
-      {"relax-alignments", relaxAlignments},
+      {"relax-alignments", relaxAlignments, !hasMeters},
       {"fill-variables",
        [](Module& module) { forEachUnchecked(module, [](llvm::Function& function) { fillVariables(function); }); }},
       {"lower-multiply-adds", [&](Module& module) { lowerMultiplyAdds(module, target.fuse); }},
       {"keep-line-tables", llvm::stripNonLineTableDebugInfo, !target.debug},
       {"inline-small-helpers", [&](Module&) { inlineSmallHelpers(*build.root); }, !target.debug},
-      {"inline-everything", [&](Module&) { inlineEverything(*build.root); }, countsWork},
+      {"inline-everything", [&](Module&) { inlineEverything(*build.root); }, countsWork || hasMeters},
       {"inline-cooperating-helpers",
        [&](Module& module) {
          inlineCooperatingHelpers(module, *build.root, target.debug);
@@ -111,6 +114,15 @@ Passes sharedPasses(KernelBuild& build) {
        }},
       {"instrument-spin-waits", [](Module& module) { forEachUnchecked(module, instrumentSpinWaits); }},
       {"count-work", countWork, countsWork},
+      {"optimize-as-for-gpu",
+       [&](Module&) { build.reply.separateBuffers = optimizeAsForGpu(*build.root, variant.buffersOverlap); },
+       hasMeters},
+      {"add-meters",
+       [&](Module& module) {
+         addMeters(module, build, [](llvm::StringRef path) { return sourceKindOf(path.str()) == SourceKind::User; });
+         relaxAlignments(module);
+       },
+       hasMeters},
       {"order-atomics", [&](Module& module) { orderAtomics(module, build); }},
       {"guard-recursion",
        [&](Module& module) {

@@ -150,6 +150,9 @@ bool needsTail(llvm::Function& region, const Geometry& geometry);
 /// there, and which the region calls last.
 llvm::Function& splitOffTail(llvm::Function& region, Geometry& geometry);
 
+/// A meter that some lanes may come to in scalar code gathers all of its lanes one by one.
+void meterLoneLanes(const Regions& regions);
+
 /// For code that runs one work-item in rounds: makes it leave every sub-group operation to the runtime.
 void dropLaneOperations(llvm::Function& function);
 

@@ -122,9 +122,10 @@ class Vectorizer {
 
   void markSyncPoints(llvm::Module& module) {
     llvm::Function& kernel = *build_.root;
-    hasLaneOperations_ = build_.runsInRounds || hasSubGroupOperations(module);
-    runsGroupByGroup_ = build_.reply.needsToken || variant_.isChecked() || !callsTo(module, Intrinsic::Stop).empty() ||
-                        !callsTo(module, Intrinsic::Matrix).empty();
+    const bool hasMeters = variant_.instrumentation == protocol::Instrumentation::Meters;
+    hasLaneOperations_ = build_.runsInRounds || hasSubGroupOperations(module) || hasMeters;
+    runsGroupByGroup_ = build_.reply.needsToken || variant_.isChecked() || hasMeters ||
+                        !callsTo(module, Intrinsic::Stop).empty() || !callsTo(module, Intrinsic::Matrix).empty();
     build_.reply.showsOrder = mayShowOrder(module);
     points_ = lowerSyncPoints(kernel, build_);
 
@@ -186,6 +187,7 @@ class Vectorizer {
     for (Region& region : regions()) {
       if (region.needsTail) region.tail = &splitOffTail(*region.function, geometry_);
     }
+    meterLoneLanes(regions_);
   }
 
   void lowerStamps(llvm::Module& /*module*/) {

@@ -146,6 +146,10 @@ llvm::Value* widenOperation(Widening& to, Instruction& instruction) {
   }
   if (intrinsicOf(instruction) == Intrinsic::MatrixLanes)
     return widenMatrixOperation(to, llvm::cast<llvm::CallInst>(instruction));
+  if (intrinsicOf(instruction) == Intrinsic::Meter) {
+    widenMeter(to, llvm::cast<llvm::CallInst>(instruction));
+    return nullptr;
+  }
   if (hasRole(instruction, Role::ServesAllLanes)) {
     Instruction* copy = instruction.clone();
     for (llvm::Use& operand : copy->operands()) operand.set(to.first(operand));

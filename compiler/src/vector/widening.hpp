@@ -42,6 +42,7 @@ class Widening : public Lanes {
   const llvm::TargetTransformInfo target;
 
   unsigned accessesInSteps = 0;
+  llvm::Value* meterFrame = nullptr;
 
   // The current mask, the region's block that is being widened, and the start of its level.
   llvm::Value* mask = nullptr;
@@ -68,6 +69,7 @@ llvm::Value* widenAccess(Widening& to, llvm::Instruction& loadOrStore);
 llvm::Value* widenAtomic(Widening& to, llvm::AtomicRMWInst& update);
 llvm::Value* widenLaneOperation(Widening& to, llvm::CallInst& call);
 llvm::Value* widenMatrixOperation(Widening& to, llvm::CallInst& call);
+void widenMeter(Widening& to, llvm::CallInst& call);
 
 /// The vector copy of a shared helper. It takes the wide arguments, and then the mask as an integer.
 llvm::Function& widenHelper(llvm::Function& helper, const Widening& caller);

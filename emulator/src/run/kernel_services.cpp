@@ -6,6 +6,7 @@
 #include <bit>
 #include <cstdio>
 
+#include "analysis/meters.hpp"
 #include "run/alarm.hpp"
 #include "run/bulk_copies.hpp"
 #include "run/cluster.hpp"
@@ -192,7 +193,12 @@ abi::Services kernelServices(bool trackSwitches) {
           makeMatrixOperationInVector,
           missLanes,
           copyInBulk,
-          useClusterBarrier};
+          useClusterBarrier,
+          meterLane,
+          meterLanes,
+          meterStride,
+          meterLocalPattern,
+          meterDivergence};
 }
 
 }  // namespace heddle::emulation

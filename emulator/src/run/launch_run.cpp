@@ -37,6 +37,15 @@ abi::Launch toAbi(const LaunchPlan& plan, bool debug) {
 
 }  // namespace
 
+std::vector<Finding> findingsOfUnchecked(std::vector<DatedFinding> dated) {
+  std::vector<Finding> findings;
+  for (DatedFinding& one : dated) {
+    if (one.endsWork || CheckOptions{.checker = Checker::Auto}.reports(one.finding))
+      findings.push_back(std::move(one.finding));
+  }
+  return findings;
+}
+
 Outcome runLaunch(EmulatorCore& core, const LaunchPlan& plan) {
   if (plan.launch->window && plan.launch->window->count == 0) return {};
   std::unique_lock<std::mutex> debugging;
@@ -89,10 +98,7 @@ Outcome LaunchRun::run() {
   if (observer_) {
     outcome = observer_->conclude(std::move(dated));
   } else {
-    for (DatedFinding& one : dated) {
-      if (one.endsWork || CheckOptions{.checker = Checker::Auto}.reports(one.finding))
-        outcome.findings.push_back(std::move(one.finding));
-    }
+    outcome.findings = findingsOfUnchecked(std::move(dated));
   }
   outcome.isCutShort = isCutShort();
   outcome.hasTrapped = hasTrapped_;
@@ -141,12 +147,13 @@ void LaunchRun::guard(WorkerState& self, const std::function<void()>& work) {
 void LaunchRun::work(WorkerState& self, StintEnd end) {
   while (const std::optional<GroupSpan> span = dispatcher_.claim(self.worker)) {
     for (std::uint64_t ordinal = span->begin; ordinal < span->end && !dispatcher_.isCancelled(ordinal);) {
-      const LaunchPlan* faster = plan_.fasterPlan ? plan_.fasterPlan() : nullptr;
-      const LaunchPlan& plan = faster != nullptr ? *faster : plan_;
+      GroupSpan rest{ordinal, span->end};
+      const LaunchPlan* other = plan_.otherPlan ? plan_.otherPlan(rest) : nullptr;
+      const LaunchPlan& plan = other != nullptr ? *other : plan_;
       if (groupsInCluster_ > 1 || plan.hasClusterBarrier) {
         runCluster(self, std::exchange(ordinal, ordinal + groupsInCluster_));
       } else if (plan.isVectorized && !plan.runsInRounds) {
-        ordinal += runVectorized(self, plan, {ordinal, span->end});
+        ordinal += runVectorized(self, plan, rest);
       } else {
         runInRounds(self, plan, ordinal++);
       }

@@ -57,12 +57,17 @@ struct LaunchPlan {
 
   bool hasParallelLoops = false;  ///< It is a C++ kernel with no `KernelContext`, so it cannot have a barrier.
 
-  std::function<std::unique_ptr<Observer>(LaunchRun&)> makeObserver;  ///< Empty unless the launch is checked.
+  std::function<std::unique_ptr<Observer>(LaunchRun&)>
+      makeObserver;              ///< Empty unless the launch is checked or analysed.
   unsigned observedWorkers = 1;  ///< How many groups the observer can follow at once.
 
-  /// If set, it is asked before each group. Once faster code has been compiled, it gives the plan to run that with.
-  std::function<const LaunchPlan*()> fasterPlan{};
+  /// If set, it is asked before each span of groups, which it may shorten. It gives another plan to run them with, or
+  /// null: that of faster code once it has been compiled, or that of plain code outside a sample.
+  std::function<const LaunchPlan*(GroupSpan&)> otherPlan{};
 };
+
+/// Those of the engine's findings that a launch with no checks reports.
+std::vector<Finding> findingsOfUnchecked(std::vector<DatedFinding> dated);
 
 /// Runs every group, and returns when the last has ended.
 Outcome runLaunch(EmulatorCore& core, const LaunchPlan& plan);

@@ -13,8 +13,8 @@ namespace heddle::emulation {
 class Fragments;
 class ResidentGroup;
 
-/// All that the engines know of the checkers. Groups run one at a time, unless `LaunchPlan::observedWorkers` allows
-/// more.
+/// All that the engines know of the checkers and of the analysis. Groups run one at a time, unless
+/// `LaunchPlan::observedWorkers` allows more.
 class Observer {
  public:
   virtual ~Observer() = default;

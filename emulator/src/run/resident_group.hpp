@@ -21,6 +21,7 @@ namespace heddle::emulation {
 constexpr std::size_t groupGuardBytes = 1 << 20;
 
 class LaunchRun;
+class Meters;
 struct LaunchPlan;
 
 /// The result of running a group: it ended, or it made way for others: while it polls, or as it stalled after some
@@ -100,8 +101,15 @@ class ResidentGroup : public abi::Group {
   [[nodiscard]] Cluster* cluster() const { return cluster_.get(); }
   [[nodiscard]] const Mapping& localPages() const { return cluster_ != nullptr ? cluster_->pages() : localPages_; }
   [[nodiscard]] const Mapping& stackPages() const { return stackPages_; }
+  [[nodiscard]] bool isPrivate(const void* address) const {
+    return stackPages_.surrounds(address) || scratchPages_.surrounds(address);
+  }
 
   std::vector<ShownWait> shownWaits;  ///< Kept by `DebuggerView`.
+
+  // Kept by `Analyzer`.
+  Meters* analysis = nullptr;
+  std::uint64_t analysisSerial = 0;
 
  private:
   void prepareVectors();

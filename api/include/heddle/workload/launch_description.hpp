@@ -39,6 +39,7 @@ struct LaunchDescription {
   bool exact = false;
   std::optional<CheckOptions> checks;
   std::string cluster{};  ///< In groups.
+  std::optional<AnalysisOptions> analysis{};
 };
 
 /// Makes it a replay of the capture, which fills in what the description leaves open.
