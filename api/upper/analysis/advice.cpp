@@ -68,6 +68,13 @@ class Adviser {
     return bytes;
   }
 
+  /// Those that make such accesses to global memory.
+  [[nodiscard]] std::uint64_t lanesOf(Kind kind) const {
+    std::uint64_t lanes = 0;
+    for (const SiteCost& site : analysis_.sites) lanes += site.kind == kind && !site.isLocal ? site.lanes : 0;
+    return lanes;
+  }
+
   [[nodiscard]] const SiteCost& siteWithMost(std::uint64_t Counts::* count) const {
     return *std::ranges::max_element(analysis_.sites, {}, [=](const SiteCost& site) { return site.counts.*count; });
   }
@@ -98,7 +105,7 @@ class Adviser {
                           terms_.local);
     }
     add(counts.excessSectors(), "uncoalesced", site,
-        fmt::format("{}: an uncoalesced {}, whose lanes {}", expressionAt(site.place),
+        fmt::format("{}: an uncoalesced {}, whose lanes {}", expressionAt(site),
                     site.kind == Kind::Load ? "load" : "store",
                     apart == site.bytes ? "lie in short runs" : fmt::format("are {} bytes apart", apart)),
         fmt::format("{:.3g} sectors for each request, where {:.3g} would do", ratio(counts.sectors(), requests),
@@ -112,9 +119,11 @@ class Adviser {
     const std::optional<std::int64_t> stride = detail::usualStride(site.worst);
     if (2 * counts.conflicts() < requests || !matters(counts.conflicts()) || (!stride && site.paddedRowLength == 0))
       return;
+    // Conflicts of two ways are hard to be rid of, and hide behind global memory unless they are much of the work.
+    if (counts.conflicts() < 2 * requests * site.worst.least && 4 * counts.conflicts() < work_) return;
     const bool pads = site.paddedRowLength > 0;
     add(counts.conflicts(), "bank-conflict", site,
-        fmt::format("{}: a {}-way bank conflict{}", expressionAt(site.place),
+        fmt::format("{}: a {}-way bank conflict{}", expressionAt(site),
                     (site.worst.cost + site.worst.least - 1) / site.worst.least,
                     pads ? fmt::format("; pad the row to {}", site.paddedRowLength) : ""),
         fmt::format("{} conflicts in {} requests", counts.conflicts(), requests),
@@ -129,7 +138,8 @@ class Adviser {
     const Counts& counts = site.counts;
     const bool sharesAddresses = counts.atomicConflicts >= 3 * counts.atomicRequests;
     const bool isCrowded = !site.isLocal && site.addresses < SiteCost::mostAddresses &&
-                           site.lanes >= 8 * counts.atomicRequests && site.lanes >= 256 * site.addresses;
+                           site.lanes >= 8 * counts.atomicRequests && site.lanes >= 256 * site.addresses &&
+                           2 * site.lanes >= lanesOf(Kind::Load);
     const std::uint64_t saving = isCrowded ? site.lanes : counts.atomicConflicts;
     if ((!sharesAddresses && !isCrowded) || !matters(saving)) return;
     add(saving, "contention", site,
@@ -186,14 +196,13 @@ class Adviser {
     }
   }
 
-  /// A reduction writes far less than it reads, and its barriers are spent on ever fewer work-items.
+  /// A reduction writes far less than it reads and computes little, and its barriers are spent on ever fewer
+  /// work-items.
   void adviseOnReduction() {
-    std::uint64_t loads = 0;
-    std::uint64_t results = 0;
-    for (const SiteCost& site : analysis_.sites) {
-      if (!site.isLocal && site.kind >= Kind::Load) (site.kind == Kind::Load ? loads : results) += site.lanes;
-    }
-    if (total_.barriers == 0 || results == 0 || loads < 32 * results || analysis_.groups < 8 * analysis_.launches)
+    const std::uint64_t loads = lanesOf(Kind::Load);
+    const std::uint64_t results = lanesOf(Kind::Store) + lanesOf(Kind::Atomic);
+    if (total_.barriers == 0 || results == 0 || loads < 32 * results || total_.floatingPointOperations() > 8 * loads ||
+        analysis_.groups < 8 * analysis_.launches)
       return;
     const SiteCost& barrier = siteWithMost(&Counts::barriers);
     const double elements = ratio(bytesOf(Kind::Load, false) / 4, analysis_.workItems);

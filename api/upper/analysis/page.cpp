@@ -112,7 +112,7 @@ std::string costlyRequests(const Analysis& analysis) {
   std::string html;
   for (const SiteCost* site : sites) {
     html += fmt::format("<h3>Line {}: <code>{}</code></h3><p>Its worst {} takes {} {}, where {} would do.</p>\n",
-                        site->place.line, escaped(detail::expressionAt(site->place)),
+                        site->place.line, escaped(detail::expressionAt(*site)),
                         site->kind == SiteCost::Kind::Load ? "load" : "store", site->worst.cost,
                         site->isLocal ? "passes" : "sectors", site->worst.least);
     html += site->isLocal ? bankFigure(*site) : sectorFigure(*site, analysis.sectorBytes);

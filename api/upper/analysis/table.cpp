@@ -43,19 +43,24 @@ std::string unlessZero(std::uint64_t count) { return count > 0 ? std::to_string(
 
 }  // namespace
 
-std::string expressionAt(const FindingSite& place) {
-  constexpr std::ptrdiff_t longest = 70;
-  const std::string& line = place.sourceLine;
-  if (place.column == 0 || place.column > line.size()) return "this access";
-  auto at = line.begin() + place.column - 1;
-  // Clang puts a store at its operator, and the load of a member at the member's name.
+std::string expressionAt(const SiteCost& site) {
+  constexpr std::size_t longest = 70;
+  const std::string& line = site.place.sourceLine;
+  if (site.place.column == 0 || site.place.column > line.size()) return "this access";
+  auto at = line.begin() + site.place.column - 1;
+  // Clang puts a store at its operator, and so both sides of a struct's copy. A member's load is at the member's name.
+  if (*at == '=' && site.kind == SiteCost::Kind::Load)
+    at = std::find_if(at + 1, line.end(), [](char letter) { return letter != ' '; });
+  if (at == line.end()) return "this access";
   const bool isAtOperator = !isInName(*at) && *at != '(' && (*at != '*' || at[1] == '=');
   while (isAtOperator && at != line.begin() && std::isspace(static_cast<unsigned char>(at[-1])) != 0) --at;
   const auto end = isAtOperator ? at : endOfExpression(at + (*at == '*' ? 1 : 0), line.end(), "[(", "])", "->");
   auto begin = endOfExpression(std::make_reverse_iterator(at), line.rend(), "])", "[(", ">-").base();
   if (isAtOperator && begin != line.begin() && begin[-1] == '*') --begin;
-  return begin == end || end - begin > longest || std::string_view(begin, end) == "asm" ? "this access"
-                                                                                        : std::string(begin, end);
+  const std::string text(begin, end);
+  const bool isWhole = std::ranges::count(text, '[') == std::ranges::count(text, ']') &&
+                       std::ranges::count(text, '(') == std::ranges::count(text, ')');
+  return isWhole && text.size() <= longest && text.find_first_of("[*(>") != std::string::npos ? text : "this access";
 }
 
 std::optional<std::int64_t> usualStride(const RequestPattern& pattern) {

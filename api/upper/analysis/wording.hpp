@@ -30,7 +30,7 @@ inline double ratio(std::uint64_t part, std::uint64_t whole) {
 }
 
 /// The access as the source spells it, such as "tile[x][y]"; or else "this access".
-std::string expressionAt(const FindingSite& place);
+std::string expressionAt(const SiteCost& site);
 
 /// The distance in bytes that most neighbouring lanes have, unless the request is irregular.
 std::optional<std::int64_t> usualStride(const RequestPattern& pattern);

@@ -1,9 +1,11 @@
 // Does to a kernel's accesses what a GPU's compiler does, so that they are counted as it would issue them: a value that
-// is read twice is loaded once, a sum stays in a register, and aligned neighbours become one wide access.
+// is read twice is loaded once, a sum stays in a register, and short loops are unrolled.
 
 #include <llvm/IR/IntrinsicInst.h>
 #include <llvm/IR/MDBuilder.h>
 
+#include <llvm/Analysis/ValueTracking.h>
+#include <llvm/Support/CommandLine.h>
 #include "analysis/passes.hpp"
 #include "common/intrinsics.hpp"
 #include "common/ir_tools.hpp"
@@ -109,22 +111,17 @@ void expandSmallBlocks(llvm::Function& kernel) {
   }
 }
 
-/// A GPU's compiler takes signed overflow for impossible, and so sees that `a[i + 1]` follows `a[i]`. Here such a sum
-/// wraps, which only differs for an index that is out of bounds anyway.
-void widenIndices(llvm::Function& kernel) {
-  for (llvm::SExtInst* extension : instructionsOf<llvm::SExtInst>(kernel)) {
-    if (!extension->getSrcTy()->isIntegerTy(32) ||
-        !llvm::all_of(extension->users(), llvm::IsaPred<llvm::GetElementPtrInst>))
-      continue;
-    llvm::SmallVector<llvm::Value*> terms{extension->getOperand(0)};
-    for (std::size_t next = 0; next < terms.size() && next < 8; ++next) {
-      auto* sum = llvm::dyn_cast<llvm::BinaryOperator>(terms[next]);
-      if (sum == nullptr || sum->getOpcode() != llvm::Instruction::Add || !sum->hasOneUse()) continue;
-      sum->setHasNoSignedWrap();
-      llvm::append_range(terms, sum->operand_values());
-    }
-  }
-}
+/// While it lives, loops are unrolled as readily as by a GPU's compiler. The pass takes no such parameter.
+class EagerUnrolling {
+ public:
+  EagerUnrolling() { threshold_.addOccurrence(0, "", "2500"); }
+  EagerUnrolling(const EagerUnrolling&) = delete;
+  EagerUnrolling& operator=(const EagerUnrolling&) = delete;
+  ~EagerUnrolling() { threshold_.reset(); }
+
+ private:
+  llvm::cl::Option& threshold_ = *llvm::cl::getRegisteredOptions().at("unroll-threshold");
+};
 
 }  // namespace
 
@@ -136,20 +133,32 @@ MemorySpace spaceReachedBy(const llvm::Value* pointer) {
   return areAlike ? spaceOfObject(objects.front()) : MemorySpace::Unknown;
 }
 
-std::vector<std::uint64_t> optimizeAsForGpu(llvm::Function& kernel, bool buffersOverlap) {
-  const std::string tidy = "sroa<preserve-cfg>,early-cse<memssa>,instcombine<no-verify-fixpoint>,simplifycfg";
-  // The layout aligns them so, and a GPU's assembler too knows where each lies.
-  for (llvm::GlobalVariable& variable : kernel.getParent()->globals()) {
-    if (variable.getAddressSpace() == AddressSpace::Local)
-      variable.setAlignment(std::max(variable.getAlign().valueOrOne(), widestAccess));
+void alignCopiesByType(llvm::Module& module) {
+  for (llvm::MemTransferInst* copy : instructionsOf<llvm::MemTransferInst>(module)) {
+    // A declared array's alignment is no type's, and tells nothing of the other side.
+    const auto ofType = [](const llvm::Value* side, llvm::MaybeAlign alignment) {
+      return llvm::isa<llvm::GlobalVariable>(llvm::getUnderlyingObject(side)) ? llvm::Align() : alignment.valueOrOne();
+    };
+    const llvm::Align both = std::max(ofType(copy->getRawDest(), copy->getDestAlign()),
+                                      ofType(copy->getRawSource(), copy->getSourceAlign()));
+    if (llvm::isa<llvm::GlobalVariable>(llvm::getUnderlyingObject(copy->getRawDest())))
+      copy->setDestAlignment(std::max(both, copy->getDestAlign().valueOrOne()));
+    if (llvm::isa<llvm::GlobalVariable>(llvm::getUnderlyingObject(copy->getRawSource())))
+      copy->setSourceAlignment(std::max(both, copy->getSourceAlign().valueOrOne()));
   }
+}
+
+std::vector<std::uint64_t> optimizeAsForGpu(llvm::Function& kernel, bool buffersOverlap) {
+  // Not instcombine, which turns sums into bit patterns that hide which addresses are neighbours.
+  const std::string tidy = "sroa<preserve-cfg>,early-cse<memssa>,instsimplify,simplifycfg";
   describeCalls(kernel);
   runPasses(kernel, "sroa<preserve-cfg>");
   expandSmallBlocks(kernel);
-  widenIndices(kernel);
+
   std::vector<std::uint64_t> separate = separateMemories(kernel, buffersOverlap);
+  const EagerUnrolling eager;
   runPasses(kernel, tidy + ",loop-mssa(loop-rotate,licm),loop-unroll<O3;no-partial;no-runtime;no-peeling>," + tidy +
-                        ",gvn,loop-mssa(licm),dse,adce,infer-alignment,load-store-vectorizer,dce,lower-switch");
+                        ",gvn,loop-mssa(licm),dse,adce,lower-switch");
   return separate;
 }
 

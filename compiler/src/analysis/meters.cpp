@@ -3,6 +3,9 @@
 #include <llvm/IR/DebugInfoMetadata.h>
 #include <llvm/IR/IntrinsicInst.h>
 
+#include <llvm/Analysis/AssumptionCache.h>
+#include <llvm/Analysis/TargetLibraryInfo.h>
+#include "analysis/issued_accesses.hpp"
 #include "analysis/passes.hpp"
 #include "analysis_abi.hpp"
 #include "common/intrinsics.hpp"
@@ -67,7 +70,7 @@ class MeterPlacer {
     IterationCounts counts(function);
     // The counts of iterations are instructions too, so all is described before any is made.
     notes_.clear();
-    for (llvm::BasicBlock& block : function) describeBlock(block);
+    describe(function);
     for (const Note& note : notes_) {
       llvm::Value* iteration = counts.hashAt(*note.before);
       llvm::IRBuilder<> builder(note.before);
@@ -92,7 +95,7 @@ class MeterPlacer {
     std::uint32_t meter;
     MeterKind kind;
     llvm::Value* value;
-    std::uint64_t offset = 0;
+    std::int64_t offset = 0;
   };
 
   /// The innermost of the user's own lines.
@@ -111,6 +114,20 @@ class MeterPlacer {
     return known->second && place.getLine() != 0;
   }
 
+  void describe(llvm::Function& function) {
+    llvm::DominatorTree dominators(function);
+    llvm::LoopInfo loops(dominators);
+    llvm::AssumptionCache assumptions(function);
+    const llvm::TargetLibraryInfoImpl none;
+    llvm::TargetLibraryInfo library(none);
+    llvm::ScalarEvolution evolution(function, library, assumptions, dominators, loops);
+    for (llvm::BasicBlock& block : function) {
+      localMeters_.clear();
+      for (const IssuedAccess& issued : issuedAccessesOf(block, evolution)) describeAccess(issued);
+      describeBlock(block);
+    }
+  }
+
   void describeBlock(llvm::BasicBlock& block) {
     std::map<std::pair<std::string, unsigned>, MeteredSite> lines;
     const std::uint32_t meter = meters_++;
@@ -121,7 +138,7 @@ class MeterPlacer {
           lines.try_emplace({place.file, place.line}, MeteredSite{{place.file, place.line}, meter}).first->second;
       ++line.instructions;
       addOperations(instruction, line.operations);
-      if (const auto access = MemoryAccess::of(instruction)) describeAccess(*access, place);
+
       if (intrinsicOf(instruction) == Intrinsic::Barrier) sites_.push_back({place, meter, MeteredSite::Kind::Barrier});
     }
     if (lines.empty()) return;
@@ -140,26 +157,31 @@ class MeterPlacer {
                       meter, MeterKind::Block, way});
   }
 
-  /// A GPU splits an access into pieces that are aligned to their size.
-  void describeAccess(const MemoryAccess& access, const protocol::SourceLocation& place) {
-    const MemorySpace space = spaceReachedBy(access.address());
-    if (space == MemorySpace::Other) return;
+  void describeAccess(const IssuedAccess& issued) {
     using enum MeteredSite::Kind;
-    MeteredSite site{place, 0, access.isLoad() ? Load : (access.isStore() ? Store : Atomic)};
-    site.mayBeLocal = space == MemorySpace::Unknown;
+    const MemoryAccess& access = issued.access;
+    const MemorySpace space = spaceReachedBy(access.address());
+    MeteredSite site{.place = placeOf(access.instruction()),
+                     .kind = access.isLoad() ? Load : (access.isStore() ? Store : Atomic),
+                     .mayBeLocal = space == MemorySpace::Unknown,
+                     .bytes = static_cast<unsigned>(issued.bytes)};
     describeRows(access.address(), site);
-    const MeterKind kind = space == MemorySpace::Unknown
-                               ? MeterKind::Generic
-                               : (space == MemorySpace::Local ? MeterKind::Local : MeterKind::Global);
-    for (std::uint64_t offset = 0; offset < access.bytes(); offset += site.bytes) {
-      site.bytes = std::min(access.alignment().value(), std::bit_floor(access.bytes() - offset));
-      notes_.push_back({&access.instruction(), meters_, kind, access.address(), offset});
-      for (const bool isLocal : {false, true}) {
-        if (kind != MeterKind::Generic && isLocal != (kind == MeterKind::Local)) continue;
-        site.isLocal = isLocal;
-        site.meter = meters_++;
-        sites_.push_back(site);
-      }
+    const MeterKind kind =
+        site.mayBeLocal ? MeterKind::Generic : (space == MemorySpace::Local ? MeterKind::Local : MeterKind::Global);
+    // Local accesses that lie whole words apart in every lane have the same conflicts, so one meter serves them all.
+    if (kind == MeterKind::Local) {
+      const auto [shared, isNew] =
+          localMeters_.try_emplace({issued.base, issued.constant & 3, issued.bytes, site.kind}, meters_);
+      site.isLocal = true;
+      site.meter = shared->second;
+      if (!isNew) return sites_.push_back(site);
+    }
+    notes_.push_back({&access.instruction(), meters_, kind, access.address(), issued.offset});
+    for (const bool isLocal : {false, true}) {
+      if (kind != MeterKind::Generic && isLocal != (kind == MeterKind::Local)) continue;
+      site.isLocal = isLocal;
+      site.meter = meters_++;
+      sites_.push_back(site);
     }
   }
 
@@ -179,6 +201,8 @@ class MeterPlacer {
   IsUsersFile isUsersFile_;
   bool countsLanesTogether_;
   std::vector<Note> notes_;
+  std::map<std::tuple<const llvm::SCEV*, std::int64_t, std::uint64_t, MeteredSite::Kind>, std::uint32_t>
+      localMeters_;  // Of one block.
   llvm::DenseMap<const llvm::DIFile*, bool> isUsers_;
 };
 

@@ -8,6 +8,9 @@
 
 namespace heddle::compiler {
 
+/// Clang gives `*(float4*)&array[i]` the alignment of the declared array, and nvcc that of the type.
+void alignCopiesByType(llvm::Module& module);
+
 /// The kernel has its helpers inlined. Returns the `restrict` parameters, by number, that it takes to share no memory.
 std::vector<std::uint64_t> optimizeAsForGpu(llvm::Function& kernel, bool buffersOverlap);
 

@@ -94,6 +94,7 @@ Passes sharedPasses(KernelBuild& build) {
       {"delete-check-hints", [&](Module& module) { deleteIgnoredIntrinsics(module, engineOf(variant)); }},
       {"define-results", defineResults},
       {"relax-alignments", relaxAlignments, !hasMeters},
+      {"align-copies-by-type", alignCopiesByType, hasMeters},
       {"fill-variables",
        [](Module& module) { forEachUnchecked(module, [](llvm::Function& function) { fillVariables(function); }); }},
       {"lower-multiply-adds", [&](Module& module) { lowerMultiplyAdds(module, target.fuse); }},

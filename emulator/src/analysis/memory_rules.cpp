@@ -4,6 +4,7 @@
 #include <array>
 #include <map>
 #include <span>
+#include "cpu_clones.hpp"
 
 namespace heddle::emulation {
 namespace {
@@ -13,25 +14,42 @@ constexpr unsigned bankBytes = 4;
 
 using LaneValues = std::array<std::uint64_t, 64>;
 
-/// The addresses of these lanes, in order.
-std::span<std::uint64_t> sortedAddresses(const Request& request, std::uint64_t lanes, LaneValues& room) {
+/// Those of the active lanes.
+std::span<std::uint64_t> sortedAddresses(const Request& request, LaneValues& room) {
   std::size_t count = 0;
-  for (; lanes != 0; lanes &= lanes - 1) room[count++] = request.addresses[std::countr_zero(lanes)];
+  for (std::uint64_t lanes = request.mask; lanes != 0; lanes &= lanes - 1)
+    room[count++] = request.addresses[std::countr_zero(lanes)];
   const std::span addresses(room.data(), count);
   if (!std::ranges::is_sorted(addresses)) std::ranges::sort(addresses);
   return addresses;
 }
 
-/// Lanes that read or write one word share it.
+/// Lanes that read or write one word share it. A wide access takes neighbouring banks, so its first stands for all.
 std::uint64_t passesOfPhase(const Request& request, std::uint64_t lanes) {
-  LaneValues room;
-  std::array<std::uint8_t, banks> words{};
-  std::uint64_t next = 0;
-  for (const std::uint64_t address : sortedAddresses(request, lanes, room)) {
-    for (next = std::max(next, address / bankBytes); next <= (address + request.bytes - 1) / bankBytes; ++next)
-      ++words[next % banks];
+  std::array<std::array<std::uint32_t, banks>, banks> words;
+  std::array<std::uint8_t, banks> counts{};
+  for (; lanes != 0; lanes &= lanes - 1) {
+    const auto word = static_cast<std::uint32_t>(request.addresses[std::countr_zero(lanes)] / bankBytes);
+    std::uint32_t* const own = words[word % banks].data();
+    std::uint8_t& count = counts[word % banks];
+    if (std::find(own, own + count, word) == own + count) own[count++] = word;
   }
-  return std::ranges::max(words);
+  return std::ranges::max(counts);
+}
+
+/// Compares all pairs, which the CPU's vectors do faster than they could be sorted. The keys come in sixteens.
+HEDDLE_FOR_EACH_CPU std::uint32_t mostEqual(const std::uint32_t* keys, std::size_t count) {
+  constexpr std::size_t width = 16;
+  std::uint32_t most = 0;
+  for (std::size_t first = 0; first < count; first += width) {
+    std::array<std::uint32_t, width> equals{};
+    for (std::size_t other = 0; other < count; ++other) {
+#pragma GCC unroll 1
+      for (std::size_t i = 0; i < width; ++i) equals[i] += keys[first + i] == keys[other] ? 1 : 0;
+    }
+    for (std::size_t i = 0; i < width; ++i) most = std::max(most, first + i < count ? equals[i] : 0);
+  }
+  return most;
 }
 
 /// Whether each lane has the address of the one whose number differs in this bit.
@@ -68,7 +86,7 @@ Cost MemoryRules::sectorsOf(const Request& request) const {
   std::uint64_t sectors = 0;
   std::uint64_t bytes = 0;
   std::uint64_t end = 0;
-  for (const std::uint64_t address : sortedAddresses(request, request.mask, room)) {
+  for (const std::uint64_t address : sortedAddresses(request, room)) {
     const std::uint64_t newEnd = address + request.bytes;
     bytes += newEnd - std::max(address, end);
     sectors += ((newEnd - 1) >> shift) + 1 - std::max(address >> shift, (end + sectorBytes - 1) >> shift);
@@ -99,14 +117,11 @@ Cost MemoryRules::passesOf(const Request& request, bool loads) const {
 }
 
 Cost MemoryRules::turnsOf(const Request& request) {
-  LaneValues room;
-  const std::span addresses = sortedAddresses(request, request.mask, room);
-  std::uint64_t longest = 1;
-  for (std::size_t i = 1, run = 1; i < addresses.size(); ++i) {
-    run = addresses[i] == addresses[i - 1] ? run + 1 : 1;
-    longest = std::max<std::uint64_t>(longest, run);
-  }
-  return {longest, 1};
+  std::array<std::uint32_t, 64> keys{};
+  std::size_t count = 0;
+  for (std::uint64_t lanes = request.mask; lanes != 0; lanes &= lanes - 1)
+    keys[count++] = static_cast<std::uint32_t>(request.addresses[std::countr_zero(lanes)]);
+  return {mostEqual(keys.data(), count), 1};
 }
 
 std::uint64_t MemoryRules::paddedRowLength(const SiteCost& site, std::uint64_t elementBytes) const {

@@ -13,7 +13,7 @@ namespace heddle::emulation {
 /// One access by the lanes of `mask`, which is not empty.
 struct Request {
   std::uint64_t mask;
-  const std::uint64_t* addresses;  ///< By lane, as far as the last active one.
+  const std::uint64_t* addresses;  ///< One for each lane.
   unsigned bytes;
 };
 

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <bit>
 
+#include <span>
+#include "cpu_clones.hpp"
 #include "memory/device_memory.hpp"
 #include "run/resident_group.hpp"
 
@@ -11,6 +13,8 @@ namespace {
 
 using SiteKind = protocol::MeteredSite::Kind;
 
+constexpr std::uint64_t idleLane = 1ULL << 63;
+
 template <class Visit>
 void forEachActive(std::uint64_t mask, Visit visit) {
   for (; mask != 0; mask &= mask - 1) visit(static_cast<unsigned>(std::countr_zero(mask)));
@@ -18,6 +22,17 @@ void forEachActive(std::uint64_t mask, Visit visit) {
 
 /// Whether the lanes have no gap between them.
 bool isOneRun(std::uint64_t mask) { return ((mask + (mask & -mask)) & mask) == 0; }
+
+HEDDLE_FOR_EACH_CPU bool liesAt(const std::uint64_t* addresses, std::uint64_t start,
+                                std::span<const std::uint64_t> offsets) {
+  std::uint64_t differences = 0;
+#pragma GCC unroll 1
+  for (std::size_t first = 0; first < offsets.size(); first += 8) {
+    for (std::size_t i = first; i < first + 8; ++i)
+      differences |= offsets[i] == idleLane ? 0 : addresses[i] - start - offsets[i];
+  }
+  return differences == 0;
+}
 
 Meters& metersOf(const abi::WorkItem* item) { return *ResidentGroup::of(*item).analysis; }
 
@@ -66,15 +81,30 @@ Cost Meters::judge(std::uint32_t meter, const Request& request) {
   return cost;
 }
 
-void Meters::count(std::uint32_t meter, const Request& request) {
-  if (request.mask == 0) return;
-  add(meter, request.mask, judge(meter, request));
+/// A request costs the same wherever its first sector lies, so most are like the last.
+void Meters::countGlobal(std::uint32_t meter, const Request& request) {
   Detail& detail = details[meter];
-  if (detail.access->isLocal) return;
-  forEachActive(request.mask, [&](unsigned lane) {
-    touched.add(request.addresses[lane], request.bytes);
-    if (detail.access->kind == SiteKind::Atomic) addAddress(detail.addresses, request.addresses[lane]);
-  });
+  const std::uint64_t start = request.addresses[std::countr_zero(request.mask)] & -std::uint64_t{rules_.sectorBytes};
+  if (request.mask != meters[meter].lastMask || !liesAt(request.addresses, start, detail.lastOffsets)) {
+    addRepeats(meter);
+    meters[meter].lastMask = request.mask;
+    detail.lastCost = judge(meter, request);
+    detail.lastOffsets.assign(rules_.lanes, idleLane);
+    auto& runs = detail.lastRuns;
+    runs.clear();
+    forEachActive(request.mask, [&](unsigned lane) {
+      const std::uint64_t offset = detail.lastOffsets[lane] = request.addresses[lane] - start;
+      if (!runs.empty() && offset - runs.back().first <= runs.back().second) {
+        runs.back().second = std::max(runs.back().second, offset - runs.back().first + request.bytes);
+      } else {
+        runs.emplace_back(offset, request.bytes);
+      }
+    });
+  }
+  ++meters[meter].repeats;
+  for (const auto& [offset, bytes] : detail.lastRuns) touched.add(start + offset, bytes);
+  if (detail.access->kind == SiteKind::Atomic && detail.addresses.size() < SiteCost::mostAddresses)
+    forEachActive(request.mask, [&](unsigned lane) { addAddress(detail.addresses, request.addresses[lane]); });
 }
 
 void Meters::countLanes(std::uint32_t meter, std::uint64_t mask, const std::uint64_t* addresses) {
@@ -87,21 +117,12 @@ void Meters::countLanes(std::uint32_t meter, std::uint64_t mask, const std::uint
       if (group_.localPages().surrounds(address)) local |= 1ULL << lane;
       if (group_.isPrivate(address)) mask &= ~(1ULL << lane);
     });
-    count(meter + 1, {local, addresses, bytes});
+    if (local != 0) add(meter + 1, local, judge(meter + 1, {local, addresses, bytes}));
     mask &= ~local;
   }
-  if (mask != 0 && isOneRun(mask) && !detail.access->isLocal && detail.access->kind != SiteKind::Atomic) {
-    const unsigned first = std::countr_zero(mask);
-    const unsigned lanes = std::popcount(mask);
-    std::uint64_t strays = 0;
-    for (std::uint64_t i = 1; i < lanes; ++i) strays |= addresses[first + i] - addresses[first + i - 1] - bytes;
-    const Cost cost = rules_.sectorsOf(addresses[first], std::uint64_t{lanes} * bytes);
-    if (strays == 0 && cost.actual == cost.least) {
-      add(meter, mask, cost);
-      return touched.add(addresses[first], std::uint64_t{lanes} * bytes);
-    }
-  }
-  count(meter, {mask, addresses, bytes});
+  if (mask == 0) return;
+  detail.access->isLocal ? add(meter, mask, judge(meter, {mask, addresses, bytes}))
+                         : countGlobal(meter, {mask, addresses, bytes});
 }
 
 void Meters::countStride(std::uint32_t meter, std::uint64_t mask, std::uint64_t first, std::int64_t stride) {
@@ -115,7 +136,7 @@ void Meters::countStride(std::uint32_t meter, std::uint64_t mask, std::uint64_t 
       return touched.add(first, length);
     }
   }
-  std::array<std::uint64_t, 64> addresses;
+  std::array<std::uint64_t, 64> addresses{};
   for (unsigned lane = std::countr_zero(mask); lane < rules_.lanes; ++lane, first += stride) addresses[lane] = first;
   countLanes(meter, mask, addresses.data());
 }

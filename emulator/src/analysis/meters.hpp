@@ -24,6 +24,8 @@ class Meters {
     const protocol::MeteredSite* access = nullptr;  ///< Null for a block.
     bool mayBeLocal = false;                        ///< The next meter then counts the local requests.
     Cost lastCost;
+    std::vector<std::uint64_t> lastOffsets;  ///< Of a global request, from the sector of its first lane's address.
+    std::vector<std::pair<std::uint64_t, std::uint64_t>> lastRuns;  ///< Its bytes, as such offsets and their lengths.
     RequestPattern worst;
     std::set<std::uint64_t> addresses;
   };
@@ -60,10 +62,10 @@ class Meters {
   };
   struct OpenRequest {
     std::uint64_t mask = 0;
-    std::array<std::uint64_t, 64> values;
+    std::array<std::uint64_t, 64> values{};
   };
 
-  void count(std::uint32_t meter, const Request& request);
+  void countGlobal(std::uint32_t meter, const Request& request);
   Cost judge(std::uint32_t meter, const Request& request);
   void add(std::uint32_t meter, std::uint64_t mask, Cost cost, std::uint64_t times = 1);
   void addRepeats(std::uint32_t meter);

@@ -37,7 +37,6 @@ HEDDLE_FOR_EACH_CPU void roundAll(abi::Element element, std::uint32_t* bits, std
 
 }  // namespace
 
-// GCC would export a function that has clones, so those stay within this file.
 void widenToFloats(abi::Element element, std::uint32_t* bits, std::size_t count) { widenAll(element, bits, count); }
 void roundFromFloats(abi::Element element, std::uint32_t* bits, std::size_t count) { roundAll(element, bits, count); }
 

@@ -7,13 +7,8 @@
 #include <bit>
 #include <cstdint>
 
+#include "cpu_clones.hpp"
 #include "matrices.hpp"
-
-#if defined(__x86_64__) && !defined(__SANITIZE_THREAD__)
-#define HEDDLE_FOR_EACH_CPU __attribute__((target_clones("arch=x86-64-v4", "arch=x86-64-v3", "default")))
-#else
-#define HEDDLE_FOR_EACH_CPU
-#endif
 
 namespace heddle::emulation {
 
