@@ -97,4 +97,6 @@ target_compile_definitions(heddle_emulator PRIVATE HEDDLE_BACKTRACE_HEADER="${ba
 target_link_libraries(heddle_emulator PRIVATE ${HEDDLE_BACKTRACE})
 heddle_check_layer(heddle_emulator heddle_toolchain heddle_device)
 
-configure_file(gdb/heddle_gdb.py ${HEDDLE_RESOURCE_DIR}/heddle_gdb.py COPYONLY)
+foreach(part conditions gdb printers selection view)
+  configure_file(gdb/heddle_${part}.py ${HEDDLE_RESOURCE_DIR}/heddle_${part}.py COPYONLY)
+endforeach()

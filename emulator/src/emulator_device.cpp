@@ -12,13 +12,18 @@
 #include "heddle/host_kernel.hpp"
 #include "heddle/profile.hpp"
 #include "immediate_queue.hpp"
+#include "os/process.hpp"
 
 namespace heddle::emulation {
 namespace {
 
 constexpr unsigned maxThreads = 256;
 
-EmulatorOptions validated(const EmulatorOptions& options) {
+EmulatorOptions validated(EmulatorOptions options) {
+  const std::string debugs = os::environmentVariable("HEDDLE_DEBUG");
+  if (!debugs.empty() && debugs != "0" && debugs != "1")
+    throw Error(fmt::format("HEDDLE_DEBUG is '{}'; set it to 1 or 0", debugs));
+  options.debug = options.debug || debugs == "1";
   if (options.threads > maxThreads) {
     throw Error(fmt::format("{} threads were asked for; the emulator takes at most {}", options.threads, maxThreads));
   }

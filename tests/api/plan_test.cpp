@@ -42,6 +42,18 @@ class Plans : public testing::Test {
   TaskGraph graph{"g"};
 };
 
+TEST_F(Plans, AnAnalysisSumsEachKernelsLaunchesOfOneExecution) {
+  ExecutionPlan plan = planned();
+  plan.withAnalysis().execute();
+  const std::vector<Analysis> analyses = plan.execute().analyses();
+  ASSERT_EQ(analyses.size(), 1);
+  EXPECT_EQ(analyses[0].launches, 2);
+  EXPECT_EQ(analyses[0].distinctBytes, 2 * sizeof(int) * data.size());
+  EXPECT_THAT(data, Each(22));
+  EXPECT_THAT(plan.withoutAnalysis().execute().analyses(), testing::IsEmpty());
+  EXPECT_THAT(refusalOf([&] { plan.withAnalysis().withChecks().execute(); }), mentions({"a run of their own"}));
+}
+
 TEST_F(Plans, FollowAGridThatChangesAndCompileAndAllocateOnce) {
   std::vector<unsigned long> address(1);
   graph

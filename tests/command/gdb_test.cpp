@@ -1,7 +1,13 @@
 // Drives a real gdb through what docs/debugging.md shows.
 
+#include <fmt/format.h>
+
+#include <nlohmann/json.hpp>
+#include <regex>
+
 #include "support/command.hpp"
 #include "support/kernel_run.hpp"
+#include "support/sanitizers.hpp"
 #include "support/scratch.hpp"
 
 namespace heddle::test {
@@ -45,6 +51,120 @@ TEST(Gdb, KnowsCudasNamesAndHelpers) {
       "k.cu --shared-bytes 8 --blocks 2 --local 4 --arg 'int[4]=0'",
       "break k.cu:3 if threadIdx.x == 2 && blockIdx.x == 1\nrun\nprint n\nup\nprint tile\nprint bias\nprint rest[1]");
   EXPECT_THAT(output, mentions({"$1 = 10", "k.cu:8", "$2 = {8, 9, 10, -1}", "$3 = {7, 8}", "$4 = 2.5"}));
+}
+
+TEST(Gdb, SelectsAnyWorkItemOfTheGroupAndGoesOnFromTheRunningOne) {
+  writeScratch("k.cu", R"(__device__ int swap(int given, int* s) {
+  s[threadIdx.x] = given;
+  __syncthreads();
+  return s[63 - threadIdx.x];
+}
+__global__ void k(int* out) {
+  __shared__ int s[64];
+  int mine = blockIdx.x * 100 + threadIdx.x / 8;
+  int got = swap(mine, s);
+  out[threadIdx.x] = got;
+})");
+  const std::string output = debug("k.cu --blocks 2 --local 64 --arg 'int[64]=0'",
+                                   "break k.cu:9 if blockIdx.x == 1 && threadIdx.x == 40\nrun\n"
+                                   "heddle thread 81\nprint given\nup\nprint mine\nheddle warp mine\n"
+                                   "heddle thread block 1 thread 39\nprint threadIdx.x\nheddle thread thread 41\n"
+                                   "heddle thread 3\nnext\nprint threadIdx.x\nprint got");
+  EXPECT_THAT(output, mentions({"k.cu:3\n", "$1 = 102", "$2 = 102", "lanes 0 to 7: 100\nlanes 8 to 15: 101\n",
+                                "$3 = 39", "has not started", "not of the running group", "$4 = 40", "$5 = 102"}));
+}
+
+TEST(Gdb, PrintsNarrowFloatsAndVectorsAsNumbers) {
+  writeScratch("k.cu", R"(#include <cuda_bf16.h>
+#include <cuda_fp16.h>
+#include <cuda_fp8.h>
+__global__ void k(float* out) {
+  half2 h = {half(1.5f), half(-3)}; __nv_bfloat16 b = -2.25f; __nv_fp8_e4m3 e(0.375f); uchar2 u = {65, 7};
+  *out = 0;
+})");
+  EXPECT_THAT(debug("k.cu --global 1 --arg 'float[1]=0'", "break k.cu:6\nrun\ninfo locals"),
+              mentions({"h = {1.5, -3}", "b = -2.25", "e = 0.375", "u = {65, 7}"}));
+  writeScratch("k.cpp", R"(#include <heddle/heddle.hpp>
+HEDDLE_KERNEL void k(heddle::Span<heddle::half> data) {
+  data[0] = heddle::half(0.5F);
+})");
+  EXPECT_THAT(debug("k.cpp --global 1 --arg 'half[3]=iota'", "break k.cpp:3\nrun\nprint data"),
+              mentions({"$1 = span of 3 = {0, 1, 2}"}));
+}
+
+TEST(Gdb, TestsAConditionOnIdsOnlyWhereItMayHold) {
+  writeScratch("k.cl", "kernel void k(global int* out) {\n  *out = get_global_id(0);\n}");
+  // The first part counts the tests that gdb makes.
+  const std::string output = debug("k.cl --global 512 --local 64 --arg 'int[1]=0'",
+                                   "set $tests = 0\nbreak k.cl:2 if ($tests += 1) && (global_id.x == 7 || "
+                                   "blockIdx.x * 64 + threadIdx.x == 500)\nrun\ncontinue\nprint *out\nprint $tests");
+  EXPECT_THAT(output, mentions({"$1 = 499", "$2 = 2"}));
+}
+
+TEST(Gdb, ShowsBothSidesOfARace) {
+  writeScratch("k.cl", R"(kernel void k(local int* s) {
+  int mine = 10 * get_local_id(0);
+  s[get_local_id(0) % 3] = mine;
+  barrier(CLK_LOCAL_MEM_FENCE);
+})");
+  const std::string output =
+      debug("k.cl --global 4 --local 4 --arg 'local[12]'",
+            "print mine\nheddle other\nprint mine\nheddle other again\nprint mine + 1", "check --break");
+  EXPECT_THAT(output, mentions({"$1 = 30", "k.cl:3, by the work-item with global id (0, 0, 0)", "k.cl:4\n", "$2 = 0",
+                                "$3 = 1"}));
+}
+
+/// The JSON block of docs/debugging.md that has this key.
+nlohmann::json documented(const std::string& key) {
+  const std::string page = readFile(HEDDLE_SOURCE_DIR "/docs/debugging.md");
+  const std::size_t start = page.rfind("```json", page.find('"' + key + '"')) + 7;
+  return nlohmann::json::parse(page.substr(start, page.find("```", start) - start));
+}
+
+TEST(Gdb, TheLaunchConfigurationDebugsABuiltProgramThroughTheMachineInterface) {
+  if (hasSanitizer) GTEST_SKIP() << "a user's program cannot load a library that has sanitizers";
+  const nlohmann::json launch = documented("configurations")["configurations"][0];
+  writeScratch("app.cu", R"(__global__ void k() {
+  float2 pair = {0.5f, (float)threadIdx.x};
+  __syncthreads();
+  pair.x = 0;
+}
+int main() { k<<<2, 32>>>(); return cudaDeviceSynchronize(); })");
+  std::string commands;
+  for (const nlohmann::json& setup : launch["setupCommands"]) commands += setup["text"].get<std::string>() + "\n";
+  commands = std::regex_replace(commands, std::regex(R"(\S+heddle_gdb.py)"), gdbScript().string());
+  writeScratch("commands", commands + R"(-break-insert -f -c "threadIdx.x == 5" app.cu:4
+-exec-run
+-var-create v * pair
+-interpreter-exec console "heddle thread 9"
+-data-evaluate-expression pair.y
+)");
+  const CommandResult result = shell(fmt::format(
+      "heddle cc app.cu -o app && gdb --interpreter=mi --args {} {} <commands", launch["program"].get<std::string>(),
+      fmt::join(launch["args"].get<std::vector<std::string>>(), " ")));
+  EXPECT_THAT(result.out,
+              mentions({R"(reason="breakpoint-hit")", R"(line="4")", R"(value="{0.5, 5}")", R"(^done,value="9")"}));
+}
+
+TEST(Gdb, RunsToAWorkItemAtAKernelsFirstLine) {
+  writeScratch("k.cl", "kernel void k(global int* out) {\n  *out = get_global_id(0);\n}");
+  EXPECT_THAT(debug("k.cl --global 64 --arg 'int[1]=0'", "heddle stop 7 k.cl:2\nprint *out"), mentions({"$1 = 6"}));
+}
+
+TEST(Gdb, TheProblemMatcherReadsFindingsAndAdvice) {
+  const nlohmann::json pattern = documented("tasks")["tasks"][0]["problemMatcher"]["pattern"];
+  writeScratch("k.cl", "kernel void k(global int* out) {\n  out[32 * get_global_id(0)] = 1;\n}");
+  const auto problemOf = [&](const std::string& line) {
+    const std::string text = shell(line + " k.cl --global 64 --local 64").err;
+    std::smatch match;
+    std::regex_search(text, match, std::regex(pattern["regexp"].get<std::string>(), std::regex::multiline));
+    std::string fields;
+    for (const char* field : {"file", "line", "severity", "message"})
+      fields += match.str(pattern[field].get<int>()) + "|";
+    return fields;
+  };
+  EXPECT_THAT(problemOf("heddle check --arg 'int[64]=0'"), testing::StartsWith("k.cl|2|error|out-of-bounds"));
+  EXPECT_THAT(problemOf("heddle analyze --arg 'int[2048]=0'"), testing::StartsWith("k.cl|2|advice|out["));
 }
 
 TEST(Gdb, BreakStopsInsideTheGuiltyWorkItem) {

@@ -29,7 +29,7 @@ TEST_F(Verbs, DevicesListsTheEmulatorWithItsLimits) {
 }
 
 TEST_F(Verbs, EachHasHelpWithAnExample) {
-  for (const std::string verb : {"devices", "run", "check", "debug", "diff", "bench", "cc", "exec"}) {
+  for (const std::string verb : {"devices", "run", "check", "debug", "analyze", "diff", "bench", "cc", "exec"}) {
     EXPECT_THAT(shell("heddle --help").out, mentions({"\n  " + verb + " "}));
     EXPECT_THAT(shell("heddle " + verb + " --help").out, mentions({"Example:\n  heddle " + verb}));
   }

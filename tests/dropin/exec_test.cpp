@@ -53,6 +53,16 @@ TEST(Exec, SumsFindingsUpAndPassesTheStatusOn) {
   EXPECT_THAT(stopped.out, mentions({"SIGTRAP", "$1 = 4"}));
 }
 
+TEST(Exec, AnalysesTheChosenKernelsAndAFolderOfCapturesGivesTheSame) {
+  buildTwoKernels();
+  const auto analysisBy = [](const std::string& line) { return nlohmann::json::parse(shell(line).out)["analysis"]; };
+  const nlohmann::json rows = analysisBy("heddle exec --analyze --kernel fill --capture saved --json -- ./app");
+  ASSERT_EQ(rows.size(), 1);
+  EXPECT_EQ(rows[0]["global_load_requests"], 2);
+  EXPECT_EQ(rows[0]["global_store_sectors"], 1);
+  EXPECT_EQ(analysisBy("heddle analyze saved --json"), rows);
+}
+
 TEST(Exec, SaysWhichCheckerJudgedTheLaunches) {
   writeScratch("app.cu", R"(__global__ void fill(int* out) { out[threadIdx.x] = 1; }
     int main(int argc, char**) {

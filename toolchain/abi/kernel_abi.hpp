@@ -209,7 +209,7 @@ struct WorkItem {
   const std::byte* stackLimit;  ///< Recursive code must stay above it.
 };
 
-/// What gdb shows of the running work-item. emulator/gdb/heddle_gdb.py reads it as 64-bit words.
+/// What gdb shows of the running work-item. emulator/gdb/heddle_view.py reads it as 64-bit words.
 struct DebugView {
   Triple globalId;
   Triple localId;
@@ -220,6 +220,18 @@ struct DebugView {
   const void* waits;
   std::byte* localMemory;
   void* const* symbols;
+  std::uint64_t subGroupSize;
+  std::uint64_t launch;  ///< Its number among the process's debug launches.
+
+  // The earlier access of the latest race.
+  Triple otherId;
+  const char* otherFile;
+  std::uint64_t otherLine;
+
+  // The debugger writes a test of the ids, in postfix form, and is told when the next work-item's answer differs.
+  std::uint64_t passesFilter;
+  std::uint64_t filterLength;
+  std::array<std::uint64_t, 256> filter;
 };
 
 /// On fibers it runs one work-item. In the vector engine it runs `groups` whole groups, along x from the work-item's

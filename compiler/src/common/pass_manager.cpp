@@ -101,16 +101,14 @@ void runPipeline(llvm::Module& module, const Passes& passes, const std::string& 
   Dumps dumps(title);
   dumps.add(module, "input");
   llvm::PassInstrumentationCallbacks callbacks;
-  callbacks.registerAfterPassCallback([&, verifies = verifiesEachPass()](llvm::StringRef name, llvm::Any,
-                                                                         const llvm::PreservedAnalyses&) {
-    runUnlessFailed(failure, [&] {
-      dumps.add(module, name);
-      if (getenv("TMPTIME"))
-        llvm::errs() << "T " << clock() / 1000 << " " << name << " " << module.getInstructionCount() << "\n";  // TEMP
-      // The vectoriser's regions borrow the kernel's source locations until they are inlined into the entry.
-      if (verifies) requireValid(module, "after '" + name + "'", false);
-    });
-  });
+  callbacks.registerAfterPassCallback(
+      [&, verifies = verifiesEachPass()](llvm::StringRef name, llvm::Any, const llvm::PreservedAnalyses&) {
+        runUnlessFailed(failure, [&] {
+          dumps.add(module, name);
+          // The vectoriser's regions borrow the kernel's source locations until they are inlined into the entry.
+          if (verifies) requireValid(module, "after '" + name + "'", false);
+        });
+      });
   llvm::ModuleAnalysisManager analyses;
   analyses.registerPass([&] { return llvm::PassInstrumentationAnalysis(&callbacks); });
   manager.run(module, analyses);

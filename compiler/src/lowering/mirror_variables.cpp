@@ -24,7 +24,9 @@ void mirrorVariables(llvm::Function& function) {
               .insertDeclare(mirror, record.getVariable(), record.getExpression(), record.getDebugLoc(),
                              mirror->getNextNode());
         }
+        // With the next line's location, the copy would still be stale at a breakpoint on that line.
         llvm::IRBuilder<> builder(next);
+        builder.SetCurrentDebugLocation({});
         if (value->getType() == mirror->getAllocatedType()) builder.CreateStore(value, mirror);
       }
       record.eraseFromParent();

@@ -31,7 +31,14 @@ void FullChecker::report(const Race& race) {
   const DefectLog::Key key{static_cast<unsigned>(FindingKind::Race) | static_cast<unsigned>(race.nature) << 8,
                            std::uint64_t{probeOf(race.earlier)} << 32 | probeOf(race.later),
                            reinterpret_cast<std::uintptr_t>(race.object.name)};
-  log.add(key, race.event, [&] { return describer.race(race); });
+  log.add(key, race.event, [&] {
+    if (const LaunchRun& run = running_->run(); run.options().debug) {
+      const abi::Triple group = run.groupIdAt(order.ordinalOf(race.earlier));
+      const abi::Triple local = unflatten(record::itemOf(race.earlier), sizeOfGroup(run.abiLaunch(), group));
+      DebuggerView::noteRace(globalIdOf(run.abiLaunch(), group, local), describer.siteOf(probeOf(race.earlier)));
+    }
+    return describer.race(race);
+  });
 }
 
 void FullChecker::report(const abi::Group& group, const CallMismatch& mismatch) {

@@ -8,11 +8,14 @@ namespace heddle::emulation {
 
 class ResidentGroup;
 
-/// Where one work-item last waited, as three words.
+/// Where one work-item last waited, and the registers that its stack is unwound from.
 struct ShownWait {
   std::uint64_t state;
   const char* file;
   std::uint64_t line;
+  const void* programCounter = nullptr;
+  const void* stackPointer = nullptr;
+  const void* framePointer = nullptr;
 };
 
 /// Keeps the running work-item, and the wait states of its group, in one exported symbol. So gdb needs neither the
@@ -25,11 +28,16 @@ class DebuggerView {
   static std::unique_lock<std::mutex> beginLaunch();
 
   static void startGroup(ResidentGroup& group);
+  /// Tells gdb if this work-item fares otherwise in the filter than the last.
   static void resume(const WorkItem& item);
 
   /// Lets gdb stop if the running work-item is the chosen one.
   static void announce();
-  static void suspend(const WorkItem& item);
+
+  /// Its caller must stay on the work-item's stack while that waits.
+  [[gnu::noinline]] static void suspend(const WorkItem& item);
+
+  static void noteRace(const abi::Triple& earlierId, const abi::Site* earlier);
 };
 
 }  // namespace heddle::emulation

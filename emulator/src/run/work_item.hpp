@@ -8,7 +8,7 @@
 
 namespace heddle::emulation {
 
-/// What a suspended work-item waits for. gdb/heddle_gdb.py has the same order.
+/// What a suspended work-item waits for. gdb/heddle_view.py has the same order.
 enum class WaitState : std::uint8_t {
   AtBarrier,
   AtGroupOperation,
