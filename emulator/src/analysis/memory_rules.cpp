@@ -26,6 +26,10 @@ std::span<std::uint64_t> sortedAddresses(const Request& request, LaneValues& roo
 
 /// Lanes that read or write one word share it. A wide access takes neighbouring banks, so its first stands for all.
 std::uint64_t passesOfPhase(const Request& request, std::uint64_t lanes) {
+  std::uint32_t used = 0;
+  for (std::uint64_t rest = lanes; rest != 0; rest &= rest - 1)
+    used |= 1U << request.addresses[std::countr_zero(rest)] / bankBytes % banks;
+  if (std::popcount(used) == std::popcount(lanes)) return 1;
   std::array<std::array<std::uint32_t, banks>, banks> words;
   std::array<std::uint8_t, banks> counts{};
   for (; lanes != 0; lanes &= lanes - 1) {
