@@ -70,9 +70,10 @@ AnalysisReport::AnalysisReport(AnalyzeOptions options, const LaunchOptions& laun
   for (const std::string& text : options_.limits) {
     const auto [name, most] = detail::splitNamed(text, "--limit");
     if (!known.contains(name))
-      throw Error(fmt::format(
-          "--limit: '{}' is no count; give its name in the JSON, such as local_load_conflicts or excess_sectors",
-          name));
+      throw Error(
+          fmt::format("--limit: '{}' is no count; give one that each line has in the JSON, such as "
+                      "local_load_conflicts or excess_sectors",
+                      name));
     limits_.emplace_back(name, detail::parseCount(most));
   }
   if (options_.baseline.empty()) return;
@@ -104,6 +105,9 @@ void AnalysisReport::compare(const Json& row, std::vector<Advice>& excesses, con
       std::find_if(baseline_.begin(), baseline_.end(), [&](const Json& one) { return one["kernel"] == row["kernel"]; });
   if (before == baseline_.end())
     return printToStandardError(fmt::format("note: the baseline has no kernel '{}'\n", analysis.kernel));
+  if (before->value("sector_bytes", Json()) != row["sector_bytes"])
+    throw Error(
+        fmt::format("the baseline '{}' was counted by another vendor's rules; give its --profile", options_.baseline));
   for (const char* name : wasteNames) {
     // For each work-item, so that a larger input alone is no regression.
     const auto rateOf = [&](const Json& one) { return one[name].get<double>() / one["work_items"].get<double>(); };

@@ -80,7 +80,9 @@ void Journal::endLaunch(const std::string& kernel, const Outcome& outcome, bool 
   tally_.findingsSoFar.clear();
   const bool wasNamed = !std::exchange(tally_.running, {}).empty();
   const bool isFirstChecked = !outcome.checker.empty() && tally_.checked == 1;
-  if (std::has_single_bit(++tally_.launches) || isCaptured || wasNamed || isFirstChecked || outcome.isCutShort) flush();
+  if (std::has_single_bit(++tally_.launches) || isCaptured || wasNamed || isFirstChecked || outcome.isCutShort ||
+      outcome.analysis != nullptr)
+    flush();
 }
 
 void Journal::fail(const std::string& cause) {

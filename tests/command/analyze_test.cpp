@@ -25,6 +25,7 @@ json analysisOf(const std::string& launch) {
 json analysisOfBody(const std::string& body, const std::string& options = "--blocks 16 --local 256") {
   const std::string file = writeSharedScratch(
       "k.cu",
+      "#include <cooperative_groups/memcpy_async.h>\n#include <cuda_bf16.h>\n#include <cuda_fp16.h>\n"
       "struct Five { float v[5]; }; struct alignas(16) Four { float a, b, c, d; };\n"
       "__device__ float depth(const float* p, int n) { return n == 0 ? *p : depth(p + 32, n - 1) * depth(p, 0); }\n"
       "__global__ void k(const float* in, float* out) {\n  const int t = threadIdx.x, i = blockIdx.x * blockDim.x + "
@@ -76,6 +77,49 @@ TEST(Analyze, CountsWhatAGpusCompilerWouldIssue) {
   EXPECT_EQ(trafficOf(analysisOfBody("out[i] = in[i] * in[i];")), (Traffic{128, 512, 128, 512, 0, 0}));
   EXPECT_EQ(trafficOf(analysisOfBody("const Four& f = ((const Four*)in)[i]; out[i] = f.a + f.b + f.c + f.d;")),
             (Traffic{128, 2048, 128, 512, 0, 0}));
+}
+
+json analysisOfOpenCl(const std::string& body) {
+  writeScratch("k.cl",
+               "#pragma OPENCL EXTENSION cl_khr_fp16 : enable\nkernel void k(global float* in, global float* out) {\n"
+               "  const int i = get_global_id(0);\n" +
+                   body + "\n}");
+  return analysisOf("k.cl --global 32 --local 32 --arg 'float[512]=1' --arg 'float[512]=0'");
+}
+
+TEST(Analyze, CountsCopiesOfAnySize) {
+  const std::string warp = "--blocks 1 --local 32";
+  EXPECT_EQ(trafficOf(analysisOfBody("struct Big { float v[65]; }; ((Big*)out)[i] = ((const Big*)in)[i];", warp)),
+            (Traffic{65, 2080, 65, 2080, 0, 0}));
+  EXPECT_EQ(trafficOf(analysisOfBody("memset(out + 8 * i, 0, t % 4);", warp)), (Traffic{0, 0, 3, 48, 0, 0}));
+  EXPECT_EQ(
+      trafficOf(analysisOfBody("__shared__ float4 s[64]; auto block = cooperative_groups::this_thread_block();"
+                               "memcpy_async(block, s, (const float4*)in, sizeof s); wait(block); out[i] = s[0].x;",
+                               warp)),
+      (Traffic{2, 32, 1, 4, 0, 0}));
+  EXPECT_EQ(trafficOf(analysisOfOpenCl("local float s[256]; event_t e = async_work_group_copy(s, in, 256, 0);"
+                                       "wait_group_events(1, &e); out[i] = s[i];")),
+            (Traffic{8, 32, 1, 4, 0, 0}));
+  EXPECT_EQ(trafficOf(analysisOfOpenCl("((global float16*)out)[i] = 2 * ((global float16*)in)[i];")),
+            (Traffic{4, 128, 4, 128, 0, 0}));
+}
+
+TEST(Analyze, DoesNotCountHowAnInstructionIsEmulated) {
+  const auto operationsOf = [](const json& row) {
+    return std::vector<int>{row["half_operations"], row["float_operations"], row["double_operations"],
+                            row["function_operations"]};
+  };
+  const std::string warp = "--blocks 1 --local 32";
+  EXPECT_THAT(operationsOf(analysisOfBody(
+                  "half h = in[i]; __nv_bfloat16 b = in[i]; out[i] = float(__hfma(h, h, h)) + float(b * b);", warp)),
+              ElementsAre(96, 32, 0, 0));
+  EXPECT_THAT(operationsOf(analysisOfOpenCl("half h = in[i]; out[i] = h * h;")), ElementsAre(32, 0, 0, 0));
+  const json matrices = analysisOfBody(R"(__shared__ uint4 s[32]; s[t] = {}; __syncwarp(); unsigned r;
+    asm volatile("ldmatrix.sync.aligned.m8n8.x1.shared.b16 {%0}, [%1];" : "=r"(r) : "r"((unsigned)__cvta_generic_to_shared(s + t)));
+    out[i] = r;)",
+                                       warp);
+  EXPECT_EQ(matrices["local_load_requests"], 1);
+  EXPECT_EQ(matrices["divergent_branches"], 0);
 }
 
 TEST(Analyze, CountsOperationsBytesAndOccupancy) {
@@ -164,6 +208,7 @@ TEST(Analyze, ABaselineFailsOnANewConflictAndNotOnALargerInput) {
   const json results = json::parse(readFile(scratchFolder() / "out.sarif"))["runs"][0]["results"];
   EXPECT_EQ(results.back()["level"], "error");
   EXPECT_EQ(results.back()["locations"][0]["physicalLocation"]["region"]["startLine"], 3);
+  EXPECT_EQ(shell(launchWith("2") + "--global 64 --baseline base.json --profile amd").status, 2);
   EXPECT_EQ(shell("heddle analyze " + transposeBy("padded") + "--baseline base.json").status, 2);
 }
 

@@ -61,6 +61,10 @@ TEST(Exec, AnalysesTheChosenKernelsAndAFolderOfCapturesGivesTheSame) {
   EXPECT_EQ(rows[0]["global_load_requests"], 2);
   EXPECT_EQ(rows[0]["global_store_sectors"], 1);
   EXPECT_EQ(analysisBy("heddle analyze saved --json"), rows);
+  writeScratch("quits.cu",
+               "#include <unistd.h>\n__global__ void k() {}\n"
+               "int main() { for (int i = 0; i < 3; ++i) k<<<1, 1>>>(); _exit(cudaDeviceSynchronize()); }");
+  EXPECT_EQ(analysisBy("heddle cc quits.cu -o quits && heddle exec --analyze --json -- ./quits")[0]["launches"], 3);
 }
 
 TEST(Exec, SaysWhichCheckerJudgedTheLaunches) {

@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "analysis/wording.hpp"
+#include "heddle/detail/text.hpp"
 
 namespace heddle {
 namespace {
@@ -86,6 +87,8 @@ class Adviser {
     const std::uint64_t least = counts.sectors() - counts.excessSectors();
     if (!stride || counts.sectors() < 2 * least || !matters(counts.excessSectors())) return;
     const std::uint64_t apart = std::abs(*stride);
+    // The hardware fixes the layout of a matrix's fragments.
+    if (total_.matrixOperations > 0 && apart <= std::uint64_t{2} * site.bytes) return;
     const std::uint64_t requests = counts.globalLoadRequests + counts.globalStoreRequests;
     const bool isOtherSideGood = site.kind == Kind::Load
                                      ? total_.globalStoreSectors < 2 * total_.globalStoreLeastSectors
@@ -121,12 +124,13 @@ class Adviser {
       return;
     // Conflicts of two ways are hard to be rid of, and hide behind global memory unless they are much of the work.
     if (counts.conflicts() < 2 * requests * site.worst.least && 4 * counts.conflicts() < work_) return;
+    const std::uint64_t ways = (site.worst.cost + site.worst.least - 1) / site.worst.least;
     const bool pads = site.paddedRowLength > 0;
     add(counts.conflicts(), "bank-conflict", site,
-        fmt::format("{}: a {}-way bank conflict{}", expressionAt(site),
-                    (site.worst.cost + site.worst.least - 1) / site.worst.least,
+        fmt::format("{}: {} {}-way bank conflict{}", expressionAt(site),
+                    ways == 8 || ways == 11 || ways == 18 ? "an" : "a", ways,
                     pads ? fmt::format("; pad the row to {}", site.paddedRowLength) : ""),
-        fmt::format("{} conflicts in {} requests", counts.conflicts(), requests),
+        fmt::format("{} in {}", detail::plural(counts.conflicts(), "conflict"), detail::plural(requests, "request")),
         pads ? fmt::format("make the array's last dimension {}, and not {}, so that its rows start in different banks",
                            site.paddedRowLength, site.rowLength)
              : fmt::format("the lanes are {} bytes apart; let neighbouring {}s take neighbouring elements, or pad or "

@@ -14,7 +14,14 @@ __HEDDLE_DEVICE void memcpy_async(const Group& group, T* to, const T* from, size
     __heddle_group_argument(bytes);
   }
   __heddle_begin_copy(0);
-  for (size_t at = group.thread_rank(); at < bytes; at += group.size()) ((char*)to)[at] = ((const char*)from)[at];
+  const auto copyAs = [&](auto piece) {
+    using Piece = decltype(piece);
+    for (size_t at = group.thread_rank(); at < bytes / sizeof piece; at += group.size())
+      ((Piece*)to)[at] = ((const Piece*)from)[at];
+  };
+  // As wide as on a GPU, so that an analysis counts its requests.
+  const size_t bits = (size_t)to | (size_t)from | bytes;
+  bits % 16 == 0 ? copyAs(uint4{}) : (bits % 4 == 0 ? copyAs(0U) : copyAs(char{}));
   __heddle_end_copy();
 }
 

@@ -6,6 +6,7 @@
 
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/Support/CommandLine.h>
+#include <llvm/Transforms/Utils/BasicBlockUtils.h>
 #include "analysis/passes.hpp"
 #include "common/intrinsics.hpp"
 #include "common/ir_tools.hpp"
@@ -82,31 +83,55 @@ std::vector<std::uint64_t> separateMemories(llvm::Function& kernel, bool buffers
   return separate;
 }
 
-/// A copy of a struct becomes accesses as wide as its alignment allows, which the later passes can forward and join.
-void expandSmallBlocks(llvm::Function& kernel) {
+/// Reads a piece as wide as the alignment, and returns what stores it.
+std::function<void()> readPiece(llvm::IRBuilder<>& builder, llvm::MemIntrinsic& block, llvm::Value* offset,
+                                llvm::Align alignment) {
+  const std::uint64_t unit = alignment.value();
+  llvm::Type* type = unit > 4 ? llvm::FixedVectorType::get(builder.getInt32Ty(), unit / 4)
+                              : llvm::cast<llvm::Type>(builder.getIntNTy(8 * unit));
+  llvm::Value* source = block.getArgOperand(1);
+  llvm::Value* piece = llvm::isa<llvm::MemTransferInst>(block)
+                           ? builder.CreateAlignedLoad(type, builder.CreatePtrAdd(source, offset), alignment)
+                           : builder.CreateBitCast(builder.CreateVectorSplat(unit, source), type);
+  return [=, &builder, &block] {
+    builder.CreateAlignedStore(piece, builder.CreatePtrAdd(block.getRawDest(), offset), alignment);
+  };
+}
+
+void expandAsLoop(llvm::MemIntrinsic& block, llvm::Align alignment) {
+  llvm::IRBuilder<> builder(&block);
+  llvm::Value* length = builder.CreateZExt(block.getLength(), builder.getInt64Ty());
+  llvm::Instruction* jump = llvm::SplitBlockAndInsertIfThen(builder.CreateIsNotNull(length), &block, false);
+  builder.SetInsertPoint(jump->getParent());
+  jump->eraseFromParent();
+  emitLoop(builder, length, alignment.value(),
+           [&](llvm::Value* offset) { readPiece(builder, block, offset, alignment)(); });
+  builder.CreateBr(block.getParent());
+}
+
+/// A copy or a fill becomes accesses as wide as its alignment allows, which the later passes can forward and join.
+void expandBlocks(llvm::Function& kernel) {
   constexpr std::uint64_t mostPieces = 64;
   for (llvm::MemIntrinsic* block : instructionsOf<llvm::MemIntrinsic>(kernel)) {
-    const auto* length = llvm::dyn_cast<llvm::ConstantInt>(block->getLength());
+    const auto* known = llvm::dyn_cast<llvm::ConstantInt>(block->getLength());
     auto* copy = llvm::dyn_cast<llvm::MemTransferInst>(block);
-    if (length == nullptr || length->isZero() || block->isVolatile()) continue;
-    llvm::Align alignment =
-        llvm::commonAlignment(std::min(block->getDestAlign().valueOrOne(), widestAccess), length->getZExtValue());
+    llvm::Align alignment = llvm::commonAlignment(std::min(block->getDestAlign().valueOrOne(), widestAccess),
+                                                  known != nullptr ? known->getZExtValue() : 1);
     if (copy != nullptr) alignment = std::min(alignment, copy->getSourceAlign().valueOrOne());
-    const std::uint64_t unit = alignment.value();
-    if (length->getZExtValue() / unit > mostPieces) continue;
-    llvm::IRBuilder<> builder(block);
-    llvm::Type* type = unit > 4 ? llvm::FixedVectorType::get(builder.getInt32Ty(), unit / 4)
-                                : llvm::cast<llvm::Type>(builder.getIntNTy(8 * unit));
-    llvm::SmallVector<llvm::Value*> pieces;
-    for (std::uint64_t at = 0; at < length->getZExtValue(); at += unit) {
-      pieces.push_back(copy != nullptr
-                           ? builder.CreateAlignedLoad(
-                                 type, builder.CreatePtrAdd(copy->getRawSource(), builder.getInt64(at)), alignment)
-                           : builder.CreateBitCast(builder.CreateVectorSplat(unit, block->getArgOperand(1)), type));
+    const bool isCounted = spaceReachedBy(block->getRawDest()) != MemorySpace::Other ||
+                           (copy != nullptr && spaceReachedBy(copy->getRawSource()) != MemorySpace::Other);
+    if (block->isVolatile()) continue;
+    if (known != nullptr && known->getZExtValue() / alignment.value() <= mostPieces) {
+      llvm::IRBuilder<> builder(block);
+      llvm::SmallVector<std::function<void()>> stores;
+      for (std::uint64_t at = 0; at < known->getZExtValue(); at += alignment.value())
+        stores.push_back(readPiece(builder, *block, builder.getInt64(at), alignment));
+      for (const std::function<void()>& store : stores) store();
+    } else if (isCounted && !llvm::isa<llvm::MemMoveInst>(block)) {
+      expandAsLoop(*block, alignment);
+    } else {
+      continue;
     }
-    for (const auto& [index, piece] : llvm::enumerate(pieces))
-      builder.CreateAlignedStore(piece, builder.CreatePtrAdd(block->getRawDest(), builder.getInt64(index * unit)),
-                                 alignment);
     block->eraseFromParent();
   }
 }
@@ -153,7 +178,7 @@ std::vector<std::uint64_t> optimizeAsForGpu(llvm::Function& kernel, bool buffers
   const std::string tidy = "sroa<preserve-cfg>,early-cse<memssa>,instsimplify,simplifycfg";
   describeCalls(kernel);
   runPasses(kernel, "sroa<preserve-cfg>");
-  expandSmallBlocks(kernel);
+  expandBlocks(kernel);
 
   std::vector<std::uint64_t> separate = separateMemories(kernel, buffersOverlap);
   const EagerUnrolling eager;

@@ -69,7 +69,7 @@ class Joiner {
 
     const auto [base, constant] = splitOffConstant(evolution_.getSCEV(access->address()), evolution_);
     for (std::uint64_t offset = 0, bytes = 0; offset < access->bytes(); offset += bytes) {
-      bytes = std::min(access->alignment().value(), std::bit_floor(access->bytes() - offset));
+      bytes = std::min({access->alignment().value(), widestAccess.value(), std::bit_floor(access->bytes() - offset)});
       const IssuedAccess piece{*access, static_cast<std::int64_t>(offset), bytes, base,
                                constant + static_cast<std::int64_t>(offset)};
       if (!isPlain) {

@@ -6,10 +6,12 @@
 #include <llvm/Analysis/AssumptionCache.h>
 #include <llvm/Analysis/TargetLibraryInfo.h>
 #include "analysis/issued_accesses.hpp"
+#include "analysis/operations.hpp"
 #include "analysis/passes.hpp"
 #include "analysis_abi.hpp"
 #include "common/intrinsics.hpp"
 #include "common/ir_tools.hpp"
+#include "common/marks.hpp"
 #include "common/memory_access.hpp"
 #include "common/sites.hpp"
 
@@ -32,21 +34,6 @@ const llvm::DILocation* locationNear(const llvm::Instruction& instruction) {
       return placed->getDebugLoc();
   }
   return nullptr;
-}
-
-void addOperations(const llvm::Instruction& instruction, protocol::Operations& operations) {
-  const llvm::Type* type = instruction.getType()->getScalarType();
-  const auto* call = llvm::dyn_cast<llvm::CallInst>(&instruction);
-  const std::uint64_t count = floatOperationsOf(instruction);
-  if (intrinsicOf(instruction) == Intrinsic::Matrix) {
-    operations.matrix += count;
-  } else if (call != nullptr && count == laneCount(call->getType()) && !llvm::isa<llvm::IntrinsicInst>(call)) {
-    operations.functions += count;
-  } else if (count > 0) {
-    (type->isDoubleTy() ? operations.doubles : (type->isFloatTy() ? operations.floats : operations.halves)) += count;
-  } else if (llvm::isa<llvm::BinaryOperator>(instruction) && !type->isIntegerTy(1)) {
-    operations.integers += laneCount(instruction.getType());
-  }
 }
 
 /// Whether a GPU needs no instruction for it.
@@ -145,7 +132,7 @@ class MeterPlacer {
     llvm::append_range(sites_, llvm::make_second_range(lines));
     auto* branch = llvm::dyn_cast<llvm::BranchInst>(block.getTerminator());
     llvm::Value* way = llvm::ConstantInt::getFalse(block.getContext());
-    if (branch != nullptr && branch->isConditional()) {
+    if (branch != nullptr && branch->isConditional() && !branch->hasMetadata(predicateMark)) {
       way = branch->getCondition();
       auto* test = llvm::dyn_cast<llvm::CmpInst>(way);
       sites_.push_back({placeOf(test != nullptr && test->getDebugLoc() ? *test : *block.getTerminator()), meter,

@@ -21,6 +21,9 @@ constexpr llvm::StringLiteral flushesMark = "heddle.flushes";
 /// On a barrier or a group operation: it pairs with any other that has this mark, as PTX's `barrier.sync` does.
 constexpr llvm::StringLiteral anyPlaceMark = "heddle.any.place";
 
+/// On a branch: it stands for a predicate, or lies within one instruction, so a GPU does not diverge there.
+constexpr llvm::StringLiteral predicateMark = "heddle.predicate";
+
 /// On an `asm` statement: it is valid PTX, and is left for an NVIDIA GPU's own compiler.
 constexpr llvm::StringLiteral keptPtxMark = "heddle.kept.ptx";
 
@@ -41,7 +44,8 @@ constexpr llvm::StringLiteral aliasClassMark = "heddle.alias.class";
 /// On the address of a work-item's first element in an interleaved private array: the number of its elements.
 constexpr llvm::StringLiteral elementCountMark = "heddle.element.count";
 
-inline constexpr std::array normalFormMarks{saturatesMark, nvidiaConversionMark, flushesMark, anyPlaceMark};
+inline constexpr std::array normalFormMarks{saturatesMark, nvidiaConversionMark, flushesMark, anyPlaceMark,
+                                            predicateMark};
 
 inline void addMark(llvm::Instruction& instruction, llvm::StringRef mark) {
   instruction.setMetadata(mark, llvm::MDNode::get(instruction.getContext(), {}));

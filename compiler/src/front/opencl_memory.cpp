@@ -96,7 +96,7 @@ llvm::Value* emitAsyncCopy(OpenClCall& call) {
                                    strided ? builder.CreateMul(index, call.arguments[3]) : index);
         };
         llvm::Value* to = elementOf(call.arguments[0]);
-        builder.CreateMemCpy(to, {}, elementOf(call.arguments[1]), {}, bytes);
+        builder.CreateMemCpy(to, llvm::Align(bytes), elementOf(call.arguments[1]), llvm::Align(bytes), bytes);
       });
   callIntrinsic(builder, Intrinsic::EndCopy, {});
   return builder.CreateIntToPtr(event, call.result);

@@ -122,6 +122,17 @@ bool arrivesWithoutWaiting(const Statement& statement) {
          llvm::StringRef(instruction->opcode).contains(".arrive");
 }
 
+bool jumps(const Statement& statement) {
+  const auto* instruction = std::get_if<Instruction>(&statement);
+  return instruction != nullptr && instruction->opcode.starts_with("bra");
+}
+
+void markPredicates(llvm::Function& function) {
+  for (llvm::BranchInst* branch : instructionsOf<llvm::BranchInst>(function)) {
+    if (branch->isConditional()) addMark(*branch, predicateMark);
+  }
+}
+
 }  // namespace
 
 void lowerInlinePtx(llvm::Module& module, const InstructionSet& set) {
@@ -153,6 +164,7 @@ void lowerInlinePtx(llvm::Module& module, const InstructionSet& set) {
       addMark(call, keptPtxMark);
       function->eraseFromParent();
     } else {
+      if (llvm::none_of(statement.statements, jumps)) markPredicates(*function);
       replaceAndErase(call,
                       llvm::IRBuilder<>(&call).CreateCall(function, llvm::SmallVector<llvm::Value*>(call.args())));
     }
