@@ -152,19 +152,19 @@ llvm::Value* stepped(llvm::IRBuilder<>& builder, llvm::Value* value, llvm::Value
   return builder.CreateAdd(value, builder.CreateTrunc(distance, value->getType()));
 }
 
-/// Computes one lane of a value that is not varying. Scalar code is cheaper than making the vector and extracting it.
+}  // namespace
+
 llvm::Value* computeInLane(Widening& to, llvm::Value* value, llvm::Value* lane, unsigned depth) {
   constexpr unsigned deepest = 6;
   const VectorShape shape = to.uniformity.of(value);
   if (shape.isUniform()) return to.first(value);
   if (shape.isKnown()) return stepped(to.builder, to.first(value), lane, shape.stride);
-  if (llvm::isa<llvm::PHINode>(value) || depth == deepest) return to.inLane(value, lane);
+  const bool isArithmetic = llvm::isa<llvm::BinaryOperator, llvm::CastInst, llvm::GetElementPtrInst>(value);
+  if (llvm::isa<llvm::PHINode>(value) || (shape.isVarying && !isArithmetic) || depth == deepest) return to.inLane(value, lane);
   llvm::Instruction* copy = llvm::cast<llvm::Instruction>(value)->clone();
   for (llvm::Use& operand : copy->operands()) operand.set(computeInLane(to, operand, lane, depth + 1));
   return to.builder.Insert(copy);
 }
-
-}  // namespace
 
 llvm::Value* startOfLanes(Widening& to, llvm::Value* address) {
   const VectorShape shape = to.uniformity.of(address);
@@ -173,7 +173,7 @@ llvm::Value* startOfLanes(Widening& to, llvm::Value* address) {
   llvm::IRBuilder<>& builder = to.builder;
   llvm::Value* lane = builder.CreateBinaryIntrinsic(llvm::Intrinsic::cttz, to.bitsOf(to.mask), builder.getFalse());
   lane = builder.CreateAnd(builder.CreateZExt(lane, builder.getInt64Ty()), to.width - 1);
-  return stepped(builder, computeInLane(to, address, lane, 0), lane, -shape.stride);
+  return stepped(builder, computeInLane(to, address, lane), lane, -shape.stride);
 }
 
 }  // namespace heddle::compiler

@@ -57,6 +57,9 @@ class SplitAddress {
   llvm::APInt fixed_{64, 0};
 };
 
+/// Computes one lane of a value. Scalar code is cheaper than making the vector and extracting it.
+llvm::Value* computeInLane(Widening& to, llvm::Value* value, llvm::Value* lane, unsigned depth = 0);
+
 /// The address that lane 0 would have if it kept the stride of the active lanes. The address must not be varying.
 llvm::Value* startOfLanes(Widening& to, llvm::Value* address);
 

@@ -170,7 +170,7 @@ void lowerBailOuts(llvm::Function& entry);
 void joinLoads(llvm::Function& region, unsigned lanes, std::uint64_t& budget);
 
 /// Returns a function that runs the region for `lanes` work-items, from the one whose ids it is given.
-llvm::Function& widenRegion(llvm::Function& region, unsigned lanes, bool wideOffsets,
+llvm::Function& widenRegion(llvm::Function& region, unsigned lanes, const protocol::VectorLaunch& launch,
                             const llvm::TargetMachine& machine);
 
 /// Adds the `abi::Entry`, with the regions inlined.

@@ -206,7 +206,7 @@ class Vectorizer {
     for (Region& region : regions()) {
       assert(llvm::isPowerOf2_32(region.width) && (region.width == 1 || region.width == geometry_.width));
       if (region.width > 1)
-        region.function = &widenRegion(*region.function, region.width, launch_.wideOffsets, build_.machine);
+        region.function = &widenRegion(*region.function, region.width, launch_, build_.machine);
     }
   }
 

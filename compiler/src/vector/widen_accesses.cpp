@@ -6,6 +6,7 @@
 #include "lowering/passes.hpp"
 #include "vector/addresses.hpp"
 #include "vector/masked_moves.hpp"
+#include <llvm/Analysis/VectorUtils.h>
 
 namespace heddle::compiler {
 namespace {
@@ -55,6 +56,7 @@ class WideAccess {
         return contiguous(firstAddress(), pitch);
       if (pitch == -1 && !type_->isVectorTy()) return inReverse();
     }
+    if (shape.isVarying && isLoadedByRows()) return byRows();
     if (const auto array = interleavedArrayOf(address_); array && isSwept(*array)) return sweep(*array);
     if (!split_) return scattered(to_.wide(address_));
     if (isPlaced && to_.mask == nullptr && llvm::isInt<16>(shape.stride) && !isTransposed() &&
@@ -117,6 +119,25 @@ class WideAccess {
     if (split_ && split_->isInBuffer()) prefetchAfter(start, to_.width * pitch * partBytes_);
     llvm::Value* flat = move(start, to_.width * pitch, value_ ? to_.interleave(value_, pitch) : nullptr, mask);
     return flat != nullptr ? to_.deinterleave(flat, type_, pitch) : nullptr;
+  }
+
+  /// Whether each row of the group reads one element, or neighbouring ones.
+  [[nodiscard]] bool isLoadedByRows() const {
+    if (to_.withinRow == nullptr || value_ != nullptr || to_.mask != nullptr || type_->isVectorTy()) return false;
+    const VectorShape shape = to_.withinRow->of(address_);
+    return shape.isKnown() && (shape.stride == 0 || shape.stride == partBytes_);
+  }
+
+  llvm::Value* byRows() {
+    const bool isShared = to_.withinRow->of(address_).isUniform();
+    llvm::Type* loaded = isShared ? type_ : llvm::FixedVectorType::get(type_, to_.rowLength);
+    llvm::SmallVector<llvm::Value*> rows;
+    for (unsigned first = 0; first < to_.width; first += to_.rowLength) {
+      llvm::Value* row =
+          builder_.CreateAlignedLoad(loaded, computeInLane(to_, address_, builder_.getInt64(first)), llvm::Align(1));
+      rows.push_back(isShared ? builder_.CreateVectorSplat(to_.rowLength, row) : row);
+    }
+    return llvm::concatenateVectors(builder_, rows);
   }
 
   [[nodiscard]] bool isSwept(const PrivateArray& array) const {

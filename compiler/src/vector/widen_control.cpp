@@ -19,6 +19,9 @@
 namespace heddle::compiler {
 namespace {
 
+/// For shorter rows, a gather is as fast as a load for each.
+constexpr unsigned shortestLoadedRow = 8;
+
 /// For each phi, the variables in which its incoming edges store their values.
 using Arrivals = llvm::DenseMap<const llvm::PHINode*, Widening::Forms>;
 
@@ -242,11 +245,16 @@ class LevelEmitter {
 
 }  // namespace
 
-llvm::Function& widenRegion(llvm::Function& region, unsigned lanes, bool wideOffsets,
+llvm::Function& widenRegion(llvm::Function& region, unsigned lanes, const protocol::VectorLaunch& launch,
                             const llvm::TargetMachine& machine) {
   const Flow flow(region);
   const Uniformity uniformity(flow, {.lanes = lanes});
-  Widening to(declareLike(region), uniformity, lanes, wideOffsets, machine);
+  Widening to(declareLike(region), uniformity, lanes, launch.wideOffsets, machine);
+  std::optional<Uniformity> withinRow;
+  if (const std::uint64_t row = launch.localSize[0]; row >= shortestLoadedRow && row < lanes && lanes % row == 0) {
+    to.rowLength = row;
+    to.withinRow = &withinRow.emplace(flow, UniformityScope{.lanes = to.rowLength});
+  }
   for (const llvm::Argument& parameter : region.args())
     to.define(parameter, {to.function.getArg(parameter.getArgNo())});
   Arrivals arrivals;

@@ -41,6 +41,10 @@ class Widening : public Lanes {
   const llvm::TargetMachine& machine;
   const llvm::TargetTransformInfo target;
 
+  /// Where the vector spans several rows of a group: their length, and how values differ within one.
+  unsigned rowLength = 0;
+  const Uniformity* withinRow = nullptr;
+
   unsigned accessesInSteps = 0;
   llvm::Value* meterFrame = nullptr;
 
