@@ -85,7 +85,7 @@ endforeach()
 
 # The libraries that the emulator lacks. A file may include their headers, and fails only if it uses one.
 heddle_alias_headers(heddle_cuda/absent_library.h
-  cublas.h cudnn.h cusolverDn.h cusolverSp.h nccl.h npp.h nvjpeg.h nvml.h nvrtc.h hip/hiprtc.h hipsolver/hipsolver.h
+  cublas.h cudnn.h cusolverDn.h cusolverSp.h nccl.h npp.h nvjpeg.h nvml.h  hipsolver/hipsolver.h
   rccl/rccl.h rocblas/rocblas.h rocfft/rocfft.h rocrand/rocrand.h rocrand/rocrand_kernel.h rocsolver/rocsolver.h
   rocsparse/rocsparse.h)
 

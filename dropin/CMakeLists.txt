@@ -1,7 +1,8 @@
 heddle_optimise_lightly()
 
 # What the drop-ins and the command hand to each other.
-add_library(heddle_exchange STATIC exchange/capture_file.cpp exchange/launch_channel.cpp exchange/packing.cpp exchange/settings.cpp)
+add_library(heddle_exchange STATIC
+  exchange/capture_file.cpp exchange/cc_options.cpp exchange/launch_channel.cpp exchange/packing.cpp exchange/settings.cpp)
 target_include_directories(heddle_exchange PUBLIC .)
 target_include_directories(heddle_exchange SYSTEM PRIVATE ${HEDDLE_XXHASH_INCLUDE_DIR})
 target_link_libraries(heddle_exchange PUBLIC heddle heddle_os fmt::fmt PRIVATE nlohmann_json::nlohmann_json)
@@ -42,16 +43,45 @@ heddle_add_dropin(cuda
   cuda/pools.cpp
   cuda/programs.cpp
   cuda/properties.cpp
+  cuda/python_frames.cpp
   cuda/small_floats.cpp
   cuda/streams.cpp
-  cuda/tensor_maps.cpp
+  
   cuda/textures.cpp
-  cuda/work.cpp)
-# It redefines the macros of the runtime's headers.
-set_source_files_properties(cuda/listed_calls.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+  cuda/work.cpp
+  driver/call.cpp
+  driver/contexts.cpp
+  driver/entry_points.cpp
+  driver/functions.cpp
+  driver/linker.cpp
+  driver/memory_calls.cpp
+  driver/modules.cpp
+  driver/rtc.cpp
+  driver/rtc_options.cpp
+  driver/tensor_maps.cpp)
+# They redefine the macros of the headers.
+set_source_files_properties(cuda/listed_calls.cpp driver/entry_points.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 # With no SONAME a program records its whole path, and so needs no RPATH, whoever links it.
 set_target_properties(heddle-cuda PROPERTIES NO_SONAME ON)
 target_include_directories(heddle-cuda SYSTEM PRIVATE ${HEDDLE_RESOURCE_DIR}/include)
+
+# `heddle exec` puts this folder first on the loader's path.
+set(drivers ${HEDDLE_RESOURCE_DIR}/drivers)
+file(MAKE_DIRECTORY ${drivers})
+foreach(name IN ITEMS libcuda.so libcuda.so.1)
+  file(CREATE_LINK ../libheddle-cuda.so ${drivers}/${name} SYMBOLIC)
+endforeach()
+file(CREATE_LINK libnvrtc.so.12 ${drivers}/libnvrtc.so SYMBOLIC)
+set_property(TARGET heddle-cuda APPEND PROPERTY INSTALL_RPATH $ORIGIN/../..)
+foreach(major IN ITEMS 12 13)
+  add_library(heddle-nvrtc-${major} SHARED driver/nvrtc_proxy.cpp)
+  target_include_directories(heddle-nvrtc-${major} SYSTEM PRIVATE ${HEDDLE_RESOURCE_DIR}/include)
+  target_compile_options(heddle-nvrtc-${major} PRIVATE -fno-sanitize=all)
+  # NVIDIA's library gives its symbols its own name as their version.
+  target_link_options(heddle-nvrtc-${major} PRIVATE -fno-sanitize=all LINKER:--as-needed,--default-symver)
+  set_target_properties(heddle-nvrtc-${major} PROPERTIES
+    PREFIX "" OUTPUT_NAME libnvrtc SUFFIX .so.${major} LIBRARY_OUTPUT_DIRECTORY ${drivers})
+endforeach()
 
 # The stand-ins for the vendors' libraries lie in the same file, so that -lcublas and its kin need add nothing.
 add_library(heddle_routines OBJECT

@@ -19,7 +19,10 @@ target_compile_options(heddle_test_support PUBLIC -O0)
 target_precompile_headers(heddle_test_support PRIVATE
   <gmock/gmock.h> <nlohmann/json.hpp> <rapidcheck.h> <fmt/format.h> <fstream> <regex> <thread> <heddle/heddle.hpp>)
 
-add_library(heddle_fuzzed STATIC fuzz/parsers.cpp ${PROJECT_SOURCE_DIR}/compiler/src/ptx/parser.cpp)
+add_library(heddle_fuzzed STATIC fuzz/parsers.cpp)
+foreach(source IN ITEMS module_parser parser scanner)
+  target_sources(heddle_fuzzed PRIVATE ${PROJECT_SOURCE_DIR}/compiler/src/ptx/${source}.cpp)
+endforeach()
 target_include_directories(heddle_fuzzed PUBLIC .)
 target_link_libraries(heddle_fuzzed PRIVATE heddle_exchange heddle_ptx_headers)
 target_compile_options(heddle_fuzzed PRIVATE -O0)

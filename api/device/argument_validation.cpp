@@ -17,7 +17,8 @@ std::string expected(const Parameter& parameter) {
   switch (parameter.kind) {
     case ParameterKind::Local: return "a size of local memory";
     case ParameterKind::Value:
-      return opaque ? fmt::format("a struct of {} bytes", parameter.size)
+      return opaque ? fmt::format("a {} of {} bytes", parameter.typeName.starts_with('.') ? "value" : "struct",
+                                  parameter.size)
                     : "a value of type " + toString(parameter.type);
     default: return opaque ? "a buffer" : "a buffer of " + toString(DataType{parameter.type.scalar});
   }
@@ -26,6 +27,7 @@ std::string expected(const Parameter& parameter) {
 // Each overload describes the argument for an error, if the parameter cannot take it.
 
 std::optional<std::string> misfit(const Parameter& parameter, const BufferArgument& argument) {
+  if (parameter.mayBeAddress && !argument.image) return std::nullopt;
   if (parameter.kind == ParameterKind::Value || parameter.kind == ParameterKind::Local) return "a buffer";
   if (parameter.image && !argument.image) return "a plain buffer";
   if (argument.image && !argument.image->isValid()) return "an image whose format or size is not supported";
@@ -57,7 +59,7 @@ std::optional<std::string> misfit(const Parameter& parameter, const LocalBytes& 
 }
 
 std::optional<std::string> misfit(const Parameter& parameter, const NullPointer& /*argument*/) {
-  if (parameter.kind != ParameterKind::Buffer || parameter.image) return "null";
+  if ((parameter.kind != ParameterKind::Buffer && !parameter.mayBeAddress) || parameter.image) return "null";
   return std::nullopt;
 }
 
@@ -76,7 +78,7 @@ void validateCount(const KernelInfo& kernel, std::size_t given) {
 
 /// Describes the buffer for an error, if it lacks the elements that the parameter needs.
 std::optional<std::string> shortfall(const Parameter& parameter, const BufferArgument& argument) {
-  if (parameter.kind == ParameterKind::Buffer) return std::nullopt;
+  if (parameter.kind == ParameterKind::Buffer || parameter.mayBeAddress) return std::nullopt;
   const Extent shape = parameter.kind == ParameterKind::Span ? backend::shapeOf(parameter, argument) : Extent{1, 1, 1};
   const long double elements = static_cast<long double>(shape[0]) * shape[1] * shape[2];
   if (elements * parameter.size <= argument.buffer.size()) return std::nullopt;

@@ -28,9 +28,11 @@ Language languageOf(const std::filesystem::path& path) {
   if (extension == ".cl") return Language::OpenCL;
   if (extension == ".cu" || extension == ".cuh") return Language::Cuda;
   if (extension == ".hip") return Language::Hip;
+  if (extension == ".ptx") return Language::Ptx;
   if (extension == ".cpp" || extension == ".cc" || extension == ".cxx") return Language::Cpp;
   throw Error(fmt::format(
-      "cannot tell the language of '{}': name it .cl (OpenCL C), .cu (CUDA), .hip (HIP) or .cpp (C++)", path.string()));
+      "cannot tell the language of '{}': name it .cl (OpenCL C), .cu (CUDA), .hip (HIP), .cpp (C++) or .ptx",
+      path.string()));
 }
 
 const char* defaultName(Language language) {
@@ -38,6 +40,7 @@ const char* defaultName(Language language) {
     case Language::OpenCL: return "source.cl";
     case Language::Cuda: return "source.cu";
     case Language::Hip: return "source.hip";
+    case Language::Ptx: return "source.ptx";
     case Language::Cpp: break;
   }
   return "source.cpp";
@@ -103,8 +106,9 @@ Program& Program::withHeader(const std::string& path, std::string text) {
 }
 
 Program& Program::link(const Program& unit) {
-  if (language_ == Language::Cpp || unit.language_ != language_)
-    throw Error(fmt::format("cannot link '{}' to '{}': both must be OpenCL C, CUDA or HIP alike", unit.name_, name_));
+  const auto familyOf = [](Language language) { return language == Language::Ptx ? Language::Cuda : language; };
+  if (language_ == Language::Cpp || familyOf(unit.language_) != familyOf(language_))
+    throw Error(fmt::format("cannot link '{}' to '{}': both must be OpenCL C, HIP, or CUDA or PTX", unit.name_, name_));
   Program first = unit;
   const std::vector<Program> rest = std::exchange(first.units_, {});
   units_.push_back(std::move(first));

@@ -29,6 +29,8 @@ struct VendorSource {
 
   /// Changes with whatever the text includes.
   std::string includesHash;
+
+  bool isPtx = false;  ///< The driver loads it as it is, and the names are the linker's.
 };
 
 /// A kernel as a driver knows it. It keeps its program alive.

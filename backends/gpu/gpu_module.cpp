@@ -62,6 +62,12 @@ toolchain::NormalForm frontEndFor(const Program& program, const GpuDevice& devic
                                  traits.isNvidia && !traits.isOpenCl);
 }
 
+bool isVendorsLanguage(Language language, const GpuDevice::Traits& traits) {
+  // NVIDIA's driver may fuse PTX's multiplications and additions, and has no option against that.
+  if (language == Language::Ptx) return traits.isNvidia && !traits.isOpenCl && !traits.isExact;
+  return language != Language::Cpp && (language == Language::OpenCL) == traits.isOpenCl;
+}
+
 /// A vendor's compiler reads headers from the disk.
 bool hasFilesOnlyInMemory(const Program& program) {
   return !program.linkedUnits().empty() || std::ranges::any_of(program.headers(), [](const auto& header) {
@@ -77,9 +83,7 @@ GpuModule::GpuModule(std::shared_ptr<GpuDevice> device, const Program& program)
   const std::size_t forAll = optionsFor(program, *device_, "any other").size();
   vendorOptions_.erase(vendorOptions_.begin(), vendorOptions_.begin() + static_cast<std::ptrdiff_t>(forAll));
   std::erase_if(vendorOptions_, changesMeaning);
-  const bool isVendorsLanguage =
-      program.language() != Language::Cpp && (program.language() == Language::OpenCL) == device_->traits().isOpenCl;
-  if (isVendorsLanguage) tryNatively(program);
+  if (isVendorsLanguage(program.language(), device_->traits())) tryNatively(program);
   createVariables();
 }
 
@@ -98,9 +102,10 @@ void GpuModule::tryNatively(const Program& program) {
       std::ranges::none_of(source.options,
                            [](const std::string& option) { return option.find("arch") != std::string::npos; }))
     source.options.emplace_back("--gpu-architecture=sm_90a");
-  for (const protocol::Kernel& kernel : description().kernels) source.kernels.push_back(kernel.name);
+  source.isPtx = program.language() == Language::Ptx;
+  source.kernels = source.isPtx ? kernelLinkNames() : kernelNames();
   for (const protocol::Variable& symbol : description().symbols) {
-    source.variables.push_back(symbol.name);
+    source.variables.push_back(source.isPtx ? symbol.symbol : symbol.name);
     source.staticBytes.push_back(std::ranges::count(symbol.qualifiers, "static") > 0 ? symbol.size : 0);
   }
   try {

@@ -175,6 +175,11 @@ class HipProgram : public VendorProgram {
 }  // namespace
 
 std::shared_ptr<VendorProgram> compileForHip(const HipGpu& gpu, const VendorSource& given, bool isExact) {
+  if (given.isPtx) {
+    std::vector<std::string> built{given.text};
+    for (const auto& names : {given.kernels, given.variables}) built.insert(built.end(), names.begin(), names.end());
+    return std::make_shared<HipProgram>(gpu, built, given);
+  }
   const VendorSource source = gpu.api->isNvidia ? given : withPointersToStatics(given);
   const std::vector<std::string> options = hipOptionsFor(gpu, source, isExact);
   const std::string key = fmt::format("{}\n{}\n{}\n{}\n{}\n{}", gpu.api->compilerVersion, fmt::join(options, "\n"),

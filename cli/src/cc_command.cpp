@@ -12,7 +12,7 @@
 
 #include <ranges>
 #include <set>
-#include "cc_options.hpp"
+
 #include "commands.hpp"
 #include "exchange/packing.hpp"
 #include "os/files.hpp"
@@ -24,6 +24,8 @@ namespace heddle::cli {
 namespace {
 
 namespace fs = std::filesystem;
+
+using dropin::CcOptions;
 
 /// A tool failed, and has printed its own error.
 struct ToolFailure {};
@@ -81,11 +83,8 @@ class ProgramBuild {
   /// An error may come from a library that the build names and the emulator lacks.
   [[nodiscard]] std::string absenceNote() const {
     std::string note;
-    for (const std::string& name : absent_) {
-      note += name == "cuda.h"
-                  ? "\nnote: of the driver API in 'cuda.h', the emulator has only the calls that make tensor maps"
-                  : fmt::format("\nnote: '{}' is of a vendor's library, which the emulator does not support", name);
-    }
+    for (const std::string& name : absent_)
+      note += fmt::format("\nnote: '{}' is of a vendor's library, which the emulator does not support", name);
     return note;
   }
 
@@ -104,6 +103,10 @@ class ProgramBuild {
       if (fs::exists(options_.output) && fs::exists(input.word) && fs::equivalent(options_.output, input.word))
         throw Error(fmt::format("the output would overwrite the input '{}'", input.word));
       const std::string language = languageOf(input);
+      if (!language.empty() && !options_.imageExtension.empty()) {
+        writeImage(input.word, language);
+        continue;
+      }
       linked.push_back(language.empty() ? input.word : compile(input.word, language, linked.size()));
     }
     if (!options_.stage.empty()) return;
@@ -163,17 +166,8 @@ class ProgramBuild {
     if (language != "c") extend(words, {"-std=gnu++" + options_.standard, "-Wno-c++17-extensions"});
     if (!hasDeviceSide(language)) return extend(words, {"-x", language}), words;
     extend(words, detail::hostSideOptions(
-                      targeted(Program::fromSource("", language == "hip" ? Language::Hip : Language::Cuda))));
+                      targeted(Program::fromSource("", language == "hip" ? Language::Hip : Language::Cuda), options_)));
     return words;
-  }
-
-  [[nodiscard]] Program targeted(Program program) const {
-    const bool isHip = program.language() == Language::Hip;
-    const std::string architecture = chooseArchitecture(options_.architectures, isHip);
-    if (!architecture.empty())
-      program.withBuildOption((isHip ? "--offload-arch=" : "-arch=") + architecture, "emulator");
-    if (isHip && options_.hasWideWaves) program.withBuildOption("-mwavefrontsize64", "emulator");
-    return program;
   }
 
   /// For hipcc, a .cpp or a .cu file is HIP. The file's includes show whether it uses HIP, or a vendor's library.
@@ -194,14 +188,14 @@ class ProgramBuild {
       for (const std::string_view folder : {"/usr/include/", "/heddle/include/"}) {
         const std::size_t at = path.find(folder);
         const std::string name = at == std::string::npos ? path : path.substr(at + folder.size());
-        if (isOfAbsentLibrary(name) && (at != std::string::npos || !fs::exists(path))) absent_.insert(name);
+        if (dropin::isOfAbsentLibrary(name) && (at != std::string::npos || !fs::exists(path))) absent_.insert(name);
       }
     }
     return language == "hip" && usesTemplates ? hipOnNvidia : language;
   }
 
   [[nodiscard]] Program deviceSourceOf(const std::string& file, const std::string& language) const {
-    Program program = targeted(Program::fromFile(file, language == "hip" ? Language::Hip : Language::Cuda));
+    Program program = targeted(Program::fromFile(file, language == "hip" ? Language::Hip : Language::Cuda), options_);
     program.strictly().withBuildOptions("-w -std=gnu++" + options_.standard);
     for (const std::string& word : preprocessingFor(language)) program.withBuildOption(word);
     return program;
@@ -224,14 +218,11 @@ class ProgramBuild {
 
   /// Returns the options that put the device's side into the host's object.
   [[nodiscard]] Words embed(const Program& source, const Module& module) const {
-    dropin::PackedProgram packed{module.selfContainedProgram(), options_.isRelocatable};
-    // The kernels may be built again later, and must not find a header that the host's code did not.
-    packed.program.withBuildOption("-fonly-held-headers", "emulator");
+    auto [packed, precompiled] = dropin::packForLater(source, module);
+    packed.isRelocatable = options_.isRelocatable;
     for (const Symbol& symbol : module.symbols()) {
       if (isQualified(symbol.declaration, "managed")) packed.managedVariables.push_back(symbol.declaration.linkName);
     }
-    detail::Precompiled precompiled = detail::precompile(source, packed.program);
-    packed.precompiled = std::move(precompiled.bytes);
     os::saveFile(folder_.path() / "image", {pack(packed)});
     Words words{"-Xclang", "-fcuda-include-gpubinary", "-Xclang", folder_.path() / "image"};
     extend(words, precompiled.hostOptions);
@@ -251,6 +242,19 @@ class ProgramBuild {
         words.push_back("--globalize-symbol=" + variable.linkName);
     }
     if (words.size() > 2) runTool(words);
+  }
+
+  void writeImage(const std::string& file, const std::string& language) const {
+    if (!hasDeviceSide(language)) throw Error(fmt::format("'{}' is not CUDA or HIP, so it has no device code", file));
+    const Program source = deviceSourceOf(file, language);
+    const fs::path byDefault = fs::path(options_.outputFolder) / fs::path(file).stem() += "." + options_.imageExtension;
+    os::saveFile(options_.output.empty() ? byDefault : fs::path(options_.output),
+                 {packAsText(dropin::packForLater(source, deviceSideOf(source)).first)});
+    if (options_.dependencies.empty()) return;
+    Words words{"-fsyntax-only", file};
+    for (const Words& more : {options_.dependencies, languageOptions(language)})
+      words.insert(words.begin(), more.begin(), more.end());
+    clang(words);
   }
 
   /// Returns the object's path.
@@ -296,7 +300,7 @@ int ccCommand(const std::vector<std::string>& words) try {
     fmt::print(answerStream(), "{}", *answer);
     return allIsWell;
   }
-  CcOptions options = parseCcOptions(own, {.isHip = tool == "hipcc", .passesUnknownOptions = isStandIn});
+  CcOptions options = dropin::parseCcOptions(own, {.isHip = tool == "hipcc", .passesUnknownOptions = isStandIn});
   if (options.isVerbose && tool == "nvcc") printToStandardError(nvccSettings());
   if (options.isVerbose && isStandIn) options.host.emplace_back("-v");
   ProgramBuild(std::move(options)).run();

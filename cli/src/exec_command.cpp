@@ -41,12 +41,17 @@ void prepareFolder(const std::filesystem::path& folder, dropin::Settings setting
   setenv(dropin::folderVariable, folder.c_str(), 1);
   // Debian's loader and Khronos's both read this one.
   setenv("OCL_ICD_VENDORS", (folder / "").c_str(), 1);
+  // The loader splits its lists at blanks and colons, which the installation's path may have.
+  for (const char* name : {"bin", "drivers"})
+    std::filesystem::create_symlink(detail::resourceFolder() / name, folder / name);
+  prepend("PATH", folder / "bin");
+  prepend("LD_LIBRARY_PATH", folder / "drivers");
+  for (const char* name : {"libnvrtc.so.12", "libnvrtc.so.13"}) prepend("LD_PRELOAD", folder / "drivers" / name);
+  // AddressSanitizer would refuse to come second.
+  prepend("ASAN_OPTIONS", "verify_asan_link_order=0");
   if (settings.checks) {
-    // The loader splits its list at blanks and colons, which the installation's path may have.
     std::filesystem::create_symlink(detail::resourceFolder() / "libheddle-heap.so", folder / "libheddle-heap.so");
     prepend("LD_PRELOAD", folder / "libheddle-heap.so");
-    // AddressSanitizer would refuse to come second.
-    prepend("ASAN_OPTIONS", "verify_asan_link_order=0");
   }
   // The settings hold the checks, for the chosen kernels only.
   for (const char* variable : {"OCL_ICD_FILENAMES", "HEDDLE_CHECK"}) unsetenv(variable);
@@ -152,6 +157,11 @@ int execCommand(ExecOptions options) {
   const bool debugs = options.usesGdb || settings.breaks;
   settings.emulator.debug = settings.emulator.debug || debugs;
   std::ignore = emulator(settings.emulator);  // It refuses bad options now.
+  if (!settings.architecture.empty() && !settings.architecture.starts_with("sm_") &&
+      !settings.architecture.starts_with("gfx"))
+    throw Error(fmt::format("--arch '{}' is no architecture, such as sm_90 or gfx1100", settings.architecture));
+  for (const Language language : {Language::Cuda, Language::Hip})
+    std::ignore = profileFor(language, {.architecture = settings.architecture});
   std::optional<AnalysisReport> analysisReport;
   if (options.analyzes) {
     std::tie(options.analyze.html, options.analyze.baseline) = std::tie(options.bench.html, options.bench.baseline);

@@ -176,6 +176,8 @@ CLI::App& addExecVerb(CLI::App& app, ExecOptions& options, bool& checks, CheckWo
                      throw Error("count upwards from 1");
                  });
   section.count<unsigned>("--devices", settings.devices, "How many GPUs a CUDA or HIP program finds");
+  section.text("--arch", settings.architecture, "NAME",
+               "What the GPU says that it is, such as sm_90, unless the program was built for one");
   section.count<unsigned>("--explore", options.explore, "Runs the program N more times, with other schedules");
   section.flag("--progress", options.showsProgress, "Says how far the run is, even if this is no terminal");
   section.flag("--gdb", options.usesGdb, "Starts the program under gdb, with kernels built for it");

@@ -16,6 +16,8 @@
 namespace heddle::cli {
 namespace {
 
+using dropin::defaultArchitecture;
+
 // They agree with the runtime's headers.
 constexpr const char* cudaRelease = "12.9";
 constexpr const char* hipRelease = "6.2.0";
@@ -23,11 +25,6 @@ constexpr const char* hipRelease = "6.2.0";
 constexpr const char* ownName = "heddle " HEDDLE_VERSION;
 
 std::string toolkitRoot() { return detail::resourceFolder(); }
-
-std::string defaultArchitecture(bool isHip) {
-  const DeviceProfile device = profileFor(isHip ? Language::Hip : Language::Cuda);
-  return isHip ? device.gcnArchitecture : fmt::format("sm_{}{}", device.majorVersion, device.minorVersion);
-}
 
 std::string hipConfiguration(const Words& words) {
   const std::map<std::pair<std::string, std::string>, std::string> answers{
@@ -62,28 +59,6 @@ std::map<std::string, std::string> toolkitVariables() {
 }
 
 }  // namespace
-
-bool isOfAbsentLibrary(std::string_view name) {
-  static constexpr std::array beginnings{"cudnn",    "cusolver",  "nccl",      "npp",        "nvjpeg",    "nvrtc",
-                                         "nvml",     "nvidia-ml", "hiprtc",    "hip/hiprtc", "hipsolver", "rocblas",
-                                         "rocfft",   "rocrand",   "rocsolver", "rocsparse",  "rccl",      "MIOpen",
-                                         "rocprim/", "cutlass/",  "cuda.h"};
-  return std::ranges::any_of(beginnings, [&](std::string_view beginning) { return name.starts_with(beginning); });
-}
-
-std::string chooseArchitecture(const Words& architectures, bool isHip) {
-  Words own;
-  std::ranges::copy_if(architectures, std::back_inserter(own),
-                       [&](const std::string& name) { return name.starts_with("gfx") == isHip; });
-  if (own.empty() || std::ranges::count(own, defaultArchitecture(isHip)) > 0) return "";
-  if (isHip) return own.front();
-  // The newest that the emulator knows, or else the oldest.
-  constexpr long newestKnown = 90;
-  return *std::ranges::max_element(own, {}, [](const std::string& name) {
-    const long capability = std::strtol(name.substr(std::string_view("sm_").size()).c_str(), nullptr, 10);
-    return std::pair(capability <= newestKnown ? capability : -capability, name);
-  });
-}
 
 std::optional<std::string> answerAs(std::string_view tool, const Words& words) {
   if (tool == "hipconfig") return hipConfiguration(words);

@@ -6,15 +6,11 @@
 #include <optional>
 #include <string_view>
 
-#include "cc_options.hpp"
+#include "exchange/cc_options.hpp"
 
 namespace heddle::cli {
 
-/// Whether this is the name of a vendor's library that the emulator lacks, or of one of its headers.
-bool isOfAbsentLibrary(std::string_view name);
-
-/// The one to emulate among those that a build names. Empty for the default.
-std::string chooseArchitecture(const Words& architectures, bool isHip);
+using dropin::Words;
 
 /// What the tool prints, if the words only ask about the toolkit. Throws `Error` for a question that it cannot answer.
 std::optional<std::string> answerAs(std::string_view tool, const Words& words);

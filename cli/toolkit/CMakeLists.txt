@@ -16,13 +16,15 @@ endforeach()
 # only a program that calls it.
 foreach(library IN ITEMS
     amdhip64.so cublas.so cublasLt.so cuda.so cudadevrt.a cudart.so cudart_static.a cufft.so culibos.a curand.so
-    cusolver.so cusparse.so hipblas.so hipblaslt.so hipfft.so hiprand.so hipsparse.so nvToolsExt.so nvidia-ml.so nvrtc.so roctx64.so)
+    cusolver.so cusparse.so hipblas.so hipblaslt.so hipfft.so hiprand.so hiprtc.so hipsparse.so nvToolsExt.so nvidia-ml.so nvrtc.so roctx64.so)
   file(CONFIGURE OUTPUT ${HEDDLE_RESOURCE_DIR}/lib/lib${library} CONTENT "INPUT(../libheddle-cuda.so)\n")
 endforeach()
 file(CREATE_LINK lib ${HEDDLE_RESOURCE_DIR}/lib64 SYMBOLIC)
 
-# CMake takes no folder for a toolkit unless it has this one.
-file(CONFIGURE OUTPUT ${HEDDLE_RESOURCE_DIR}/nvvm/libdevice/.keep CONTENT "")
+# CMake takes no folder for a toolkit unless it has the first. Builds copy the others, for NVRTC to find.
+foreach(folder IN ITEMS nvvm/libdevice include/cuda include/nv)
+  file(CONFIGURE OUTPUT ${HEDDLE_RESOURCE_DIR}/${folder}/.keep CONTENT "")
+endforeach()
 
 include(CMakePackageConfigHelpers)
 foreach(package IN ITEMS hip hip-lang)

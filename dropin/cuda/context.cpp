@@ -6,6 +6,7 @@ namespace heddle::dropin {
 namespace {
 
 thread_local cudaError_t lastError = cudaSuccess;
+thread_local const CallAlias* currentAlias = nullptr;
 
 /// A finding names a call as the program spelt it.
 std::string spelt(const Context& context, std::string_view name) {
@@ -50,6 +51,15 @@ int& Context::currentDevice() {
   return device;
 }
 
+bool& Context::usesRuntime() {
+  static thread_local bool uses = false;
+  return uses;
+}
+
+CallAlias::CallAlias(const char* name, const Wording& wording) : name(name), wording(wording) { currentAlias = this; }
+CallAlias::~CallAlias() { currentAlias = nullptr; }
+const CallAlias* CallAlias::current() { return currentAlias; }
+
 Gpu& Context::gpu(int device) {
   require(device >= 0 && std::cmp_less(device, gpus.size()), cudaErrorInvalidDevice,
           "there is no device {}; the emulator has {}, and `heddle exec --devices` gives it more", device, gpus.size());
@@ -60,9 +70,11 @@ DeviceProfile Context::profile(Language vendor) const {
   // A program is told of an NVIDIA or an AMD GPU, whichever is nearer.
   const EmulatorOptions& options = session.settings.emulator;
   const bool isAmd = options.profile ? options.profile == Profile::Amd : programs.language(vendor) == Language::Hip;
-  return profileFor(isAmd ? Language::Hip : Language::Cuda, {.subGroupSize = options.subGroupSize,
-                                                             .localMemory = options.localMemory,
-                                                             .architecture = programs.architecture()});
+  const std::string built = programs.architecture();
+  return profileFor(isAmd ? Language::Hip : Language::Cuda,
+                    {.subGroupSize = options.subGroupSize,
+                     .localMemory = options.localMemory,
+                     .architecture = built.empty() ? session.settings.architecture : built});
 }
 
 cudaError_t attemptCall(Context& context, const std::function<void(Context&)>& body, const char* name,
@@ -95,6 +107,8 @@ cudaError_t attemptCall(Context& context, const std::function<void(Context&)>& b
 cudaError_t guardQuery(const std::function<void(Context&)>& body, const char* name) {
   Context& context = Context::get();
   const std::scoped_lock lock(context.mutex);
+  if (currentAlias != nullptr) return attemptCall(context, body, currentAlias->name, currentAlias->wording);
+  if (!std::string_view(name).starts_with("__cudaRegister")) context.hasRuntimeCalls = Context::usesRuntime() = true;
   const cudaError_t code = attemptCall(context, body, name, ofRuntime);
   return code != cudaSuccess ? lastError = code : code;
 }
@@ -106,7 +120,7 @@ cudaError_t guardCall(const std::function<void(Context&)>& body, const char* nam
   if (context.stickyError == cudaSuccess) return guardQuery(body, name);
   // A program that is told of the failure knows that all of its commands have ended.
   for (const Gpu& gpu : context.gpus) context.session.order.hostWaits(gpu.ofAllStreams);
-  return lastError = context.stickyError;
+  return currentAlias != nullptr ? context.stickyError : lastError = context.stickyError;
 }
 
 }  // namespace heddle::dropin

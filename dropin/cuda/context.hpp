@@ -37,6 +37,9 @@ struct Context {
   /// The calling thread's.
   static int& currentDevice();
 
+  /// Whether the calling thread has called the runtime since the driver last took its context away.
+  static bool& usesRuntime();
+
   /// Throws `CallFailure` if there is no such device.
   Gpu& gpu(int device = currentDevice());
 
@@ -53,6 +56,7 @@ struct Context {
   Heap heap{session, mutex};
   Programs programs{session, heap};
   std::vector<Gpu> gpus = std::vector<Gpu>(session.settings.devices);
+  bool hasRuntimeCalls = false;
   bool hasConcurrentStreams = false;  ///< Commands may have been submitted that are not all in one order.
 
   /// What a kernel failed with. Every call returns it from then on, until a reset.
@@ -65,6 +69,22 @@ struct Wording {
   std::string (*ofCode)(const std::string& call, cudaError_t code);
 };
 
+/// While it lives, the runtime's calls on this thread are parts of one call of the driver. They take its name, and
+/// leave the thread's last error alone.
+struct CallAlias {
+  CallAlias(const char* name, const Wording& wording);
+  CallAlias(const CallAlias&) = delete;
+  CallAlias& operator=(const CallAlias&) = delete;
+  ~CallAlias();
+
+  /// Null outside the driver.
+  static const CallAlias* current();
+
+  const char* name;
+  const Wording& wording;
+  const void* owner = nullptr;  ///< The driver's context, which frees what the call allocates.
+};
+
 /// Runs the body of a call, and reports what it throws. The caller holds the context's lock.
 cudaError_t attemptCall(Context& context, const std::function<void(Context&)>& body, const char* name,
                         const Wording& wording);
@@ -74,5 +94,9 @@ cudaError_t guardCall(const std::function<void(Context&)>& body, const char* nam
 
 /// The same for a call that a failed kernel does not affect.
 cudaError_t guardQuery(const std::function<void(Context&)>& body, const char* name = __builtin_FUNCTION());
+
+inline hipError_t guardHip(const std::function<void(Context&)>& body, const char* name = __builtin_FUNCTION()) {
+  return static_cast<hipError_t>(guardCall(body, name));
+}
 
 }  // namespace heddle::dropin

@@ -1,4 +1,5 @@
 #include "cuda/heap.hpp"
+#include "cuda/context.hpp"
 
 namespace heddle::dropin {
 namespace {
@@ -40,7 +41,8 @@ void* Heap::allocate(std::size_t bytes, Block::Kind kind, int device, std::share
   }();
   if (session_.settings.checks && kind == Block::Kind::Device && live_.size() < mostProtected)
     buffer.memory().protect([this, start = buffer.address()](std::size_t offset) { reportHostAccess(start + offset); });
-  makeLive({buffer, kind, device, HostStack::here(), std::move(pooling)});
+  Block& block = makeLive({buffer, kind, device, HostStack::here(), std::move(pooling)});
+  if (CallAlias::current() != nullptr && block.pooling == nullptr) block.owner = CallAlias::current()->owner;
   return hostPointer(buffer.address());
 }
 
@@ -61,6 +63,10 @@ Block& Heap::makeLive(Block block) {
 }
 
 void Heap::addVariable(const Buffer& buffer, int device) { makeLive({buffer, Block::Kind::Variable, device}); }
+
+void Heap::removeVariable(std::uint64_t address) {
+  if (const auto removed = live_.extract(address)) bytesInUse_ -= removed.mapped().buffer.size();
+}
 
 Block& Heap::addRegistered(std::span<std::byte> bytes, int device) {
   const auto above = live_.lower_bound(addressOf(bytes.data()) + bytes.size());
@@ -183,8 +189,9 @@ void Heap::reportLeaks(std::optional<int> device) {
   if (!lock || session_.journal.hasError()) return;
   std::map<HostStack, std::pair<std::uint64_t, std::uint64_t>> byPlace;
   for (const auto& [address, block] : live_) {
+    // Python's bindings leave their memory to the end of the process.
     if (block.kind == Block::Kind::Variable || block.kind == Block::Kind::Registered ||
-        block.device != device.value_or(block.device))
+        block.made.scriptLine() != nullptr || block.device != device.value_or(block.device))
       continue;
     ++byPlace[block.made].first;
     byPlace[block.made].second += block.buffer.size();
@@ -204,9 +211,15 @@ void Heap::freeAll(int device) {
     if (block.kind != Block::Kind::Variable) {
       release(address);
     } else {
-      bytesInUse_ -= block.buffer.size();
-      live_.erase(std::prev(next));
+      removeVariable(address);
     }
+  }
+}
+
+void Heap::freeOwnedBy(const void* owner) {
+  for (auto next = live_.begin(); next != live_.end();) {
+    const auto& [address, block] = *next++;
+    if (block.owner == owner && block.kind != Block::Kind::Variable) release(address);
   }
 }
 

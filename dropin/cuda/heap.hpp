@@ -52,6 +52,7 @@ struct Block {
   Hints hints;
   bool isOfGraph = false;
   bool isPitched = false;
+  const void* owner = nullptr;                            ///< A context of the driver's.
   std::map<std::uint64_t, Piece, std::greater<>> pieces;  ///< By address.
 
   /// The piece that holds the address, or that is live and ends there; or null.
@@ -69,6 +70,7 @@ class Heap {
 
   void* allocate(std::size_t bytes, Block::Kind kind, int device, std::shared_ptr<Pooling> pooling = nullptr);
   void addVariable(const Buffer& buffer, int device);
+  void removeVariable(std::uint64_t address);
   Block& addRegistered(std::span<std::byte> bytes, int device);
 
   /// A graph's memory keeps its address, and is live only from a `revive` to the next `free`.
@@ -89,6 +91,7 @@ class Heap {
 
   /// Frees every live block of the device. Under the checks, each is reported as a leak.
   void freeAll(int device);
+  void freeOwnedBy(const void* owner);
   void reportLeaks(std::optional<int> device = std::nullopt);
 
   /// The block that holds the address, or that is within `margin` of it; or null.

@@ -2,15 +2,11 @@
 
 #include <cstring>
 
-#include "cuda/arrays.hpp"
+#include "cuda/described_copies.hpp"
 #include "cuda/properties.hpp"
 
 namespace heddle::dropin {
 namespace {
-
-hipError_t guardHip(const std::function<void(Context&)>& body, const char* name = __builtin_FUNCTION()) {
-  return static_cast<hipError_t>(guardCall(body, name));
-}
 
 hipError_t fillElements(void* to, unsigned value, unsigned elementBytes, std::size_t count,
                         std::optional<hipStream_t> stream, const char* name = __builtin_FUNCTION()) {
@@ -21,57 +17,14 @@ hipError_t fillElements(void* to, unsigned value, unsigned elementBytes, std::si
       name);
 }
 
-hipError_t copyVolume(const HIP_MEMCPY3D* described, std::optional<hipStream_t> stream,
-                      const char* name = __builtin_FUNCTION()) {
+template <class Copy>
+hipError_t copyDescribed(const Copy* copy, std::optional<hipStream_t> stream, const char* name = __builtin_FUNCTION()) {
   return guardHip(
       [=](Context& context) {
-        const HIP_MEMCPY3D& copy = given(described);
-        const auto sideOf = [&](hipMemoryType type, const void* host, void* device, hipArray_t array, std::size_t pitch,
-                                std::size_t rows) {
-          if (type == hipMemoryTypeArray) return cudaArray::of(reinterpret_cast<cudaArray*>(array)).pitched();
-          return cudaPitchedPtr{type == hipMemoryTypeHost ? const_cast<void*>(host) : device,
-                                pitch != 0 ? pitch : copy.WidthInBytes, 0, rows};
-        };
-        const CopyWork work{{.srcPos = {copy.srcXInBytes, copy.srcY, copy.srcZ},
-                             .srcPtr = sideOf(copy.srcMemoryType, copy.srcHost, copy.srcDevice, copy.srcArray,
-                                              copy.srcPitch, copy.srcHeight),
-                             .dstPos = {copy.dstXInBytes, copy.dstY, copy.dstZ},
-                             .dstPtr = sideOf(copy.dstMemoryType, copy.dstHost, copy.dstDevice, copy.dstArray,
-                                              copy.dstPitch, copy.dstHeight),
-                             .extent = {copy.WidthInBytes, copy.Height, copy.Depth},
-                             .kind = cudaMemcpyDefault}};
-        submit(context, stream.value_or(nullptr), work, stream.has_value());
+        submit(context, stream.value_or(nullptr), describedCopy(given(copy), hipMemoryTypeHost, hipMemoryTypeArray),
+               stream.has_value());
       },
       name);
-}
-
-hipError_t copyRows(const hip_Memcpy2D* copy, std::optional<hipStream_t> stream,
-                    const char* name = __builtin_FUNCTION()) {
-  if (copy == nullptr) return copyVolume(nullptr, stream, name);
-  const HIP_MEMCPY3D volume{copy->srcXInBytes,
-                            copy->srcY,
-                            0,
-                            0,
-                            copy->srcMemoryType,
-                            copy->srcHost,
-                            copy->srcDevice,
-                            copy->srcArray,
-                            copy->srcPitch,
-                            0,
-                            copy->dstXInBytes,
-                            copy->dstY,
-                            0,
-                            0,
-                            copy->dstMemoryType,
-                            copy->dstHost,
-                            copy->dstDevice,
-                            copy->dstArray,
-                            copy->dstPitch,
-                            0,
-                            copy->WidthInBytes,
-                            copy->Height,
-                            1};
-  return copyVolume(&volume, stream, name);
 }
 
 struct ArrayFormat {
@@ -96,6 +49,14 @@ const Block& blockAt(Context& context, const void* pointer) {
 }
 
 }  // namespace
+
+cudaChannelFormatDesc channelFormatOf(unsigned format, unsigned channels) {
+  const auto* known = std::ranges::find(arrayFormats, format, &ArrayFormat::name);
+  if (known == arrayFormats.end()) return {};
+  const auto bitsOf = [&](unsigned channel) { return channel < channels ? known->bits : 0; };
+  return {bitsOf(0), bitsOf(1), bitsOf(2), bitsOf(3), static_cast<cudaChannelFormatKind>(known->kind)};
+}
+
 }  // namespace heddle::dropin
 
 using namespace heddle::dropin;
@@ -233,10 +194,10 @@ hipError_t hipMemcpyAtoHAsync(void* to, hipArray_t from, size_t at, size_t bytes
   return hipMemcpyFromArrayAsync(to, from, at, 0, bytes, hipMemcpyDeviceToHost, stream);
 }
 
-hipError_t hipMemcpyParam2D(const hip_Memcpy2D* copy) { return copyRows(copy, std::nullopt); }
-hipError_t hipMemcpyParam2DAsync(const hip_Memcpy2D* copy, hipStream_t stream) { return copyRows(copy, stream); }
-hipError_t hipDrvMemcpy3D(const HIP_MEMCPY3D* copy) { return copyVolume(copy, std::nullopt); }
-hipError_t hipDrvMemcpy3DAsync(const HIP_MEMCPY3D* copy, hipStream_t stream) { return copyVolume(copy, stream); }
+hipError_t hipMemcpyParam2D(const hip_Memcpy2D* copy) { return copyDescribed(copy, std::nullopt); }
+hipError_t hipMemcpyParam2DAsync(const hip_Memcpy2D* copy, hipStream_t stream) { return copyDescribed(copy, stream); }
+hipError_t hipDrvMemcpy3D(const HIP_MEMCPY3D* copy) { return copyDescribed(copy, std::nullopt); }
+hipError_t hipDrvMemcpy3DAsync(const HIP_MEMCPY3D* copy, hipStream_t stream) { return copyDescribed(copy, stream); }
 
 #define HEDDLE_ELEMENT_FILL(name, Element)                                                     \
   hipError_t name(hipDeviceptr_t to, Element value, size_t count) {                            \
@@ -262,12 +223,7 @@ hipError_t hipStreamWriteValue64(hipStream_t stream, void* to, uint64_t value, u
 
 hipError_t hipArray3DCreate(hipArray_t* array, const HIP_ARRAY3D_DESCRIPTOR* shape) {
   if (shape == nullptr) return hipMalloc3DArray(array, nullptr, {});
-  const auto* known = std::ranges::find(arrayFormats, shape->Format, &ArrayFormat::name);
-  const auto bitsOf = [&](unsigned channel) {
-    return known != arrayFormats.end() && channel < shape->NumChannels ? known->bits : 0;
-  };
-  const hipChannelFormatDesc format{bitsOf(0), bitsOf(1), bitsOf(2), bitsOf(3),
-                                    static_cast<hipChannelFormatKind>(known != arrayFormats.end() ? known->kind : 0)};
+  const auto format = std::bit_cast<hipChannelFormatDesc>(channelFormatOf(shape->Format, shape->NumChannels));
   return hipMalloc3DArray(array, &format, {shape->Width, shape->Height, shape->Depth}, shape->Flags);
 }
 

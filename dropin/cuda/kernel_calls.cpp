@@ -20,21 +20,6 @@ thread_local std::vector<Configuration> configurations;
 // Its address is the stream of a kernel that was called like a function. Clang's stub ignores a failure to pop.
 char unconfigured;
 
-/// Where each parameter lies among a kernel's packed arguments, with its size.
-std::pair<std::size_t, std::size_t> placeOfParameter(const KernelInfo& kernel, std::size_t index) {
-  require(index < kernel.parameters.size(), cudaErrorInvalidValue, "'{}' has only {} parameters", kernel.name,
-          kernel.parameters.size());
-  std::size_t offset = 0;
-  for (std::size_t i = 0;; ++i) {
-    const Parameter& parameter = kernel.parameters[i];
-    const std::size_t bytes = bytesOf(parameter);
-    const std::size_t alignment = std::min<std::size_t>(bytes & -bytes, parameter.fields.empty() ? 16 : 8);
-    offset += -offset % alignment;
-    if (i == index) return {offset, bytes};
-    offset += bytes;
-  }
-}
-
 }  // namespace
 }  // namespace heddle::dropin
 
@@ -96,23 +81,7 @@ cudaError_t cudaLaunchKernelExC(const cudaLaunchConfig_t* launch, const void* ke
 
 cudaError_t cudaFuncGetAttributes(cudaFuncAttributes* attributes, const void* kernel) {
   return guardCall([=](Context& context) {
-    const Programs::Function& function = context.programs.function(kernel, Context::currentDevice());
-    const heddle::KernelInfo& info = function.kernel->info();
-    const heddle::DeviceProfile profile = context.profile();
-    const auto version = static_cast<int>(10 * profile.majorVersion + profile.minorVersion);
-    const heddle::Extent cluster = requiredClusterOf(function).value_or(heddle::Extent{});
-    const cudaFuncAttributes all{
-        .sharedSizeBytes = info.staticLocalMemory,
-        .maxThreadsPerBlock = static_cast<int>(info.maxGroupSize.value_or(info.limits.groupSize)),
-        .numRegs = 32,  // As many as let a multiprocessor be full.
-        .ptxVersion = version,
-        .binaryVersion = version,
-        .maxDynamicSharedSizeBytes = static_cast<int>(dynamicBytesAllowed(context, function)),
-        .preferredShmemCarveout = function.carveout,
-        .requiredClusterWidth = static_cast<int>(cluster[0]),
-        .requiredClusterHeight = static_cast<int>(cluster[1]),
-        .requiredClusterDepth = static_cast<int>(cluster[2]),
-        .nonPortableClusterSizeAllowed = function.allowsLargeClusters ? 1 : 0};
+    const cudaFuncAttributes all = attributesOf(context, kernel);
     // The first release's struct is shorter.
     std::memcpy(&result(attributes), &all, offsetof(cudaFuncAttributes, reserved));
   });

@@ -6,6 +6,7 @@
 #include <unistd.h>
 #include <cstring>
 #include <heddle/detail/toolchain.hpp>
+#include "cuda/python_frames.hpp"
 
 namespace heddle::dropin {
 namespace {
@@ -44,7 +45,7 @@ Argument pointerArgument(Context& context, const KernelInfo& kernel, const Param
                      briefName(kernel.name), block->device, device)},
         "launched here");
   }
-  const bool isFunction = parameter.size == 0;
+  const bool isFunction = parameter.size == 0 && !parameter.typeName.starts_with('.');
   // A pointer into nothing at all may be biased, so that the kernel's indices lead back into an allocation.
   if (block == nullptr && !isFunction && !context.session.settings.checks &&
       ((isReadableByHost(address) && !context.session.device.holds(address)) || context.heap.historyOfFreed(address))) {
@@ -89,6 +90,23 @@ void record(Context& context, const Finding& finding, const std::string& kernel)
   stale.sites.insert(stale.sites.end(), history->begin(), history->end());
   stale.count = finding.count;
   context.session.journal.addIfWanted(stale);
+}
+
+void addHostSites(Finding& finding, const Programs::Unit& unit, const HostStack& caller) {
+  const Program& program = unit.packed.program;
+  if (!unit.script.empty() && program.language() != Language::Ptx) placeInScript(finding, program, unit.script);
+  const std::string file = finding.sites.empty() ? "" : finding.sites.front().file;
+  // The grid's barrier fails for how the kernel was launched, and generated code means little without its launch.
+  const bool needsLaunch =
+      finding.kind == FindingKind::ApiMisuse || (caller.scriptLine() != nullptr && !file.ends_with(".py"));
+  if (detail::isLibraryHeader(file)) {
+    std::ranges::move(caller.sites("launched here", 1), std::inserter(finding.sites, finding.sites.begin()));
+  } else if (needsLaunch) {
+    std::ranges::move(caller.sites("launched here", 1), std::back_inserter(finding.sites));
+  }
+  if (program.language() == Language::Ptx && file == program.name())
+    finding.help += fmt::format("{}for the source's lines, compile with -lineinfo, or in Numba with lineinfo=True",
+                                finding.help.empty() ? "" : "; ");
 }
 
 std::vector<Argument> argumentsFor(Context& context, const KernelInfo& kernel, const KernelWork& work) {
@@ -155,6 +173,60 @@ bool mayRace(Context& context, const Launch& launch) {
 
 std::size_t bytesOf(const Parameter& parameter) {
   return parameter.kind == ParameterKind::Value ? parameter.size : sizeof(void*);
+}
+
+std::pair<std::size_t, std::size_t> placeOfParameter(const KernelInfo& kernel, std::size_t index) {
+  require(index < kernel.parameters.size(), cudaErrorInvalidValue, "'{}' has only {} parameters", kernel.name,
+          kernel.parameters.size());
+  std::size_t offset = 0;
+  for (std::size_t i = 0;; ++i) {
+    const Parameter& parameter = kernel.parameters[i];
+    const std::size_t bytes = bytesOf(parameter);
+    const std::size_t alignment = parameter.alignment != 0 ? parameter.alignment : sizeof(void*);
+    offset += -offset % alignment;
+    if (i == index) return {offset, bytes};
+    offset += bytes;
+  }
+}
+
+std::vector<void*> unpackArguments(Context& context, const void* kernel, void** arguments, void** extra) {
+  if (extra == nullptr) return {};
+  require(arguments == nullptr, cudaErrorInvalidValue, "it has arguments both in a list and in `extra`");
+  std::byte* packed = nullptr;
+  std::size_t size = 0;
+  for (; extra[0] != nullptr && extra[0] != HIP_LAUNCH_PARAM_END; extra += 2) {
+    if (extra[0] == HIP_LAUNCH_PARAM_BUFFER_POINTER) packed = static_cast<std::byte*>(extra[1]);
+    if (extra[0] == HIP_LAUNCH_PARAM_BUFFER_SIZE) size = given(static_cast<const std::size_t*>(extra[1]));
+  }
+  const KernelInfo& info = context.programs.function(kernel, Context::currentDevice()).kernel->info();
+  std::vector<void*> each(info.parameters.size());
+  for (std::size_t i = 0; i < each.size(); ++i) {
+    const auto [offset, bytes] = placeOfParameter(info, i);
+    require(packed != nullptr && offset + bytes <= size, cudaErrorInvalidValue,
+            "the {} bytes of arguments end before '{}' of '{}' does", size, info.parameters[i].name,
+            briefName(info.name));
+    each[i] = packed + offset;
+  }
+  return each;
+}
+
+cudaFuncAttributes attributesOf(Context& context, const void* kernel) {
+  const Programs::Function& function = context.programs.function(kernel, Context::currentDevice());
+  const KernelInfo& info = function.kernel->info();
+  const DeviceProfile profile = context.profile();
+  const auto version = static_cast<int>(10 * profile.majorVersion + profile.minorVersion);
+  const Extent cluster = requiredClusterOf(function).value_or(Extent{});
+  return {.sharedSizeBytes = info.staticLocalMemory,
+          .maxThreadsPerBlock = static_cast<int>(info.maxGroupSize.value_or(info.limits.groupSize)),
+          .numRegs = 32,  // As many as let a multiprocessor be full.
+          .ptxVersion = version,
+          .binaryVersion = version,
+          .maxDynamicSharedSizeBytes = static_cast<int>(dynamicBytesAllowed(context, function)),
+          .preferredShmemCarveout = function.carveout,
+          .requiredClusterWidth = static_cast<int>(cluster[0]),
+          .requiredClusterHeight = static_cast<int>(cluster[1]),
+          .requiredClusterDepth = static_cast<int>(cluster[2]),
+          .nonPortableClusterSizeAllowed = function.allowsLargeClusters ? 1 : 0};
 }
 
 std::optional<Extent> requiredClusterOf(const Programs::Function& function) {
@@ -250,15 +322,7 @@ void run(Context& context, const KernelWork& work, Place place) {
   Outcome outcome = context.session.launch(*function.module, *function.kernel, launch, allocationAt);
   if (outcome.isCutShort) context.stickyError = errorFor(outcome);
   for (Finding& finding : outcome.findings) {
-    const auto launchSites = [&] {
-      return (place.caller != nullptr ? *place.caller : detail::HostStack::here()).sites("launched here", 1);
-    };
-    if (!finding.sites.empty() && detail::isLibraryHeader(finding.sites.front().file)) {
-      std::ranges::move(launchSites(), std::inserter(finding.sites, finding.sites.begin()));
-    } else if (finding.kind == FindingKind::ApiMisuse) {
-      // The grid's barrier fails for how the kernel was launched.
-      std::ranges::move(launchSites(), std::back_inserter(finding.sites));
-    }
+    addHostSites(finding, *function.unit, place.caller != nullptr ? *place.caller : HostStack::here());
     record(context, finding, briefName(info.name));
   }
   context.programs.fetchManaged(work.device);

@@ -1,23 +1,10 @@
 // What follows from the lists of calls: a refusal for each that is not supported, and for each that takes a stream a
 // twin whose default stream is the thread's own.
 
-#include "cuda/context.hpp"
+#include "cuda/listed_calls.hpp"
 
 namespace heddle::dropin {
 namespace {
-
-using Function = void (*)();
-
-template <auto Call>
-struct OnOwnStream;
-
-template <class Status, class... Parameters, Status (*Call)(Parameters...)>
-struct OnOwnStream<Call> {
-  static Status call(Parameters... arguments) {
-    const PerThreadDefault scope;
-    return Call(arguments...);
-  }
-};
 
 cudaError_t refuseCall(const char* name, const char* topic) {
   return guardQuery([=](Context&) { throw Unsupported{topic}; }, name);
@@ -29,13 +16,9 @@ cudaError_t refuseCall(const char* name, const char* topic) {
 using namespace heddle::dropin;
 
 // NOLINTBEGIN(bugprone-macro-parentheses, readability-identifier-naming, readability-named-parameter)
-#define __IPC "memory or events that processes share"
-#define __GRAPHICS "resources of a graphics API"
-#define __MODULES "modules of machine code"
-#define __VIRTUAL_MEMORY "sparse arrays or virtual memory management"
+#define __MODULES "the runtime's calls for modules"
 #define __MULTI_GRID "one launch on several devices"
 
-#define __TEXTURE_REFERENCES "texture references"
 #define __WAITS_ON_MEMORY "a stream that waits for a value in memory"
 #define __DRIVER_STYLE "HIP's copy of CUDA's driver API"
 

@@ -2,6 +2,7 @@
 
 #include "cuda/context.hpp"
 #include "cuda/graph.hpp"
+#include "cuda/launches.hpp"
 
 namespace heddle::dropin {
 namespace {
@@ -10,9 +11,9 @@ using MakeWork = std::function<Work(Context&)>;
 
 template <class Parameters>
 Work kernelNodeWork(Context& context, const Parameters& launch) {
-  if (launch.kernelParams == nullptr && launch.extra != nullptr)
-    throw Unsupported{"arguments that are packed in `extra`"};
-  return kernelWork(context, launch.func, launch.gridDim, launch.blockDim, launch.kernelParams, launch.sharedMemBytes);
+  std::vector<void*> unpacked = unpackArguments(context, launch.func, launch.kernelParams, launch.extra);
+  return kernelWork(context, launch.func, launch.gridDim, launch.blockDim,
+                    launch.kernelParams != nullptr ? launch.kernelParams : unpacked.data(), launch.sharedMemBytes);
 }
 
 template <class Parameters>

@@ -35,6 +35,21 @@ Programs::Unit& Programs::add(PackedProgram packed) {
   return unit;
 }
 
+Programs::Unit& Programs::load(PackedProgram packed) {
+  detail::offerPrecompiled(std::move(packed.precompiled));
+  Unit& unit = loaded_.emplace_back(std::move(packed));
+  if (const detail::ScriptLine* caller = HostStack::here().scriptLine()) unit.script = caller->file;
+  return unit;
+}
+
+void Programs::remove(const Unit& loaded) {
+  std::erase_if(functions_, [&](const auto& entry) { return entry.second.at(0).unit == &loaded; });
+  for (const auto& [device, module] : loaded.modules) {
+    for (const Symbol& symbol : module.symbols()) heap_.removeVariable(symbol.buffer.address());
+  }
+  loaded_.remove_if([&](const Unit& unit) { return &unit == &loaded; });
+}
+
 void Programs::addFunction(Unit& unit, const void* stub, std::string name) {
   functions_[stub] = {{0, Function{&unit, std::move(name)}}};
 }
@@ -140,7 +155,9 @@ void Programs::reset(int device) {
   for (auto& [stub, byDevice] : functions_)
     byDevice.insert_or_assign(device, Function{byDevice.at(0).unit, byDevice.at(0).name});
   for (auto& [shadow, variable] : variables_) variable.buffers.erase(device);
-  for (Unit& unit : units_) unit.modules.erase(device);
+  for (std::list<Unit>* units : {&units_, &loaded_}) {
+    for (Unit& unit : *units) unit.modules.erase(device);
+  }
 }
 
 }  // namespace heddle::dropin

@@ -19,6 +19,7 @@ class Programs {
     Unit* leader = this;  ///< The unit whose module holds this one.
     std::size_t number = 0;
     std::map<int, Module> modules;  ///< Each device has its own, and so its own variables.
+    std::string script;             ///< The file of Python that loaded it.
   };
 
   struct Function {
@@ -36,6 +37,11 @@ class Programs {
   Programs(Session& session, Heap& heap) : session_(session), heap_(heap) {}
 
   Unit& add(PackedProgram packed);
+  /// For a module of the driver's, which comes and goes while the program runs.
+  Unit& load(PackedProgram packed);
+  void remove(const Unit& loaded);
+  const Module& moduleOf(Unit& unit, int device);
+
   void addFunction(Unit& unit, const void* stub, std::string name);
   void addVariable(Unit& unit, void* shadow, std::string name);
 
@@ -77,12 +83,12 @@ class Programs {
     std::map<int, Buffer> buffers;
   };
 
-  const Module& moduleOf(Unit& unit, int device);
   void requireSameLambdas(Unit& unit, int device);
 
   Session& session_;
   Heap& heap_;
   std::list<Unit> units_;
+  std::list<Unit> loaded_;
   std::unordered_map<const void*, std::map<int, Function>> functions_;  // Each has an entry for device 0.
   std::unordered_map<const void*, Variable> variables_;
   std::vector<void*> managed_;

@@ -8,14 +8,17 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
+#include <boost/algorithm/hex.hpp>
+#include <boost/algorithm/string/trim.hpp>
 #include "exchange/container.hpp"
 
 namespace heddle::dropin {
 namespace {
 
 constexpr std::string_view programMagic = "HEDDLEPR";
+constexpr std::string_view textImageStart = ".heddle_image ";
 constexpr std::uint64_t formatVersion = 1;
-constexpr std::array languageNames{"opencl", "cuda", "hip", "cpp"};
+constexpr std::array languageNames{"opencl", "cuda", "hip", "cpp", "ptx"};
 
 struct Preamble {
   std::array<char, 8> magic;
@@ -78,6 +81,7 @@ Json toJson(const Program& program) {
           {"emulator_options", forEmulator},
           {"headers", program.headers()},
           {"units", units},
+          {"instances", program.instances()},
           {"vendor_alignment", true}};
 }
 
@@ -93,7 +97,17 @@ Program toProgram(const Json& json) {
     program.withBuildOption("-D__HEDDLE_VECTORS_ALIGNED_TO_16__");
   for (const auto& [path, text] : json.at("headers").items()) program.withHeader(path, text);
   for (const Json& unit : json.at("units")) program.link(toProgram(unit));
+  for (const Json& instance : json.value("instances", Json::array())) program.instantiate(instance);
   return program.strictly();
+}
+
+std::pair<PackedProgram, detail::Precompiled> packForLater(const Program& source, const Module& module) {
+  PackedProgram packed{module.selfContainedProgram()};
+  // The kernels may be built again later, and must not find a header that this build did not.
+  packed.program.withBuildOption("-fonly-held-headers", "emulator");
+  detail::Precompiled precompiled = detail::precompile(source, packed.program);
+  packed.precompiled = std::move(precompiled.bytes);
+  return {std::move(packed), std::move(precompiled)};
 }
 
 std::string pack(const PackedProgram& packed) {
@@ -114,6 +128,18 @@ PackedProgram unpackProgram(std::string_view bytes) try {
   return packed;
 } catch (const Json::exception& problem) {
   throw Error(fmt::format("the program's image is damaged: {}", problem.what()));
+}
+
+std::string packAsText(const PackedProgram& packed) {
+  return fmt::format("{}{}\n", textImageStart, boost::algorithm::hex(pack(packed)));
+}
+
+bool isTextImage(std::string_view text) { return text.starts_with(textImageStart); }
+
+PackedProgram unpackTextImage(std::string_view text) try {
+  return unpackProgram(boost::algorithm::unhex(boost::trim_copy(std::string(text.substr(textImageStart.size())))));
+} catch (const boost::algorithm::hex_decode_error&) {
+  throw Error("the program's image is cut short or damaged");
 }
 
 std::string_view packedAt(const char* start) {

@@ -2,7 +2,8 @@
 
 // Programs as bytes: in a file that `heddle cc` built, and as an OpenCL binary. docs/captures.md has the format.
 
-#include <heddle/program.hpp>
+#include <heddle/detail/toolchain.hpp>
+#include <heddle/module.hpp>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -18,7 +19,15 @@ struct PackedProgram {
   std::string precompiled;   ///< For `detail::offerPrecompiled`; it may be empty.
 };
 
+/// What was built for the emulator, in a form that needs no file to be built again.
+std::pair<PackedProgram, detail::Precompiled> packForLater(const Program& source, const Module& module);
+
 std::string pack(const PackedProgram& packed);
+
+/// The same as text, which stands in for PTX or for a GPU's binary. Unpacking throws `Error` if it is damaged.
+std::string packAsText(const PackedProgram& packed);
+bool isTextImage(std::string_view text);
+PackedProgram unpackTextImage(std::string_view text);
 
 /// Throws `Error` unless the bytes are a whole packed program.
 PackedProgram unpackProgram(std::string_view bytes);

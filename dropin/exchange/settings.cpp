@@ -80,7 +80,8 @@ void writeSettings(const std::filesystem::path& folder, const Settings& settings
                     settings.firstSent,
                     settings.lastSent,
                     device.explains,
-                    orNull(settings.analysis)};
+                    orNull(settings.analysis),
+                    settings.architecture};
   os::saveFile(folder / "settings", {seal(settingsMagic, fields)});
 }
 
@@ -100,6 +101,7 @@ Settings readSettings(const std::filesystem::path& folder) {
   if (next < fields.size()) take(settings.firstSent, settings.lastSent);
   if (next < fields.size()) take(device.explains);
   if (next < fields.size()) takeOptional(settings.analysis);
+  if (next < fields.size()) take(settings.architecture);
   return settings;
 }
 

@@ -30,6 +30,7 @@ struct Settings {
   std::uint64_t lastSent = 0;
 
   std::optional<AnalysisOptions> analysis{};
+  std::string architecture{};  ///< What the GPU says that it is, unless the program was built for another.
 
   [[nodiscard]] bool takesLaunches() const { return !captureFolder.empty() || lastSent > 0; }
 };

@@ -11,6 +11,13 @@
 namespace heddle::emulation {
 namespace {
 
+/// In PTX a parameter's name begins with its kernel's, which is left out if it is mangled.
+std::string nameInFindings(const Parameter& parameter, std::size_t index) {
+  if (parameter.name.empty()) return fmt::format("arg{}", index + 1);
+  const std::size_t suffix = parameter.name.rfind("_param_");
+  return parameter.name.substr(parameter.name.starts_with("_Z") && suffix != std::string::npos ? suffix + 1 : 0);
+}
+
 /// The variant that may judge a launch which this one could not.
 std::optional<protocol::Variant> nextFastVariant(protocol::Variant variant, const FastVerdict& verdict, bool mayWatch) {
   constexpr std::size_t mostWatched = 4;
@@ -154,8 +161,7 @@ VariableBindings CompiledKernel::bindingsFor(const Launch& launch, const Argumen
   for (std::size_t i = 0; i < launch.arguments.size(); ++i) {
     const Parameter& parameter = info().parameters[i];
     PointerArgument& given = bindings.arguments[numberInCode(i)];
-    given.name = {.name = parameter.name.empty() ? fmt::format("arg{}", i + 1) : parameter.name,
-                  .elementBytes = parameter.size};
+    given.name = {.name = nameInFindings(parameter, i), .elementBytes = parameter.size};
     if (const auto* array = std::get_if<BufferArgument>(&launch.arguments[i])) {
       given = {given.name,
                array->buffer.address(),

@@ -14,12 +14,13 @@ struct nlohmann::adl_serializer<std::optional<T>> {
 
 namespace heddle::protocol {
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Unit, path, text, options, headers)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Unit, path, text, options, headers, isPtx)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(FrontRequest, units, dialect, macros, instances, isStrict, ptxArchitecture, isNvidia,
                                    subGroupSize, architecture, keepsPtx)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Field, name, offset, type, count, isPointer)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Variable, name, typeName, passing, type, size, readOnly, fields, rank, reduction,
-                                   symbol, plainTypeName, openClObject, qualifiers)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Variable, name, typeName, passing, type, size, readOnly, fields, rank,
+                                                reduction, symbol, plainTypeName, openClObject, qualifiers, alignment,
+                                                mayBeAddress)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Term, operation, bits, operands)
 // Users' objects embed it, and those of an earlier build lack the newer members.
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Kernel, name, symbol, refusal, refusalCause, parameters,

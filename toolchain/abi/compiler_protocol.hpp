@@ -30,6 +30,7 @@ struct Unit {
   std::string text;
   std::vector<std::string> options;
   Headers headers;
+  bool isPtx = false;  ///< Its text is a module of PTX, in a request of CUDA.
 };
 
 /// The stage "front" links the units, and gives bitcode in the normal form. A `static` kernel or variable of unit N
@@ -78,6 +79,8 @@ struct Variable {
   std::string plainTypeName;
   std::string openClObject;  ///< "sampler_t", "image2d_t" or one of its kin; empty for any other type.
   std::vector<std::string> qualifiers;
+  std::uint64_t alignment = 0;  ///< Of a parameter's value; 0 if it is not known.
+  bool mayBeAddress = false;
 };
 
 /// The first three take numbers: a value; an offset into the packed arguments; what to ask, and the dimension. The

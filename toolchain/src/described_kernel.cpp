@@ -61,6 +61,9 @@ Slots DescribedKernel::slotsFor(const std::vector<Argument>& arguments, const st
     const Parameter& parameter = info_.parameters[i];
     if (const auto* value = std::get_if<ValueArgument>(&arguments[i])) {
       slots.push_back({Value, value->bytes});
+    } else if (parameter.mayBeAddress) {
+      const auto* target = std::get_if<BufferArgument>(&arguments[i]);
+      slots.push_back({Value, {}, target != nullptr ? target->buffer.address() - target->origin : 0});
     } else if (const auto* array = std::get_if<BufferArgument>(&arguments[i])) {
       slots.push_back({Buffer, {}, static_cast<std::uint64_t>(array->origin), &array->buffer});
       if (const std::optional<ImageLayout>& image = array->image) {

@@ -29,7 +29,8 @@ protocol::FrontRequest requestFor(const Program& program, const OptionsOfUnit& o
   if (profile.profile == Profile::Amd) request.architecture = profile.gcnArchitecture;
   request.macros.insert(request.macros.end(), profile.deviceMacros.begin(), profile.deviceMacros.end());
   const auto add = [&](const Program& unit) {
-    request.units.push_back({unit.name(), unit.text(), optionsOf(unit), unit.headers()});
+    request.units.push_back(
+        {unit.name(), unit.text(), optionsOf(unit), unit.headers(), unit.language() == Language::Ptx});
   };
   add(program);
   std::ranges::for_each(program.linkedUnits(), add);
@@ -62,7 +63,9 @@ Parameter toParameter(const protocol::Variable& variable) {
                       .reduction = static_cast<Reduction>(variable.reduction),
                       .linkName = variable.symbol,
                       .plainTypeName = variable.plainTypeName,
-                      .qualifiers = variable.qualifiers};
+                      .qualifiers = variable.qualifiers,
+                      .alignment = variable.alignment,
+                      .mayBeAddress = variable.mayBeAddress};
   parameter.isSampler = variable.openClObject == "sampler_t";
   for (auto type = ImageType::Image2D; type <= ImageType::Buffer1D; type = ImageType{static_cast<unsigned>(type) + 1}) {
     if (toString(type) == variable.openClObject) parameter.image = type;

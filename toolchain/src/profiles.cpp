@@ -17,7 +17,7 @@ constexpr std::uint64_t int32Max = std::numeric_limits<std::int32_t>::max();
 constexpr std::uint64_t int64Max = std::numeric_limits<std::int64_t>::max();
 
 Profile defaultProfile(Language language) {
-  if (language == Language::Cuda) return Profile::Nvidia;
+  if (language == Language::Cuda || language == Language::Ptx) return Profile::Nvidia;
   return language == Language::Hip ? Profile::Amd : Profile::Portable;
 }
 
@@ -70,10 +70,22 @@ void applyAmdArchitecture(DeviceProfile& device, const std::string& target) {
   device.deviceMacros = {fmt::format("__{}__=1", name), fmt::format("__GFX{}__=1", device.majorVersion)};
 }
 
+/// Empty unless it is newer than the default, which runs older PTX as a GPU does.
+std::string targetOfPtx(std::string_view text) {
+  constexpr std::string_view blanks = " \t\r\n";
+  for (std::size_t at = text.find(".target"); at != std::string_view::npos; at = text.find(".target", at + 1)) {
+    if (text.substr(0, at).substr(text.rfind('\n', at) + 1).find("//") != std::string_view::npos) continue;
+    const std::string_view rest = text.substr(std::min(text.find("sm_", at), text.size()));
+    const std::string name(rest.substr(0, std::min(rest.find_first_of(blanks), rest.find_first_of(",/"))));
+    return name.size() > 3 && std::strtoul(&name[3], nullptr, 10) > 80 ? name : "";
+  }
+  return "";
+}
+
 }  // namespace
 
 std::string architectureOf(const Program& program) {
-  std::string name;
+  std::string name = program.language() == Language::Ptx ? targetOfPtx(program.text()) : "";
   bool hasWideWaves = false;
   for (const std::string& option : program.buildOptions("emulator")) {
     const std::string key = option.substr(0, option.find('=') + 1);
@@ -104,7 +116,7 @@ DeviceProfile profileFor(Language language, const ProfileOptions& options) {
     throw Error(fmt::format("{} bytes of local memory were asked for; this profile has at most {}", limits.localMemory,
                             device.mostLocalMemory));
   }
-  if (language == Language::Cuda || language == Language::Hip) {
+  if (isOfCudaFamily(language)) {
     // gridDim and blockIdx are 32 bits wide.
     for (std::uint64_t& groups : limits.groupCount) groups = std::min(groups, int32Max);
   }

@@ -11,14 +11,17 @@
 namespace heddle {
 
 /// The language of a kernel's source.
-enum class Language { OpenCL, Cuda, Hip, Cpp };
+enum class Language { OpenCL, Cuda, Hip, Cpp, Ptx };
+
+/// Whether its kernels have CUDA's threads, blocks and vectors.
+constexpr bool isOfCudaFamily(Language language) { return language != Language::OpenCL && language != Language::Cpp; }
 
 struct ProgramKernel;
 
 /// Kernel source with its build options. It is plain data: `Device::build` compiles it.
 class Program {
  public:
-  /// Reads the file now. Unless it is named, its extension (.cl, .cu, .cuh, .hip, .cpp) gives the language.
+  /// Reads the file now. Unless it is named, its extension (.cl, .cu, .cuh, .hip, .cpp, .ptx) gives the language.
   static Program fromFile(const std::filesystem::path& path, std::optional<Language> language = std::nullopt);
 
   /// `name` stands for the file in messages, and includes are looked for beside it.
@@ -39,7 +42,8 @@ class Program {
   /// The compiler finds this text at that path, whatever the disk has there.
   Program& withHeader(const std::string& path, std::string text);
 
-  /// Compiles another OpenCL C, CUDA or HIP source by itself, and links it to this one.
+  /// Compiles another source of the same language by itself, and links it to this one. CUDA and PTX mix; C++ does not
+  /// link.
   Program& link(const Program& unit);
 
   /// A missing header, and any code that does not compile, fail the build though no kernel needs them.

@@ -59,6 +59,11 @@ struct Parameter {
 
   /// For a `Reduce` of a `HostKernel`: its operator, which combines the second value into the first.
   void (*combine)(void* into, const void* other) = nullptr;
+
+  std::size_t alignment = 0;  ///< Of a `Value` of CUDA, HIP or PTX.
+
+  /// A 64-bit `Value` of PTX, which also takes a buffer or null. One that is seen to be an address is a `Buffer`.
+  bool mayBeAddress = false;
 };
 
 /// What a kernel's `Grid` states about its launch. A size that may be anything is 0.

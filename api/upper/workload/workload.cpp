@@ -161,8 +161,7 @@ Buffer Workload::upload(const ArrayData& array, const Parameter& pointer, std::u
     layout.type.lanes = 3;
     layout.shape.pop_back();
   }
-  const bool padded =
-      layout.type.lanes == 3 && program_.language() != Language::Cuda && program_.language() != Language::Hip;
+  const bool padded = layout.type.lanes == 3 && !isOfCudaFamily(program_.language());
   const std::size_t stride = padded ? std::bit_ceil(layout.elementBytes()) : layout.elementBytes();
   Buffer buffer = device_.allocate(layout.count() * stride, pointer.name);
   if (padded) {

@@ -33,6 +33,19 @@ const llvm::DIGlobalVariable* sourceOf(const llvm::GlobalVariable& variable) {
   return sources.empty() ? nullptr : sources.front()->getVariable();
 }
 
+/// Whether the source does not declare it, or declares it as PTX's bits.
+bool isUntyped(llvm::Value& value) {
+  const llvm::DIVariable* source = nullptr;
+  if (const auto* global = llvm::dyn_cast<llvm::GlobalVariable>(&value)) {
+    source = sourceOf(*global);
+    if (source == nullptr) return true;
+  } else if (const auto declarations = llvm::findDVRDeclares(&value); !declarations.empty()) {
+    source = declarations.front()->getVariable();
+  }
+  return source != nullptr && source->getType() != nullptr &&
+         source->getType()->getTag() == llvm::dwarf::DW_TAG_unspecified_type;
+}
+
 std::string nameInSource(llvm::Value& value, llvm::Function& kernel) {
   if (llvm::isa<llvm::AllocaInst>(value)) {
     const auto declarations = llvm::findDVRDeclares(&value);
@@ -144,7 +157,7 @@ llvm::Constant* CheckTableBuilder::describe(llvm::Value& value, const Variable& 
   for (; type != nullptr && type->isArrayTy(); type = type->getArrayElementType())
     sizes.push_back(type->getArrayNumElements());
   // A byte array that the source does not declare may hold elements of any type, so its element size is unknown.
-  const bool isRaw = type == nullptr || (global != nullptr && type->isIntegerTy(8) && sourceOf(*global) == nullptr);
+  const bool isRaw = type == nullptr || (type->isIntegerTy(8) && isUntyped(value));
 
   // When `layOutMemory` moves the variable, it replaces this use by the variable's offset or index.
   llvm::Constant* place = global;

@@ -262,6 +262,18 @@ llvm::SmallVector<const llvm::Value*, 2> underlyingObjectsOf(const llvm::Value* 
   return bases;
 }
 
+llvm::MapVector<llvm::Function*, std::uint64_t> annotated(const llvm::Module& module, llvm::StringRef key) {
+  llvm::MapVector<llvm::Function*, std::uint64_t> found;
+  const llvm::NamedMDNode* annotations = module.getNamedMetadata("nvvm.annotations");
+  for (unsigned i = 0; annotations != nullptr && i < annotations->getNumOperands(); ++i) {
+    const llvm::MDNode& node = *annotations->getOperand(i);
+    auto* function = llvm::mdconst::dyn_extract_or_null<llvm::Function>(node.getOperand(0));
+    if (function == nullptr || function->isDeclaration() || !node.getOperand(1).equalsStr(key)) continue;
+    found[function] = llvm::mdconst::extract<llvm::ConstantInt>(node.getOperand(2))->getZExtValue();
+  }
+  return found;
+}
+
 std::string placeOfFunction(const llvm::Function& function) {
   const llvm::DISubprogram* source = function.getSubprogram();
   if (source == nullptr) return sourceNameOf(function);

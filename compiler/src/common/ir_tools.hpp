@@ -7,6 +7,7 @@
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/Module.h>
 
+#include <llvm/ADT/MapVector.h>
 #include <llvm/IR/IntrinsicInst.h>
 #include <llvm/Target/TargetMachine.h>
 #include <string>
@@ -94,6 +95,9 @@ void lowerSmallBlock(llvm::MemIntrinsic& block);
 
 /// The objects that a pointer may point into: arguments, variables and allocas. Empty if that is not known.
 llvm::SmallVector<const llvm::Value*, 2> underlyingObjectsOf(const llvm::Value* pointer);
+
+/// The value of one of NVPTX's annotations, such as "maxntidx", for each function that has it.
+llvm::MapVector<llvm::Function*, std::uint64_t> annotated(const llvm::Module& module, llvm::StringRef key);
 
 /// "file:line", or the function's name if it has no debug information.
 std::string placeOfFunction(const llvm::Function& function);

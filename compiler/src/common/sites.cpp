@@ -21,6 +21,7 @@ llvm::Constant* constantOf(llvm::Module& module, llvm::Constant* value, const ll
 llvm::Constant* siteAt(llvm::Module& module, const llvm::DILocation* place, const llvm::DILocation* read,
                        bool required) {
   llvm::IRBuilder<> types(module.getContext());
+  if (place != nullptr && place->getLine() == 0 && !required) return siteAt(module, place->getInlinedAt(), read, false);
   if (place == nullptr && !required) return llvm::Constant::getNullValue(types.getPtrTy());
   const bool known = place != nullptr;
   // The members of abi::Site.

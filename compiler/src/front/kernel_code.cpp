@@ -34,6 +34,9 @@ void inlineBuiltIns(llvm::Module& module) {
 
 Passes deviceCodePasses(const llvm::Module& library, bool isOpenCl, bool computesAsNvidia, const InstructionSet& set) {
   return {
+      {"resolve-ptx-calls", resolvePtxCalls, !isOpenCl},
+      {"recover-pointers", recoverPointers, !isOpenCl},
+      {"guard-speculated-loads", guardSpeculatedLoads, !isOpenCl},
       {"join-member-steps", joinMemberSteps},
       {"inline-function-arguments", inlineFunctionArguments, !isOpenCl},
       {"narrow-vector-accesses", narrowVectorAccesses},

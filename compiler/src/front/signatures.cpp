@@ -272,6 +272,8 @@ std::vector<protocol::Variable> describeParameters(const llvm::Function& kernel)
     } else {
       llvm::Type* passed = argument.hasByValAttr() ? argument.getParamByValType() : argument.getType();
       parameters.push_back(describeValue(name, type, kernel.getDataLayout().getTypeAllocSize(passed)));
+      parameters.back().alignment =
+          argument.getParamAlign().value_or(kernel.getDataLayout().getABITypeAlign(passed)).value();
     }
     if (kernel.hasMetadata("kernel_arg_type")) addOpenClSpelling(argument, parameters.back());
   }

@@ -18,6 +18,10 @@
 namespace heddle::compiler {
 namespace {
 
+InstructionSet instructionSetOf(const protocol::FrontRequest& request) {
+  return {request.subGroupSize, request.architecture, request.keepsPtx};
+}
+
 std::string instanceMarker(std::size_t index) { return "__heddle_instance_" + std::to_string(index); }
 
 /// Code that makes each template instance exist, and points at it.
@@ -51,19 +55,6 @@ void markOverloadsUnbuilt(llvm::Module& module, const std::set<std::string>& lef
     llvm::IRBuilder<> builder(call);
     builder.CreateCall(module.getOrInsertFunction(unbuiltFunction, builder.getVoidTy()));
   }
-}
-
-/// The value of one of NVPTX's annotations, such as "maxntidx", for each function that has it.
-llvm::MapVector<llvm::Function*, std::uint64_t> annotated(const llvm::Module& module, llvm::StringRef key) {
-  llvm::MapVector<llvm::Function*, std::uint64_t> found;
-  const llvm::NamedMDNode* annotations = module.getNamedMetadata("nvvm.annotations");
-  for (unsigned i = 0; annotations != nullptr && i < annotations->getNumOperands(); ++i) {
-    const llvm::MDNode& node = *annotations->getOperand(i);
-    auto* function = llvm::mdconst::dyn_extract_or_null<llvm::Function>(node.getOperand(0));
-    if (function == nullptr || function->isDeclaration() || !node.getOperand(1).equalsStr(key)) continue;
-    found[function] = llvm::mdconst::extract<llvm::ConstantInt>(node.getOperand(2))->getZExtValue();
-  }
-  return found;
 }
 
 /// The sizes that `__cluster_dims__` gives, which is an annotation of Clang's. The annotations are deleted.
@@ -123,14 +114,21 @@ std::vector<std::string> hintsOf(const llvm::Function& function) {
   return hints;
 }
 
+std::vector<std::uint64_t> sizesIn(const llvm::Function& function, llvm::StringRef metadata) {
+  std::vector<std::uint64_t> sizes;
+  const llvm::MDNode* node = function.getMetadata(metadata);
+  for (unsigned i = 0; node != nullptr && i < node->getNumOperands(); ++i)
+    sizes.push_back(llvm::mdconst::extract<llvm::ConstantInt>(node->getOperand(i))->getZExtValue());
+  return sizes;
+}
+
 protocol::Kernel describeKernel(llvm::Function& function) {
-  protocol::Kernel kernel{.name = sourceNameOf(function), .parameters = describeParameters(function)};
+  protocol::Kernel kernel{
+      .name = sourceNameOf(function),
+      .parameters = isFromPtx(function) ? describePtxParameters(function) : describeParameters(function)};
   describeCode(function, kernel);
-  if (const llvm::MDNode* required = function.getMetadata("reqd_work_group_size")) {
-    for (const llvm::MDOperand& size : required->operands()) {
-      kernel.requiredLocalSize.push_back(llvm::mdconst::extract<llvm::ConstantInt>(size)->getZExtValue());
-    }
-  }
+  kernel.requiredLocalSize = sizesIn(function, "reqd_work_group_size");
+  kernel.requiredClusterSize = sizesIn(function, clusterSizeMetadata);
   kernel.hints = hintsOf(function);
   kernel.allowsUnevenGroups = function.hasMetadata("kernel_arg_type") &&
                               function.getFnAttribute("uniform-work-group-size").getValueAsString() == "false";
@@ -200,9 +198,7 @@ protocol::FrontReply normalizeDeviceCode(llvm::Module& module, const protocol::F
   std::map<std::string, std::set<std::string>> approximations;
   for (const auto& [function, unused] : annotated(module, "kernel"))
     approximations[function->getName().str()] = approximationsOf(*function);
-  runPipeline(module,
-              deviceCodePasses(*library, isOpenCl, request.isNvidia && !isOpenCl,
-                               {request.subGroupSize, request.architecture, request.keepsPtx}),
+  runPipeline(module, deviceCodePasses(*library, isOpenCl, request.isNvidia && !isOpenCl, instructionSetOf(request)),
               "front");
 
   listExternalSymbols(module, reply);
@@ -219,7 +215,7 @@ protocol::FrontReply normalizeDeviceCode(llvm::Module& module, const protocol::F
     }
     protocol::Kernel& kernel = reply.kernels.emplace_back(describeKernel(*function));
     kernel.maxGroupSize = bounds.lookup(function);
-    kernel.requiredClusterSize = clusterSizes[kernel.symbol];
+    if (clusterSizes.contains(kernel.symbol)) kernel.requiredClusterSize = clusterSizes.at(kernel.symbol);
     std::set<std::string>& names = approximations[kernel.symbol];
     names.insert(kernel.approximations.begin(), kernel.approximations.end());
     kernel.approximations.assign(names.begin(), names.end());
@@ -252,6 +248,14 @@ protocol::Reply runFrontStage(const protocol::FrontRequest& request, const std::
   bool isCacheable = true;
   std::vector<protocol::Headers> headers;
   for (const auto& [number, unit] : llvm::enumerate(request.units)) {
+    const auto add = [&, number = number](std::unique_ptr<llvm::Module> part) {
+      module = number == 0 ? std::move(part) : linkUnit(std::move(module), std::move(part), number);
+    };
+    if (unit.isPtx) {
+      add(lowerPtxModule(unit.path, unit.text, context, instructionSetOf(request)));
+      headers.emplace_back();
+      continue;
+    }
     Clang clang(request, unit, folder);
     if (number == 0) clang.text(unit.path) += instantiations(request);
     const RepairedCompile ofUnit = compileWithRepairs(clang, request.isStrict);
@@ -268,9 +272,10 @@ protocol::Reply runFrontStage(const protocol::FrontRequest& request, const std::
     markOverloadsUnbuilt(*part, ofUnit.functionsLeftOut);
     if (clang.flushesDenormals())
       runPipeline(*part, {{"flush-denormals", flushDenormals}}, "front-unit-" + std::to_string(number));
-    module = number == 0 ? std::move(part) : linkUnit(std::move(module), std::move(part), number);
+    add(std::move(part));
   }
-  const auto instanceNames = takeInstanceNames(*module, request.instances);
+  const auto instanceNames =
+      takeInstanceNames(*module, request.units.front().isPtx ? std::vector<std::string>() : request.instances);
   protocol::FrontReply reply = request.dialect == protocol::Dialect::Cpp
                                    ? normalizeNamedCpp(*module, compiled.errorsSetAside)
                                    : normalizeDeviceCode(*module, request, compiled.errorsSetAside);

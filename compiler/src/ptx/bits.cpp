@@ -15,7 +15,8 @@ Value* shifted(Emitter& e, Shift direction, Value* value, Value* count) {
   Value* fits = builder.CreateICmpULT(count, llvm::ConstantInt::get(count->getType(), width));
   Value* masked = builder.CreateAnd(builder.CreateZExtOrTrunc(count, value->getType()), width - 1);
   Value* beyond = direction == Shift::AShr ? builder.CreateAShr(value, width - 1) : builder.getIntN(width, 0);
-  return builder.CreateSelect(fits, builder.CreateBinOp(direction, value, masked), beyond);
+  Value* within = builder.CreateBinOp(direction, value, masked);
+  return fits == builder.getTrue() ? within : builder.CreateSelect(fits, within, beyond);
 }
 
 Value* lowOnes(Emitter& e, Type type, Value* count) {

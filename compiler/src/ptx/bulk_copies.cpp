@@ -31,8 +31,8 @@ void forEachTarget(Emitter& e, Value* mask, llvm::function_ref<void(llvm::functi
   emitLoop(builder, builder.getInt32(16), 1, [&](Value* rank) {
     e.when(e.field(builder.CreateLShr(builder.CreateZExt(mask, rank->getType()), rank), 0, 1), [&] {
       copy([&](Value* pointer) {
-        Value* own = e.toShared(builder.CreatePtrToInt(pointer, builder.getInt64Ty()));
-        return builder.CreateIntToPtr(e.fromShared(addressInBlock(e, own, rank)), builder.getPtrTy());
+        Value* own = toShared(e.builder, builder.CreatePtrToInt(pointer, builder.getInt64Ty()));
+        return builder.CreateIntToPtr(fromShared(e.builder, addressInBlock(e, own, rank)), builder.getPtrTy());
       });
     });
   });

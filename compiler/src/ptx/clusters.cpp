@@ -26,14 +26,14 @@ Value* blocksInCluster(Emitter& e) {
 /// An operand that is an address in the cluster's shared space, or else a generic one, as an address in that space.
 Value* readSharedAddress(Emitter& e, Space space, Type type) {
   Value* address = e.builder.CreateZExt(e.read(1, type), e.builder.getInt64Ty());
-  return space == Space::Shared ? address : e.toShared(address);
+  return space == Space::Shared ? address : toShared(e.builder, address);
 }
 
 void mapAddress(Emitter& e) {
   const Space space = e.takeSpace();
   Value* own = readSharedAddress(e, space, e.takeType());
   Value* theirs = addressInBlock(e, own, e.read(2, b32));
-  e.write(0, space == Space::Shared ? theirs : e.fromShared(theirs));
+  e.write(0, space == Space::Shared ? theirs : fromShared(e.builder, theirs));
 }
 
 void rankOfAddress(Emitter& e) {

@@ -5,11 +5,36 @@
 #include <llvm/Support/Regex.h>
 #include "common/intrinsics.hpp"
 #include "common/ir_tools.hpp"
+#include "common/marks.hpp"
 #include "ptx/instructions.hpp"
 
 namespace heddle::compiler::ptx {
 
 using OperandKind = Operand::Kind;
+
+namespace {
+
+Value* sharedWindow(llvm::IRBuilder<>& builder) {
+  return builder.CreateSub(callIntrinsic(builder, Intrinsic::LocalMemory, {}),
+                           builder.getInt64(__HEDDLE_FIRST_SHARED_ADDRESS));
+}
+
+}  // namespace
+
+Setting Setting::of(const InstructionSet& set) {
+  Setting setting{.subGroupSize = set.subGroupSize};
+  if (llvm::StringRef number = set.architecture; number.consume_front("sm_"))
+    number.getAsInteger(10, setting.architecture);
+  return setting;
+}
+
+void Setting::noteArrivals(const std::vector<Statement>& statements) {
+  hasArrivals |= llvm::any_of(statements, [](const Statement& statement) {
+    const auto* instruction = std::get_if<Instruction>(&statement);
+    return instruction != nullptr && instruction->opcode.starts_with("bar") &&
+           llvm::StringRef(instruction->opcode).contains(".arrive");
+  });
+}
 
 Value* convertBits(llvm::IRBuilder<>& builder, Value* value, llvm::Type* type, bool isSigned) {
   if (value->getType()->isPointerTy() && type->isPointerTy()) return builder.CreateAddrSpaceCast(value, type);
@@ -20,17 +45,43 @@ Value* convertBits(llvm::IRBuilder<>& builder, Value* value, llvm::Type* type, b
   return builder.CreateBitOrPointerCast(builder.CreateIntCast(bits, integerLike(type), isSigned), type);
 }
 
-void lowerStatements(llvm::IRBuilder<>& builder, Scopes& scopes, const std::vector<Statement>& statements,
-                     const Setting& setting) {
-  for (const Statement& statement : statements) {
-    if (std::holds_alternative<OpenScope>(statement)) scopes.open();
-    if (std::holds_alternative<CloseScope>(statement)) scopes.close();
-    if (const auto* instruction = std::get_if<Instruction>(&statement))
-      Emitter(builder, scopes, *instruction, setting).lower();
-    if (const auto* label = std::get_if<Label>(&statement)) {
-      builder.CreateBr(scopes.label(label->name));
-      builder.SetInsertPoint(scopes.label(label->name));
-    }
+/// A float literal keeps its bits for an untyped operand of its size, and is otherwise converted.
+llvm::ConstantInt* literalOf(llvm::IRBuilder<>& builder, const Operand& source, Type type) {
+  const bool isFloat = type.kind == Type::Kind::Float && type.bits >= 32;
+  if (source.kind == OperandKind::Integer && !isFloat) {
+    if (type.kind == Type::Kind::Predicate) return builder.getInt1(source.bits != 0);
+    return builder.getInt(llvm::APInt(64, source.bits).sextOrTrunc(type.size()));
+  }
+  if (type.size() != 32 && type.size() != 64) throw Invalid("a float literal of the PTX needs 32 or 64 bits");
+  Value* value = builder.getInt64(source.bits);
+  llvm::Type* real = type.size() == 32 ? builder.getFloatTy() : builder.getDoubleTy();
+  if (source.kind == OperandKind::Integer) {
+    value = builder.CreateSIToFP(value, real);
+  } else {
+    llvm::Type* own = source.kind == OperandKind::Single ? builder.getFloatTy() : builder.getDoubleTy();
+    value = builder.CreateFPCast(convertBits(builder, value, own), real);
+  }
+  return llvm::cast<llvm::ConstantInt>(builder.CreateBitCast(value, builder.getIntNTy(type.size())));
+}
+
+Value* toShared(llvm::IRBuilder<>& builder, Value* generic) {
+  return builder.CreateSub(generic, sharedWindow(builder));
+}
+
+Value* fromShared(llvm::IRBuilder<>& builder, Value* address) {
+  Value* low = builder.CreateAnd(address, 0xFFFFFFFF);
+  return builder.CreateAdd(low, sharedWindow(builder));
+}
+
+void lowerStatement(llvm::IRBuilder<>& builder, Scopes& scopes, const Statement& statement, const Setting& setting) {
+  if (std::holds_alternative<OpenScope>(statement)) scopes.open();
+  if (std::holds_alternative<CloseScope>(statement)) scopes.close();
+  if (const auto* instruction = std::get_if<Instruction>(&statement))
+    Emitter(builder, scopes, *instruction, setting).lower();
+  if (const auto* label = std::get_if<Label>(&statement)) {
+    llvm::BasicBlock* block = scopes.label(label->name);
+    block->moveAfter(builder.CreateBr(block)->getParent());
+    builder.SetInsertPoint(block);
   }
 }
 
@@ -101,6 +152,8 @@ void Emitter::takeCacheHints() {
 
 Space Emitter::takeSpace() {
   const llvm::StringRef space = takeAny({"shared", "shared::cta", "shared::cluster", "global", "const", "local"});
+  if (space.empty() && setting.isModule && !takeAny({"param", "param::entry", "param::func"}).empty())
+    return Space::Parameter;
   if (space.starts_with("shared")) return Space::Shared;
   if (space == "global" || space == "const") return space == "global" ? Space::Global : Space::Constant;
   return space.empty() ? Space::Generic : Space::Local;
@@ -147,39 +200,23 @@ std::optional<Register> Emitter::registerOf(const Operand& named) {
 Value* Emitter::valueOf(const Operand& named) {
   if (const std::optional<Register> found = registerOf(named)) return builder.CreateLoad(found->type, found->storage);
   if (Value* special = readSpecialRegister(*this, named)) return special;
-  llvm::GlobalVariable* variable = builder.GetInsertBlock()->getModule()->getNamedGlobal(named.name);
-  if (variable == nullptr) throw Invalid("the emulator knows no PTX register or variable '" + named.name + "'");
-  Value* generic = builder.CreateAddrSpaceCast(variable, builder.getPtrTy());
-  if (variable->getAddressSpace() != AddressSpace::Local) return generic;
-  return toShared(builder.CreatePtrToInt(generic, builder.getInt64Ty()));
-}
-
-/// A float literal keeps its bits for an untyped operand of its size, and is otherwise converted.
-Value* Emitter::literal(const Operand& source, Type type) {
-  const bool isFloat = type.kind == Type::Kind::Float && type.bits >= 32;
-  if (source.kind == OperandKind::Integer && !isFloat) {
-    if (type.kind == Type::Kind::Predicate) return builder.getInt1(source.bits != 0);
-    return builder.CreateSExtOrTrunc(builder.getInt64(source.bits), builder.getIntNTy(type.size()));
-  }
-  require(type.size() == 32 || type.size() == 64);
-  Value* value = builder.getInt64(source.bits);
-  llvm::Type* real = type.size() == 32 ? builder.getFloatTy() : builder.getDoubleTy();
-  if (source.kind == OperandKind::Integer) {
-    value = builder.CreateSIToFP(value, real);
-  } else {
-    llvm::Type* own = source.kind == OperandKind::Single ? builder.getFloatTy() : builder.getDoubleTy();
-    value = builder.CreateFPCast(convertBits(builder, value, own), real);
-  }
-  return builder.CreateBitCast(value, builder.getIntNTy(type.size()));
+  const Storage variable = scopes.findVariable(named.name);
+  if (variable.pointer == nullptr) throw Invalid("the emulator knows no PTX register or variable '" + named.name + "'");
+  Value* generic = builder.CreateAddrSpaceCast(variable.pointer, builder.getPtrTy());
+  if (variable.pointer->getType()->getPointerAddressSpace() == AddressSpace::Local)
+    return toShared(builder, builder.CreatePtrToInt(generic, builder.getInt64Ty()));
+  // As an integer, the address keeps a local variable in memory until the checks have seen its accesses.
+  const bool isPrivate = llvm::isa<llvm::AllocaInst>(generic) && !variable.isParameter;
+  return isPrivate ? builder.CreatePtrToInt(generic, builder.getInt64Ty()) : generic;
 }
 
 Value* Emitter::read(const Operand& source, Type type) {
   if (source.kind == OperandKind::Integer || source.kind == OperandKind::Single || source.kind == OperandKind::Double)
-    return literal(source, type);
+    return literalOf(builder, source, type);
   Value* value = convertBits(builder, valueOf(source), builder.getIntNTy(type.size()));
   if (source.bits != 0)
-    value = builder.CreateAdd(
-        value, literal({.kind = OperandKind::Integer, .bits = source.bits}, {Type::Kind::Bits, type.size()}));
+    value = builder.CreateAdd(value, literalOf(builder, {.kind = OperandKind::Integer, .bits = source.bits},
+                                               {Type::Kind::Bits, type.size()}));
   return source.isInverted ? builder.CreateNot(value) : value;
 }
 
@@ -213,19 +250,9 @@ Value* Emitter::address(std::size_t index, Space space, bool isOfTensor) {
   if (value->getType()->isPointerTy())
     return builder.CreateGEP(builder.getInt8Ty(), convertBits(builder, value, builder.getPtrTy()),
                              builder.getInt64(base.bits));
-  value = builder.CreateAdd(convertBits(builder, value, builder.getInt64Ty()), builder.getInt64(base.bits));
-  return builder.CreateIntToPtr(space == Space::Shared ? fromShared(value) : value, builder.getPtrTy());
-}
-
-Value* Emitter::sharedWindow() {
-  return builder.CreateSub(callIntrinsic(builder, Intrinsic::LocalMemory, {}),
-                           builder.getInt64(__HEDDLE_FIRST_SHARED_ADDRESS));
-}
-
-Value* Emitter::toShared(Value* generic) { return builder.CreateSub(generic, sharedWindow()); }
-
-Value* Emitter::fromShared(Value* address) {
-  return builder.CreateAdd(builder.CreateAnd(address, 0xFFFFFFFF), sharedWindow());
+  value = convertBits(builder, value, builder.getInt64Ty());
+  if (base.bits != 0) value = builder.CreateAdd(value, builder.getInt64(base.bits));
+  return builder.CreateIntToPtr(space == Space::Shared ? fromShared(builder, value) : value, builder.getPtrTy());
 }
 
 llvm::BasicBlock* Emitter::addBlock() {
@@ -236,7 +263,8 @@ void Emitter::when(Value* condition, llvm::function_ref<void()> body) {
   if (condition == builder.getTrue()) return body();
   llvm::BasicBlock* inside = addBlock();
   llvm::BasicBlock* after = addBlock();
-  builder.CreateCondBr(condition, inside, after);
+  llvm::BranchInst* branch = builder.CreateCondBr(condition, inside, after);
+  if (!llvm::is_contained({"bra", "brx.idx", "call", "ret", "exit"}, name_)) addMark(*branch, predicateMark);
   builder.SetInsertPoint(inside);
   body();
   builder.CreateBr(after);

@@ -2,6 +2,7 @@
 
 #include <llvm/ADT/SmallBitVector.h>
 
+#include "ptx/passes.hpp"
 #include "ptx/scopes.hpp"
 #include "ptx/types.hpp"
 
@@ -11,20 +12,29 @@ using llvm::Value;
 
 /// What the lowering must know of a statement's surroundings.
 struct Setting {
+  static Setting of(const InstructionSet& set);
+  void noteArrivals(const std::vector<Statement>& statements);
   unsigned subGroupSize = 32;
   unsigned architecture = 80;  ///< The compute capability.
   bool isVolatile = false;
   bool hasArrivals = false;  ///< Somewhere in the module, a warp arrives at a barrier and does not wait.
+  bool isModule = false;     ///< It is of a module of PTX, and in no `asm` statement.
 };
 
-enum class Space { Generic, Global, Shared, Local, Constant };
+enum class Space { Generic, Global, Shared, Local, Constant, Parameter };
 
 /// The bits of an integer, a float or a pointer, cut or extended to another such type.
 Value* convertBits(llvm::IRBuilder<>& builder, Value* value, llvm::Type* type, bool isSigned = false);
 
-/// Emits the statements at the builder's place. Throws `Invalid`.
-void lowerStatements(llvm::IRBuilder<>& builder, Scopes& scopes, const std::vector<Statement>& statements,
-                     const Setting& setting);
+/// The bits of a literal as a value of this type. Throws `Invalid`.
+llvm::ConstantInt* literalOf(llvm::IRBuilder<>& builder, const Operand& source, Type type);
+
+/// Convert between a generic address and the small one of shared memory. Both are integers of 64 bits.
+Value* toShared(llvm::IRBuilder<>& builder, Value* generic);
+Value* fromShared(llvm::IRBuilder<>& builder, Value* address);
+
+/// Emits the statement at the builder's place. Throws `Invalid`.
+void lowerStatement(llvm::IRBuilder<>& builder, Scopes& scopes, const Statement& statement, const Setting& setting);
 
 /// One instruction, as its row of the table sees it. The row must take every modifier and use every operand; one that
 /// is left over refuses the instruction, so none is ignored.
@@ -84,10 +94,6 @@ class Emitter {
   /// The generic pointer that an operand in brackets stands for. A tensor's has its coordinates too.
   Value* address(std::size_t index, Space space, bool isOfTensor = false);
 
-  /// Converts between a generic address and the small one of shared memory. Both are integers of 64 bits.
-  Value* toShared(Value* generic);
-  Value* fromShared(Value* address);
-
   /// Emits `body` so that it runs only if the condition holds.
   void when(Value* condition, llvm::function_ref<void()> body);
   llvm::BasicBlock* addBlock();
@@ -118,8 +124,6 @@ class Emitter {
 
   /// A register's, a variable's or a special register's value, in its own type.
   Value* valueOf(const Operand& named);
-  Value* literal(const Operand& source, Type type);
-  Value* sharedWindow();
 
   const Instruction& instruction_;
   llvm::StringRef name_;

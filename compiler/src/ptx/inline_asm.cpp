@@ -41,12 +41,12 @@ void defineBody(llvm::Function& function, const AsmStatement& statement, llvm::A
   llvm::SmallVector<Register> results;
   for (const auto& [number, binding] : llvm::enumerate(statement.bindings)) {
     if (!binding.type->isSingleValueType()) throw Invalid("an operand of the asm statement fits no register");
-    const Register operand = scopes.addOperand(number, binding.type);
+    const Register operand = scopes.addRegister("%" + std::to_string(number), binding.type);
     if (binding.argument)
       builder.CreateStore(convertBits(builder, function.getArg(*binding.argument), binding.type), operand.storage);
     if (binding.result) results.push_back(operand);
   }
-  lowerStatements(builder, scopes, statement.statements, setting);
+  for (const Statement& one : statement.statements) lowerStatement(builder, scopes, one, setting);
 
   llvm::Type* type = function.getReturnType();
   llvm::Value* returned = type->isVoidTy() ? nullptr : llvm::Constant::getNullValue(type);
@@ -116,31 +116,12 @@ void spellAsAsm(llvm::CallInst& call) {
   call.setCalledOperand(llvm::InlineAsm::get(call.getFunctionType(), text, llvm::join(constraints, ","), true));
 }
 
-bool arrivesWithoutWaiting(const Statement& statement) {
-  const auto* instruction = std::get_if<Instruction>(&statement);
-  return instruction != nullptr && instruction->opcode.starts_with("bar") &&
-         llvm::StringRef(instruction->opcode).contains(".arrive");
-}
-
-bool jumps(const Statement& statement) {
-  const auto* instruction = std::get_if<Instruction>(&statement);
-  return instruction != nullptr && instruction->opcode.starts_with("bra");
-}
-
-void markPredicates(llvm::Function& function) {
-  for (llvm::BranchInst* branch : instructionsOf<llvm::BranchInst>(function)) {
-    if (branch->isConditional()) addMark(*branch, predicateMark);
-  }
-}
-
 }  // namespace
 
 void lowerInlinePtx(llvm::Module& module, const InstructionSet& set) {
   std::vector<AsmStatement> parsed;
   std::vector<Declaration> outliving;
-  Setting setting{.subGroupSize = set.subGroupSize};
-  if (llvm::StringRef number = set.architecture; number.consume_front("sm_"))
-    number.getAsInteger(10, setting.architecture);
+  Setting setting = Setting::of(set);
   for (llvm::CallInst* call : instructionsOf<llvm::CallInst>(module)) {
     spellAsAsm(*call);
     if (!call->isInlineAsm() || isCompilerBarrier(*call)) continue;
@@ -151,7 +132,7 @@ void lowerInlinePtx(llvm::Module& module, const InstructionSet& set) {
       continue;
     }
     llvm::append_range(outliving, outlivingDeclarations(parsed.back().statements));
-    setting.hasArrivals |= llvm::any_of(parsed.back().statements, arrivesWithoutWaiting);
+    setting.noteArrivals(parsed.back().statements);
   }
   const auto functions =
       llvm::map_to_vector(parsed, [&](const AsmStatement& one) { return functionFor(one, outliving, setting); });
@@ -164,7 +145,6 @@ void lowerInlinePtx(llvm::Module& module, const InstructionSet& set) {
       addMark(call, keptPtxMark);
       function->eraseFromParent();
     } else {
-      if (llvm::none_of(statement.statements, jumps)) markPredicates(*function);
       replaceAndErase(call,
                       llvm::IRBuilder<>(&call).CreateCall(function, llvm::SmallVector<llvm::Value*>(call.args())));
     }

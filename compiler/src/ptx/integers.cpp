@@ -17,6 +17,8 @@ void onIntegerLanes(Emitter& e, Type type, llvm::function_ref<Value*(Value*, Val
   e.write(0, e.join(lanes));
 }
 
+bool usesCarry(const Emitter& e) { return e.name().ends_with("c") || llvm::StringRef(e.opcode()).contains(".cc"); }
+
 /// a + b, plus the carry flag for the instructions whose names end in c. `.cc` sets the flag. `usualCarry` is what
 /// the other instructions add in the flag's place.
 Value* addWithCarry(Emitter& e, Value* a, Value* b, bool usualCarry) {
@@ -41,6 +43,7 @@ void addOrSubtract(Emitter& e) {
   onIntegerLanes(e, type, [&](Value* a, Value* b) -> Value* {
     if (saturates)
       return e.builder.CreateBinaryIntrinsic(subtracts ? llvm::Intrinsic::ssub_sat : llvm::Intrinsic::sadd_sat, a, b);
+    if (!usesCarry(e)) return subtracts ? e.builder.CreateSub(a, b) : e.builder.CreateAdd(a, b);
     return addWithCarry(e, a, subtracts ? e.builder.CreateNot(b) : b, subtracts);
   });
 }
@@ -65,7 +68,7 @@ void multiplyIntegers(Emitter& e) {
     Value* addend = e.read(3, {type.kind, result->getType()->getIntegerBitWidth()});
     result = part == High && type.isSigned() && e.take("sat")
                  ? e.builder.CreateBinaryIntrinsic(llvm::Intrinsic::sadd_sat, result, addend)
-                 : addWithCarry(e, result, addend, false);
+                 : (usesCarry(e) ? addWithCarry(e, result, addend, false) : e.builder.CreateAdd(result, addend));
   }
   e.write(0, result);
 }

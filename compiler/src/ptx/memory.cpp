@@ -44,6 +44,12 @@ struct Transfer {
     if (type.kind == Type::Kind::Float && type.bits >= 32)
       element = bits == 32 ? e.builder.getFloatTy() : e.builder.getDoubleTy();
     whole = count == 1 ? element : llvm::FixedVectorType::get(element, count);
+    const Operand& base = e.operand(addressIndex).parts.front();
+    if (const Storage variable = e.scopes.findVariable(base.name); variable.isParameter) {
+      const std::uint64_t size = e.builder.GetInsertBlock()->getDataLayout().getTypeAllocSize(variable.type());
+      if (base.bits > size || count * bits / 8 > size - base.bits)
+        throw Invalid("the PTX instruction '" + e.opcode() + "' goes past the parameter '" + base.name + "'");
+    }
   }
 
   [[nodiscard]] bool isAtomic() const { return ordering.order != llvm::AtomicOrdering::NotAtomic; }
@@ -108,7 +114,12 @@ void convertAddress(Emitter& e) {
   e.takeType();
   const bool isToSpace = e.take("to");
   Value* address = e.read(1, b64);
-  if (e.takeSpace() == Space::Shared) address = isToSpace ? e.toShared(address) : e.fromShared(address);
+  if (e.takeSpace() == Space::Shared) {
+    address = isToSpace ? toShared(e.builder, address) : fromShared(e.builder, address);
+  } else if (e.setting.isModule) {
+    // This tells `recoverPointers` that it is an address.
+    address = e.builder.CreateIntToPtr(address, e.builder.getPtrTy());
+  }
   e.write(0, address);
 }
 
@@ -121,7 +132,7 @@ void testSpace(Emitter& e) {
     return e.write(0, builder.CreateOr(isOwn, builder.CreateICmpEQ(found, builder.getInt32(__HEDDLE_IN_CLUSTER))));
   }
   const Space space = e.takeSpace();
-  e.require(space != Space::Generic);
+  e.require(space != Space::Generic && space != Space::Parameter);
   const auto isConstant = [&] {
     return builder.CreateIsNotNull(callLibrary(builder, "is_constant", builder.getInt32Ty(), address));
   };

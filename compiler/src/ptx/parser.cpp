@@ -1,280 +1,212 @@
-// A recursive-descent parser, with precedence climbing for constant expressions.
+// A recursive-descent parser of statements and declarations.
 
 #include "ptx/parser.hpp"
 
-#include <algorithm>
-#include <array>
 #include <bit>
-#include <cctype>
-#include <charconv>
+#include <limits>
+
+#include "ptx/scanner.hpp"
 
 namespace heddle::compiler::ptx {
 namespace {
 
-constexpr unsigned deepestNesting = 64;
+constexpr std::uint64_t mostScalars = 1ULL << 36;
+constexpr std::size_t mostDimensions = 32;
+constexpr std::uint64_t mostUnsigned = std::numeric_limits<unsigned>::max();
 
-bool isDigit(char letter) { return letter >= '0' && letter <= '9'; }
-bool isOfName(char letter) {
-  return std::isalnum(static_cast<unsigned char>(letter)) != 0 || letter == '_' || letter == '$';
+[[noreturn]] void refuseDirective(const std::string& kind) {
+  throw Invalid("the emulator does not support the PTX directive '." + kind + "'");
 }
 
-struct BinaryOperator {
-  std::string_view spelling;
-  unsigned precedence;
-  std::int64_t (*apply)(std::int64_t, std::int64_t);
-};
-
-using Signed = std::int64_t;
-using Unsigned = std::uint64_t;
-
-/// Dividing by -1 may overflow.
-Signed quotientOf(Signed a, Signed b) {
-  if (b == 0) throw Invalid("the PTX divides a constant by zero");
-  return b == -1 ? Signed(0 - Unsigned(a)) : a / b;
+Operand parseCallOperand(Scanner& scanner) {
+  if (!scanner.take("(")) return scanner.scalar();
+  Operand all{Operand::Kind::List};
+  if (scanner.take(")")) return all;
+  do all.parts.push_back(scanner.scalar());
+  while (scanner.take(","));
+  scanner.expect(")");
+  return all;
 }
 
-// A spelling comes before those that it begins with.
-constexpr auto binaryOperators = std::to_array<BinaryOperator>({
-    {"||", 1, [](Signed a, Signed b) { return Signed{a != 0 || b != 0}; }},
-    {"&&", 2, [](Signed a, Signed b) { return Signed{a != 0 && b != 0}; }},
-    {"|", 3, [](Signed a, Signed b) { return a | b; }},
-    {"^", 4, [](Signed a, Signed b) { return a ^ b; }},
-    {"&", 5, [](Signed a, Signed b) { return a & b; }},
-    {"==", 6, [](Signed a, Signed b) { return Signed{a == b}; }},
-    {"!=", 6, [](Signed a, Signed b) { return Signed{a != b}; }},
-    {"<<", 8, [](Signed a, Signed b) { return a << (b & 63); }},
-    {">>", 8, [](Signed a, Signed b) { return a >> (b & 63); }},
-    {"<=", 7, [](Signed a, Signed b) { return Signed{a <= b}; }},
-    {">=", 7, [](Signed a, Signed b) { return Signed{a >= b}; }},
-    {"<", 7, [](Signed a, Signed b) { return Signed{a < b}; }},
-    {">", 7, [](Signed a, Signed b) { return Signed{a > b}; }},
-    {"+", 9, [](Signed a, Signed b) { return Signed(Unsigned(a) + Unsigned(b)); }},
-    {"-", 9, [](Signed a, Signed b) { return Signed(Unsigned(a) - Unsigned(b)); }},
-    {"*", 10, [](Signed a, Signed b) { return Signed(Unsigned(a) * Unsigned(b)); }},
-    {"/", 10, quotientOf},
-    {"%", 10, [](Signed a, Signed b) { return Signed(Unsigned(a) - Unsigned(quotientOf(a, b)) * Unsigned(b)); }},
-});
+Location::Place parsePlace(Scanner& scanner) {
+  Location::Place place{};
+  for (unsigned& number : place) number = scanner.number(mostUnsigned);
+  return place;
+}
 
-class Parser {
- public:
-  explicit Parser(std::string_view text) : rest_(text) {}
-
-  std::vector<Statement> run() {
-    while (!skipSpace().empty()) statement();
-    return std::move(statements_);
-  }
-
- private:
-  [[noreturn]] void fail(const std::string& wanted) {
-    const std::string_view found = skipSpace().substr(0, std::min<std::size_t>(rest_.find('\n'), 24));
-    throw Invalid("the PTX needs " + wanted + (found.empty() ? " at its end" : " before '" + std::string(found) + "'"));
-  }
-
-  void skipPast(std::string_view end) {
-    const std::size_t at = rest_.find(end);
-    rest_.remove_prefix(at == std::string_view::npos ? rest_.size() : at + end.size());
-  }
-
-  std::string_view skipSpace() {
-    while (true) {
-      rest_.remove_prefix(std::min(rest_.find_first_not_of(" \t\r\n\v\f"), rest_.size()));
-      if (!rest_.starts_with("//") && !rest_.starts_with("/*")) return rest_;
-      const bool isLine = rest_[1] == '/';
-      rest_.remove_prefix(2);
-      if (!isLine && rest_.find("*/") == std::string_view::npos) throw Invalid("a comment of the PTX has no end");
-      skipPast(isLine ? "\n" : "*/");
+Location parseLocation(Scanner& scanner) {
+  Location location{parsePlace(scanner)};
+  while (scanner.take(",")) {
+    if (scanner.take("inlined_at")) {
+      location.inlinedAt = parsePlace(scanner);
+    } else {
+      scanner.expect("function_name");
+      scanner.take(".");
+      scanner.scalar();
     }
   }
+  return location;
+}
 
-  bool take(std::string_view token) {
-    if (!skipSpace().starts_with(token)) return false;
-    rest_.remove_prefix(token.size());
-    return true;
-  }
-
-  void expect(std::string_view token) {
-    if (!take(token)) fail("'" + std::string(token) + "'");
-  }
-
-  std::string word() {
-    std::string letters(rest_.begin(), std::ranges::find_if_not(rest_, isOfName));
-    rest_.remove_prefix(letters.size());
-    return letters;
-  }
-
-  bool isAtName() {
-    if (skipSpace().empty() || (rest_.starts_with("WARP_SZ"))) return false;
-    return rest_.front() == '%' || (isOfName(rest_.front()) && !isDigit(rest_.front()));
-  }
-
-  std::string name() {
-    if (!isAtName()) fail("a name");
-    const std::string start = take("%") ? "%" : "";
-    return start + word();
-  }
-
-  /// Such as ".shared::cta", without its dot.
-  std::string modifier() {
-    expect(".");
-    std::string text = word();
-    while (rest_.starts_with("::") && take("::")) text += "::" + word();
-    if (text.empty()) fail("a word after the dot");
-    return text;
-  }
-
-  void statement() {
-    if (take(";")) return;
-    if (take("{")) return statements_.push_back(OpenScope{});
-    if (take("}")) return statements_.push_back(CloseScope{});
-    if (rest_.starts_with('.')) return directive(modifier());
-
-    Instruction instruction;
-    if (take("@")) instruction.guard = Operand{.isInverted = take("!")};
-    if (instruction.guard) instruction.guard->name = name();
-    instruction.opcode = name();
-    if (!instruction.guard && take(":")) return statements_.push_back(Label{instruction.opcode});
-    while (skipSpace().starts_with('.')) instruction.opcode += "." + modifier();
-    if (instruction.opcode.starts_with("call"))
-      throw Invalid("the emulator does not support the PTX instruction 'call'");
-    if (!take(";")) {
-      do instruction.operands.push_back(operand());
-      while (take(","));
-      expect(";");
+void parseRegisters(Scanner& scanner, std::vector<Statement>& statements) {
+  const Variable typed = parseType(scanner, "reg");
+  if (typed.count > 4) scanner.fail("a vector of 2 or 4 lanes");
+  do {
+    Declaration declaration{typed.type, static_cast<unsigned>(typed.count), scanner.name()};
+    if (scanner.take("<")) {
+      declaration.count = scanner.number(mostUnsigned);
+      scanner.expect(">");
     }
-    statements_.emplace_back(std::move(instruction));
-  }
+    statements.emplace_back(std::move(declaration));
+  } while (scanner.take(","));
+  scanner.expect(";");
+}
 
-  void directive(const std::string& kind) {
-    if (kind == "pragma") return skipPast(";");
-    if (kind == "loc" || kind == "file") return skipPast("\n");
-    if (kind != "reg") throw Invalid("the emulator does not support the PTX directive '." + kind + "'");
-    Declaration declaration{.type = modifier()};
-    if (declaration.type == "v2" || declaration.type == "v4") {
-      declaration.lanes = declaration.type[1] - '0';
-      declaration.type = modifier();
-    }
-    do {
-      declaration.name = name();
-      declaration.count.reset();
-      if (take("<")) {
-        declaration.count = static_cast<unsigned>(term());
-        expect(">");
-      }
-      statements_.emplace_back(declaration);
-    } while (take(","));
-    expect(";");
-  }
+void parseDirective(Scanner& scanner, std::vector<Statement>& statements) {
+  const std::string kind = scanner.modifier();
+  if (kind == "pragma") return scanner.skipPast(";");
+  if (kind == "file") return scanner.skipPast("\n");
+  if (kind == "loc") return statements.push_back(parseLocation(scanner));
+  if (kind == "reg") return parseRegisters(scanner, statements);
+  if (kind != "param" && kind != "local" && kind != "shared" && kind != "const" && kind != "global")
+    refuseDirective(kind);
+  const Variable typed = parseType(scanner, kind);
+  do statements.emplace_back(parseDeclarator(scanner, typed));
+  while (scanner.take(","));
+  scanner.expect(";");
+}
 
-  Operand operand() {
-    if (take("{")) return vector();
-    if (take("[")) {
-      Operand address{.kind = Operand::Kind::Address, .parts = {scalar()}};
-      while (take(",")) address.parts.push_back(take("{") ? vector() : scalar());
-      expect("]");
-      return address;
-    }
-    Operand first = scalar();
-    return take("|") ? Operand{.kind = Operand::Kind::Pair, .parts = {first, scalar()}} : first;
-  }
+/// A label may also name a table. A call through a pointer needs none, since its operands show its type.
+void parseLabelled(Scanner& scanner, const std::string& name, std::vector<Statement>& statements) {
+  if (scanner.takeDirective("callprototype") || scanner.takeDirective("calltargets")) return scanner.skipPast(";");
+  if (!scanner.takeDirective("branchtargets")) return statements.push_back(Label{name});
+  BranchTargets targets{name};
+  do targets.labels.push_back(scanner.name());
+  while (scanner.take(","));
+  scanner.expect(";");
+  statements.emplace_back(std::move(targets));
+}
 
-  /// After its opening brace.
-  Operand vector() {
-    Operand all{Operand::Kind::Vector};
-    do all.parts.push_back(scalar());
-    while (take(","));
-    expect("}");
-    return all;
+/// A constant, or an address. In an array of bytes, `0xFF00(name)` is an address's second byte; the first byte stands
+/// for all eight, and the others give nothing.
+std::optional<Operand> parseValue(Scanner& scanner) {
+  Operand value = scanner.scalar();
+  const bool isMasked = value.kind == Operand::Kind::Integer && scanner.take("(");
+  const std::uint64_t mask = value.bits;
+  if (isMasked) value = scanner.scalar();
+  if (value.name == "generic" && scanner.take("(")) {
+    value = scanner.scalar();
+    scanner.expect(")");
+    if (scanner.take("+")) value.bits += scanner.expression();
   }
+  if (!isMasked) return value;
+  scanner.expect(")");
+  if (value.kind == Operand::Kind::Name) return mask == 0xFF ? std::optional(value) : std::nullopt;
+  value.bits = (value.bits & mask) >> std::countr_zero(mask) % 64;
+  return value;
+}
 
-  Operand scalar() {
-    const std::string_view start = skipSpace();
-    Operand result{.isInverted = take("!"), .isNegated = take("-")};
-    if (isAtName()) {
-      result.name = name();
-      if (result.name == "_") return {Operand::Kind::Sink};
-      if (rest_.starts_with('.')) result.selector = modifier();
-      if (skipSpace().starts_with('+') || rest_.starts_with('-')) result.bits = expression();
-      return result;
-    }
-    if (std::optional<Operand> real = result.isInverted ? std::nullopt : floatLiteral()) {
-      if (result.isNegated) real->bits ^= 1ULL << (real->kind == Operand::Kind::Single ? 31 : 63);
-      return *real;
-    }
-    rest_ = start;
-    return {.kind = Operand::Kind::Integer, .bits = static_cast<Unsigned>(expression())};
+/// Each pair of braces holds one dimension, whose elements are so many scalars apart. Returns the index that follows.
+std::uint64_t parseValues(Scanner& scanner, Variable& variable, const std::vector<std::uint64_t>& strides,
+                          std::size_t depth, std::uint64_t index) {
+  if (depth == strides.size() || !scanner.take("{")) {
+    if (std::optional<Operand> value = parseValue(scanner)) variable.values.emplace_back(index, std::move(*value));
+    return index + 1;
   }
-
-  std::optional<Operand> floatLiteral() {
-    for (const auto& [prefix, kind] : {std::pair{"0f", Operand::Kind::Single},
-                                       {"0F", Operand::Kind::Single},
-                                       {"0d", Operand::Kind::Double},
-                                       {"0D", Operand::Kind::Double}}) {
-      if (take(prefix)) return Operand{.kind = kind, .bits = digits(16)};
-    }
-    const std::size_t end = rest_.find_first_not_of("0123456789");
-    if (end == std::string_view::npos || (rest_[end] != '.' && (end == 0 || (rest_[end] != 'e' && rest_[end] != 'E'))))
-      return std::nullopt;
-    double value = 0;
-    const auto [after, problem] = std::from_chars(rest_.data(), rest_.data() + rest_.size(), value);
-    if (problem != std::errc()) fail("a number");
-    rest_.remove_prefix(after - rest_.data());
-    return Operand{.kind = Operand::Kind::Double, .bits = std::bit_cast<Unsigned>(value)};
-  }
-
-  Unsigned digits(int base) {
-    Unsigned value = 0;
-    const auto [after, problem] = std::from_chars(rest_.data(), rest_.data() + rest_.size(), value, base);
-    if (problem != std::errc()) fail("an operand");
-    rest_.remove_prefix(after - rest_.data());
-    if (rest_.starts_with('U') || rest_.starts_with('u')) rest_.remove_prefix(1);
-    return value;
-  }
-
-  Signed term() {
-    if (++depth_ > deepestNesting) fail("a simpler expression");
-    const Signed value = unnestedTerm();
-    --depth_;
-    return value;
-  }
-
-  Signed unnestedTerm() {
-    if (take("+")) return term();
-    if (take("-")) return Signed(0 - Unsigned(term()));
-    if (take("~")) return ~term();
-    if (take("!")) return Signed{term() == 0};
-    if (take("WARP_SZ")) return 32;
-    if (take("0x") || take("0X")) return Signed(digits(16));
-    if (take("0b") || take("0B")) return Signed(digits(2));
-    if (!take("(")) return Signed(digits(rest_.starts_with('0') ? 8 : 10));
-    Signed value = expression();
-    if (take("?")) {
-      const Signed ifTrue = expression();
-      expect(":");
-      const Signed ifFalse = expression();
-      value = value != 0 ? ifTrue : ifFalse;
-    }
-    expect(")");
-    return value;
-  }
-
-  Signed expression(unsigned leastPrecedence = 1) {
-    Signed value = term();
-    while (true) {
-      const auto* const next = std::ranges::find_if(
-          binaryOperators, [&](const BinaryOperator& one) { return skipSpace().starts_with(one.spelling); });
-      if (next == binaryOperators.end() || next->precedence < leastPrecedence) return value;
-      take(next->spelling);
-      value = next->apply(value, expression(next->precedence + 1));
-    }
-  }
-
-  std::string_view rest_;
-  std::vector<Statement> statements_;
-  unsigned depth_ = 0;
-};
+  const std::uint64_t start = index;
+  do index = parseValues(scanner, variable, strides, depth + 1, index);
+  while (scanner.take(","));
+  scanner.expect("}");
+  const std::uint64_t room = depth > 0 ? strides[depth - 1] : variable.count;
+  if ((room != 0 && index - start > room) || index > mostScalars)
+    throw Invalid("the PTX variable '" + variable.name + "' has too many values");
+  return depth > 0 ? start + room : index;
+}
 
 }  // namespace
 
-std::vector<Statement> parse(std::string_view text) { return Parser(text).run(); }
+Variable parseType(Scanner& scanner, std::string space) {
+  Variable variable{.space = std::move(space)};
+  do {
+    const std::string word = scanner.modifier();
+    if (word == "align") {
+      const std::uint64_t alignment = scanner.number(1 << 20);
+      if (!std::has_single_bit(alignment)) throw Invalid("an alignment of the PTX is no power of two");
+      if (!variable.isPointer) variable.alignment = alignment;
+    } else if (word == "attribute") {
+      scanner.expect("(");
+      variable.isManaged = scanner.takeDirective("managed");
+      scanner.skipPast(")");
+    } else if (word == "v2" || word == "v4" || word == "v8") {
+      variable.count = word[1] - '0';
+      variable.isArray = true;
+    } else if (word == "ptr") {
+      variable.isPointer = true;
+    } else if (variable.isPointer && word == "shared") {
+      throw Invalid("the emulator does not support a kernel's parameter that points to shared memory");
+    } else if (variable.type.empty()) {
+      variable.type = word;
+    } else if (!variable.isPointer) {
+      throw Invalid("a declaration of the PTX has the types '." + variable.type + "' and '." + word + "'");
+    }
+  } while (scanner.skipSpace().starts_with('.'));
+  return variable;
+}
+
+Variable parseDeclarator(Scanner& scanner, Variable typed) {
+  Variable variable = std::move(typed);
+  variable.name = scanner.name();
+  variable.line = scanner.line();
+  std::vector<std::uint64_t> sizes;
+  while (sizes.size() < mostDimensions && scanner.take("[")) {
+    sizes.push_back(sizes.empty() && scanner.skipSpace().starts_with(']') ? 0 : scanner.number(mostScalars));
+    scanner.expect("]");
+  }
+  if (variable.count > 1) sizes.push_back(variable.count);
+  variable.isArray = !sizes.empty();
+  variable.count = 1;
+  std::vector<std::uint64_t> strides(sizes.size());
+  for (std::size_t axis = sizes.size(); axis-- > 0;) {
+    strides[axis] = variable.count;
+    if (sizes[axis] > mostScalars / std::max<std::uint64_t>(variable.count, 1) || (sizes[axis] == 0 && axis > 0))
+      throw Invalid("the PTX variable '" + variable.name + "' is too large, or has no size");
+    variable.count *= sizes[axis];
+  }
+  if (!scanner.take("=")) return variable;
+  const std::uint64_t given = parseValues(scanner, variable, strides, 0, 0);
+  if (variable.count == 0) variable.count = given;
+  return variable;
+}
+
+void parseStatement(Scanner& scanner, std::vector<Statement>& statements) {
+  if (scanner.take(";")) return;
+  if (scanner.take("{")) return statements.push_back(OpenScope{});
+  if (scanner.take("}")) return statements.push_back(CloseScope{});
+  if (scanner.skipSpace().starts_with('.')) return parseDirective(scanner, statements);
+
+  Instruction instruction{.line = scanner.line()};
+  if (scanner.take("@")) instruction.guard = Operand{.isInverted = scanner.take("!")};
+  if (instruction.guard) instruction.guard->name = scanner.name();
+  instruction.opcode = scanner.name();
+  if (!instruction.guard && scanner.take(":")) return parseLabelled(scanner, instruction.opcode, statements);
+  const bool isCall = instruction.opcode == "call";
+  while (scanner.skipSpace().starts_with('.')) instruction.opcode += "." + scanner.modifier();
+  if (!scanner.take(";")) {
+    do instruction.operands.push_back(isCall ? parseCallOperand(scanner) : scanner.operand());
+    while (scanner.take(","));
+    scanner.expect(";");
+  }
+  statements.emplace_back(std::move(instruction));
+}
+
+std::vector<Statement> parse(std::string_view text) {
+  Scanner scanner(text);
+  std::vector<Statement> statements;
+  while (!scanner.skipSpace().empty()) parseStatement(scanner, statements);
+  for (const Statement& statement : statements) {
+    if (const auto* variable = std::get_if<Variable>(&statement)) refuseDirective(variable->space);
+  }
+  return statements;
+}
 
 }  // namespace heddle::compiler::ptx

@@ -21,6 +21,11 @@ llvm::Type* laneTypeOf(const Declaration& declaration, llvm::LLVMContext& contex
 
 }  // namespace
 
+llvm::Type* Storage::type() const {
+  const auto* variable = llvm::dyn_cast<llvm::AllocaInst>(pointer);
+  return variable != nullptr ? variable->getAllocatedType() : llvm::cast<llvm::Argument>(pointer)->getParamByValType();
+}
+
 std::vector<Declaration> outlivingDeclarations(const std::vector<Statement>& statements) {
   std::vector<Declaration> live;
   std::vector<std::size_t> starts;
@@ -47,6 +52,8 @@ Scopes::Scopes(llvm::Function& function, const std::vector<Statement>& statement
     } else if (const auto* label = std::get_if<Label>(&statement)) {
       if (!scope.labels.try_emplace(label->name, llvm::BasicBlock::Create(function.getContext(), "", &function)).second)
         throw Invalid("the PTX has the label '" + label->name + "' twice");
+    } else if (const auto* targets = std::get_if<BranchTargets>(&statement)) {
+      scope.branchTargets[targets->name] = targets->labels;
     } else if (std::holds_alternative<OpenScope>(statement)) {
       open.push_back(scopes_.size());
       scopes_.emplace_back();
@@ -62,16 +69,16 @@ void Scopes::close() {
 }
 
 /// It starts as the fill pattern, like any variable that nobody wrote.
-Register Scopes::addRegister(llvm::Type* type) {
-  llvm::AllocaInst* storage = addVariable(function_, type);
+Register Scopes::makeRegister(llvm::Type* type) {
+  llvm::AllocaInst* storage = compiler::addVariable(function_, type);
   llvm::IRBuilder<> builder(storage->getParent(), std::next(storage->getIterator()));
   llvm::Type* bits = builder.getIntNTy(function_.getDataLayout().getTypeSizeInBits(type));
   builder.CreateStore(builder.CreateBitOrPointerCast(llvm::Constant::getAllOnesValue(bits), type), storage);
   return {storage, type};
 }
 
-Register Scopes::addOperand(unsigned number, llvm::Type* type) {
-  return scopes_.front().registers["%" + std::to_string(number)].emplace_back(addRegister(type));
+Register Scopes::addRegister(const std::string& name, llvm::Type* type) {
+  return (scopes_[open_.back()].registers[name] = {makeRegister(type)}).front();
 }
 
 llvm::SmallVector<Register, 1> Scopes::find(llvm::StringRef name) {
@@ -82,7 +89,7 @@ llvm::SmallVector<Register, 1> Scopes::find(llvm::StringRef name) {
     for (unsigned lane = 0; lane < declaration.lanes; ++lane) {
       lanes.push_back(
           outlives ? Register{&threadVariable(*function_.getParent(), name + "." + llvm::Twine(lane), type), type}
-                   : addRegister(type));
+                   : makeRegister(type));
     }
     return lanes;
   };
@@ -100,7 +107,22 @@ llvm::BasicBlock* Scopes::label(llvm::StringRef name) {
   for (const std::size_t index : llvm::reverse(open_)) {
     if (llvm::BasicBlock* block = scopes_[index].labels.lookup(name)) return block;
   }
+  if (leave) throw Invalid("the PTX has no label '" + name.str() + "'");
   throw Invalid("the emulator does not support a branch to '" + name.str() + "', which is outside its asm statement");
+}
+
+const std::vector<std::string>& Scopes::branchTargets(llvm::StringRef name) const {
+  for (const std::size_t index : llvm::reverse(open_)) {
+    if (scopes_[index].branchTargets.contains(name)) return scopes_[index].branchTargets.at(name);
+  }
+  throw Invalid("the PTX has no branch targets '" + name.str() + "'");
+}
+
+Storage Scopes::findVariable(llvm::StringRef name) const {
+  for (const std::size_t index : llvm::reverse(open_)) {
+    if (scopes_[index].variables.contains(name)) return scopes_[index].variables.at(name);
+  }
+  return {function_.getParent()->getNamedValue(name)};
 }
 
 Register Scopes::carryFlag() {

@@ -15,17 +15,26 @@ struct Register {
   llvm::Type* type;
 };
 
+/// A variable in memory.
+struct Storage {
+  llvm::Value* pointer = nullptr;
+  bool isParameter = false;
+
+  [[nodiscard]] llvm::Type* type() const;  ///< Of a parameter.
+};
+
 /// The declarations that are still in scope at the end of these statements. A later `asm` statement may use them.
 std::vector<Declaration> outlivingDeclarations(const std::vector<Statement>& statements);
 
-/// The registers and labels of one `asm` statement, which is being lowered into a function of its own.
+/// The names of a function that is being lowered: one of a module's, or one that stands for an `asm` statement.
 class Scopes {
  public:
   /// `outliving` has the declarations of the whole module that outlive their statements.
   Scopes(llvm::Function& function, const std::vector<Statement>& statements, llvm::ArrayRef<Declaration> outliving);
 
-  /// Adds the statement's operand with this number.
-  Register addOperand(unsigned number, llvm::Type* type);
+  /// Each adds a name to the innermost scope that is open.
+  Register addRegister(const std::string& name, llvm::Type* type);
+  void addVariable(const std::string& name, Storage storage) { scopes_[open_.back()].variables[name] = storage; }
 
   void open() { open_.push_back(++opened_); }
   void close();
@@ -36,17 +45,28 @@ class Scopes {
   /// Throws `Invalid` if the statement has no such label.
   llvm::BasicBlock* label(llvm::StringRef name);
 
+  /// The labels of a `.branchtargets`. Throws `Invalid`.
+  [[nodiscard]] const std::vector<std::string>& branchTargets(llvm::StringRef name) const;
+
+  /// Also finds the module's variables and functions. Its pointer is null if there is none of this name.
+  [[nodiscard]] Storage findVariable(llvm::StringRef name) const;
+
   Register carryFlag();
+
+  /// Emits the function's return. An `asm` statement has none.
+  std::function<void()> leave;
 
  private:
   struct Scope {
     std::vector<Declaration> declarations;
     llvm::StringMap<llvm::SmallVector<Register, 1>> registers;
     llvm::StringMap<llvm::BasicBlock*> labels;
+    llvm::StringMap<Storage> variables;
+    llvm::StringMap<std::vector<std::string>> branchTargets;
     bool isClosed = false;
   };
 
-  Register addRegister(llvm::Type* type);
+  Register makeRegister(llvm::Type* type);
 
   llvm::Function& function_;
   llvm::ArrayRef<Declaration> outliving_;

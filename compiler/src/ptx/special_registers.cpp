@@ -54,6 +54,9 @@ Value* readSpecialRegister(Emitter& e, const Operand& named) {
     return named.selector.size() == 1 && axis < 3 ? readTriple(e, name, axis) : nullptr;
   }
   if (name.consume_front("lanemask_")) return readLaneMask(e, name);
+  if (name.starts_with("envreg"))
+    throw Invalid("the emulator does not support '" + named.name +
+                  "', which only NVIDIA's driver can fill; for a barrier over the grid, give it the CUDA source");
   if (name == "laneid") return laneNumber(e);
   if (name == "warpid") return builder.CreateLShr(emitQuery(builder, __HEDDLE_LOCAL_LINEAR_ID, 0), 5);
   if (name == "smid") return readMultiprocessor(e);

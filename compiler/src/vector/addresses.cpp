@@ -126,9 +126,16 @@ std::optional<SplitAddress::Butterfly> SplitAddress::asButterfly(std::uint64_t e
   llvm::Value* counting = nullptr;
   llvm::Value* flips = nullptr;
   const auto flipped = match::m_Xor(match::m_Value(counting), match::m_Value(flips));
-  if (own.size() != 1 || own[0].second != elementBytes ||
-      !match::match(own[0].first, match::m_ZExtOrSExtOrSelf(flipped)))
-    return std::nullopt;
+  if (own.size() != 1 || !match::match(own[0].first, match::m_ZExtOrSExtOrSelf(flipped))) return std::nullopt;
+  if (own[0].second != elementBytes) {
+    // An optimiser that saw the address in bytes has scaled both sides: (x << 2) ^ 4.
+    const unsigned shift = llvm::Log2_64(elementBytes);
+    const auto* bytes = llvm::dyn_cast<llvm::ConstantInt>(flips);
+    if (own[0].second != 1 || bytes == nullptr || bytes->isNegative() || bytes->getValue().countr_zero() < shift ||
+        !match::match(counting, match::m_NSWShl(match::m_Value(counting), match::m_SpecificInt(shift))))
+      return std::nullopt;
+    flips = llvm::ConstantInt::get(bytes->getType(), bytes->getValue().lshr(shift));
+  }
   if (to_.uniformity.of(counting).isUniform()) std::swap(counting, flips);
   if (!to_.uniformity.of(flips).isUniform() || !to_.uniformity.of(counting).isAligned(to_.width) ||
       flips->getType()->getIntegerBitWidth() < 32) {
@@ -160,7 +167,8 @@ llvm::Value* computeInLane(Widening& to, llvm::Value* value, llvm::Value* lane, 
   if (shape.isUniform()) return to.first(value);
   if (shape.isKnown()) return stepped(to.builder, to.first(value), lane, shape.stride);
   const bool isArithmetic = llvm::isa<llvm::BinaryOperator, llvm::CastInst, llvm::GetElementPtrInst>(value);
-  if (llvm::isa<llvm::PHINode>(value) || (shape.isVarying && !isArithmetic) || depth == deepest) return to.inLane(value, lane);
+  if (llvm::isa<llvm::PHINode>(value) || (shape.isVarying && !isArithmetic) || depth == deepest)
+    return to.inLane(value, lane);
   llvm::Instruction* copy = llvm::cast<llvm::Instruction>(value)->clone();
   for (llvm::Use& operand : copy->operands()) operand.set(computeInLane(to, operand, lane, depth + 1));
   return to.builder.Insert(copy);

@@ -13,6 +13,8 @@
 namespace heddle::detail {
 namespace {
 
+thread_local const ScriptLine* threadsScriptLine = nullptr;
+
 void ignoreFailure(void* /*data*/, const char* /*message*/, int /*number*/) {}
 
 backtrace_state* debugInformation() {
@@ -24,7 +26,8 @@ backtrace_state* debugInformation() {
 bool isInHeddle(std::uintptr_t place) {
   Dl_info file{};
   if (dladdr(reinterpret_cast<void*>(place), &file) == 0) return false;  // NOLINT(performance-no-int-to-ptr)
-  return std::filesystem::path(file.dli_fname).filename().native().starts_with("libheddle");
+  const std::string name = std::filesystem::path(file.dli_fname).filename();
+  return name.starts_with("libheddle") || name.starts_with("libcuda.so");
 }
 
 /// Debian's libraries name their sources by relative paths.
@@ -57,8 +60,12 @@ FindingSite siteAt(const std::filesystem::path& path, unsigned line) {
 
 }  // namespace
 
+void HostStack::setScriptLine(const ScriptLine* line) { threadsScriptLine = line; }
+
 HostStack HostStack::here() {
   HostStack stack;
+  stack.scriptLine_ = threadsScriptLine;
+  if (stack.scriptLine_ != nullptr) return stack;
   std::span<std::uintptr_t> room = stack.places_;
   const auto add = [](void* data, std::uintptr_t place) {
     auto& left = *static_cast<std::span<std::uintptr_t>*>(data);
@@ -72,6 +79,8 @@ HostStack HostStack::here() {
 
 std::vector<FindingSite> HostStack::sites(const std::string& note, std::size_t most) const {
   std::vector<FindingSite> found;
+  if (scriptLine_ != nullptr && !scriptLine_->file.empty())
+    found.push_back(siteAt(scriptLine_->file, scriptLine_->line));
   const auto add = [](void* data, std::uintptr_t /*place*/, const char* file, int line, const char* function) {
     if (function != nullptr && std::strstr(function, "__device_stub__") != nullptr) return 0;
     const std::filesystem::path path = sourcePath(file != nullptr ? file : "");

@@ -40,9 +40,7 @@ std::string inCudaTerms(std::string_view text) {
 
 }  // namespace
 
-bool speaksCuda(const Program* program) {
-  return program != nullptr && (program->language() == Language::Cuda || program->language() == Language::Hip);
-}
+bool speaksCuda(const Program* program) { return program != nullptr && isOfCudaFamily(program->language()); }
 
 void putInTermsOf(const Program* program, Finding& finding) {
   if (!speaksCuda(program)) return;

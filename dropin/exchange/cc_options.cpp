@@ -1,4 +1,4 @@
-#include "cc_options.hpp"
+#include "exchange/cc_options.hpp"
 
 #include <fmt/format.h>
 
@@ -7,11 +7,11 @@
 #include <filesystem>
 #include <fstream>
 #include <heddle/error.hpp>
+#include <heddle/profile.hpp>
 #include <iomanip>
 #include <optional>
-#include "toolkit.hpp"
 
-namespace heddle::cli {
+namespace heddle::dropin {
 namespace {
 
 using Names = std::initializer_list<std::string_view>;
@@ -70,19 +70,20 @@ const Names ignoredWithValue{"-ccbin",
                              "--static-global-template-stub",
                              "-device-entity-has-hidden-visibility",
                              "--device-entity-has-hidden-visibility"};
-const Names ignoredAlone{
-    "-lineinfo", "--generate-line-info", "-use_fast_math", "--use_fast_math", "--extended-lambda", "-extended-lambda",
-    "--expt-extended-lambda", "-expt-extended-lambda", "--expt-relaxed-constexpr", "-expt-relaxed-constexpr",
-    "-restrict", "--restrict", "-res-usage", "--resource-usage", "-src-in-ptx", "--source-in-ptx", "-keep", "--keep",
-    "--save-temps",
+const Names ignoredAlone{"-lineinfo", "--generate-line-info", "-use_fast_math", "--use_fast_math", "--extended-lambda",
+                         "-extended-lambda", "--expt-extended-lambda", "-expt-extended-lambda",
+                         "--expt-relaxed-constexpr", "-expt-relaxed-constexpr", "-restrict", "--restrict", "-res-usage",
+                         "--resource-usage", "-src-in-ptx", "--source-in-ptx", "-keep", "--keep", "--save-temps",
 
-    "-allow-unsupported-compiler", "--allow-unsupported-compiler", "--extra-device-vectorization",
-    "--Wno-deprecated-gpu-targets", "-dlto", "--hip-link", "-munsafe-fp-atomics", "-fno-gpu-rdc",
-    "-fgpu-flush-denormals-to-zero", "-link", "--link", "-mno-wavefrontsize64", "-mcumode", "-mno-cumode",
-    "-fhip-new-launch-api", "--offload-compress", "-Wno-deprecated-gpu-targets", "-use-fast-math",
-    "--display-error-number", "--ptxas-options=-v", "-extra-device-vectorization",
-    // Heddle's runtime stands for these.
-    "-lcudart", "-lcudart_static", "-lcudadevrt", "-lcuda", "-lamdhip64", "-lculibos", "-lnvToolsExt", "-lroctx64"};
+                         "-allow-unsupported-compiler", "--allow-unsupported-compiler", "--extra-device-vectorization",
+                         "--Wno-deprecated-gpu-targets", "-dlto", "--hip-link", "-munsafe-fp-atomics", "-fno-gpu-rdc",
+                         "-fgpu-flush-denormals-to-zero", "-link", "--link", "-mno-wavefrontsize64", "-mcumode",
+                         "-mno-cumode", "-fhip-new-launch-api", "--offload-compress", "-Wno-deprecated-gpu-targets",
+                         "-use-fast-math", "--display-error-number", "--ptxas-options=-v",
+                         "-extra-device-vectorization",
+                         // Heddle's runtime stands for these.
+                         "-lcudart", "-lcudart_static", "-lcudadevrt", "-lcuda", "-lnvrtc", "-lhiprtc", "-lamdhip64",
+                         "-lculibos", "-lnvToolsExt", "-lroctx64"};
 
 // It has the stand-ins for these too, whose names begin so.
 const Names standIns{"cublas", "cufft", "curand", "cusparse", "hipblas", "hipfft", "hiprand", "hipsparse"};
@@ -130,8 +131,8 @@ class CcParser {
     if (is({"-c", "--compile", "-dc", "--device-c", "-dw", "--device-w"})) {
       options_.stage = "-c";
       options_.isRelocatable = options_.isRelocatable || is({"-dc", "--device-c"});
-    } else if (is({"-E", "-M", "-MM"})) {
-      options_.stage = word_;
+    } else if (is({"-E", "--preprocess", "-M", "-MM"})) {
+      options_.stage = word_ == "--preprocess" ? "-E" : word_;
     } else if (is({"-MD", "-MMD", "-MP"})) {
       options_.dependencies.push_back(word_);
     } else if (is({"-dlink", "--device-link"})) {
@@ -148,7 +149,10 @@ class CcParser {
       options_.passesUnknownOptions = true;
     } else if (is({"-v", "--verbose"})) {
       options_.isVerbose = true;
-    } else if (is({"-ptx", "--ptx", "-cubin", "--cubin", "-fatbin", "--fatbin", "--genco", "-S", "-run", "--run"})) {
+    } else if (is({"-ptx", "--ptx", "-cubin", "--cubin", "-fatbin", "--fatbin", "--genco"})) {
+      options_.stage = "-c";
+      options_.imageExtension = word_ == "--genco" ? "hsaco" : word_.substr(word_.rfind('-') + 1);
+    } else if (is({"-S", "-run", "--run"})) {
       throw Error(
           fmt::format("`heddle cc` has no {}: it makes only objects, libraries and programs for the emulator", word_));
     } else {
@@ -283,8 +287,43 @@ class CcParser {
   CcOptions options_;
 };
 
+/// The one to emulate among those that a build names. Empty for the default.
+std::string chooseArchitecture(const Words& architectures, bool isHip) {
+  Words own;
+  std::ranges::copy_if(architectures, std::back_inserter(own),
+                       [&](const std::string& name) { return name.starts_with("gfx") == isHip; });
+  if (own.empty() || std::ranges::count(own, defaultArchitecture(isHip)) > 0) return "";
+  if (isHip) return own.front();
+  // The newest that the emulator knows, or else the oldest.
+  constexpr long newestKnown = 90;
+  return *std::ranges::max_element(own, {}, [](const std::string& name) {
+    const long capability = std::strtol(name.substr(std::string_view("sm_").size()).c_str(), nullptr, 10);
+    return std::pair(capability <= newestKnown ? capability : -capability, name);
+  });
+}
+
 }  // namespace
+
+std::string defaultArchitecture(bool isHip) {
+  const DeviceProfile device = profileFor(isHip ? Language::Hip : Language::Cuda);
+  return isHip ? device.gcnArchitecture : fmt::format("sm_{}{}", device.majorVersion, device.minorVersion);
+}
+
+bool isOfAbsentLibrary(std::string_view name) {
+  static constexpr std::array beginnings{"cudnn",     "cusolver",  "nccl",    "npp",      "nvjpeg",  "nvml",
+                                         "nvidia-ml", "hipsolver", "rocblas", "rocfft",   "rocrand", "rocsolver",
+                                         "rocsparse", "rccl",      "MIOpen",  "rocprim/", "cutlass/"};
+  return std::ranges::any_of(beginnings, [&](std::string_view beginning) { return name.starts_with(beginning); });
+}
+
+Program targeted(Program program, const CcOptions& options) {
+  const bool isHip = program.language() == Language::Hip;
+  const std::string architecture = chooseArchitecture(options.architectures, isHip);
+  if (!architecture.empty()) program.withBuildOption((isHip ? "--offload-arch=" : "-arch=") + architecture, "emulator");
+  if (isHip && options.hasWideWaves) program.withBuildOption("-mwavefrontsize64", "emulator");
+  return program;
+}
 
 CcOptions parseCcOptions(const Words& words, CcOptions options) { return CcParser(words, std::move(options)).parse(); }
 
-}  // namespace heddle::cli
+}  // namespace heddle::dropin

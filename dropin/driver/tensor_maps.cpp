@@ -1,27 +1,18 @@
-// The driver's calls that make tensor maps, and the runtime's calls that find them.
+// The driver's calls that make tensor maps.
 
 #include <cuda.h>
 #include <heddle_tensor_map.h>
 
 #include <cstring>
-#include <map>
-#include <mutex>
 
-#include "cuda/context.hpp"
+#include "driver/call.hpp"
 
 namespace heddle::dropin {
 namespace {
 
-/// The driver's codes for these failures have the same numbers as the runtime's.
+/// A tensor map needs no context.
 CUresult guardDriverCall(const std::function<void(Context&)>& body, const char* name = __builtin_FUNCTION()) {
-  constexpr Wording wording{[](const Context&, std::string_view symbol) { return std::string(symbol); },
-                            [](const std::string&, cudaError_t code) -> std::string {
-                              return code == cudaErrorNotSupported ? "CUDA_ERROR_NOT_SUPPORTED"
-                                                                   : "CUDA_ERROR_INVALID_VALUE";
-                            }};
-  Context& context = Context::get();
-  const std::scoped_lock lock(context.mutex);
-  return static_cast<CUresult>(attemptCall(context, body, name, wording));
+  return guardDriver(body, Needs::Nothing, name);
 }
 
 template <class... Values>
@@ -106,54 +97,4 @@ CUresult cuTensorMapReplaceAddress(CUtensorMap* map, void* address) {
     requireAligned(map);
     map->opaque[offsetof(heddle::abi::TensorMap, address) / sizeof *map->opaque] = tensorAddress(context, address);
   });
-}
-
-CUresult cuTensorMapEncodeIm2col(CUtensorMap* /*map*/, CUtensorMapDataType /*type*/, cuuint32_t /*rank*/,
-                                 void* /*address*/, const cuuint64_t* /*sizes*/, const cuuint64_t* /*strides*/,
-                                 const int* /*lower*/, const int* /*upper*/, cuuint32_t /*channels*/,
-                                 cuuint32_t /*pixels*/, const cuuint32_t* /*steps*/,
-                                 CUtensorMapInterleave /*interleave*/, CUtensorMapSwizzle /*swizzle*/,
-                                 CUtensorMapL2promotion /*promotion*/, CUtensorMapFloatOOBfill /*fill*/) {
-  return guardDriverCall([](Context&) { throw Unsupported{"tensor maps of the kind im2col"}; });
-}
-
-CUresult cuGetErrorName(CUresult code, const char** name) {
-  static const std::map<CUresult, const char*> names{{CUDA_SUCCESS, "CUDA_SUCCESS"},
-                                                     {CUDA_ERROR_INVALID_VALUE, "CUDA_ERROR_INVALID_VALUE"},
-                                                     {CUDA_ERROR_NOT_SUPPORTED, "CUDA_ERROR_NOT_SUPPORTED"},
-                                                     {CUDA_ERROR_UNKNOWN, "CUDA_ERROR_UNKNOWN"}};
-  *name = names.contains(code) ? names.at(code) : nullptr;
-  return *name != nullptr ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
-}
-
-CUresult cuGetErrorString(CUresult code, const char** text) {
-  const CUresult found = cuGetErrorName(code, text);
-  if (found == CUDA_SUCCESS) *text = cudaGetErrorString(static_cast<cudaError_t>(code));
-  return found;
-}
-
-CUresult cuInit(unsigned flags) { return flags == 0 ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE; }
-CUresult cuDriverGetVersion(int* version) { return static_cast<CUresult>(cudaDriverGetVersion(version)); }
-
-cudaError_t cudaGetDriverEntryPoint(const char* symbol, void** function, unsigned long long /*flags*/,
-                                    cudaDriverEntryPointQueryResult* status) {
-#define HEDDLE_ENTRY(name) {#name, reinterpret_cast<void*>(name)}
-  static const std::map<std::string_view, void*> entries{
-      HEDDLE_ENTRY(cuTensorMapEncodeTiled),    HEDDLE_ENTRY(cuTensorMapEncodeIm2col),
-      HEDDLE_ENTRY(cuTensorMapReplaceAddress), HEDDLE_ENTRY(cuGetErrorName),
-      HEDDLE_ENTRY(cuGetErrorString),          HEDDLE_ENTRY(cuInit),
-      HEDDLE_ENTRY(cuDriverGetVersion)};
-#undef HEDDLE_ENTRY
-  return guardQuery([=](Context&) {
-    requireValid(symbol != nullptr, "the symbol is null");
-    const auto entry = entries.find(symbol);
-    if (entry == entries.end()) throw Unsupported{fmt::format("the driver API's {}", symbol)};
-    result(function) = entry->second;
-    giveIfWanted(status, cudaDriverEntryPointSuccess);
-  });
-}
-
-cudaError_t cudaGetDriverEntryPointByVersion(const char* symbol, void** function, unsigned /*version*/,
-                                             unsigned long long flags, cudaDriverEntryPointQueryResult* status) {
-  return cudaGetDriverEntryPoint(symbol, function, flags, status);
 }
