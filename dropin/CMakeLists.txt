@@ -18,7 +18,8 @@ function(heddle_add_dropin name)
   target_link_options(heddle-${name} PRIVATE
     LINKER:-Bsymbolic-functions LINKER:-z,nodelete LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
   set_target_properties(heddle-${name} PROPERTIES
-    LIBRARY_OUTPUT_DIRECTORY ${HEDDLE_RESOURCE_DIR} BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH $ORIGIN/..)
+    LIBRARY_OUTPUT_DIRECTORY ${HEDDLE_RESOURCE_DIR} BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH $ORIGIN/..
+    LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 endfunction()
 
 heddle_add_dropin(cuda

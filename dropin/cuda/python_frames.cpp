@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <boost/algorithm/string.hpp>
 #include <heddle/detail/host_stack.hpp>
-#include <mutex>
+#include <regex>
 #include <set>
 
 #include "os/files.hpp"
@@ -83,6 +83,19 @@ std::optional<std::size_t> matchLine(const std::vector<std::string>& source, std
   return best;
 }
 
+/// As in "between lines 6 and 7".
+std::string withLinesMoved(std::string_view help, long distance) {
+  static const std::regex numbers(R"((lines? )(\d+)(?:( and )(\d+))?)");
+  std::string text;
+  for (std::cmatch found; std::regex_search(help.begin(), help.end(), found, numbers);
+       help.remove_prefix(found.position() + found.length())) {
+    text += found.prefix();
+    for (int part = 1; part < 5 && found[part].matched; part += 2)
+      text += found.str(part) + std::to_string(std::stol(found[part + 1]) + distance);
+  }
+  return text.append(help);
+}
+
 }  // namespace
 
 PythonCaller::PythonCaller(bool isWanted) {
@@ -100,14 +113,17 @@ PythonCaller::~PythonCaller() { detail::HostStack::setScriptLine(nullptr); }
 void placeInScript(Finding& finding, const Program& program, const std::string& script) {
   const std::vector<std::string> source = linesOf(program.text());
   const std::vector<std::string> lines = linesOf(os::tryReadFile(script).value_or(""));
+  std::optional<long> moved;
   for (FindingSite& site : finding.sites) {
     const auto at = site.file == program.name() ? matchLine(source, site.line - 1, lines) : std::nullopt;
     if (!at) continue;
+    if (!moved) moved = static_cast<long>(*at + 1) - site.line;
     const std::string code = boost::trim_copy(source[site.line - 1]);
     const std::size_t shift = lines[*at].find(code) - source[site.line - 1].find(code);
     site = {script, static_cast<unsigned>(*at + 1), site.column != 0 ? static_cast<unsigned>(site.column + shift) : 0,
             boost::trim_right_copy(lines[*at]), site.note};
   }
+  if (moved) finding.help = withLinesMoved(finding.help, *moved);
 }
 
 }  // namespace heddle::dropin

@@ -101,6 +101,7 @@ CUresult first_MemHostRegister(void* start, size_t bytes, unsigned flags) {
   each(GraphicsMapResources, __GRAPHICS) each(GraphicsResourceGetMappedPointer_v2, __GRAPHICS) \
   each(GraphicsResourceSetMapFlags, __GRAPHICS) each(GraphicsSubResourceGetMappedArray, __GRAPHICS) \
   each(GraphicsUnmapResources, __GRAPHICS) each(GraphicsUnregisterResource, __GRAPHICS) \
+  each(MemcpyDtoDAsync, "addresses of 32 bits") \
   each(DeviceGetProperties, "") each(ProfilerInitialize, "") each(MipmappedArrayCreate, "") \
   each(MipmappedArrayDestroy, "") each(MipmappedArrayGetLevel, "") \
   HEDDLE_OF_REFERENCES(each, __TEXTURE_REFERENCES)
@@ -113,7 +114,8 @@ CUresult first_MemHostRegister(void* start, size_t bytes, unsigned flags) {
   each(TexRefSetArray, topic) each(TexRefSetFilterMode, topic) each(TexRefSetFlags, topic) each(TexRefSetFormat, topic)
 // clang-format on
 #define HEDDLE_REFUSE(name, topic) \
-  extern "C" CUresult cu##name() { return refuseDriverCall("cu" #name, topic); }
+  extern "C" CUresult refused_##name() __asm__("cu" #name); \
+  CUresult refused_##name() { return refuseDriverCall("cu" #name, topic); }
 HEDDLE_UNDECLARED(HEDDLE_REFUSE)
 
 extern "C" CUresult first_GetProcAddress(const char*, void**, int, cuuint64_t) __asm__("cuGetProcAddress");

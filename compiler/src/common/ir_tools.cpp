@@ -297,6 +297,8 @@ std::string sourceNameOf(const llvm::GlobalValue& value) {
   constexpr std::string_view anonymous = "(anonymous namespace)::";
   for (std::size_t at = name.find(anonymous); at != std::string::npos; at = name.find(anonymous))
     name.erase(at, anonymous.size());
+  for (std::size_t at = name.find("[abi:"); at != std::string::npos; at = name.find("[abi:"))
+    name.erase(at, std::min(name.find(']', at), name.size()) - at + 1);
   return name;
 }
 
