@@ -37,6 +37,7 @@ endif()
 
 add_subdirectory(dropin)
 add_subdirectory(cli)
+add_subdirectory(python)
 include(cmake/Package.cmake)
 heddle_use_standard_headers(heddle_os heddle_device heddle_upper heddle_workload heddle_toolchain heddle_emulator heddle_gpus
   heddle_device_list heddle_exchange heddle_session heddle-cuda heddle-opencl heddle_command)

@@ -42,7 +42,7 @@ target_link_libraries(heddle_command PUBLIC heddle heddle_exchange fmt::fmt PRIV
 
 add_executable(heddle_cli src/main.cpp)
 target_link_libraries(heddle_cli PRIVATE heddle_command CLI11::CLI11 nlohmann_json::nlohmann_json)
-add_dependencies(heddle_cli heddle-cuda heddle-nvrtc-12 heddle-nvrtc-13 heddle-opencl)
+add_dependencies(heddle_cli heddle-cuda heddle-driver heddle-nvrtc-12 heddle-nvrtc-13 heddle-opencl)
 
 set_target_properties(heddle_cli PROPERTIES OUTPUT_NAME heddle)
 heddle_optimise_barely(heddle_command heddle_cli)

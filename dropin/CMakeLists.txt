@@ -69,11 +69,15 @@ target_include_directories(heddle-cuda SYSTEM PRIVATE ${HEDDLE_RESOURCE_DIR}/inc
 # `heddle exec` puts this folder first on the loader's path.
 set(drivers ${HEDDLE_RESOURCE_DIR}/drivers)
 file(MAKE_DIRECTORY ${drivers})
-foreach(name IN ITEMS libcuda.so libcuda.so.1)
-  file(CREATE_LINK ../libheddle-cuda.so ${drivers}/${name} SYMBOLIC)
-endforeach()
+file(CREATE_LINK libcuda.so.1 ${drivers}/libcuda.so SYMBOLIC)
 file(CREATE_LINK libnvrtc.so.12 ${drivers}/libnvrtc.so SYMBOLIC)
-set_property(TARGET heddle-cuda APPEND PROPERTY INSTALL_RPATH $ORIGIN/../..)
+# It only depends on the drop-in. A symbolic link would become a copy in a wheel, and so a second context.
+file(CONFIGURE OUTPUT no_code.c CONTENT "")
+add_library(heddle-driver SHARED ${CMAKE_CURRENT_BINARY_DIR}/no_code.c)
+add_dependencies(heddle-driver heddle-cuda)
+target_link_options(heddle-driver PRIVATE -L${HEDDLE_RESOURCE_DIR} LINKER:--no-as-needed,-l:libheddle-cuda.so)
+set_target_properties(heddle-driver PROPERTIES PREFIX "" OUTPUT_NAME libcuda SUFFIX .so.1
+  LIBRARY_OUTPUT_DIRECTORY ${drivers} BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH $ORIGIN/..)
 foreach(major IN ITEMS 12 13)
   add_library(heddle-nvrtc-${major} SHARED driver/nvrtc_proxy.cpp)
   target_include_directories(heddle-nvrtc-${major} SYSTEM PRIVATE ${HEDDLE_RESOURCE_DIR}/include)

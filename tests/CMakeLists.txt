@@ -1,8 +1,7 @@
 find_package(GTest REQUIRED)
 find_package(rapidcheck REQUIRED)
 find_library(HEDDLE_MPFR mpfr REQUIRED)
-# The system's, which has Debian's NumPy.
-find_program(HEDDLE_PYTHON python3 HINTS /usr/bin REQUIRED)
+
 
 # One precompiled header serves all test programs only if their flags are the same.
 set(CMAKE_POSITION_INDEPENDENT_CODE OFF)
@@ -127,6 +126,18 @@ heddle_add_test_folder(maths LIBRARIES ${HEDDLE_MPFR} QUICK 1 SLOW 2)
 heddle_add_test_folder(cpp WITH_KERNELS QUICK 1)
 heddle_add_test_folder(api QUICK 1 SLOW 1)
 heddle_add_test_folder(driver LIBRARIES ${HEDDLE_OPENCL_LOADER} QUICK 1 ENVIRONMENT OCL_ICD_VENDORS=$<TARGET_FILE:heddle-opencl>)
+
+# Python could not load a library that has sanitizers.
+if(NOT HEDDLE_SANITIZE)
+  add_dependencies(quick-tests heddle-python)
+  set(pytest ${HEDDLE_PYTHON} -B -m pytest -q -p no:cacheprovider --basetemp)
+  add_test(NAME python/quick COMMAND ${pytest} pytest-quick -k "not slow" ${CMAKE_CURRENT_SOURCE_DIR}/python)
+  add_test(NAME python/slow COMMAND ${pytest} pytest-slow -k slow ${CMAKE_CURRENT_SOURCE_DIR}/python CONFIGURATIONS slow)
+  foreach(tier IN ITEMS quick slow)
+    set_tests_properties(python/${tier} PROPERTIES LABELS ${tier} ENVIRONMENT
+      "${test_environment};PYTHONPATH=${PROJECT_BINARY_DIR}/python")
+  endforeach()
+endif()
 
 # The compiler's passes, each on a small input, through LLVM's lit and FileCheck.
 find_program(HEDDLE_LIT NAMES lit.py lit HINTS ${LLVM_INSTALL_PREFIX}/build/utils/lit REQUIRED)

@@ -42,7 +42,7 @@ void prepareFolder(const std::filesystem::path& folder, dropin::Settings setting
   // Debian's loader and Khronos's both read this one.
   setenv("OCL_ICD_VENDORS", (folder / "").c_str(), 1);
   // The loader splits its lists at blanks and colons, which the installation's path may have.
-  for (const char* name : {"bin", "drivers"})
+  for (const char* name : {"bin", "drivers", "pytest"})
     std::filesystem::create_symlink(detail::resourceFolder() / name, folder / name);
   prepend("PATH", folder / "bin");
   prepend("LD_LIBRARY_PATH", folder / "drivers");
@@ -52,6 +52,7 @@ void prepareFolder(const std::filesystem::path& folder, dropin::Settings setting
   if (settings.checks) {
     std::filesystem::create_symlink(detail::resourceFolder() / "libheddle-heap.so", folder / "libheddle-heap.so");
     prepend("LD_PRELOAD", folder / "libheddle-heap.so");
+    prepend("PYTHONPATH", folder / "pytest");
   }
   // The settings hold the checks, for the chosen kernels only.
   for (const char* variable : {"OCL_ICD_FILENAMES", "HEDDLE_CHECK"}) unsetenv(variable);

@@ -195,7 +195,8 @@ CLI::App& addExecVerb(CLI::App& app, ExecOptions& options, bool& checks, CheckWo
 CLI::App& addLaunchVerb(CLI::App& app, const std::string& name, const std::string& help, LaunchOptions& options) {
   CLI::App& verb = *app.add_subcommand(name, help);
   verb.add_option("FILE", options.file,
-                  "OpenCL C (.cl), CUDA (.cu), HIP (.hip), C++ (.cpp), a capture (.heddle), or a folder of captures")
+                  "OpenCL C (.cl), CUDA (.cu), HIP (.hip), PTX (.ptx), C++ (.cpp), a capture (.heddle), or a folder of "
+                  "captures")
       ->required();
   verb.footer(std::string(specHelp) + "Example:\n  heddle " + name + exampleLaunch);
 

@@ -21,14 +21,20 @@ struct SameBits {
   From value;
 };
 
+/// An address names its own context, so memory can be given back with none current.
+constexpr Needs needsOf(std::string_view call) {
+  const bool frees = call == "cuMemFree" || call == "cuMemFreeHost" || call == "cuMemHostUnregister";
+  return frees || call.starts_with("cuDevice") ? Needs::Initialization : Needs::Context;
+}
+
 template <const char* Name, class Call, class Declared>
 struct AsRuntime;
 
 template <const char* Name, class Call, class... Parameters>
 struct AsRuntime<Name, Call, CUresult(Parameters...)> {
   static CUresult call(Parameters... arguments) {
-    return asDriver([=] { return static_cast<cudaError_t>(Call()(SameBits<Parameters>{arguments}...)); },
-                    std::string_view(Name).starts_with("cuDevice") ? Needs::Initialization : Needs::Context, Name);
+    return asDriver([=] { return static_cast<cudaError_t>(Call()(SameBits<Parameters>{arguments}...)); }, needsOf(Name),
+                    Name);
   }
 };
 
@@ -113,7 +119,7 @@ CUresult first_MemHostRegister(void* start, size_t bytes, unsigned flags) {
   each(TexRefSetAddress2D_v3, topic) each(TexRefSetAddressMode, topic) each(TexRefSetAddress_v2, topic) \
   each(TexRefSetArray, topic) each(TexRefSetFilterMode, topic) each(TexRefSetFlags, topic) each(TexRefSetFormat, topic)
 // clang-format on
-#define HEDDLE_REFUSE(name, topic) \
+#define HEDDLE_REFUSE(name, topic)                          \
   extern "C" CUresult refused_##name() __asm__("cu" #name); \
   CUresult refused_##name() { return refuseDriverCall("cu" #name, topic); }
 HEDDLE_UNDECLARED(HEDDLE_REFUSE)

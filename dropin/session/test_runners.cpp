@@ -63,6 +63,16 @@ struct GoogleTest {
   }
 };
 
+/// The plugin pytest_heddle names a file in it, and fails the test during which that grew.
+constexpr const char* pytestVariable = "HEDDLE_PYTEST_ERRORS";
+
+std::string testUnderPytest() {
+  if (os::environmentVariable(pytestVariable).empty()) return "";
+  // The name is followed by the phase, as in " (call)".
+  const std::string test = os::environmentVariable("PYTEST_CURRENT_TEST");
+  return test.substr(0, test.rfind(" ("));
+}
+
 /// CTest does not tell a test its name.
 std::string commandUnderCTest() {
   if (os::environmentVariable(ctestVariable).empty()) return "";
@@ -78,13 +88,16 @@ std::string TestRunners::fail(const Finding& error) {
   static const GoogleTest google;
   static const std::string& command = *new std::string(commandUnderCTest());
   const std::string googlesTest = google.runningTest();
-  const std::string& test = googlesTest.empty() ? command : googlesTest;
+  const std::string pytestsTest = testUnderPytest();
+  const std::string& test = !googlesTest.empty() ? googlesTest : (!pytestsTest.empty() ? pytestsTest : command);
   if (test.empty()) return "";
   std::vector<Finding>& told = told_[test];
   if (std::ranges::any_of(told, [&](const Finding& known) { return isSameDefect(known, error); })) return test;
   told.push_back(error);
   if (!googlesTest.empty()) {
     google.report(GoogleTest::nonFatalFailure, toString(error, false));
+  } else if (!pytestsTest.empty()) {
+    std::ofstream(os::environmentVariable(pytestVariable), std::ios::app) << toString(error, false);
   } else {
     std::fputs(toString(error, false).c_str(), stderr);
     os::failAtExit();

@@ -5,7 +5,7 @@
 
 namespace heddle::dropin {
 
-/// Fails the test of GoogleTest or CTest that is running, if there is one.
+/// Fails the test of GoogleTest, pytest or CTest that is running, if there is one.
 class TestRunners {
  public:
   /// Returns the test's name, or nothing. A test is told of each defect once.

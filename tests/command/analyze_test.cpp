@@ -73,6 +73,24 @@ TEST(Analyze, GivesAnH100sCounts) {
   EXPECT_EQ(trafficOf(analysisOf(transposeBy("padded"))), (Traffic{512, 2048, 512, 2048, 0, 0}));
 }
 
+TEST(Analyze, GivesAnH100sConflictsForEachWidthOfAccess) {
+  const std::map<std::string, double> counted{
+      {"load<short>", 137},     {"load<float2>", 492},    {"load<float4>", 660},
+      {"store<short>", 137},    {"store<float2>", 457},   {"store<float4>", 602},
+      {"loadMatrices<1>", 163}, {"loadMatrices<2>", 324}, {"loadMatrices<4>", 647}};
+  const CommandResult result =
+      shell("heddle cc -O2 -arch=sm_90 '" HEDDLE_SOURCE_DIR
+            "/tests/command/data/bank_patterns.cu' && heddle exec --analyze --json -- ./a.out");
+  const json rows = json::parse(result.out).at("analysis");
+  ASSERT_EQ(rows.size(), counted.size()) << result.err;
+  for (const json& row : rows) {
+    const double expected = counted.at(row["kernel"]);
+    EXPECT_NEAR(row["local_load_conflicts"].get<double>() + row["local_store_conflicts"].get<double>(), expected,
+                expected / 200)
+        << row["kernel"];
+  }
+}
+
 TEST(Analyze, CountsWhatAGpusCompilerWouldIssue) {
   EXPECT_EQ(trafficOf(analysisOfBody("out[i] = in[i] * in[i];")), (Traffic{128, 512, 128, 512, 0, 0}));
   EXPECT_EQ(trafficOf(analysisOfBody("const Four& f = ((const Four*)in)[i]; out[i] = f.a + f.b + f.c + f.d;")),

@@ -20,7 +20,7 @@ struct Transcript {
 void collectTranscripts(const fs::path& page, std::vector<Transcript>& found) {
   std::istringstream text(readFile(page));
   // A user's program cannot load a library that has sanitizers, and ThreadSanitizer holds back a timeout's signal.
-  if (hasSanitizer && text.str().find("\n$ heddle cc") != std::string::npos) return;
+  if (hasSanitizer && (page.stem() == "python" || text.str().find("\n$ heddle cc") != std::string::npos)) return;
   if (hasThreadSanitizer && page.stem() == "timeout") return;
   bool inside = false;
   for (std::string line; std::getline(text, line);) {
@@ -45,6 +45,7 @@ TEST(SlowDocs, CommandsPrintWhatIsShown) {
   ASSERT_FALSE(transcripts.empty());
   for (const char* folder : {"bench", "examples", "tests"})
     fs::create_symlink(fs::path(HEDDLE_SOURCE_DIR) / folder, scratchFolder() / folder);
+  fs::create_symlink(HEDDLE_BINARY_DIR, scratchFolder() / "build");
   for (const auto& [command, output] : transcripts) EXPECT_EQ(shell("exec 2>&1; " + command).out, output) << command;
 }
 

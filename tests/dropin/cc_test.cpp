@@ -150,7 +150,7 @@ TEST(Cc, RefusesByNameWhatTheEmulatorLacks) {
            {"net.c -lcudnn", "'cudnn' is of a vendor's library"},
            {"-c ptx.cu", "ptx.cu:2:2: error: the emulator does not support the PTX instruction 'frobnicate'"},
            {"-c apart.cu", "add -rdc=true"},
-           {"--ptx ptx.cu", "has no --ptx"},
+
            {"--nonsense ptx.cu", "does not know the option '--nonsense'"},
            {"ptx.cu -o ptx.cu", "would overwrite"}}) {
     const CommandResult result = shell("heddle cc " + words);

@@ -16,7 +16,7 @@
 #include <heddle/workload/data_spec.hpp>
 #include <heddle/workload/npy.hpp>
 #include "exchange/capture_file.hpp"
-#include "ptx/parser.hpp"
+#include "ptx/module_parser.hpp"
 
 namespace heddle::test {
 namespace {
@@ -69,17 +69,32 @@ void requireWellFormed(const compiler::ptx::Operand& operand) {
   require(operand.kind != Kind::Address || operand.parts.size() == 1, "an address has one part");
   require(operand.kind != Kind::Pair || operand.parts.size() == 2, "a pair has two parts");
   require(operand.kind != Kind::Vector || !operand.parts.empty(), "a vector has elements");
-  std::ranges::for_each(operand.parts, requireWellFormed);
+  for (const compiler::ptx::Operand& part : operand.parts) requireWellFormed(part);
 }
 
-void feedPtx(std::string_view text) try {
-  for (const compiler::ptx::Statement& statement : compiler::ptx::parse(text)) {
+void requireWellFormed(const std::vector<compiler::ptx::Statement>& statements) {
+  for (const compiler::ptx::Statement& statement : statements) {
     const auto* instruction = std::get_if<compiler::ptx::Instruction>(&statement);
     if (instruction == nullptr) continue;
     require(!instruction->opcode.empty(), "an instruction has an opcode");
-    std::ranges::for_each(instruction->operands, requireWellFormed);
+    for (const compiler::ptx::Operand& operand : instruction->operands) requireWellFormed(operand);
+  }
+}
+
+void feedPtx(std::string_view text) try {
+  requireWellFormed(compiler::ptx::parse(text));
+} catch (const compiler::ptx::Invalid& invalid) {
+  throw Error(invalid.what());
+}
+
+void feedPtxModule(std::string_view text) try {
+  for (const compiler::ptx::Function& function : compiler::ptx::parseModule(text).functions) {
+    require(!function.name.empty() && function.line > 0, "a function has a name and a line");
+    requireWellFormed(function.body);
   }
 } catch (const compiler::ptx::Invalid& invalid) {
+  require(invalid.line > 0 && std::cmp_less_equal(invalid.line, std::ranges::count(text, '\n') + 1),
+          "an error has a line of the text");
   throw Error(invalid.what());
 }
 
@@ -98,8 +113,8 @@ void feedCapture(std::string_view contents) {
 
 bool feedParser(const std::string& name, std::string_view bytes) try {
   static const std::map<std::string, void (*)(std::string_view)> parsers{
-      {"argument", feedArgument}, {"arithmetic", feedArithmetic},    {"capture", feedCapture}, {"npy", feedNpy},
-      {"ptx", feedPtx},           {"suppressions", feedSuppressions}};
+      {"argument", feedArgument}, {"arithmetic", feedArithmetic}, {"capture", feedCapture},          {"npy", feedNpy},
+      {"ptx", feedPtx},           {"ptx_module", feedPtxModule},  {"suppressions", feedSuppressions}};
   parsers.at(name)(bytes);
   return true;
 } catch (const Error&) {

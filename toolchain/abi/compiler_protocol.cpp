@@ -40,7 +40,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(FastCode, granule, step, localGranule, loadsP
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SourceLocation, file, line, column)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Operations, halves, floats, doubles, integers, functions, matrix)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(MeteredSite, place, meter, kind, isLocal, mayBeLocal, bytes, rowLength, elementBytes,
-                                   instructions, operations)
+                                   instructions, operations, isMatrixRow)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(NativeReply, declinedFor, isSlowToCompile, takesSeveralGroups, needsToken,
                                    readsCurrentWorkItem, staticLocalBytes, privateBytes, scratchBytes, fast,
                                    needsDeepStack, followsPointers, hasGlobalAtomics, readsUnchecked, runsInRounds,

@@ -269,6 +269,7 @@ struct MeteredSite {
   std::uint64_t elementBytes = 0;
   std::uint64_t instructions = 0;
   Operations operations{};
+  bool isMatrixRow = false;  ///< A load of `ldmatrix`.
 };
 
 struct NativeReply {

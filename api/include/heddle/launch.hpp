@@ -8,6 +8,7 @@
 #include <variant>
 #include <vector>
 
+#include <atomic>
 #include "heddle/analysis.hpp"
 #include "heddle/buffer.hpp"
 #include "heddle/checks.hpp"
@@ -130,6 +131,9 @@ struct Launch {
 
   /// An unchecked launch on the emulator gives its `Outcome::analysis`.
   std::optional<AnalysisOptions> analysis{};
+
+  /// The emulator ends the launch soon after this is set, with a `Timeout` finding. A signal handler may set it.
+  const std::atomic<bool>* interruption = nullptr;
 };
 
 /// The launch's size of a cluster, or else the kernel's.

@@ -151,7 +151,8 @@ class MeterPlacer {
     MeteredSite site{.place = placeOf(access.instruction()),
                      .kind = access.isLoad() ? Load : (access.isStore() ? Store : Atomic),
                      .mayBeLocal = space == MemorySpace::Unknown,
-                     .bytes = static_cast<unsigned>(issued.bytes)};
+                     .bytes = static_cast<unsigned>(issued.bytes),
+                     .isMatrixRow = access.instruction().hasMetadata(matrixRowMark)};
     describeRows(access.address(), site);
     const MeterKind kind =
         site.mayBeLocal ? MeterKind::Generic : (space == MemorySpace::Local ? MeterKind::Local : MeterKind::Global);

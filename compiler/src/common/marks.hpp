@@ -12,6 +12,9 @@ namespace heddle::compiler {
 /// On a conversion to an integer: the source asked for saturation, so a value out of range is no defect.
 constexpr llvm::StringLiteral saturatesMark = "heddle.saturates";
 
+/// On the load of a row by `ldmatrix`, whose bank conflicts follow a rule of their own.
+constexpr llvm::StringLiteral matrixRowMark = "heddle.matrix.row";
+
 /// On a conversion to an integer: it follows NVIDIA's `cvt`.
 constexpr llvm::StringLiteral nvidiaConversionMark = "heddle.cvt";
 

@@ -39,7 +39,9 @@ void Setting::noteArrivals(const std::vector<Statement>& statements) {
 Value* convertBits(llvm::IRBuilder<>& builder, Value* value, llvm::Type* type, bool isSigned) {
   if (value->getType()->isPointerTy() && type->isPointerTy()) return builder.CreateAddrSpaceCast(value, type);
   const auto integerLike = [&](llvm::Type* other) {
-    return builder.getIntNTy(builder.GetInsertBlock()->getDataLayout().getTypeSizeInBits(other));
+    // A variable's initial value is made outside any block, and has no pointer.
+    return builder.getIntNTy(other->isPointerTy() ? builder.GetInsertBlock()->getDataLayout().getTypeSizeInBits(other)
+                                                  : other->getPrimitiveSizeInBits());
   };
   Value* bits = builder.CreateBitOrPointerCast(value, integerLike(value->getType()));
   return builder.CreateBitOrPointerCast(builder.CreateIntCast(bits, integerLike(type), isSigned), type);

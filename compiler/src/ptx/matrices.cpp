@@ -5,6 +5,7 @@
 #include <llvm/Support/Regex.h>
 
 #include "common/ir_tools.hpp"
+#include "common/marks.hpp"
 
 namespace heddle::compiler::ptx {
 namespace {
@@ -146,8 +147,11 @@ void loadMatrices(Emitter& e) {
   llvm::Type* type = llvm::FixedVectorType::get(builder.getInt32Ty(), 4);
   Value* row = addVariable(*builder.GetInsertBlock()->getParent(), type);
   builder.CreateStore(llvm::Constant::getNullValue(type), row);
-  accessOwnRow(e, operation, 1,
-               [&](Value* from) { builder.CreateStore(builder.CreateAlignedLoad(type, from, llvm::Align(16)), row); });
+  accessOwnRow(e, operation, 1, [&](Value* from) {
+    llvm::LoadInst* load = builder.CreateAlignedLoad(type, from, llvm::Align(16));
+    load->setMetadata(matrixRowMark, llvm::MDNode::get(load->getContext(), {}));
+    builder.CreateStore(load, row);
+  });
   writeFragment(e, 0, operation.d,
                 emitMatrixOperation(builder, operation, toWords(builder, builder.CreateLoad(type, row))));
 }

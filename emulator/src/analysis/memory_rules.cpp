@@ -27,9 +27,13 @@ std::span<std::uint64_t> sortedAddresses(const Request& request, LaneValues& roo
 /// Lanes that read or write one word share it. A wide access takes neighbouring banks, so its first stands for all.
 std::uint64_t passesOfPhase(const Request& request, std::uint64_t lanes) {
   std::uint32_t used = 0;
-  for (std::uint64_t rest = lanes; rest != 0; rest &= rest - 1)
-    used |= 1U << request.addresses[std::countr_zero(rest)] / bankBytes % banks;
-  if (std::popcount(used) == std::popcount(lanes)) return 1;
+  std::uint32_t usedTwice = 0;
+  for (std::uint64_t rest = lanes; rest != 0; rest &= rest - 1) {
+    const std::uint32_t bank = 1U << request.addresses[std::countr_zero(rest)] / bankBytes % banks;
+    usedTwice |= used & bank;
+    used |= bank;
+  }
+  if (usedTwice == 0) return 1;
   std::array<std::array<std::uint32_t, banks>, banks> words;
   std::array<std::uint8_t, banks> counts{};
   for (; lanes != 0; lanes &= lanes - 1) {
@@ -101,14 +105,15 @@ Cost MemoryRules::sectorsOf(const Request& request) const {
 
 /// A pass moves at most 128 bytes, so a request is served in phases of so many lanes, and only those of one phase
 /// conflict.
-Cost MemoryRules::passesOf(const Request& request, bool loads) const {
+Cost MemoryRules::passesOf(const Request& request, bool isPlainLoad) const {
   unsigned inPhase = banks * bankBytes / std::max(request.bytes, bankBytes);
   // NVIDIA's serve two phases of a load at once if neighbouring lanes want the same.
-  if (!isAmd && loads && request.bytes > bankBytes && (isPaired(request, 1) || isPaired(request, 2))) inPhase *= 2;
+  if (!isAmd && isPlainLoad && request.bytes > bankBytes && (isPaired(request, 1) || isPaired(request, 2)))
+    inPhase *= 2;
   Cost cost;
   for (unsigned first = 0; first < std::max(lanes, inPhase); first += inPhase) {
     std::uint64_t phase = (~0ULL >> (64 - inPhase)) << first;
-    if (isAmd && lanes == 64 && loads && request.bytes == 16) {
+    if (isAmd && lanes == 64 && isPlainLoad && request.bytes == 16) {
       // Each four lanes of a row of 16 go with four of the next row.
       const unsigned quad = first % 32 / 8;
       phase = (0xFULL << 4 * quad | 0xFULL << (16 + 4 * (quad ^ 1))) << first / 32 * 32;

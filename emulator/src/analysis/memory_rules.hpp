@@ -35,7 +35,7 @@ struct MemoryRules {
   }
 
   /// Of local memory, whose 32 banks each give one word of 4 bytes in a pass.
-  [[nodiscard]] Cost passesOf(const Request& request, bool loads) const;
+  [[nodiscard]] Cost passesOf(const Request& request, bool isPlainLoad) const;
 
   /// Of an atomic, whose lanes take turns at one address.
   static Cost turnsOf(const Request& request);

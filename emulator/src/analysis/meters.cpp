@@ -52,6 +52,7 @@ Meters::Meters(const protocol::NativeReply& code, const MemoryRules& rules, cons
 }
 
 void Meters::add(std::uint32_t meter, std::uint64_t mask, Cost cost, std::uint64_t times) {
+  if (times == 0) return;
   abi::Meter& counts = meters[meter];
   counts.requests += times;
   counts.lanes += times * std::popcount(mask);
@@ -66,7 +67,8 @@ Cost Meters::judge(std::uint32_t meter, const Request& request) {
   const Cost cost =
       access.kind == SiteKind::Atomic
           ? MemoryRules::turnsOf(request)
-          : (access.isLocal ? rules_.passesOf(request, access.kind == SiteKind::Load) : rules_.sectorsOf(request));
+          : (access.isLocal ? rules_.passesOf(request, access.kind == SiteKind::Load && !access.isMatrixRow)
+                            : rules_.sectorsOf(request));
   if (cost.actual == cost.least || cost.actual - cost.least < detail.worst.cost - detail.worst.least) return cost;
   std::uint64_t lowest = ~0ULL;
   forEachActive(request.mask, [&](unsigned lane) { lowest = std::min(lowest, request.addresses[lane]); });
@@ -150,7 +152,7 @@ void Meters::setLocalPattern(std::uint32_t meter, std::uint64_t mask, const std:
   meters[meter].lastMask = mask;
   std::copy_n(offsets, rules_.lanes, meters[meter].lastOffsets.begin());
   std::array<std::uint64_t, 64> addresses;
-  for (unsigned lane = 0; lane < rules_.lanes; ++lane) addresses[lane] = (1LL << 32) + offsets[lane];
+  forEachActive(mask, [&](unsigned lane) { addresses[lane] = (1LL << 32) + offsets[lane]; });
   details[meter].lastCost = judge(meter, {mask, addresses.data(), details[meter].access->bytes});
 }
 

@@ -39,7 +39,7 @@ Allocation::Allocation(std::shared_ptr<DeviceMemory> owner, std::size_t bytes, s
 
 Allocation::Allocation(std::shared_ptr<DeviceMemory> owner, std::span<std::byte> bytes, std::uint64_t serial)
     : owner_(std::move(owner)),
-      mapping_(alignment, 0),
+
       data_(bytes.data()),
       size_(bytes.size()),
       serial_(serial),

@@ -20,6 +20,7 @@ namespace {
 // Host programs seldom use this signal, and gdb passes it on without stopping.
 constexpr int tickSignal = SIGVTALRM;
 constexpr std::chrono::microseconds tickInterval{200};
+constexpr std::chrono::milliseconds pollInterval{100};
 
 thread_local Alarm* armed = nullptr;
 struct sigaction hostAction;
@@ -43,8 +44,12 @@ Alarm::File::File(const void* inside) {
   end = reinterpret_cast<std::uintptr_t>(found.dlfo_map_end);
 }
 
-Alarm::Alarm(std::chrono::steady_clock::time_point deadline, const void* code)
-    : kernel_(code), cLibrary_(gnu_get_libc_version()) {
+Alarm::Alarm(std::chrono::steady_clock::time_point deadline, const std::atomic<bool>* interruption, const void* code)
+    : deadline_(deadline),
+      interruption_(interruption),
+      firstCode_(code),
+      code_(code),
+      cLibrary_(gnu_get_libc_version()) {
   static std::once_flag installed;
   std::call_once(installed, [this] {
     std::ignore = unwind();  // The unwinder's first use is not safe in a signal handler.
@@ -59,7 +64,7 @@ Alarm::Alarm(std::chrono::steady_clock::time_point deadline, const void* code)
   sigemptyset(&ticks);
   sigaddset(&ticks, tickSignal);
   pthread_sigmask(SIG_UNBLOCK, &ticks, &hostMask_);
-  tickAfter(deadline - std::chrono::steady_clock::now());
+  tickAfter(timeLeft());
 }
 
 Alarm::~Alarm() {
@@ -72,6 +77,7 @@ void Alarm::onTick(int signal, siginfo_t* info, void* context) {
   if (info->si_code != SI_TIMER || info->si_value.sival_ptr != &hostAction)
     return passToEarlierHandler(hostAction, signal, info, context);
   if (armed == nullptr || armed->hasRung_) return;
+  if (const std::chrono::nanoseconds left = armed->timeLeft(); left.count() > 0) return armed->tickAfter(left);
   armed->isOverdue_ = true;
   armed->look(instructionIn(static_cast<ucontext_t*>(context)->uc_mcontext));
   armed->tickAfter(tickInterval);
@@ -83,10 +89,22 @@ void Alarm::tickAfter(std::chrono::nanoseconds wait) const {
   timer_settime(timer_, 0, &once, nullptr);
 }
 
+/// Until the next look at the interruption, if that comes before the deadline.
+std::chrono::nanoseconds Alarm::timeLeft() const {
+  const std::chrono::nanoseconds left = deadline_ - std::chrono::steady_clock::now();
+  if (interruption_ == nullptr) return left;
+  return *interruption_ ? std::chrono::nanoseconds() : std::min<std::chrono::nanoseconds>(left, pollInterval);
+}
+
+void Alarm::follow(const void* code) {
+  if (armed != nullptr) armed->code_.store(code, std::memory_order_relaxed);
+}
+
 void Alarm::look(std::uintptr_t at) {
-  if (!kernel_.holds(at) && !cLibrary_.holds(at)) return;
+  const File kernel(code_);
+  if (!kernel.holds(at) && !cLibrary_.holds(at)) return;
   const Calls calls = unwind();
-  if (calls.count == 0 || (!kernel_.holds(at) && calls.callee != at)) return;
+  if (calls.count == 0 || (!kernel.holds(at) && calls.callee != at)) return;
   if (sampleCount_ + 1 == samples_.size()) ring(calls);
   samples_[sampleCount_++] = calls;
 }
@@ -105,9 +123,9 @@ void Alarm::ring(const Calls& calls) {
 
 Alarm::Calls Alarm::unwind() const {
   struct Walk {
-    const File& kernel;
+    File kernel;
     Calls calls;
-  } walk{kernel_};
+  } walk{File(code_)};
   _Unwind_Backtrace(
       [](_Unwind_Context* frame, void* data) {
         auto& [kernel, calls] = *static_cast<Walk*>(data);
@@ -130,6 +148,7 @@ Alarm::Calls Alarm::unwind() const {
 std::optional<StackSamples> Alarm::samples() const {
   if (!hasRung_) return std::nullopt;
   StackSamples samples{.stack = toPointer(samples_[sampleCount_ - 1].stack)};
+  if (code_ != firstCode_) return samples;  // The lines are looked up in the first shared object.
   for (const Calls& calls : std::span(samples_).first(sampleCount_))
     samples.calls.emplace_back(calls.offsets.begin(), calls.offsets.begin() + calls.count);
   return samples;

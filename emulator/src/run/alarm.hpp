@@ -17,19 +17,22 @@ struct StackSamples {
   const std::byte* stack = nullptr;               ///< An address on its stack.
 };
 
-/// Ends this thread's guarded work at a deadline, as `escapeGuard` does. From then on a timer signal samples the thread
-/// until it is where it holds no lock and owns nothing: in the kernel's own code, or in a C library function that the
-/// kernel called directly, such as `memcpy`. So the kernel needs no polling.
+/// Ends this thread's guarded work at a deadline or an interruption, as `escapeGuard` does. From then on a timer signal
+/// samples the thread until it is where it holds no lock and owns nothing: in the kernel's own code, or in a C library
+/// function that the kernel called directly, such as `memcpy`. So the kernel needs no polling.
 class Alarm {
  public:
-  /// `code` is any address in the kernel's shared object.
-  Alarm(std::chrono::steady_clock::time_point deadline, const void* code);
+  /// `interruption` may be null. `code` is any address in the kernel's shared object.
+  Alarm(std::chrono::steady_clock::time_point deadline, const std::atomic<bool>* interruption, const void* code);
   Alarm(const Alarm&) = delete;
   Alarm& operator=(const Alarm&) = delete;
   ~Alarm();
 
   /// Ends the work if the deadline has passed. A slow service calls it where it holds no lock and owns nothing.
   static void ringIfOverdue();
+
+  /// This thread goes on in another shared object of the kernel.
+  static void follow(const void* code);
 
   /// Empty unless the alarm has ended the work.
   [[nodiscard]] std::optional<StackSamples> samples() const;
@@ -54,11 +57,15 @@ class Alarm {
 
   static void onTick(int signal, siginfo_t* info, void* context);
   void tickAfter(std::chrono::nanoseconds wait) const;
+  [[nodiscard]] std::chrono::nanoseconds timeLeft() const;
   void look(std::uintptr_t at);
   [[nodiscard]] Calls unwind() const;
   [[noreturn]] void ring(const Calls& calls);
 
-  File kernel_;
+  std::chrono::steady_clock::time_point deadline_;
+  const std::atomic<bool>* interruption_;
+  const void* firstCode_;
+  std::atomic<const void*> code_;
   File cLibrary_;
   timer_t timer_{};
   sigset_t hostMask_{};

@@ -70,7 +70,8 @@ LaunchRun::LaunchRun(EmulatorCore& core, const LaunchPlan& plan)
                                            groupCount_ / groupsInCluster_)),
       order_(core.options.schedule, core.options.seed, groupCount_ / groupsInCluster_),
       dispatcher_(groupCount_, workerCount_, plan.needsToken, groupsInCluster_) {
-  if (options().timeout.count() > 0) deadline_ = std::chrono::steady_clock::now() + options().timeout;
+  deadline_ = options().timeout.count() > 0 ? std::chrono::steady_clock::now() + options().timeout
+                                            : std::chrono::steady_clock::time_point::max();
   if (!plan.makeObserver) return;
   assert(!plan.takesSeveralGroups && "an observer must see each group start");
   observer_ = plan.makeObserver(*this);
@@ -129,7 +130,9 @@ void LaunchRun::runStint(unsigned workers, StintEnd end) {
 void LaunchRun::guard(WorkerState& self, const std::function<void()>& work) {
   try {
     std::optional<Alarm> alarm;
-    if (options().timeout.count() > 0) alarm.emplace(deadline_, reinterpret_cast<void*>(plan_.entry));
+    const std::atomic<bool>* interruption = plan_.sharedObject != nullptr ? plan_.launch->interruption : nullptr;
+    if (options().timeout.count() > 0 || interruption != nullptr)
+      alarm.emplace(deadline_, interruption, reinterpret_cast<void*>(plan_.entry));
     const std::optional<Fault> fault = runGuarded(work, [&] {
       detail::WorkItem::setRunning(nullptr);
       if (self.running != nullptr) self.running->abandonForLongJump();
@@ -150,6 +153,7 @@ void LaunchRun::work(WorkerState& self, StintEnd end) {
       GroupSpan rest{ordinal, span->end};
       const LaunchPlan* other = plan_.otherPlan ? plan_.otherPlan(rest) : nullptr;
       const LaunchPlan& plan = other != nullptr ? *other : plan_;
+      if (plan_.otherPlan) Alarm::follow(reinterpret_cast<void*>(plan.entry));
       if (groupsInCluster_ > 1 || plan.hasClusterBarrier) {
         runCluster(self, std::exchange(ordinal, ordinal + groupsInCluster_));
       } else if (plan.isVectorized && !plan.runsInRounds) {

@@ -263,6 +263,11 @@ void reportTimeout(const ResidentGroup& group, const StackSamples& samples) {
     finding.message = fmt::format("kernel '{}' was still running after {:g} s", run.plan().kernelName,
                                   std::chrono::duration<double>(run.options().timeout).count());
     finding.help = "if this is in a loop, see what should end it; if the launch is only long, raise the timeout";
+    if (const std::atomic<bool>* interruption = run.plan().launch->interruption;
+        interruption != nullptr && *interruption) {
+      finding.message = fmt::format("kernel '{}' was interrupted", run.plan().kernelName);
+      finding.help = "if this is in a loop, see what should end it";
+    }
     const auto item = std::ranges::find_if(group.items(), [&](const WorkItem& one) {
       return static_cast<std::size_t>(samples.stack - static_cast<const std::byte*>(one.stack.bottom)) < one.stack.size;
     });

@@ -1,0 +1,214 @@
+"""Programs, their kernels, and launches."""
+
+import linecache
+import os
+import re
+import sys
+import warnings
+from collections.abc import Callable, Mapping, Sequence
+from typing import Literal, SupportsIndex
+
+from . import _native
+from ._findings import CheckFailure, CheckWarning, CompileError, Error, Finding, finding_of
+from ._reports import Analysis, Benchmark, Comparison, run_command
+from ._settings import Checks, Emulator, chosen, listed
+
+Language = Literal["cuda", "hip", "opencl", "ptx", "cpp"]
+PathName = str | os.PathLike[str]
+Sizes = SupportsIndex | Sequence[SupportsIndex]
+
+
+class Launch:
+    """A kernel with its blocks and threads. Calling it runs the kernel, and updates the arrays in place."""
+
+    __slots__ = ("_kernel", "_configuration")
+
+    def __init__(self, kernel: "Kernel", configuration: _native.Configuration) -> None:
+        self._kernel = kernel
+        self._configuration = configuration
+
+    def __call__(self, *arguments: object) -> list[Finding]:
+        """Raises `CheckFailure` for an error. Warnings are issued as `CheckWarning`, and returned."""
+        __tracebackhide__ = True
+        built, kernel = self._kernel._resolve()
+        found = built.launch(kernel, self._configuration, arguments)
+        if not found:
+            return []
+        findings = list(filter(self._kernel._program._reports, map(finding_of, found)))
+        errors = sum(finding.severity == "error" for finding in findings)
+        if errors:
+            heading = f"{errors} error{'s' if errors > 1 else ''} in kernel '{kernel.name}'\n"
+            raise CheckFailure(heading + "".join(map(str, findings)).rstrip(), findings)
+        for finding in findings:
+            warnings.warn(str(finding).rstrip(), CheckWarning, stacklevel=2)
+        return findings
+
+    def capture(self, path: PathName, *arguments: object) -> None:
+        """Saves the launch as a file that the command replays. The kernel does not run."""
+        built, kernel = self._kernel._resolve()
+        built.capture(kernel, self._configuration, arguments, os.fsencode(path))
+
+    def diff(self, *arguments: object, **options: object) -> Comparison:
+        """As `heddle diff`, with its options as keywords. The arrays do not change."""
+        return run_command(Comparison, "diff", lambda path: self.capture(path, *arguments), options)
+
+    def bench(self, *arguments: object, **options: object) -> Benchmark:
+        """As `heddle bench`, with its options as keywords. The arrays do not change."""
+        return run_command(Benchmark, "bench", lambda path: self.capture(path, *arguments), options)
+
+    def analyze(self, *arguments: object, **options: object) -> Analysis:
+        """As `heddle analyze`, with its options as keywords. The arrays do not change."""
+        return run_command(Analysis, "analyze", lambda path: self.capture(path, *arguments), options)
+
+
+class Kernel:
+    """`kernel[blocks, threads]` is a launch. A third value is the bytes of dynamic shared memory."""
+
+    def __init__(self, program: "Program", name: str) -> None:
+        self._program = program
+        self._name = name
+        self._resolved = program._built, program._built.kernel(name)
+
+    def _resolve(self) -> tuple[_native.BuiltProgram, _native.Kernel]:
+        built = self._program._built
+        if self._resolved[0] is not built:
+            self._resolved = built, built.kernel(self._resolved[1].name)
+        return self._resolved
+
+    @property
+    def name(self) -> str:
+        return self._resolved[1].name
+
+    @property
+    def parameters(self) -> list[tuple[str, str]]:
+        """The name and the type of each."""
+        return self._resolved[1].parameters
+
+    def __getitem__(self, sizes: tuple[Sizes, Sizes] | tuple[Sizes, Sizes, int]) -> Launch:
+        if not isinstance(sizes, tuple) or len(sizes) not in (2, 3):
+            raise TypeError(f"write {self._name}[blocks, threads] or {self._name}[blocks, threads, shared_bytes]")
+        shared_bytes = sizes[2] if len(sizes) == 3 else 0
+        if shared_bytes < 0:
+            raise ValueError(f"a launch cannot have {shared_bytes} bytes of shared memory")
+        return Launch(self, _native.Configuration(sizes[0], sizes[1], shared_bytes))
+
+    def __repr__(self) -> str:
+        return f"<kernel {self.name}({', '.join(f'{kind} {name}' for name, kind in self.parameters)})>"
+
+
+class Program:
+    """Compiled kernels: `program.scale`, or `program["reduce<float, 256>"]`. `compile` and `load` make one."""
+
+    def __init__(self, source: _native.Source, defines: Mapping[str, object], includes: Sequence[PathName],
+                 options: Sequence[str], checks: Checks | bool, emulator: Emulator) -> None:
+        for name, value in defines.items():
+            source.define(name if value is None else f"{name}={int(value) if isinstance(value, bool) else value}")
+        for folder in listed(includes):
+            source.include(os.fsencode(folder))
+        for word in listed(options):
+            source.add_option(word)
+        self._source = source
+        self._settings = emulator._native(), (Checks() if checks is True else checks)._native() if checks else None
+        self._kernels: dict[str, Kernel] = {}
+        self._reports: Callable[[Finding], bool] = lambda finding: True
+        self._unbuilt: CompileError | None = None
+        try:
+            self._built: _native.BuiltProgram = _native.BuiltProgram(source, *self._settings)
+        except CompileError as error:
+            # If only host code names the instances, as in an extension of PyTorch, no kernel exists until one is named.
+            if "taken as empty" not in str(error) or not re.search(rb"template\s*<[^;{]*__global__", source.text):
+                raise
+            self._unbuilt = error
+            self._built = _native.BuiltProgram(_native.Source("", source.language, b""), *self._settings)
+        self._initial = self._hash_variables()
+
+    def _hash_variables(self) -> dict[str, int]:
+        return {name: hash(self._built.read(name)) for name in self._built.variable_names()}
+
+    def _instantiate(self, instance: str) -> None:
+        """Builds the program again, since all its kernels must share its variables."""
+        source, old = self._source.with_instance(instance), self._built
+        new = _native.BuiltProgram(source, *self._settings)
+        new.kernel(instance)
+        # A variable that nobody has changed may point to another, and so keeps the new build's value.
+        changed = [name for name, value in self._hash_variables().items() if value != self._initial[name]]
+        self._source, self._built, self._unbuilt = source, new, None
+        self._initial = self._hash_variables()
+        for name in changed:
+            new.write(name, old.read(name))
+
+    @property
+    def kernel_names(self) -> list[str]:
+        return self._built.kernel_names()
+
+    @property
+    def log(self) -> str:
+        """The compiler's warnings."""
+        return self._built.log()
+
+    def read_variable(self, name: str) -> bytes:
+        """The bytes of a `__device__` or `__constant__` variable."""
+        return self._built.read(name)
+
+    def write_variable(self, name: str, array: object) -> None:
+        """Copies an array to the start of such a variable."""
+        self._built.write(name, array)
+
+    def __getitem__(self, name: str) -> Kernel:
+        if name not in self._kernels:
+            if "<" in name and name not in self.kernel_names:
+                self._instantiate(name)
+            if self._unbuilt is not None:
+                raise CompileError(f"no kernel was built; name an instance, such as '{name}<float>'\n{self._unbuilt}")
+            self._kernels[name] = Kernel(self, name)
+        return self._kernels[name]
+
+    def __getattr__(self, name: str) -> Kernel:
+        # Notebooks and `copy` probe for such names.
+        if name.startswith("_") and (name.endswith("_") or "_kernels" not in vars(self)):
+            raise AttributeError(name)
+        try:
+            kernel = self[name]
+        except Error as error:
+            if type(error) is Error:
+                raise AttributeError(str(error)) from None
+            raise
+        setattr(self, name, kernel)
+        return kernel
+
+    def __dir__(self) -> list[str]:
+        return sorted({*super().__dir__(), *filter(str.isidentifier, self.kernel_names)})
+
+
+def _placed_in_caller(text: str) -> tuple[str, str]:
+    """If the calling script has the text as it is, moves it down to that line, under the script's name."""
+    caller = sys._getframe(2)
+    path = caller.f_code.co_filename
+    linecache.checkcache(path)
+    lines = linecache.getlines(path)
+    script = "".join(lines)
+    nearest = script.rfind(text, 0, len("".join(lines[:caller.f_lineno])) + len(text))
+    at = nearest if nearest >= 0 else script.find(text)
+    return ("\n" * script.count("\n", 0, at) + text, path) if text and at >= 0 else (text, "")
+
+
+def _language(name: str) -> _native.Language:
+    return chosen(name.lower(), _native.Language.__members__, "language")
+
+
+def compile(text: str, language: Language = "cuda", *, name: str | None = None, defines: Mapping[str, object] = {},
+            includes: Sequence[PathName] = (), options: Sequence[str] = (), checks: Checks | bool = True,
+            emulator: Emulator = Emulator()) -> Program:
+    """Builds kernels from text. `name` stands for the file in findings, and `options` are the compiler's words."""
+    if name is None:
+        text, name = _placed_in_caller(text)
+    return Program(_native.Source(text, _language(language), os.fsencode(name)), defines, includes, options, checks,
+                   emulator)
+
+
+def load(path: PathName, language: Language | None = None, *, defines: Mapping[str, object] = {},
+         includes: Sequence[PathName] = (), options: Sequence[str] = (), checks: Checks | bool = True,
+         emulator: Emulator = Emulator()) -> Program:
+    """Builds the kernels of a file, whose extension gives the language. Its host code is not compiled."""
+    source = _native.Source.read(os.fsencode(path), None if language is None else _language(language))
+    return Program(source, defines, includes, options, checks, emulator)
