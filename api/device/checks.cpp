@@ -44,7 +44,8 @@ bool isAllowedByComment(FindingKind kind, const FindingSite& site) {
   constexpr std::string_view opening = "heddle:allow(";
   std::string line = site.sourceLine;
   std::erase_if(line, [](char letter) { return letter == ' ' || letter == '\t'; });
-  const std::size_t start = line.find(opening, std::min(line.find("//"), line.find("/*")));
+  const std::size_t start =
+      line.find(opening, site.file.ends_with(".py") ? 0 : std::min(line.find("//"), line.find("/*")));
   if (start == std::string::npos) return false;
   std::vector<std::string> kinds;
   boost::split(kinds, line.substr(start + opening.size(), line.find(')', start) - start - opening.size()),

@@ -21,9 +21,10 @@ struct SameBits {
   From value;
 };
 
-/// An address names its own context, so memory can be given back with none current.
+/// An address or a handle names its own context, so it can be given back with none current.
 constexpr Needs needsOf(std::string_view call) {
-  const bool frees = call == "cuMemFree" || call == "cuMemFreeHost" || call == "cuMemHostUnregister";
+  const bool frees = call == "cuMemFree" || call == "cuMemFreeHost" || call == "cuMemHostUnregister" ||
+                     call == "cuStreamDestroy" || call == "cuEventDestroy";
   return frees || call.starts_with("cuDevice") ? Needs::Initialization : Needs::Context;
 }
 

@@ -4,13 +4,17 @@ import linecache
 import os
 import re
 import sys
+import tempfile
+import threading
 import warnings
-from collections.abc import Callable, Mapping, Sequence
-from typing import Literal, SupportsIndex
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import asdict
+from pathlib import Path
+from typing import Literal, NoReturn, SupportsIndex
 
 from . import _native
 from ._findings import CheckFailure, CheckWarning, CompileError, Error, Finding, finding_of
-from ._reports import Analysis, Benchmark, Comparison, run_command
+from ._reports import Analysis, Benchmark, Comparison, R, report_of, run_command
 from ._settings import Checks, Emulator, chosen, listed
 
 Language = Literal["cuda", "hip", "opencl", "ptx", "cpp"]
@@ -34,7 +38,7 @@ class Launch:
         found = built.launch(kernel, self._configuration, arguments)
         if not found:
             return []
-        findings = list(filter(self._kernel._program._reports, map(finding_of, found)))
+        findings = self._kernel._program._review([finding_of(finding) for finding in found])
         errors = sum(finding.severity == "error" for finding in findings)
         if errors:
             heading = f"{errors} error{'s' if errors > 1 else ''} in kernel '{kernel.name}'\n"
@@ -48,17 +52,27 @@ class Launch:
         built, kernel = self._kernel._resolve()
         built.capture(kernel, self._configuration, arguments, os.fsencode(path))
 
+    def _report(self, kind: type[R], command: str, arguments: Sequence[object], options: Mapping[str, object]) -> R:
+        program = self._kernel._program
+        emulator = {name: value for name, value in asdict(program._emulator).items() if value}
+        with tempfile.TemporaryDirectory(prefix="heddle-") as folder:
+            path = Path(folder, "launch.heddle")
+            self.capture(path, *arguments)
+            if program._checks:
+                run_command("check", path, emulator | asdict(program._checks))
+            return report_of(kind, command, path, {**emulator, **options})
+
     def diff(self, *arguments: object, **options: object) -> Comparison:
         """As `heddle diff`, with its options as keywords. The arrays do not change."""
-        return run_command(Comparison, "diff", lambda path: self.capture(path, *arguments), options)
+        return self._report(Comparison, "diff", arguments, options)
 
     def bench(self, *arguments: object, **options: object) -> Benchmark:
         """As `heddle bench`, with its options as keywords. The arrays do not change."""
-        return run_command(Benchmark, "bench", lambda path: self.capture(path, *arguments), options)
+        return self._report(Benchmark, "bench", arguments, options)
 
     def analyze(self, *arguments: object, **options: object) -> Analysis:
         """As `heddle analyze`, with its options as keywords. The arrays do not change."""
-        return run_command(Analysis, "analyze", lambda path: self.capture(path, *arguments), options)
+        return self._report(Analysis, "analyze", arguments, options)
 
 
 class Kernel:
@@ -88,12 +102,19 @@ class Kernel:
         if not isinstance(sizes, tuple) or len(sizes) not in (2, 3):
             raise TypeError(f"write {self._name}[blocks, threads] or {self._name}[blocks, threads, shared_bytes]")
         shared_bytes = sizes[2] if len(sizes) == 3 else 0
-        if shared_bytes < 0:
-            raise ValueError(f"a launch cannot have {shared_bytes} bytes of shared memory")
+        if not hasattr(shared_bytes, "__index__") or shared_bytes < 0:
+            raise ValueError(f"a launch cannot have {shared_bytes!r} bytes of shared memory")
         return Launch(self, _native.Configuration(sizes[0], sizes[1], shared_bytes))
+
+    def __call__(self, *arguments: object) -> NoReturn:
+        raise TypeError(f"give the sizes first, as in {self._name}[blocks, threads](...)")
 
     def __repr__(self) -> str:
         return f"<kernel {self.name}({', '.join(f'{kind} {name}' for name, kind in self.parameters)})>"
+
+
+def _hash_variables(built: _native.BuiltProgram) -> dict[str, int]:
+    return {name: hash(built.read(name)) for name in built.variable_names()}
 
 
 class Program:
@@ -107,10 +128,11 @@ class Program:
             source.include(os.fsencode(folder))
         for word in listed(options):
             source.add_option(word)
+        checks = Checks() if checks is True else checks
         self._source = source
-        self._settings = emulator._native(), (Checks() if checks is True else checks)._native() if checks else None
+        self._settings = emulator._native(), checks._native() if checks else None
         self._kernels: dict[str, Kernel] = {}
-        self._reports: Callable[[Finding], bool] = lambda finding: True
+        self._review: Callable[[list[Finding]], list[Finding]] = list  # For a language that is compiled to PTX.
         self._unbuilt: CompileError | None = None
         try:
             self._built: _native.BuiltProgram = _native.BuiltProgram(source, *self._settings)
@@ -120,29 +142,32 @@ class Program:
                 raise
             self._unbuilt = error
             self._built = _native.BuiltProgram(_native.Source("", source.language, b""), *self._settings)
-        self._initial = self._hash_variables()
-
-    def _hash_variables(self) -> dict[str, int]:
-        return {name: hash(self._built.read(name)) for name in self._built.variable_names()}
+        self._initial = _hash_variables(self._built)
+        self._lock = threading.Lock()
+        self._checks, self._emulator = checks, emulator
 
     def _instantiate(self, instance: str) -> None:
         """Builds the program again, since all its kernels must share its variables."""
-        source, old = self._source.with_instance(instance), self._built
-        new = _native.BuiltProgram(source, *self._settings)
+        old = self._built
+        # The old build's source holds its headers, whatever has become of their files.
+        source = (self._source if self._unbuilt else old.source()).with_instance(instance)
+        try:
+            new = _native.BuiltProgram(source, *self._settings)
+        except CompileError as error:
+            raise CompileError(f"cannot make '{instance}'; check the template's name and arguments\n{error}") from None
         new.kernel(instance)
-        # A variable that nobody has changed may point to another, and so keeps the new build's value.
-        changed = [name for name, value in self._hash_variables().items() if value != self._initial[name]]
-        self._source, self._built, self._unbuilt = source, new, None
-        self._initial = self._hash_variables()
-        for name in changed:
-            new.write(name, old.read(name))
+        # A variable that nobody has changed may point to code, and so keeps the new build's value.
+        changed = [name for name, value in _hash_variables(old).items() if value != self._initial[name]]
+        self._initial = _hash_variables(new)
+        new.inherit(old, changed)
+        self._built, self._unbuilt = new, None
 
     @property
     def kernel_names(self) -> list[str]:
         return self._built.kernel_names()
 
     @property
-    def log(self) -> str:
+    def compiler_log(self) -> str:
         """The compiler's warnings."""
         return self._built.log()
 
@@ -155,13 +180,17 @@ class Program:
         self._built.write(name, array)
 
     def __getitem__(self, name: str) -> Kernel:
-        if name not in self._kernels:
-            if "<" in name and name not in self.kernel_names:
-                self._instantiate(name)
-            if self._unbuilt is not None:
-                raise CompileError(f"no kernel was built; name an instance, such as '{name}<float>'\n{self._unbuilt}")
-            self._kernels[name] = Kernel(self, name)
-        return self._kernels[name]
+        with self._lock:
+            if name not in self._kernels:
+                if "<" in name and name not in self.kernel_names:
+                    self._instantiate(name)
+                if self._unbuilt is not None:
+                    raise CompileError(f"no kernel was built; name an instance, as in '{name}<...>'\n{self._unbuilt}")
+                self._kernels[name] = Kernel(self, name)
+            return self._kernels[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.kernel_names)
 
     def __getattr__(self, name: str) -> Kernel:
         # Notebooks and `copy` probe for such names.
@@ -189,6 +218,7 @@ def _placed_in_caller(text: str) -> tuple[str, str]:
     script = "".join(lines)
     nearest = script.rfind(text, 0, len("".join(lines[:caller.f_lineno])) + len(text))
     at = nearest if nearest >= 0 else script.find(text)
+    path = path.removeprefix(os.path.join(os.getcwd(), ""))
     return ("\n" * script.count("\n", 0, at) + text, path) if text and at >= 0 else (text, "")
 
 

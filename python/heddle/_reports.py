@@ -3,8 +3,7 @@
 import html
 import json
 import subprocess
-import tempfile
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, TypeVar
@@ -77,16 +76,22 @@ def words_of(options: Mapping[str, object]) -> list[str]:
     return words
 
 
-def run_command(kind: type[R], command: str, capture: Callable[[Path], None], options: Mapping[str, object]) -> R:
-    with tempfile.TemporaryDirectory(prefix="heddle-") as folder:
-        launch, page = Path(folder, "launch.heddle"), Path(folder, "page.html")
-        capture(launch)
-        ran = subprocess.run([_native.command(), command, launch, "--json", "--html", page, *words_of(options)],
-                             capture_output=True, encoding="utf-8", errors="replace")
-        if ran.returncode not in (0, 1) or not ran.stdout:
-            raise Error(ran.stderr.strip() or f"`heddle {command}` ended with status {ran.returncode}")
-        data = json.loads(ran.stdout)
-        findings = [finding_of(finding) for finding in data.get("findings", [])]
-        if any(finding.severity == "error" for finding in findings):
-            raise CheckFailure(ran.stderr.rstrip(), findings)
-        return kind(data, ran.stderr, page.read_text("utf-8", "replace") if page.exists() else "", ran.returncode == 0)
+def run_command(command: str, capture: Path, options: Mapping[str, object]) -> tuple[dict[str, Any], str, bool]:
+    """Gives its JSON, its text and whether it passed. Raises `CheckFailure` if it found an error in the kernel."""
+    ran = subprocess.run([_native.command(), command, capture, "--json", *words_of(options)], capture_output=True,
+                         encoding="utf-8", errors="replace")
+    if ran.returncode not in (0, 1) or not ran.stdout:
+        raise Error(ran.stderr.strip() or f"`heddle {command}` ended with status {ran.returncode}")
+    data = json.loads(ran.stdout)
+    findings = [finding_of(finding) for finding in data.get("findings", [])]
+    if any(finding.severity == "error" for finding in findings):
+        raise CheckFailure(ran.stderr.rstrip(), findings)
+    return data, ran.stderr, ran.returncode == 0
+
+
+def report_of(kind: type[R], command: str, capture: Path, options: Mapping[str, object]) -> R:
+    page = Path(str(options.get("html") or capture.with_suffix(".html")))
+    data, text, passed = run_command(command, capture, {**options, "html": page})
+    # With --json, `bench` prints no table.
+    text += "".join(f"{row['device']}: {row['kernel_ms']:.3g} ms in {row['runs']} runs\n" for row in data.get("results", []))
+    return kind(data, text, page.read_text("utf-8", "replace") if page.exists() else "", passed)

@@ -6,6 +6,7 @@
 Triton compiles each kernel as it would for that NVIDIA GPU, and the emulator runs the PTX.
 """
 
+import dataclasses
 import functools
 import importlib
 import re
@@ -17,6 +18,7 @@ from typing import Any
 from triton.backends.compiler import GPUTarget
 from triton.backends.driver import DriverBase
 from triton.runtime import driver
+from triton.runtime.autotuner import Autotuner
 from triton.runtime.cache import get_cache_manager
 from triton.runtime.jit import JITFunction
 
@@ -30,13 +32,22 @@ _FLOATS = "fp16", "fp32", "f32", "fp64"
 
 
 class _Array:
-    """A NumPy array, with the method that Triton asks of a tensor."""
+    """A NumPy array, with the methods that Triton asks of a tensor."""
 
     def __init__(self, array: Any) -> None:
         self.array = array
 
     def data_ptr(self) -> int:
         return int(self.array.__array_interface__["data"][0])
+
+    def zero_(self) -> None:
+        self.array.fill(0)
+
+    def clone(self) -> "_Array":
+        return _Array(self.array.copy())
+
+    def copy_(self, other: "_Array") -> None:
+        self.array[...] = other.array
 
     def __getattr__(self, name: str) -> Any:
         return getattr(self.array, name)
@@ -74,6 +85,14 @@ def _is_replicated_store(finding: Finding) -> bool:
             and any(site.note.endswith("with the same value") for site in finding.sites))
 
 
+def _in_tritons_terms(findings: list[Finding]) -> list[Finding]:
+    def reworded(text: str) -> str:
+        return text.replace("__syncthreads()", "tl.debug_barrier()").replace("guard the access", "give the access a mask")
+
+    return [dataclasses.replace(finding, help=reworded(finding.help), text=reworded(finding.text))
+            for finding in findings if not _is_replicated_store(finding)]
+
+
 class _Launcher:
     """What Triton calls for each launch of one compiled kernel."""
 
@@ -90,11 +109,11 @@ class _Launcher:
         def python_name(parameter: re.Match[str]) -> str:
             index = int(parameter[1])
             own = names[index] if index < len(names) else ""
-            return own if re.fullmatch(r"[A-Za-z]\w*", own, re.ASCII) and own != name else parameter[0]
+            return own if re.fullmatch(r"[A-Za-z]\w*", own, re.ASCII) and own not in (name, "WARP_SZ") else parameter[0]
 
         ptx = re.sub(rf"\b{re.escape(name)}_param_(\d+)\b", python_name, Path(path).read_text())
         program = compile(ptx, "ptx", name=path, checks=self._owner.checks, emulator=self._owner.emulator)
-        program._reports = lambda finding: not _is_replicated_store(finding)
+        program._review = _in_tritons_terms
         self._kernel = program[name]
 
     def __call__(self, x: int, y: int, z: int, stream: object, function: object, packed: object, described: object,
@@ -173,22 +192,27 @@ class Driver(DriverBase):
         return run_once
 
 
-_run = JITFunction.run
+_RUNS = {launcher: launcher.run for launcher in (JITFunction, Autotuner)}
 
 
-def _run_with_arrays(self: Any, *arguments: Any, **keywords: Any) -> Any:
-    __tracebackhide__ = True
-    named = {name: value if name == "grid" else _for_triton(value) for name, value in keywords.items()}
-    return _run(self, *map(_for_triton, arguments), **named)
+def _taking_arrays(run: Callable[..., Any]) -> Callable[..., Any]:
+    def run_with_arrays(self: Any, *arguments: Any, **keywords: Any) -> Any:
+        __tracebackhide__ = True
+        named = {name: value if name == "grid" else _for_triton(value) for name, value in keywords.items()}
+        return run(self, *map(_for_triton, arguments), **named)
+
+    return run_with_arrays
 
 
 def activate(arch: int = 80, *, checks: Checks | bool = True, emulator: Emulator = Emulator()) -> None:
     """Has Triton compile for this compute capability, and launch on the emulator."""
     driver.set_active(Driver(arch, checks, emulator))
-    JITFunction.run = _run_with_arrays
+    for launcher, run in _RUNS.items():
+        launcher.run = _taking_arrays(run)
 
 
 def deactivate() -> None:
     """Gives Triton its own driver back."""
-    JITFunction.run = _run
+    for launcher, run in _RUNS.items():
+        launcher.run = run
     driver.reset_active()

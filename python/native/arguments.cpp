@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include <heddle/elements.hpp>
 
@@ -18,6 +19,17 @@ bool isArray(py::handle value) {
   if (PyLong_Check(value.ptr()) || PyFloat_Check(value.ptr()) || isSequence(value)) return false;
   return py::isinstance<Strided>(value) || py::hasattr(value, "__dlpack__") ||
          (PyObject_CheckBuffer(value.ptr()) != 0 && py::hasattr(value, "__len__") && !py::isinstance<py::bytes>(value));
+}
+
+/// Whether it is plain bytes, or numbers of the one type that all of the parameter's members have.
+bool holdsMembers(const HostArray& array, const Parameter& parameter) {
+  if (array.hasStructs()) return false;
+  const auto fits = [&](const Field& field) {
+    return isInterchangeable(field.isPointer ? ScalarType::ULong : field.type.scalar, array.elements());
+  };
+  return array.elements() == ScalarType::UChar ||
+         (parameter.type.scalar == ScalarType::Opaque ? std::ranges::all_of(parameter.fields, fits)
+                                                      : isInterchangeable(parameter.type.scalar, array.elements()));
 }
 
 [[noreturn]] void refuseType(py::handle value, std::string_view wanted) {
@@ -68,7 +80,20 @@ void Arguments::add(const Parameter& parameter, py::handle value) {
 
 HostArray& Arguments::hold(py::handle value) {
   const bool isStrided = py::isinstance<Strided>(value);
-  return arrays_.emplace_back(isStrided ? py::handle(value.cast<Strided&>().array) : value, isStrided);
+  HostArray& array = arrays_.emplace_back(isStrided ? py::handle(value.cast<Strided&>().array) : value, isStrided);
+  for (HostArray& earlier : arrays_) {
+    if (&earlier == &array || (!earlier.isCopy() && !array.isCopy())) continue;
+    if (earlier.isSameView(array)) {
+      arrays_.pop_back();
+      return earlier;
+    }
+    // A write through one would not show through the other, and the checks would see no race.
+    if (!(earlier.isReadOnly() && array.isReadOnly()) && earlier.sharesMemory(array)) {
+      throw py::type_error(
+          "it shares elements with an earlier argument, and one of the two is not in C's order; give a copy");
+    }
+  }
+  return array;
 }
 
 void Arguments::addArray(const Parameter& parameter, py::handle value) {
@@ -76,8 +101,8 @@ void Arguments::addArray(const Parameter& parameter, py::handle value) {
   // Only the checks would keep the kernel from writing it.
   if (array.isReadOnly() && !isChecked_ && !parameter.readOnly) array.detach();
   const ScalarType wanted = parameter.kind == ParameterKind::Value ? ScalarType::Opaque : parameter.type.scalar;
-  // A pointer to void takes any array, and one to structs also takes their members as numbers.
-  const bool takesAny = wanted == ScalarType::Opaque && (parameter.fields.empty() || !array.hasStructs());
+  // A pointer to void, or to a union, has no layout to hold the array to.
+  const bool takesAny = wanted == ScalarType::Opaque && (parameter.fields.empty() || holdsMembers(array, parameter));
   const bool fits = array.hasStructs() ? array.itemBytes() == parameter.size &&
                                              (wanted == ScalarType::Opaque || parameter.type.lanes > 1)
                                        : isInterchangeable(wanted, array.elements());
@@ -103,7 +128,9 @@ ValueArgument Arguments::valueOf(const Parameter& parameter, py::handle value) {
   // PTX often declares only a size, so there a value that has bytes of its own gives those.
   if ((!isScalar || isPtx_) && PyObject_CheckBuffer(value.ptr()) != 0) {
     const HostArray given(value, false);
-    if (given.bytes().size() == parameter.size && !(isScalar && isFloatingPoint(parameter.type.scalar))) {
+    const bool fits = isScalar ? parameter.typeName.starts_with(".b") || py::isinstance<py::bytes>(value)
+                               : given.hasStructs() || holdsMembers(given, parameter);
+    if (fits && given.bytes().size() == parameter.size) {
       std::ranges::copy(given.bytes(), argument.bytes.begin());
       return argument;
     }
@@ -120,6 +147,7 @@ void Arguments::storeFields(const Parameter& parameter, const py::sequence& valu
                                         : std::vector{Field{.type = parameter.type, .count = parameter.type.lanes}};
   std::size_t wanted = 0;
   for (const Field& field : fields) wanted += field.count;
+  if (wanted == 0) throw py::type_error(fmt::format("its layout is not known; give its {} bytes", parameter.size));
   if (wanted != values.size())
     throw py::type_error(fmt::format("it has {} values; give {}, one for each member", values.size(), wanted));
   std::size_t next = 0;
@@ -148,7 +176,10 @@ void Arguments::storeNumber(ScalarType type, py::handle value, std::byte* to) co
       PyErr_Clear();
       refuseType(value, "a number");
     }
-    return storeElement(type, number, to);
+    storeElement(type, number, to);
+    if (std::isfinite(number) && std::isinf(Elements{type, {to, sizeOf(type)}}[0]))
+      throw std::overflow_error(fmt::format("{} is too large for a {}", number, toString(DataType{type})));
+    return;
   }
   const bool isNumpysBool = std::string_view(Py_TYPE(value.ptr())->tp_name).starts_with("numpy.bool");
   const auto whole =

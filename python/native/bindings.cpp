@@ -106,6 +106,8 @@ void bindPrograms(py::module_& module) {
       .def("kernel_names", [](const BuiltProgram& built) { return built.module().kernelNames(); })
       .def("variable_names", [](const BuiltProgram& built) { return built.module().symbolNames(); })
       .def("log", [](const BuiltProgram& built) { return decoded(built.module().log()); })
+      .def("source", [](const BuiltProgram& built) { return built.module().selfContainedProgram(); })
+      .def("inherit", &BuiltProgram::inherit)
       .def("read", &BuiltProgram::read)
       .def("write", &BuiltProgram::write)
       .def("capture", &BuiltProgram::capture)

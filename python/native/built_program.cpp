@@ -97,15 +97,19 @@ Kernel BuiltProgram::kernel(const std::string& name) const {
   return module_.kernel(name);
 }
 
-void BuiltProgram::withAdopted(Arguments& arguments, Launch& launch, const std::function<void()>& use) {
+bool BuiltProgram::withAdopted(Arguments& arguments, Launch& launch, const std::function<void()>& use) {
   const py::gil_scoped_release released;
-  const std::scoped_lock lock(emulator_.mutex);
+  std::unique_lock lock(emulator_.mutex, std::try_to_lock);
+  while (!lock && !lock.try_lock_for(std::chrono::milliseconds(100))) {
+    if (launch.interruption != nullptr && *launch.interruption) return false;
+  }
   const std::unique_ptr<Launch, std::function<void(Launch*)>> releaser(&launch, [&](Launch* ended) {
     ended->arguments.clear();
     arguments.release();
   });
   launch.arguments = arguments.adopt(emulator_.device);
   use();
+  return true;
 }
 
 std::vector<Finding> BuiltProgram::launch(const Kernel& kernel, const Configuration& configuration,
@@ -120,10 +124,12 @@ std::vector<Finding> BuiltProgram::launch(const Kernel& kernel, const Configurat
                 .checks = checks_,
                 .onFinding = [](const Finding&) {}};
   bool wasInterrupted = false;
+  bool hasRun = false;
   {
     const InterruptWatch watch;
     launch.interruption = watch.flag;
-    withAdopted(arguments, launch, [&] { findings = emulator_.queue.launch(kernel, launch).outcome().findings; });
+    hasRun =
+        withAdopted(arguments, launch, [&] { findings = emulator_.queue.launch(kernel, launch).outcome().findings; });
     wasInterrupted = watch.flag != nullptr && *watch.flag;
   }
   arguments.writeBack();
@@ -131,6 +137,7 @@ std::vector<Finding> BuiltProgram::launch(const Kernel& kernel, const Configurat
   std::optional<py::error_already_set> raised;
   if (wasInterrupted && PyErr_CheckSignals() != 0) raised.emplace();
   writeTo("stdout", printed);
+  if (!raised && !hasRun) throw LaunchError("the launch was interrupted before it began");
   if (!raised) return findings;
   for (const Finding& finding : findings) writeTo("stderr", toString(finding));
   raised->restore();
@@ -177,6 +184,26 @@ void BuiltProgram::write(const std::string& variable, py::handle value) {
   const py::gil_scoped_release released;
   const std::scoped_lock lock(emulator_.mutex);
   emulator_.queue.write(symbol.buffer, array.bytes()).wait();
+}
+
+void BuiltProgram::inherit(BuiltProgram& earlier, const std::vector<std::string>& variables) {
+  std::vector<std::pair<Buffer, std::uint64_t>> moves;
+  std::ranges::transform(earlier.module_.symbolNames(), std::back_inserter(moves), [&](const std::string& name) {
+    return std::pair(earlier.module_.symbol(name).buffer, module_.symbol(name).buffer.address());
+  });
+  for (const std::string& name : variables) {
+    std::string bytes = earlier.read(name);
+    for (std::size_t at = 0; at + sizeof(void*) <= bytes.size(); at += sizeof(void*)) {
+      std::uint64_t word = 0;
+      std::memcpy(&word, &bytes[at], sizeof word);
+      const auto move =
+          std::ranges::find_if(moves, [=](const auto& one) { return word - one.first.address() <= one.first.size(); });
+      if (move == moves.end()) continue;
+      word += move->second - move->first.address();
+      std::memcpy(&bytes[at], &word, sizeof word);
+    }
+    write(name, py::bytes(bytes));
+  }
 }
 
 }  // namespace heddle::python

@@ -34,6 +34,9 @@ class BuiltProgram {
   py::bytes read(const std::string& variable);
   void write(const std::string& variable, py::handle value);
 
+  /// Takes these variables from an earlier build of the program. Pointers to its variables are moved to this one's.
+  void inherit(BuiltProgram& earlier, const std::vector<std::string>& variables);
+
  private:
   /// Programs with the same options share one, and so its threads and stacks.
   struct Emulator {
@@ -42,11 +45,12 @@ class BuiltProgram {
     EmulatorOptions options;
     Device device;
     Queue queue = device.createQueue();
-    std::mutex mutex;  ///< Held while arrays are adopted, since two launches may be given the same.
+    std::timed_mutex mutex;  ///< Held while arrays are adopted, since two launches may be given the same.
   };
 
   static Emulator& emulatorFor(const Program& program, EmulatorOptions options);
-  void withAdopted(Arguments& arguments, Launch& launch, const std::function<void()>& use);
+  /// False if Ctrl-C came while it waited for another thread.
+  bool withAdopted(Arguments& arguments, Launch& launch, const std::function<void()>& use);
 
   Language language_;
   std::optional<CheckOptions> checks_;

@@ -3,6 +3,7 @@
 #include <dlpack/dlpack.h>
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <array>
 #include <bit>
 
@@ -114,20 +115,52 @@ void HostArray::detach() {
     copy_.resize(view_.len);
     if (PyBuffer_ToContiguous(copy_.data(), &view_, view_.len, 'C') != 0) throw py::error_already_set();
     start_ = copy_.data();
-    if (!isReadOnly()) original_ = copy_;
   }
   bytes_ = copy_;
+  original_ = copy_;
+}
+
+void HostArray::forEachElement(const std::function<void(std::byte*)>& visit) const {
+  std::vector<Py_ssize_t> index(view_.ndim);
+  for (Py_ssize_t at = 0; at < view_.len; at += view_.itemsize) {
+    auto* first = static_cast<std::byte*>(view_.buf);
+    visit(view_.strides != nullptr ? static_cast<std::byte*>(PyBuffer_GetPointer(&view_, index.data())) : first + at);
+    for (int axis = view_.ndim - 1; axis >= 0 && ++index[axis] == view_.shape[axis]; --axis) index[axis] = 0;
+  }
+}
+
+bool HostArray::isSameView(const HostArray& other) const {
+  const auto stridesOf = [](const View& view) {
+    return std::span(view.strides, view.strides != nullptr ? view.ndim : 0);
+  };
+  return view_.buf == other.view_.buf && elements_ == other.elements_ && itemBytes() == other.itemBytes() &&
+         isReadOnly() == other.isReadOnly() && keepsStrides_ == other.keepsStrides_ &&
+         std::ranges::equal(shape(), other.shape()) && std::ranges::equal(stridesOf(view_), stridesOf(other.view_));
+}
+
+bool HostArray::sharesMemory(const HostArray& other) const {
+  const std::span<std::byte> mine = extent();
+  const std::span<std::byte> theirs = other.extent();
+  if (std::to_address(mine.end()) <= theirs.data() || std::to_address(theirs.end()) <= mine.data()) return false;
+  std::vector<bool> isMine(mine.size());
+  forEachElement([&](std::byte* element) { std::fill_n(isMine.begin() + (element - mine.data()), itemBytes(), true); });
+  bool shares = false;
+  other.forEachElement([&](std::byte* element) {
+    for (std::size_t at = element - mine.data(), left = other.itemBytes(); left > 0; ++at, --left)
+      shares = shares || (at < isMine.size() && isMine[at]);
+  });
+  return shares;
 }
 
 void HostArray::writeBack() {
-  if (!isCopy() || isReadOnly()) return;
-  std::vector<Py_ssize_t> index(view_.ndim);
-  for (std::size_t at = 0; at < copy_.size(); at += view_.itemsize) {
-    // An element that the kernel left alone may have been written through another argument.
-    if (std::memcmp(&copy_[at], &original_[at], view_.itemsize) != 0)
-      std::memcpy(PyBuffer_GetPointer(&view_, index.data()), &copy_[at], view_.itemsize);
-    for (int axis = view_.ndim - 1; axis >= 0 && ++index[axis] == view_.shape[axis]; --axis) index[axis] = 0;
-  }
+  if (copy_ == original_) return;
+  if (isReadOnly()) throw py::value_error("the kernel wrote to a read-only array, which is left as it was");
+  std::size_t at = 0;
+  forEachElement([&](std::byte* element) {
+    // With a stride of 0, an element that the kernel left alone must not undo another.
+    if (std::memcmp(&copy_[at], &original_[at], itemBytes()) != 0) std::memcpy(element, &copy_[at], itemBytes());
+    at += itemBytes();
+  });
 }
 
 }  // namespace heddle::python

@@ -2,6 +2,7 @@
 
 #include <pybind11/pybind11.h>
 
+#include <functional>
 #include <heddle/data_type.hpp>
 #include <span>
 #include <vector>
@@ -23,7 +24,7 @@ class HostArray {
   /// Has the kernel work on a copy.
   void detach();
 
-  /// Gives the array what the kernel wrote to a copy.
+  /// Gives the array what the kernel wrote to a copy. Throws `py::value_error` if it is read-only.
   void writeBack();
 
   [[nodiscard]] std::span<std::byte> bytes() const { return bytes_; }
@@ -40,6 +41,12 @@ class HostArray {
     return {view_.shape, static_cast<std::size_t>(view_.ndim)};
   }
 
+  /// Whether both are the same elements of the same memory, taken in the same way.
+  [[nodiscard]] bool isSameView(const HostArray& other) const;
+
+  /// Whether their objects have a byte in common.
+  [[nodiscard]] bool sharesMemory(const HostArray& other) const;
+
  private:
   struct View : Py_buffer {
     View() : Py_buffer{} {}
@@ -51,6 +58,7 @@ class HostArray {
   bool takeBuffer(py::handle object);
   void takeTensor(py::handle object);
   [[nodiscard]] std::span<std::byte> extent() const;
+  void forEachElement(const std::function<void(std::byte*)>& visit) const;
 
   View view_;
   py::object capsule_;

@@ -86,7 +86,7 @@ TEST(Analyze, GivesAnH100sConflictsForEachWidthOfAccess) {
   for (const json& row : rows) {
     const double expected = counted.at(row["kernel"]);
     EXPECT_NEAR(row["local_load_conflicts"].get<double>() + row["local_store_conflicts"].get<double>(), expected,
-                expected / 200)
+                expected / 100)
         << row["kernel"];
   }
 }

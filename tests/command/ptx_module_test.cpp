@@ -25,7 +25,7 @@ nlohmann::json firstPtxFinding(const std::string& launch) {
 }
 
 TEST(PtxModule, RunsAKernelByItsParametersNames) {
-  for (const char* command : {"run", "run --engine fibers", "check", "analyze", "diff"}) {
+  for (const char* command : {"run", "run --engine fibers", "check", "analyze", "diff --device=emulator --exact"}) {
     const CommandResult result = shell(fmt::format(
         "heddle {} '{}' --kernel scale --global 8 --arg 'float[4]=iota' --arg int=3 --expect 'data=float[4]=0,3,6,3'",
         command, ptxModule));
@@ -86,7 +86,7 @@ extern "C" __attribute__((global)) void sum(const float* in, float* out, int n) 
     return shell(fmt::format(
         "clang-19 -xcuda --cuda-device-only --cuda-gpu-arch=sm_80 -nocudainc -nocudalib -w -O3 -gline-tables-only -S "
         "-DSYNCS={} sum.cu -o sum.ptx && heddle check sum.ptx --global 64 --local 64 --arg 'float[300]=1' "
-        "--arg 'float[1]=uninit' --arg int={} --dump param_1",
+        "--arg 'float[1]=uninit' --arg int={} --dump sum_param_1",
         syncs, n));
   };
   const CommandResult clean = check(1, 300);

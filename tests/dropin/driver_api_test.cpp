@@ -41,7 +41,8 @@ TEST(DriverApi, LoadsPtxAndSharesTheRuntimesMemory) {
     OK(cuModuleGetGlobal(&weights, &bytes, module, "weights")); OK(cuMemcpyHtoD(weights + 4, &five, 4));
     launch(3);
     printf("%zu %d\n", bytes, cuModuleGetFunction(&function, module, "absent") == CUDA_ERROR_NOT_FOUND);
-    OK(cuCtxPopCurrent(nullptr)); OK(cuMemFree(data));)");
+    CUstream stream;
+    OK(cuStreamCreate(&stream, 0)); OK(cuCtxPopCurrent(nullptr)); OK(cuMemFree(data)); OK(cuStreamDestroy(stream));)");
   EXPECT_EQ(result.out, "5 10 15 4\n8 1\n") << result.err;
 }
 

@@ -5,6 +5,7 @@ import os
 import pickle
 import signal
 import threading
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +17,7 @@ import heddle
 SOURCE = r"""
 struct Affine { float factor; short offset; const float* bias; };
 __device__ int calls;
+__device__ int* counter;
 __constant__ float weights[2];
 
 __global__ void scale(float* data, int n, float factor) {
@@ -33,7 +35,9 @@ __global__ void mirror(int* data) {
 __global__ void shift(int* data, int by) { *data <<= by; }
 __global__ void greet(unsigned char value) { printf("hello %d\n", value); }
 __global__ void await(volatile int* flags) { for (flags[0] = 1; flags[1] == 0;) flags[2] = flags[2] + 1; }
-template <class T, int N> __global__ void count(T* out) { *out = N * weights[1] + ++calls; }
+__global__ void point() { counter = &calls; }
+__global__ void pairs(Affine* all, float2 value) {}
+template <class T, int N> __global__ void count(T* out) { *out = N * weights[1] + ++*counter; }
 """
 
 
@@ -89,11 +93,29 @@ def test_none_is_null_and_tuples_are_structs(program: heddle.Program) -> None:
     ((iota(), 8.0, 2), TypeError, "float; give an integer"),
     ((iota(), 8, iota(1)), TypeError, "give a number"),
     ((iota(), 1 << 31, 2), OverflowError, "2147483648 is not between"),
+    ((iota(), 8, 1e300), OverflowError, "too large for a float"),
     ((iota(), 8), TypeError, "takes 3 argument"),
 ])
 def test_arguments_are_held_to_the_signature(program: heddle.Program, arguments: Any, kind: Any, words: str) -> None:
     with pytest.raises(kind, match=words):
         program.scale[1, 8](*arguments)
+
+
+def test_structs_and_vectors_take_no_numbers_of_another_type(program: heddle.Program) -> None:
+    program.pairs[1, 1](np.zeros(16, np.uint8), iota(2))
+    for arguments in (np.zeros(2), (1, 2)), (None, np.int32([1, 2])), (None, np.float64(1)):
+        with pytest.raises(TypeError):
+            program.pairs[1, 1](*arguments)
+
+
+def test_copied_views_that_share_elements_are_one_array_or_are_refused(program: heddle.Program) -> None:
+    data = iota()
+    program.copy[1, 4](data[::2], data[1::2])
+    assert data.tolist() == [0, 0, 2, 2, 4, 4, 6, 6]
+    with pytest.raises(heddle.CheckFailure, match="data race"):
+        program.gather[1, 4](data[::2], data[::2], 0)
+    with pytest.raises(TypeError, match="shares elements"):
+        program.copy[1, 4](data[::2], data)
 
 
 def test_bad_sizes_and_names_are_refused(program: heddle.Program) -> None:
@@ -130,7 +152,8 @@ def test_the_checks_know_each_arrays_bounds_and_owner(program: heddle.Program) -
             launch()  # type: ignore[no-untyped-call]
         assert raised.value.findings[0].kind == kind
     assert whole[8] == 8
-    heddle.compile(SOURCE, checks=False).scale[1, 8](frozen, 8, 2)
+    with pytest.raises(ValueError, match="read-only"):
+        heddle.compile(SOURCE, checks=False).scale[1, 8](frozen, 8, 2)
     assert list(frozen) == list(iota())
 
 
@@ -143,10 +166,19 @@ def test_warnings_are_issued_and_can_be_skipped_or_raised(program: heddle.Progra
         heddle.compile(SOURCE, checks=heddle.Checks(warnings_as_errors=True)).shift[1, 1](data, 40)
 
 
+def test_a_comment_of_python_accepts_a_finding(tmp_path: Path) -> None:
+    source = tmp_path / "mirror.py"
+    source.write_text("\n" * 10 + "out[i] = stage[63 - i]  # heddle: allow(race)\n")
+    module = (Path(__file__).parents[1] / "command/data/module.ptx").read_text().replace("mirror.py", str(source))
+    assert heddle.compile(module, "ptx", checks=heddle.Checks(skip="uninitialized")).mirror[1, 64](np.zeros(64, np.int32)) == []
+
+
 def test_instances_of_a_template_share_the_variables() -> None:
     program, whole, real = heddle.compile(SOURCE), np.zeros(1, np.int32), np.zeros(1)
     program.write_variable("weights", np.float32([0, 10]))
-    first = program["count<int, 2>"]
+    program.point[1, 1]()
+    with ThreadPoolExecutor() as pool:
+        first, _ = pool.map(program.__getitem__, ["count<int, 2>", "count<int, 5>"])
     first[1, 1](whole)
     program["count<double,3>"][1, 1](real)
     first[1, 1](whole)
@@ -209,7 +241,9 @@ def test_reports_are_objects_with_pages_and_leave_the_arrays_alone(program: hedd
     analysis = launch.analyze(data, out, 8)
     assert analysis.counts["global_load_sectors"] == 32
     assert launch.diff(data, out, 8, device="emulator").agrees
-    assert launch.bench(data, out, 8, runs=3).results[0]["runs"] == 3
+    assert "in 3 runs" in repr(launch.bench(data, out, 8, runs=3))
+    with pytest.raises(heddle.CheckFailure, match="out-of-bounds"):
+        launch.diff(data, out, 9, device="emulator")
     assert list(out) == list(iota(32))
     assert "gather" in analysis.html and (analysis._repr_html_() or "").count("<") == 2
     with pytest.raises(heddle.Error, match="--no-such"):

@@ -158,8 +158,8 @@ class MeterPlacer {
         site.mayBeLocal ? MeterKind::Generic : (space == MemorySpace::Local ? MeterKind::Local : MeterKind::Global);
     // Local accesses that lie whole words apart in every lane have the same conflicts, so one meter serves them all.
     if (kind == MeterKind::Local) {
-      const auto [shared, isNew] =
-          localMeters_.try_emplace({issued.base, issued.constant & 3, issued.bytes, site.kind}, meters_);
+      const auto [shared, isNew] = localMeters_.try_emplace(
+          {issued.base, issued.constant & 3, issued.bytes, site.kind, site.isMatrixRow}, meters_);
       site.isLocal = true;
       site.meter = shared->second;
       if (!isNew) return sites_.push_back(site);
@@ -189,7 +189,7 @@ class MeterPlacer {
   IsUsersFile isUsersFile_;
   bool countsLanesTogether_;
   std::vector<Note> notes_;
-  std::map<std::tuple<const llvm::SCEV*, std::int64_t, std::uint64_t, MeteredSite::Kind>, std::uint32_t>
+  std::map<std::tuple<const llvm::SCEV*, std::int64_t, std::uint64_t, MeteredSite::Kind, bool>, std::uint32_t>
       localMeters_;  // Of one block.
   llvm::DenseMap<const llvm::DIFile*, bool> isUsers_;
 };

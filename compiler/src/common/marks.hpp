@@ -47,8 +47,8 @@ constexpr llvm::StringLiteral aliasClassMark = "heddle.alias.class";
 /// On the address of a work-item's first element in an interleaved private array: the number of its elements.
 constexpr llvm::StringLiteral elementCountMark = "heddle.element.count";
 
-inline constexpr std::array normalFormMarks{saturatesMark, nvidiaConversionMark, flushesMark, anyPlaceMark,
-                                            predicateMark};
+inline constexpr std::array normalFormMarks{saturatesMark, matrixRowMark, nvidiaConversionMark,
+                                            flushesMark,   anyPlaceMark,  predicateMark};
 
 inline void addMark(llvm::Instruction& instruction, llvm::StringRef mark) {
   instruction.setMetadata(mark, llvm::MDNode::get(instruction.getContext(), {}));

@@ -57,6 +57,7 @@ class ModuleParser {
       } while (scanner_.take(","));
     } else if (kind == "address_size") {
       hasWideAddresses_ = scanner_.number(64) == 64;
+      if (!hasWideAddresses_) throw Invalid("the emulator supports only PTX with addresses of 64 bits");
     } else if (kind == "file") {
       file();
     } else if (kind == "section" || kind == "pragma") {

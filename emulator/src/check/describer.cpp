@@ -133,8 +133,9 @@ Defect Describer::badAccess(const abi::WorkItem& item, const BadAccess& bad) con
     finding.help = "create the buffer with CL_MEM_READ_WRITE, or keep the value in a variable";
   } else if (bad.flaw == ReadOnly) {
     finding.message = fmt::format("write to read-only {}", element);
-    finding.help = defect.object.isReadOnlyBuffer ? "create the buffer with CL_MEM_READ_WRITE, or write to another"
-                                                  : "declare it as writable, and do not cast its qualifier away";
+    finding.help = defect.object.isReadOnlyBuffer
+                       ? "make the buffer writable (in OpenCL, CL_MEM_READ_WRITE), or write to another"
+                       : "declare it as writable, and do not cast its qualifier away";
   } else {
     finding.message = bad.object.holds(bad.address)
                           ? fmt::format("out-of-bounds {} of {} from {}", action, counted(bad.bytes, "byte"), element)

@@ -19,7 +19,8 @@ def normalise(source, target, width, BLOCK: tl.constexpr, MASKS: tl.constexpr):
     tl.store(target + at, row / tl.sum(row), mask=column < width)
 
 
-@triton.autotune([triton.Config({"STEP": 32}, num_stages=3), triton.Config({"STEP": 16}, num_stages=1)], key=["depth"])
+@triton.autotune([triton.Config({"STEP": 32}, num_stages=3), triton.Config({"STEP": 16}, num_stages=1)], key=["depth"],
+                 reset_to_zero=["c"])
 @triton.jit
 def product(a, b, c, depth, b_row, b_column, STEP: tl.constexpr):
     side, along = tl.arange(0, 64), tl.arange(0, STEP)
@@ -28,7 +29,7 @@ def product(a, b, c, depth, b_row, b_column, STEP: tl.constexpr):
         left = tl.load(a + side[:, None] * depth + k + along[None, :])
         right = tl.load(b + (k + along[:, None]) * b_row + side[None, :] * b_column)
         total = tl.dot(left, right, total)
-    tl.store(c + side[:, None] * 64 + side[None, :], total)
+    tl.atomic_add(c + side[:, None] * 64 + side[None, :], total)
 
 
 warnings.simplefilter("error", heddle.CheckWarning)
