@@ -3,6 +3,8 @@
 The drop-ins append each error to the file that HEDDLE_PYTEST_ERRORS names, from this process or from any that it starts.
 """
 
+# pytest is in no path that mypy reads, so its decorators have no types.
+# mypy: allow-untyped-decorators
 import os
 import tempfile
 from collections.abc import Generator

@@ -101,10 +101,10 @@ class Kernel:
     def __getitem__(self, sizes: tuple[Sizes, Sizes] | tuple[Sizes, Sizes, int]) -> Launch:
         if not isinstance(sizes, tuple) or len(sizes) not in (2, 3):
             raise TypeError(f"write {self._name}[blocks, threads] or {self._name}[blocks, threads, shared_bytes]")
-        shared_bytes = sizes[2] if len(sizes) == 3 else 0
-        if not hasattr(shared_bytes, "__index__") or shared_bytes < 0:
+        blocks, threads, shared_bytes = (*sizes, 0)[:3]
+        if not hasattr(shared_bytes, "__index__") or shared_bytes.__index__() < 0:
             raise ValueError(f"a launch cannot have {shared_bytes!r} bytes of shared memory")
-        return Launch(self, _native.Configuration(sizes[0], sizes[1], shared_bytes))
+        return Launch(self, _native.Configuration(blocks, threads, shared_bytes.__index__()))
 
     def __call__(self, *arguments: object) -> NoReturn:
         raise TypeError(f"give the sizes first, as in {self._name}[blocks, threads](...)")

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Literal, TypeVar
+from typing import Literal, TypeVar, cast
 
 from . import _native
 
@@ -16,9 +16,9 @@ def chosen(name: str, choices: Mapping[str, T], what: str) -> T:
     return choices[name]
 
 
-def listed(values: T | Sequence[T]) -> list[T]:
+def listed(values: Sequence[T]) -> list[T]:
     """A single string or path stands for a list of one."""
-    return list(values) if isinstance(values, Sequence) and not isinstance(values, str) else [values]  # type: ignore
+    return [cast(T, values)] if isinstance(values, (str, os.PathLike)) else list(values)
 
 
 @dataclass(frozen=True, kw_only=True)

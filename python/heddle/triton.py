@@ -22,7 +22,7 @@ from triton.runtime.autotuner import Autotuner
 from triton.runtime.cache import get_cache_manager
 from triton.runtime.jit import JITFunction
 
-from . import Checks, Emulator, Error, Finding, compile, strided
+from . import Checks, Emulator, Error, Finding, Kernel, compile, strided
 
 __all__ = ["Driver", "activate", "deactivate"]
 
@@ -100,9 +100,9 @@ class _Launcher:
         self._owner, self._signature, self._metadata = owner, source.signature, metadata
         if metadata.num_ctas != 1:
             raise Error(f"the emulator runs Triton's kernels only with num_ctas=1, and '{metadata.name}' has more")
-        self._kernel: Any = None
+        self._kernel: Kernel | None = None
 
-    def _build(self, names: Sequence[str]) -> None:
+    def _build(self, names: Sequence[str]) -> Kernel:
         name = self._metadata.name
         path = get_cache_manager(self._metadata.hash).get_file(f"{name[:150]}.ptx")
 
@@ -114,7 +114,7 @@ class _Launcher:
         ptx = re.sub(rf"\b{re.escape(name)}_param_(\d+)\b", python_name, Path(path).read_text())
         program = compile(ptx, "ptx", name=path, checks=self._owner.checks, emulator=self._owner.emulator)
         program._review = _in_tritons_terms
-        self._kernel = program[name]
+        return program[name]
 
     def __call__(self, x: int, y: int, z: int, stream: object, function: object, packed: object, described: object,
                  on_enter: Callable[[object], None] | None, on_exit: Callable[[object], None] | None,
@@ -123,7 +123,7 @@ class _Launcher:
         given = [(parameter, argument) for (name, kind), value in zip(self._signature.items(), values)
                  for parameter, argument in _parameters(str(name), kind, _for_triton(value))]
         if self._kernel is None:
-            self._build([name for name, _ in given])
+            self._kernel = self._build([name for name, _ in given])
         # Newer code generators declare a float by its size alone.
         arguments = [struct.pack("f" if kind.endswith("32") else "d" if kind.endswith("64") else "e", argument)
                      if isinstance(argument, float) and ".f" not in kind else argument

@@ -103,7 +103,7 @@ def test_arguments_are_held_to_the_signature(program: heddle.Program, arguments:
 
 def test_structs_and_vectors_take_no_numbers_of_another_type(program: heddle.Program) -> None:
     program.pairs[1, 1](np.zeros(16, np.uint8), iota(2))
-    for arguments in (np.zeros(2), (1, 2)), (None, np.int32([1, 2])), (None, np.float64(1)):
+    for arguments in (np.zeros(2), (1, 2)), (None, np.array([1, 2], np.int32)), (None, np.float64(1)):
         with pytest.raises(TypeError):
             program.pairs[1, 1](*arguments)
 
@@ -175,7 +175,7 @@ def test_a_comment_of_python_accepts_a_finding(tmp_path: Path) -> None:
 
 def test_instances_of_a_template_share_the_variables() -> None:
     program, whole, real = heddle.compile(SOURCE), np.zeros(1, np.int32), np.zeros(1)
-    program.write_variable("weights", np.float32([0, 10]))
+    program.write_variable("weights", np.array([0, 10], np.float32))
     program.point[1, 1]()
     with ThreadPoolExecutor() as pool:
         first, _ = pool.map(program.__getitem__, ["count<int, 2>", "count<int, 5>"])
