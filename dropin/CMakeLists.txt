@@ -72,8 +72,8 @@ file(MAKE_DIRECTORY ${drivers})
 file(CREATE_LINK libcuda.so.1 ${drivers}/libcuda.so SYMBOLIC)
 file(CREATE_LINK libnvrtc.so.12 ${drivers}/libnvrtc.so SYMBOLIC)
 # It only depends on the drop-in. A symbolic link would become a copy in a wheel, and so a second context.
-file(CONFIGURE OUTPUT no_code.c CONTENT "")
-add_library(heddle-driver SHARED ${CMAKE_CURRENT_BINARY_DIR}/no_code.c)
+file(CONFIGURE OUTPUT no_code.cpp CONTENT "")
+add_library(heddle-driver SHARED ${CMAKE_CURRENT_BINARY_DIR}/no_code.cpp)
 add_dependencies(heddle-driver heddle-cuda)
 target_link_options(heddle-driver PRIVATE -L${HEDDLE_RESOURCE_DIR} LINKER:--no-as-needed,-l:libheddle-cuda.so)
 set_target_properties(heddle-driver PROPERTIES PREFIX "" OUTPUT_NAME libcuda SUFFIX .so.1

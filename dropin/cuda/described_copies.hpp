@@ -11,6 +11,7 @@ template <class Copy, class MemoryType>
 CopyWork describedCopy(const Copy& copy, MemoryType ofHost, MemoryType ofArray) {
   const auto sideOf = [&](MemoryType type, const void* host, auto device, auto* array, std::size_t pitch) {
     if (type == ofArray) return cudaArray::of(reinterpret_cast<cudaArray*>(array)).pitched();
+    // NOLINTNEXTLINE(bugprone-bitwise-pointer-cast): CUDA has an integer there, and HIP a pointer.
     return cudaPitchedPtr{type == ofHost ? const_cast<void*>(host) : std::bit_cast<void*>(device),
                           pitch != 0 ? pitch : copy.WidthInBytes};
   };

@@ -14,8 +14,8 @@ template <class From>
 struct SameBits {
   template <class To>
     requires(sizeof(To) == sizeof(From) && std::is_scalar_v<To>)
-  operator To() const {  // NOLINT(google-explicit-constructor)
-    return std::bit_cast<To>(value);
+  operator To() const {               // NOLINT(google-explicit-constructor)
+    return std::bit_cast<To>(value);  // NOLINT(bugprone-bitwise-pointer-cast)
   }
 
   From value;

@@ -42,6 +42,7 @@ void describePointer(Context& context, void* room, CUpointer_attribute attribute
   const Block* block = context.heap.find(address);
   const auto give = [=](const auto& valueOf) {
     using Value = decltype(valueOf());
+    // NOLINTNEXTLINE(bugprone-invalid-enum-default-initialization): the driver gives 0 there too.
     result(static_cast<Value*>(room)) = block != nullptr ? valueOf() : Value{};
   };
   const auto isManaged = [=] { return block->kind == Block::Kind::Managed; };
@@ -82,9 +83,9 @@ cudaTextureDesc runtimeTexture(const CUDA_TEXTURE_DESC& texture, const cudaResou
       isOfArray ? cudaArray::of(resource.res.array.array).format : resource.res.linear.desc;
   const auto has = [&](unsigned flag) { return (texture.flags & flag) != 0 ? 1 : 0; };
   const bool normalizes = has(CU_TRSF_READ_AS_INTEGER) == 0 && format.f != cudaChannelFormatKindFloat && format.x <= 16;
-  return {std::bit_cast<cudaTextureAddressMode>(texture.addressMode[0]),
-          std::bit_cast<cudaTextureAddressMode>(texture.addressMode[1]),
-          std::bit_cast<cudaTextureAddressMode>(texture.addressMode[2]),
+  return {{std::bit_cast<cudaTextureAddressMode>(texture.addressMode[0]),
+           std::bit_cast<cudaTextureAddressMode>(texture.addressMode[1]),
+           std::bit_cast<cudaTextureAddressMode>(texture.addressMode[2])},
           std::bit_cast<cudaTextureFilterMode>(texture.filterMode),
           normalizes ? cudaReadModeNormalizedFloat : cudaReadModeElementType,
           has(CU_TRSF_SRGB),

@@ -13,8 +13,10 @@ Function* standIn(const char* name) {
 
 }  // namespace
 
+// NOLINTBEGIN(bugprone-macro-parentheses): the lists have their own.
 #define HEDDLE_FORWARD(name, parameters, arguments) \
   nvrtcResult nvrtc##name parameters { return standIn<decltype(nvrtc##name)>("nvrtc" #name) arguments; }
+// NOLINTEND(bugprone-macro-parentheses)
 #define HEDDLE_FORWARD_TEXT(name)                                                          \
   HEDDLE_FORWARD(Get##name##Size, (nvrtcProgram program, size_t* bytes), (program, bytes)) \
   HEDDLE_FORWARD(Get##name, (nvrtcProgram program, char* room), (program, room))

@@ -67,6 +67,34 @@ TEST(PtxModule, ADamagedModuleGivesItsLine) {
   }
 }
 
+TEST(PtxModule, ALoadAboveItsConditionRacesOnlyWhereItsValueIsUsed) {
+  writeScratch("early.ptx", R"(.version 8.0
+.target sm_80
+.address_size 64
+.visible .entry k(.param .u64 out, .param .u32 users) {
+  .reg .pred %first, %uses;
+  .reg .b32 %r<4>;
+  .reg .b64 %rd<2>;
+  .shared .u32 value;
+  mov.u32 %r0, %tid.x;
+  setp.eq.u32 %first, %r0, 0;
+  @%first st.shared.u32 [value], 7;
+  ld.param.u32 %r1, [users];
+  ld.shared.u32 %r2, [value];
+  setp.lt.u32 %uses, %r0, %r1;
+  selp.u32 %r3, %r2, 0, %uses;
+  ld.param.u64 %rd0, [out];
+  mad.wide.u32 %rd1, %r0, 4, %rd0;
+  st.global.u32 [%rd1], %r3;
+  ret;
+})");
+  const std::string check =
+      "heddle check early.ptx --global 4 --local 4 --arg 'int[4]=1' --expect 'out=int[4]=7,0,0,0'";
+  const CommandResult alone = shell(check + " --arg int=1");
+  EXPECT_EQ(alone.status, 0) << alone.err;
+  EXPECT_THAT(shell(check + " --arg int=2").err, HasSubstr("data race on shared 'value'"));
+}
+
 // Clang optimises as nvcc does, and needs no toolkit.
 TEST(PtxModule, OptimisedCodeKeepsItsFindingsAndGainsNone) {
   writeScratch("sum.cu", R"(#define __shared__ __attribute__((shared))

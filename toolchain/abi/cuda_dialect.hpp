@@ -13,7 +13,7 @@ inline constexpr std::array cudaDialectOptions{"-nogpuinc",
                                                "-fcuda-allow-variadic-functions",
                                                "-Wno-c++11-narrowing",
                                                "-Wno-register",
-"-Wno-invalid-constexpr",
+                                               "-Wno-invalid-constexpr",
                                                "-Wno-c++20-extensions",
                                                "-include",
                                                "heddle_cuda/prelude.h"};

@@ -58,7 +58,7 @@ constexpr auto binaryOperators = std::to_array<BinaryOperator>({
 }  // namespace
 
 unsigned Scanner::line() {
-  line_ += std::count(counted_, rest_.data(), '\n');
+  line_ += std::count(counted_, std::to_address(rest_.begin()), '\n');
   counted_ = rest_.data();
   return line_;
 }
@@ -89,7 +89,8 @@ std::string Scanner::quoted() {
     rest_.remove_prefix(isEscaped ? 1 : 0);
     if (rest_.empty() || rest_.front() == '\n') throw Invalid("a string of the PTX has no end");
     unsigned code = static_cast<unsigned char>(rest_.front());
-    const char* after = std::from_chars(rest_.data(), rest_.substr(0, isEscaped ? 3 : 0).end(), code, 8).ptr;
+    const std::string_view digits = rest_.substr(0, isEscaped ? 3 : 0);
+    const char* after = std::from_chars(digits.data(), digits.data() + digits.size(), code, 8).ptr;
     rest_.remove_prefix(std::max<std::ptrdiff_t>(after - rest_.data(), 1));
     text += static_cast<char>(code);
   }

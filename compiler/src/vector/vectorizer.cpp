@@ -205,8 +205,7 @@ class Vectorizer {
   void widen(llvm::Module& /*module*/) {
     for (Region& region : regions()) {
       assert(llvm::isPowerOf2_32(region.width) && (region.width == 1 || region.width == geometry_.width));
-      if (region.width > 1)
-        region.function = &widenRegion(*region.function, region.width, launch_, build_.machine);
+      if (region.width > 1) region.function = &widenRegion(*region.function, region.width, launch_, build_.machine);
     }
   }
 

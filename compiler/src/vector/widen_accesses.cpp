@@ -1,12 +1,12 @@
 // Widens loads, stores and atomics. A gather or a scatter costs many times what a contiguous access does, so it is the
 // last resort: first comes whatever the address's `VectorShape` allows, and then a run-time test for contiguity.
 
+#include <llvm/Analysis/VectorUtils.h>
 #include "common/ir_tools.hpp"
 #include "common/marks.hpp"
 #include "lowering/passes.hpp"
 #include "vector/addresses.hpp"
 #include "vector/masked_moves.hpp"
-#include <llvm/Analysis/VectorUtils.h>
 
 namespace heddle::compiler {
 namespace {
