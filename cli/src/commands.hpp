@@ -16,6 +16,7 @@ constexpr int foundError = 1;
 constexpr int couldNotRun = 2;
 
 int devicesCommand(bool json);
+int doctorCommand();
 
 /// `words` are the command line, for --break to give to gdb.
 int runCommand(LaunchOptions options, const std::vector<std::string>& words);

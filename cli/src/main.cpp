@@ -17,6 +17,7 @@
 #include "idle_options.hpp"
 #include "section.hpp"
 #include "series.hpp"
+#include "shell_help.hpp"
 #include "terminal.hpp"
 
 namespace heddle::cli {
@@ -348,6 +349,10 @@ int dispatch(std::span<char*> words) {
   env.add_option("COMMAND", underEnv, "With its arguments, after --. With none, prints the variables for a shell");
   env.footer("Example:\n  heddle env -- cmake -S . -B build && cmake --build build");
 
+  const CLI::App& doctor = *app.add_subcommand("doctor", "Say what is found, what is missing, and how to get it");
+  const CLI::App& man = *app.add_subcommand("man", "Print the man page");
+  const CLI::App& completion = *app.add_subcommand("completion", "Print the completions for bash and zsh");
+
   // The words of these verbs are other programs', which CLI11 must not read.
   const std::string verb = words.size() > 1 ? words[1] : "";
   if (verb == "cc" && words.size() > 2 && !std::set<std::string>{"-h", "--help", "-V", "--version"}.contains(words[2]))
@@ -374,6 +379,11 @@ int dispatch(std::span<char*> words) {
     return option != nullptr && option->count() > 0;
   };
   if (devices) return devicesCommand(options.json);
+  if (doctor) return doctorCommand();
+  if (man || completion) {
+    fmt::print("{}", man ? manPage(app) : bashCompletion(app));
+    return 0;
+  }
   if (cc) return ccCommand({});
   if (env) {
     underEnv.insert(underEnv.end(), ofProgram.begin(), ofProgram.end());

@@ -16,8 +16,8 @@ namespace {
 // Smaller requests, which are most, are not worth the cost of asking the system.
 constexpr long double fewestCountedBytes = 16 << 20;
 
-std::uint64_t availableMemory() {
-  std::ifstream table("/proc/meminfo");
+std::uint64_t roomOnMachine(const std::filesystem::path& root) {
+  std::ifstream table(root / "proc/meminfo");
   std::uint64_t kibibytes = 0;
   for (std::string name, value; table >> name && std::getline(table, value);) {
     if (name == "MemAvailable:" || name == "SwapFree:") kibibytes += std::stoull(value);
@@ -25,7 +25,38 @@ std::uint64_t availableMemory() {
   return table.eof() ? kibibytes << 10 : ~0ULL;
 }
 
+/// Cached files count as used, but the system drops them before it ends a process.
+std::uint64_t roomInGroup(const std::filesystem::path& folder, bool isVersion1) {
+  std::uint64_t limit = 0;
+  std::uint64_t used = 0;
+  // No limit reads as "max".
+  if (!(std::ifstream(folder / (isVersion1 ? "memory.limit_in_bytes" : "memory.max")) >> limit)) return ~0ULL;
+  std::ifstream(folder / (isVersion1 ? "memory.usage_in_bytes" : "memory.current")) >> used;
+  std::ifstream table(folder / "memory.stat");
+  const std::string prefix = isVersion1 ? "total_" : "";
+  std::uint64_t bytes = 0;
+  for (std::string name; table >> name >> bytes;) {
+    if (name == prefix + "active_file" || name == prefix + "inactive_file") used -= std::min(bytes, used);
+  }
+  return limit - std::min(used, limit);
+}
+
 }  // namespace
+
+std::uint64_t availableMemory(const std::filesystem::path& root) {
+  std::uint64_t room = roomOnMachine(root);
+  std::ifstream groups(root / "proc/self/cgroup");
+  for (std::string number, controllers, path;
+       std::getline(groups, number, ':') && std::getline(groups, controllers, ':') && std::getline(groups, path);) {
+    if (!controllers.empty() && controllers != "memory") continue;
+    // Every ancestor's limit holds too. In a container, the top folder is the container's own group.
+    for (std::filesystem::path group = std::filesystem::path(path).relative_path();; group = group.parent_path()) {
+      room = std::min(room, roomInGroup(root / "sys/fs/cgroup" / controllers / group, !controllers.empty()));
+      if (group.empty()) break;
+    }
+  }
+  return room;
+}
 
 void requireMemory(long double bytes, std::string_view purpose) {
   if (bytes < fewestCountedBytes) return;
