@@ -34,7 +34,11 @@ __global__ void mirror(int* data) {
 }
 __global__ void shift(int* data, int by) { *data <<= by; }
 __global__ void greet(unsigned char value) { printf("hello %d\n", value); }
-__global__ void await(volatile int* flags) { for (flags[0] = 1; flags[1] == 0;) flags[2] = flags[2] + 1; }
+__global__ void grind(volatile int* flags, unsigned long steps) {
+  unsigned x = flags[0] = 1;
+  while (steps-- > 0) x = x * x + 7;
+  flags[1] = x;
+}
 __global__ void point() { counter = &calls; }
 __global__ void pairs(Affine* all, float2 value) {}
 template <class T, int N> __global__ void count(T* out) { *out = N * weights[1] + ++*counter; }
@@ -191,7 +195,7 @@ def test_printf_goes_to_pythons_output(program: heddle.Program, capsys: Any) -> 
 
 
 @pytest.mark.parametrize("checks", [True, False])
-def test_other_threads_run_meanwhile_and_ctrl_c_ends_a_kernel(checks: bool) -> None:
+def test_other_threads_run_meanwhile_and_ctrl_c_ends_a_kernel(checks: bool, capsys: Any) -> None:
     program, flags = heddle.compile(SOURCE, checks=checks), np.zeros(3, np.int32)
 
     def interrupt() -> None:
@@ -202,8 +206,9 @@ def test_other_threads_run_meanwhile_and_ctrl_c_ends_a_kernel(checks: bool) -> N
     earlier = signal.signal(signal.SIGINT, signal.default_int_handler)
     threading.Thread(target=interrupt, daemon=True).start()
     with pytest.raises(KeyboardInterrupt):
-        program["await"][1, 1](flags)
+        program.grind[1, 1](flags, 1 << 62)
     signal.signal(signal.SIGINT, earlier)
+    assert "kernel 'grind' was interrupted" in capsys.readouterr().err
     data = iota()
     program.scale[1, 8](data, 8, 2)
     assert data[7] == 14
