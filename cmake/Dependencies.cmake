@@ -13,7 +13,7 @@ find_program(HEDDLE_CLANG clang PATHS ${LLVM_TOOLS_BINARY_DIR} NO_DEFAULT_PATH R
 find_file(HEDDLE_LIBCLC nvptx64--nvidiacl.bc PATHS /usr/lib/clc /usr/share/clc REQUIRED)
 
 # The system's, which has Debian's NumPy.
-find_program(HEDDLE_PYTHON python3 HINTS /usr/bin REQUIRED)
+find_program(HEDDLE_PYTHON python3 HINTS /usr/bin)
 
 # Only their headers: the libraries are loaded when a device is asked for.
 find_path(HEDDLE_OPENCL_INCLUDE_DIR CL/cl.h REQUIRED)

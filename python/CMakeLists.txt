@@ -8,6 +8,11 @@ foreach(folder IN ITEMS ${HEDDLE_RESOURCE_DIR}/pytest ${python_dir})
     CONTENT "Metadata-Version: 2.1\nName: pytest-heddle\nVersion: ${PROJECT_VERSION}\n")
 endforeach()
 
+# A project that fetches Heddle may have a Python of its own.
+if(NOT PROJECT_IS_TOP_LEVEL)
+  return()
+endif()
+
 set(Python_EXECUTABLE ${HEDDLE_PYTHON})
 find_package(Python 3.10 COMPONENTS Interpreter Development.Module)
 find_path(HEDDLE_PYBIND11_INCLUDE_DIR pybind11/pybind11.h)

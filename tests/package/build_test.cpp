@@ -91,12 +91,12 @@ TEST(Package, GlmAndEigenWorkInKernels) {
 }
 
 TEST(Package, TheConsumerBuildsThroughFetchContent) {
-  expectSuccess(
-      "mkdir repository && (cd " + sourceFolder +
-      " && tar c CMakeLists.txt LICENSE README.md api backends cli cmake compiler docs dropin emulator os toolchain) | "
-      "tar x -C repository"
-      " && cd repository && git init -q -b main && git add . && git -c user.name=test -c "
-      "user.email=test@example.invalid commit -qm tree");
+  expectSuccess("mkdir repository && (cd " + sourceFolder +
+                " && tar c CMakeLists.txt LICENSE README.md api backends cli cmake compiler docs dropin emulator os "
+                "python toolchain) | "
+                "tar x -C repository"
+                " && cd repository && git init -q -b main && git add . && git -c user.name=test -c "
+                "user.email=test@example.invalid commit -qm tree");
   writeScratch("CMakeLists.txt",
                "cmake_minimum_required(VERSION 3.25)\nproject(outer CXX)\ninclude(FetchContent)\n"
                "FetchContent_Declare(heddle GIT_REPOSITORY file://${CMAKE_SOURCE_DIR}/repository GIT_TAG main "
