@@ -132,7 +132,8 @@ class Program:
         self._source = source
         self._settings = emulator._native(), checks._native() if checks else None
         self._kernels: dict[str, Kernel] = {}
-        self._review: Callable[[list[Finding]], list[Finding]] = list  # For a language that is compiled to PTX.
+        # The driver for Triton replaces this, to filter and reword the findings of each launch.
+        self._review: Callable[[list[Finding]], list[Finding]] = list
         self._unbuilt: CompileError | None = None
         try:
             self._built: _native.BuiltProgram = _native.BuiltProgram(source, *self._settings)
@@ -210,7 +211,7 @@ class Program:
 
 
 def _placed_in_caller(text: str) -> tuple[str, str]:
-    """If the calling script has the text as it is, moves it down to that line, under the script's name."""
+    """Gives the text and a file name. A literal of the calling script is padded to its line, so findings point there."""
     caller = sys._getframe(2)
     path = caller.f_code.co_filename
     linecache.checkcache(path)

@@ -4,13 +4,14 @@
 
 #include <algorithm>
 #include <cmath>
-
 #include <heddle/elements.hpp>
+
+#include "session/regions.hpp"
 
 namespace heddle::python {
 namespace {
 
-std::uint64_t addressOf(const std::byte* pointer) { return reinterpret_cast<std::uintptr_t>(pointer); }
+using dropin::addressOf;
 
 bool isSequence(py::handle value) { return py::isinstance<py::tuple>(value) || py::isinstance<py::list>(value); }
 

@@ -13,9 +13,6 @@ namespace {
 
 using namespace pybind11::literals;
 
-/// A source's line may be in any encoding.
-py::object decoded(const std::string& text) { return py::bytes(text).attr("decode")("utf-8", "replace"); }
-
 /// With the keys of the command's JSON, and the text that it prints.
 py::list describe(const std::vector<Finding>& findings) {
   py::list all;

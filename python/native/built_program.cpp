@@ -61,7 +61,7 @@ unsigned readExtent(py::handle given, Extent& extent, const char* role) {
 void writeTo(const char* stream, const std::string& text) {
   if (text.empty()) return;
   const py::object file = py::module_::import("sys").attr(stream);
-  if (!file.is_none()) file.attr("write")(py::bytes(text).attr("decode")("utf-8", "replace"));
+  if (!file.is_none()) file.attr("write")(decoded(text));
 }
 
 }  // namespace

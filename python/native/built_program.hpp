@@ -7,7 +7,10 @@
 
 namespace heddle::python {
 
-/// What stands in the brackets of a launch.
+/// Bytes that are not UTF-8, as in a source's line or a kernel's output, become replacement characters.
+inline py::object decoded(const std::string& text) { return py::bytes(text).attr("decode")("utf-8", "replace"); }
+
+/// The launch configuration of `kernel[blocks, threads, shared_bytes]`.
 struct Configuration {
   Range range;
   std::size_t sharedBytes = 0;
