@@ -6,6 +6,7 @@
 #include <heddle/detail/toolchain.hpp>
 #include <heddle/error.hpp>
 #include <map>
+#include <ranges>
 
 #include <fmt/format.h>
 #include <csignal>
@@ -193,12 +194,30 @@ CLI::App& addExecVerb(CLI::App& app, ExecOptions& options, bool& checks, CheckWo
   return verb;
 }
 
+/// In `--device A B FILE` the file stands among the devices. No device's id has an extension, but a folder may have a
+/// device's name, so the disk is asked only if no word has one.
+void takeFileFromDevices(CLI::Option& file, LaunchOptions& options) {
+  if (file.count() > 0 || options.devices.empty()) return;
+  const auto candidates = options.devices | std::views::drop(1) | std::views::reverse;
+  auto word = std::ranges::find_if(candidates, [](const std::filesystem::path& path) { return path.has_extension(); });
+  if (word == candidates.end()) {
+    std::error_code absent;
+    word = std::ranges::find_if(candidates,
+                                [&](const std::string& path) { return std::filesystem::exists(path, absent); });
+  }
+  if (word == candidates.end()) return;
+  file.add_result(options.file = *word);
+  options.devices.erase(std::next(word).base());
+}
+
 CLI::App& addLaunchVerb(CLI::App& app, const std::string& name, const std::string& help, LaunchOptions& options) {
   CLI::App& verb = *app.add_subcommand(name, help);
-  verb.add_option("FILE", options.file,
-                  "OpenCL C (.cl), CUDA (.cu), HIP (.hip), PTX (.ptx), C++ (.cpp), a capture (.heddle), or a folder of "
-                  "captures")
-      ->required();
+  CLI::Option* file =
+      verb.add_option(
+              "FILE", options.file,
+              "OpenCL C (.cl), CUDA (.cu), HIP (.hip), PTX (.ptx), C++ (.cpp), a capture (.heddle), or a folder of "
+              "captures")
+          ->required();
   verb.footer(std::string(specHelp) + "Example:\n  heddle " + name + exampleLaunch);
 
   Section launch(verb, "Launch");
@@ -212,8 +231,15 @@ CLI::App& addLaunchVerb(CLI::App& app, const std::string& name, const std::strin
   launch.list("--arg", options.arguments, "SPEC", "One for each parameter, in order");
   launch.list("--symbol", options.symbols, "NAME=SPEC", "Sets a __constant__ or __device__ variable");
   launch.count<std::uint64_t>("--data-seed", options.dataSeed, "For random data");
-  launch.list("--device", options.devices, "ID", "One of `heddle devices`")
-      ->allow_extra_args(name == "bench" || name == "diff");
+  if (name == "bench" || name == "diff") {
+    launch.greedyList("--device", "ID", "One of `heddle devices`",
+                      [&options, file](const std::vector<std::string>& ids) {
+                        options.devices = ids;
+                        takeFileFromDevices(*file, options);
+                      });
+  } else {
+    launch.list("--device", options.devices, "ID", "One of `heddle devices`");
+  }
 
   Section build(verb, "Build");
   build.list("-D", options.macros, "NAME[=VALUE]", "Defines a macro");

@@ -16,9 +16,16 @@ class Section {
     verb_.add_option(name, value, help)->type_name(shape)->group(heading_);
   }
 
-  CLI::Option* list(const std::string& name, std::vector<std::string>& values, const std::string& shape,
-                    const std::string& help) {
-    return verb_.add_option(name, values, help)->type_name(shape)->allow_extra_args(false)->group(heading_);
+  /// It takes one word each time that it is given.
+  void list(const std::string& name, std::vector<std::string>& values, const std::string& shape,
+            const std::string& help) {
+    verb_.add_option(name, values, help)->type_name(shape)->allow_extra_args(false)->group(heading_);
+  }
+
+  /// It takes all the words up to the next option, and so also a positional argument that follows it.
+  void greedyList(const std::string& name, const std::string& shape, const std::string& help,
+                  const std::function<void(const std::vector<std::string>&)>& take) {
+    verb_.add_option_function(name, take, help)->type_name(shape)->group(heading_);
   }
 
   void flag(const std::string& name, bool& value, const std::string& help) {

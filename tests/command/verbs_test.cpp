@@ -95,6 +95,23 @@ TEST_F(Verbs, BenchRestoresBuffersBetweenRuns) {
   EXPECT_THAT(shell("heddle bench" + scale).out, mentions({"kernel ms", "emulator"}));
 }
 
+TEST_F(Verbs, TheFileMayFollowTheDevices) {
+  const std::string launch = " --kernel scale --global 4 --arg 'float[4]=iota' --arg float=2 --json";
+  const std::map<std::string, std::size_t> counts{{"--device emulator k.cl", 1},
+                                                  {"--device emulator emulator k.cl", 2},
+                                                  {"--device emulator k.cl --device emulator", 2},
+                                                  {"k.cl --device emulator emulator", 2}};
+  for (const auto& [words, count] : counts) {
+    const CommandResult result = shell("mkdir -p emulator && heddle diff " + words + launch);
+    ASSERT_EQ(result.status, 0) << words << result.err;
+    EXPECT_EQ(json::parse(result.out)["comparisons"].size(), count) << words;
+  }
+  EXPECT_EQ(shell("heddle bench --runs 1 --device emulator k.cl" + launch).status, 0);
+  EXPECT_THAT(shell("heddle diff --device emulator none.cl" + launch).err, mentions({"cannot read 'none.cl'"}));
+  EXPECT_THAT(shell("mkdir empty && heddle diff --device emulator empty --json").err, mentions({"'empty'", "capture"}));
+  EXPECT_THAT(shell("heddle diff --device emulator" + launch).err, mentions({"FILE is required"}));
+}
+
 TEST_F(Verbs, WhatCannotRunIsStatusTwoWithCauseAndRemedy) {
   const std::string staged = "run k.cl --kernel staged --arg 'local[4]' ";
   const std::map<std::string, std::vector<std::string>> refusals{
