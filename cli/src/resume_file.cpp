@@ -41,11 +41,12 @@ Json subjectOfTuning(const LaunchOptions& options, const BenchOptions& bench) {
 }  // namespace
 
 void ResumeFile::open(const std::function<void(Json&)>& take) try {
+  if (bench_.resumeFile.empty()) return;
+  subject_ = subjectOfTuning(options_, bench_);
   if (!std::filesystem::exists(bench_.resumeFile)) return save();
   const Json saved = Json::parse(os::readFile(bench_.resumeFile));
   if (saved.at("format").get<int>() > benchFormat) throw Error("a later version of Heddle saved it");
-  const Json subject = subjectOfTuning(options_, bench_);
-  for (const auto& [key, value] : subject.items()) {
+  for (const auto& [key, value] : subject_.items()) {
     if (saved.at("subject").at(key) != value) throw Error(fmt::format("it differs from this run in its {}", key));
   }
   if (saved.at("digest") != digestOfText(saved.at("records").dump())) throw Error("its records have been changed");
@@ -79,7 +80,7 @@ void ResumeFile::save() const {
   const auto textOf = [](const Json& value) { return value.dump(-1, ' ', false, Json::error_handler_t::replace); };
   const std::string records = textOf(records_);
   os::saveFile(bench_.resumeFile, {textOf({{"format", benchFormat},
-                                           {"subject", subjectOfTuning(options_, bench_)},
+                                           {"subject", subject_},
                                            {"files", digests_},
                                            {"digest", digestOfText(records)},
                                            {"records", records_}}),

@@ -25,6 +25,7 @@ class ResumeFile {
  private:
   const LaunchOptions& options_;
   const BenchOptions& bench_;
+  Json subject_;  // As at the start: a source that is edited later is not that of the earlier records.
   std::map<std::string, std::string> digests_;  // By path.
   std::deque<Json> records_;                    // Also those of configurations that this run leaves out.
 };

@@ -87,6 +87,15 @@ TEST_F(Tuning, AResumedSweepKeepsItsStandardAndNoticesAChangedHeader) {
   EXPECT_THAT(small("--sweep WAY=1,2 --resume kept.json").out, mentions({"h.h' has changed"}));
 }
 
+TEST_F(Tuning, ASourceThatIsEditedDuringASweepIsNotResumed) {
+  // The file is first saved before any configuration is compiled.
+  const std::string editor = "(timeout 60 sh -c 'until [ -e kept.json ]; do sleep 0.01; done'; echo '//' >>k.cl) & ";
+  const std::string sweep =
+      "heddle bench k.cl --runs 2 --global 8 --arg 'int[8]=iota' --arg int=8 --sweep WAY=0,3,4 "
+      "--resume kept.json";
+  EXPECT_THAT(shell(editor + sweep + "; wait; " + sweep).err, mentions({"cannot resume", "its source"}));
+}
+
 TEST_F(Tuning, ANameThatOnlySizesScratchMemoryIsTuned) {
   writeScratch("k.cl", "kernel void k(global int* x, int n, global int* s) { x[get_global_id(0)] = s[0] + WAY / 4; }");
   EXPECT_THAT(small("--arg 'int[WAY]=0' --ignore s --sweep WAY=1,4").err, mentions({"WAY=4 gives other results"}));
