@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <nlohmann/json.hpp>
+#include <regex>
 
 #include "support/command.hpp"
 #include "support/scratch.hpp"
@@ -65,6 +66,26 @@ TEST(PtxModule, ADamagedModuleGivesItsLine) {
     EXPECT_EQ(result.status, 2) << damaged;
     EXPECT_THAT(result.err, HasSubstr(fmt::format("damaged.ptx:{}:", lineWith(text, whole)))) << damaged;
   }
+}
+
+TEST(PtxModule, LinesEndWithLfOrCrlf) {
+  const auto runWith = [](const std::string& end) {
+    writeScratch("k.ptx", std::regex_replace("// By hand.\n" + readFile(ptxModule), std::regex("\n"), end));
+    return shell("heddle run k.ptx --kernel scale --global 4 --arg 'float[4]=iota' --arg int=3 --dump data");
+  };
+  EXPECT_EQ(runWith("\r\n").out, "data = 0, 3, 6, 3\n");
+  EXPECT_THAT(runWith("\r").err, HasSubstr("k.ptx:1: error: the lines of the PTX end with CR"));
+}
+
+TEST(PtxModule, ANameMayBeginLikeTheWarpsSize) {
+  writeScratch("k.ptx", R"(.version 8.0
+    .target sm_80
+    .address_size 64
+    .visible .entry k(.param .u64 out) {
+      .reg .b32 WARP_SZ2; .reg .b64 %a;
+      ld.param.u64 %a, [out]; add.u32 WARP_SZ2, WARP_SZ, WARP_SZ; st.global.u32 [%a], WARP_SZ2;
+    })");
+  EXPECT_EQ(shell("heddle run k.ptx --global 1 --arg 'int[1]=0' --dump out").out, "out = 64\n");
 }
 
 TEST(PtxModule, ALoadAboveItsConditionRacesOnlyWhereItsValueIsUsed) {

@@ -1,9 +1,9 @@
 #include "ptx/module_parser.hpp"
 
+#include <bit>
 #include <filesystem>
 #include <limits>
 
-#include <bit>
 #include "ptx/scanner.hpp"
 
 namespace heddle::compiler::ptx {
@@ -11,11 +11,18 @@ namespace {
 
 constexpr std::uint64_t largestNumber = std::numeric_limits<std::int32_t>::max();
 
+/// For NVIDIA's assembler a CR ends no line, so the first comment of such a module hides all that follows.
+bool endsLinesWithCr(std::string_view text) {
+  text = text.substr(0, text.find_last_not_of(std::string_view(" \t\r\n\0", 5)) + 1);
+  return text.find('\r') != std::string_view::npos && text.find('\n') == std::string_view::npos;
+}
+
 class ModuleParser {
  public:
-  explicit ModuleParser(std::string_view text) : scanner_(text) {}
+  explicit ModuleParser(std::string_view text) : text_(text), scanner_(text) {}
 
   Module run() try {
+    if (endsLinesWithCr(text_)) throw Invalid("the lines of the PTX end with CR; end them with LF or CRLF");
     scanner_.take("\xEF\xBB\xBF");
     if (scanner_.takeDirective("heddle_image"))
       throw Invalid("this is no PTX, but source that Heddle's nvcc has packed for a program to load; name the source");
@@ -67,7 +74,7 @@ class ModuleParser {
       scanner_.expect(",");
       module_.aliases[name] = scanner_.name();
     } else {
-      throw Invalid("the emulator does not support the PTX directive '." + kind + "'");
+      refuseDirective(kind);
     }
   }
 
@@ -125,6 +132,7 @@ class ModuleParser {
     }
   }
 
+  std::string_view text_;
   Scanner scanner_;
   Module module_;
   bool hasWideAddresses_ = false;

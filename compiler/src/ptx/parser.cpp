@@ -14,10 +14,6 @@ constexpr std::uint64_t mostScalars = 1ULL << 36;
 constexpr std::size_t mostDimensions = 32;
 constexpr std::uint64_t mostUnsigned = std::numeric_limits<unsigned>::max();
 
-[[noreturn]] void refuseDirective(const std::string& kind) {
-  throw Invalid("the emulator does not support the PTX directive '." + kind + "'");
-}
-
 Operand parseCallOperand(Scanner& scanner) {
   if (!scanner.take("(")) return scanner.scalar();
   Operand all{Operand::Kind::List};
@@ -124,6 +120,10 @@ std::uint64_t parseValues(Scanner& scanner, Variable& variable, const std::vecto
 }
 
 }  // namespace
+
+void refuseDirective(const std::string& kind) {
+  throw Invalid("the emulator does not support the PTX directive '." + kind + "'");
+}
 
 Variable parseType(Scanner& scanner, std::string space) {
   Variable variable{.space = std::move(space)};

@@ -109,4 +109,6 @@ Variable parseType(Scanner& scanner, std::string space);
 /// Reads a name, with its dimensions and its first values.
 Variable parseDeclarator(Scanner& scanner, Variable typed);
 
+[[noreturn]] void refuseDirective(const std::string& kind);
+
 }  // namespace heddle::compiler::ptx

@@ -136,7 +136,9 @@ std::string Scanner::word() {
 }
 
 bool Scanner::isAtName() {
-  if (skipSpace().empty() || (rest_.starts_with("WARP_SZ"))) return false;
+  constexpr std::string_view constant = "WARP_SZ";
+  if (skipSpace().empty()) return false;
+  if (rest_.starts_with(constant)) return rest_.size() > constant.size() && isOfName(rest_[constant.size()]);
   return rest_.front() == '%' || (isOfName(rest_.front()) && !isDigit(rest_.front()));
 }
 
