@@ -57,7 +57,8 @@ std::vector<std::string> hipOptionsFor(const HipGpu& gpu, const VendorSource& so
                       (needsVariant ? "a" : ""));
   // NVRTC knows no GNU dialect, which is what `heddle cc` asks for.
   for (std::string& option : options) {
-    if (isNvidia && option.starts_with("-std=gnu++")) option.replace(option.find("gnu"), 3, "c");
+    if (isNvidia && (option.starts_with("-std=gnu++") || option.starts_with("--std=gnu++")))
+      option.replace(option.find("gnu"), 3, "c");
   }
   if (!has({"-std", "--std"})) options.emplace_back("-std=c++17");
   // NVRTC and hiprtc round division and square root correctly by default.

@@ -57,6 +57,11 @@ TEST(Vendors, NvrtcIsOneThatKnowsTheGpuAndGetsItsArchitectureWhateverThePath) {
   const CommandResult result = shell(run);
   EXPECT_EQ(result.status, 0) << result.err;
   EXPECT_THAT(result.err, mentions({"NVRTC 12 got --gpu-architecture=sm_70", "research"}));
+  // NVRTC refuses the GNU dialects.
+  for (const std::string option : {"-std=", "--std="}) {
+    EXPECT_THAT(shell(run + "--build-options hip=" + option + "gnu++20").err,
+                testing::AllOf(mentions({"got " + option + "c++20"}), testing::Not(mentions({"gnu++"}))));
+  }
   EXPECT_THAT(shell(run + "--build-options hip=-arch=compute_70").err, mentions({"made no machine code"}));
   EXPECT_THAT(
       shell("rm lib/libnvrtc.so.12 && HEDDLE_NVRTC_LIBRARY=libnvrtc.so.13 LD_LIBRARY_PATH=lib heddle devices").out,
