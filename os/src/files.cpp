@@ -5,9 +5,9 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <fstream>
 #include <heddle/error.hpp>
-#include <sstream>
 
 namespace heddle::os {
 namespace {
@@ -67,13 +67,16 @@ void saveFile(const fs::path& path, const std::vector<std::string_view>& parts) 
 }
 
 std::string lineOf(const std::string& text, unsigned number) {
-  std::istringstream lines(text);
-  std::string line;
-  for (; number > 0; --number) {
-    if (!std::getline(lines, line)) return "";
+  if (number == 0) return "";
+  // As for Clang and Python, a CR alone ends a line too.
+  const auto endsLine = [](char letter) { return letter == '\n' || letter == '\r'; };
+  std::string_view rest = text;
+  for (; number > 1; --number) {
+    rest = {std::ranges::find_if(rest, endsLine), rest.end()};
+    if (rest.empty()) return "";
+    rest.remove_prefix(rest.starts_with("\r\n") ? 2 : 1);
   }
-  if (line.ends_with('\r')) line.pop_back();
-  return line;
+  return {rest.begin(), std::ranges::find_if(rest, endsLine)};
 }
 
 MappedFile::MappedFile(const std::filesystem::path& path) {

@@ -2,7 +2,6 @@
 
 import linecache
 import os
-import re
 import sys
 import tempfile
 import threading
@@ -129,20 +128,11 @@ class Program:
         for word in listed(options):
             source.add_option(word)
         checks = Checks() if checks is True else checks
-        self._source = source
         self._settings = emulator._native(), checks._native() if checks else None
         self._kernels: dict[str, Kernel] = {}
         # The driver for Triton replaces this, to filter and reword the findings of each launch.
         self._review: Callable[[list[Finding]], list[Finding]] = list
-        self._unbuilt: CompileError | None = None
-        try:
-            self._built: _native.BuiltProgram = _native.BuiltProgram(source, *self._settings)
-        except CompileError as error:
-            # If only host code names the instances, as in an extension of PyTorch, no kernel exists until one is named.
-            if "taken as empty" not in str(error) or not re.search(rb"template\s*<[^;{]*__global__", source.text):
-                raise
-            self._unbuilt = error
-            self._built = _native.BuiltProgram(_native.Source("", source.language, b""), *self._settings)
+        self._built: _native.BuiltProgram = _native.BuiltProgram(source, *self._settings)
         self._initial = _hash_variables(self._built)
         self._lock = threading.Lock()
         self._checks, self._emulator = checks, emulator
@@ -151,7 +141,7 @@ class Program:
         """Builds the program again, since all its kernels must share its variables."""
         old = self._built
         # The old build's source holds its headers, whatever has become of their files.
-        source = (self._source if self._unbuilt else old.source()).with_instance(instance)
+        source = old.source().with_instance(instance)
         try:
             new = _native.BuiltProgram(source, *self._settings)
         except CompileError as error:
@@ -161,7 +151,7 @@ class Program:
         changed = [name for name, value in _hash_variables(old).items() if value != self._initial[name]]
         self._initial = _hash_variables(new)
         new.inherit(old, changed)
-        self._built, self._unbuilt = new, None
+        self._built = new
 
     @property
     def kernel_names(self) -> list[str]:
@@ -185,8 +175,6 @@ class Program:
             if name not in self._kernels:
                 if "<" in name and name not in self.kernel_names:
                     self._instantiate(name)
-                if self._unbuilt is not None:
-                    raise CompileError(f"no kernel was built; name an instance, as in '{name}<...>'\n{self._unbuilt}")
                 self._kernels[name] = Kernel(self, name)
             return self._kernels[name]
 

@@ -22,12 +22,12 @@ from triton.runtime.autotuner import Autotuner
 from triton.runtime.cache import get_cache_manager
 from triton.runtime.jit import JITFunction
 
-from . import Checks, Emulator, Error, Finding, Kernel, compile, strided
+from . import Checks, Emulator, Error, Finding, Kernel, _native, compile, strided
 
 __all__ = ["Driver", "activate", "deactivate"]
 
 _WARP = 32
-_SHARED_BYTES = {80: 163 << 10, 86: 99 << 10, 89: 99 << 10, 90: 227 << 10}
+_ARCHITECTURES = 80, 86, 89, 90
 _FLOATS = "fp16", "fp32", "f32", "fp64"
 
 
@@ -144,8 +144,8 @@ class Driver(DriverBase):
     """A GPU for Triton. `activate` makes one."""
 
     def __init__(self, arch: int, checks: Checks | bool, emulator: Emulator) -> None:
-        if arch not in _SHARED_BYTES:
-            raise ValueError(f"the emulator runs Triton's code for {', '.join(map(str, _SHARED_BYTES))}, and not {arch!r}")
+        if arch not in _ARCHITECTURES:
+            raise ValueError(f"the emulator runs Triton's code for {', '.join(map(str, _ARCHITECTURES))}, and not {arch!r}")
         self.arch, self.checks, self.emulator = arch, checks, emulator
         self.utils = self
         self.launcher_cls = functools.partial(_Launcher, self)
@@ -171,8 +171,8 @@ class Driver(DriverBase):
         raise Error("the emulator's launcher is not made of C++")
 
     def get_device_properties(self, device: object) -> dict[str, int]:
-        return {"max_shared_mem": _SHARED_BYTES[self.arch], "max_num_regs": 1 << 16, "warpSize": _WARP,
-                "multiprocessor_count": 1}
+        return {"max_shared_mem": _native.most_shared_bytes(f"sm_{self.arch}"), "max_num_regs": 1 << 16,
+                "warpSize": _WARP, "multiprocessor_count": 1}
 
     def load_binary(self, name: str, cubin: bytes, shared_bytes: int, device: object) -> tuple[object, ...]:
         """A module, a function, its registers and its spills. From Triton 3.4 on, also the most threads."""

@@ -81,8 +81,6 @@ void bindPrograms(py::module_& module) {
       .def(py::init(&Program::fromSource))
       .def_static("read", [](const std::string& path,
                              std::optional<Language> language) { return Program::fromFile(path, language); })
-      .def_property_readonly("language", &Program::language)
-      .def_property_readonly("text", [](const Program& program) { return py::bytes(program.text()); })
       .def("define", [](Program& program, const std::string& macro) { program.define(macro); })
       .def("include", [](Program& program, const std::string& folder) { program.include(folder); })
       .def("add_option", [](Program& program, const std::string& word) { program.withBuildOption(word); })
@@ -120,6 +118,9 @@ PYBIND11_MODULE(_native, module) {
   heddle::python::bindSettings(module);
   heddle::python::bindPrograms(module);
   module.attr("version") = HEDDLE_VERSION;
+  module.def("most_shared_bytes", [](const std::string& architecture) {
+    return heddle::profileFor(heddle::Language::Ptx, {.architecture = architecture}).mostLocalMemory;
+  });
   module.def("command",
              [] { return (heddle::detail::resourceFolder() / "../../bin/heddle").lexically_normal().string(); });
 }

@@ -138,6 +138,39 @@ TEST(WholeFile, AnyEditorsSavingGivesTheSameResult) {
   EXPECT_THAT(run(options).get(), ElementsAre(4, 5, 6));
 }
 
+TEST(WholeFile, ACarriageReturnAloneEndsALine) {
+  writeScratch("k.cu",
+               "#include <absent.h>\r// The host's.\rvoid host() {\r  absent();\r}\r"
+               "__global__ void k(int* out) {\r  out[1] = 0;  // heddle: allow(out-of-bounds)\r  out[2] = 0;\r}\r");
+  const CommandResult result = shell("heddle check k.cu --global 1 --arg 'int[1]=0'");
+  EXPECT_THAT(result.err, mentions({"k.cu:8:", "8 |   out[2] = 0;\n"}));
+  EXPECT_THAT(result.err, testing::Not(mentions({"k.cu:7:"})));
+}
+
+TEST(WholeFile, ATemplateThatOnlyHostCodeNamesAsksForItsInstance) {
+  const std::string source = R"(#include <framework.h>
+    template <class T> __global__ void twice(T* out) { out[threadIdx.x] *= 2; }
+    Tensor call(Tensor a) { twice<<<1, 3>>>(a.data<int>()); })";
+  const auto runOne = [&](const char* kernel) {
+    return runCuda(source, {.kernel = kernel, .global = "3", .arguments = {"int[3]=iota"}});
+  };
+  EXPECT_THAT(runOne("twice<int>").get(), ElementsAre(0, 2, 4));
+  EXPECT_THAT(refusalOf([&] { runOne("twice"); }), mentions({"name an instance, such as 'twice<float>'"}));
+  for (const char* wrong : {"thrice<int>", "twice<whole>", "twice<int, 2>"}) {
+    EXPECT_THAT(refusalOf([&] { runOne(wrong); }),
+                testing::AllOf(mentions({"<kernel name>"}), testing::Not(mentions({"Tensor"}))));
+  }
+  // The name is right here, and the template's own error is the cause.
+  EXPECT_THAT(refusalOf([] {
+                runCuda("#include <framework.h>\ntemplate <class T> __global__ void k(View<T> all) {}",
+                        {.kernel = "k<int>", .global = "1"});
+              }),
+              mentions({"'View'"}));
+  // With no template, the code that was left out may be the kernel.
+  EXPECT_THAT(refusalOf([] { runCuda("#include <framework.h>\nKERNEL void k(int* out) {}", threeInts); }),
+              mentions({"unknown type name 'KERNEL'"}));
+}
+
 TEST(WholeFile, OneKernelsUnknownTypeLeavesTheOthers) {
   const std::string source = R"(__global__ void good(int* out) { *out = 1; }
     template <int N = 1> __global__ void __launch_bounds__(32) inSignature(Mystery* p) {}

@@ -6,6 +6,7 @@ import pickle
 import signal
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -236,8 +237,28 @@ def test_an_extension_of_pytorch_loads_without_its_host_code(tmp_path: Path) -> 
         }
         PYBIND11_MODULE(TORCH_EXTENSION_NAME, m) { m.def("add", &add); }""")
     data = iota(2)
-    heddle.load(tmp_path / "add.cu")["add_kernel<float>"][1, 2](data, 5)
+    program = heddle.load(tmp_path / "add.cu")
+    with pytest.raises(AttributeError, match="name an instance, such as 'add_kernel<float>'"):
+        program.add_kernel
+    with pytest.raises(heddle.CompileError, match="ad_kernel") as wrong:
+        program["ad_kernel<float>"]
+    assert str(wrong.value).count("error:") == 1
+    program["add_kernel<float>"][1, 2](data, 5)
     assert data.tolist() == [5, 6]
+
+
+def test_a_launch_and_the_command_describe_a_finding_alike(program: heddle.Program) -> None:
+    launch = program.gather[1, 32]
+    with pytest.raises(heddle.CheckFailure) as own:
+        launch(iota(256), iota(32), 9)
+    with pytest.raises(heddle.CheckFailure) as commands:
+        launch.diff(iota(256), iota(32), 9, device="emulator")
+    assert [replace(one, text="") for one in own.value.findings] == [
+        replace(one, text="") for one in commands.value.findings]
+
+
+def test_triton_is_told_the_shared_memory_of_its_architecture() -> None:
+    assert [heddle._native.most_shared_bytes(f"sm_{arch}") >> 10 for arch in (80, 86, 89, 90)] == [163, 99, 99, 227]
 
 
 def test_reports_are_objects_with_pages_and_leave_the_arrays_alone(program: heddle.Program) -> None:

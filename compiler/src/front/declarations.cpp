@@ -18,13 +18,13 @@ std::size_t after(std::string_view text, std::string_view wanted, std::size_t fr
 std::size_t skipNonCode(std::string_view text, std::size_t at) {
   const std::string_view rest = text.substr(at);
   if (const std::optional<std::size_t> end = directiveEnd(text, at)) return *end;
-  if (rest.starts_with("//")) return after(text, "\n", at);
+  if (rest.starts_with("//")) return afterLine(text, at);
   if (rest.starts_with("/*")) return after(text, "*/", at + 2);
   if (rest.starts_with("R\"")) return after(text, ")" + std::string(rest.substr(2, rest.find('(') - 2)) + "\"", at);
   const bool separatesDigits = at > 0 && llvm::isHexDigit(text[at - 1]);
   if (rest[0] != '"' && (rest[0] != '\'' || separatesDigits)) return at;
   std::size_t end = 1;
-  while (end < rest.size() && rest[end] != rest[0] && rest[end] != '\n') end += rest[end] == '\\' ? 2 : 1;
+  while (end < rest.size() && rest[end] != rest[0] && !endsLine(rest[end])) end += rest[end] == '\\' ? 2 : 1;
   return std::min(at + end + 1, text.size());
 }
 
@@ -50,11 +50,17 @@ std::size_t afterBrackets(const std::string& code, std::size_t open) {
 
 }  // namespace
 
+std::size_t afterLine(std::string_view text, std::size_t offset) {
+  const std::size_t end = text.find_first_of("\r\n", offset);
+  if (end == std::string_view::npos) return text.size();
+  return end + (text.substr(end).starts_with("\r\n") ? 2 : 1);
+}
+
 std::optional<std::size_t> directiveEnd(std::string_view text, std::size_t offset) {
   if (text[offset] != '#') return std::nullopt;
   std::size_t end = offset;
   do {
-    end = after(text, "\n", end);
+    end = afterLine(text, end);
   } while (end < text.size() && llvm::StringRef(text.substr(0, end - 1)).rtrim('\r').ends_with("\\"));
   return end;
 }
@@ -81,6 +87,11 @@ std::optional<Declaration> declarationAt(std::string_view text, std::size_t offs
     begin = at = code.find_first_not_of(" \t\r\n", at);
   }
   return std::nullopt;
+}
+
+bool definesKernelTemplate(std::string_view text) {
+  static const llvm::Regex head("template[[:space:]]*<[^;{]*(__global__|HEDDLE_KERNEL)[^;{]*\\{");
+  return head.match(codeOf(text));
 }
 
 }  // namespace heddle::compiler

@@ -68,10 +68,7 @@ std::string noteOn(const ClangError& error) {
 
 std::size_t offsetOf(const std::string& text, const SourceLocation& place) {
   std::size_t start = 0;
-  for (unsigned line = 1; line < place.line && start < text.size(); ++line) {
-    start = std::min(text.find_first_of("\r\n", start), text.size() - 1);
-    start += text.compare(start, 2, "\r\n") == 0 ? 2 : 1;
-  }
+  for (unsigned line = 1; line < place.line && start < text.size(); ++line) start = afterLine(text, start);
   return std::min(start + place.column - 1, text.size());
 }
 
@@ -79,13 +76,15 @@ std::size_t offsetOf(const std::string& text, const SourceLocation& place) {
 std::string blanked(const std::string& text, std::size_t begin, std::size_t end) {
   std::string blank;
   for (std::size_t at = begin; at < end;) {
-    const bool startsLine = llvm::StringRef(text).take_front(at).rtrim(" \t").ends_with("\n");
+    const llvm::StringRef before = llvm::StringRef(text).take_front(at).rtrim(" \t");
+    const bool startsLine = !before.empty() && endsLine(before.back());
     const std::size_t kept = startsLine ? std::min(directiveEnd(text, at).value_or(at), end) : at;
     if (kept > at) {
       blank += text.substr(at, kept - at);
       at = kept;
     } else {
-      blank += text[at++] == '\n' ? '\n' : ' ';
+      blank += endsLine(text[at]) ? text[at] : ' ';
+      ++at;
     }
   }
   return blank;
@@ -103,12 +102,14 @@ class Repairer {
                 missingHeaders_ + firstErrors_,
                 functionsLeftOut_,
                 !firstErrors_.empty(),
+                !supplied_.empty(),
                 skipsConstructors_,
                 respellsAlignments_};
       const std::vector<ClangError> errors = errorsAmong(clang_.diagnostics(), result.log);
       // An error with no place in the source is about the command line.
       if (errors.empty()) throw Refusal(result.log, protocol::Cause::BuildOption);
-      if ((isStrict_ || !supplyMissingHeader(errors.back())) && !repair(errors)) break;
+      if (!isStrict_ && supplyMissingHeader(errors.back())) continue;
+      if (!repair(errors)) break;
     }
     throw Refusal(missingHeaders_ + firstErrors_, protocol::Cause::Diagnostics);
   }
@@ -141,15 +142,19 @@ class Repairer {
   bool repair(const std::vector<ClangError>& errors) {
     edits_.clear();
     std::string shown;
+    std::string inInstanceName;
     std::size_t count = 0;
     bool repairable = true;
     for (const ClangError& error : errors) {
       if (unfoldShift(error) || escapePercents(error) || skipConstructor(error) || respellAlignment(error)) continue;
       if (++count <= maxErrorsShown) shown += error.text + noteOn(error);
+      if (repairable && !leavesDeviceCodeOut_ && error.locations.front().file == instanceNamesFile)
+        inInstanceName = error.text;
       repairable = repairable && !isStrict_ && leaveOut(error);
     }
     if (count > maxErrorsShown) shown += "and " + std::to_string(count - maxErrorsShown) + " more errors\n";
-    if (firstErrors_.empty()) firstErrors_ = shown;
+    // If only an instance's name is in the way, the errors of the host code would hide that.
+    if (firstErrors_.empty()) firstErrors_ = inInstanceName.empty() ? shown : inInstanceName;
     for (auto& [file, edits] : edits_) {
       std::string& text = clang_.text(file);
       std::size_t untouched = text.size();
@@ -267,6 +272,7 @@ class Repairer {
     const bool isDeviceCode = isKernel || clang_.isOpenCl() || llvm::Regex("__device__|__constant__").match(head);
     // An error in device code is the user's to fix, unless a missing header may have caused it.
     if (isDeviceCode && supplied_.empty() && !clang_.mayLeaveOutKernels()) return false;
+    leavesDeviceCodeOut_ = leavesDeviceCodeOut_ || isDeviceCode;
 
     const std::string stub = (unbuiltFunction + "();").str();
     const std::size_t inside = found->body.value_or(text.size()) + 1;
@@ -315,6 +321,7 @@ class Repairer {
 
   Clang& clang_;
   bool isStrict_;
+  bool leavesDeviceCodeOut_ = false;
   bool skipsConstructors_ = false;
   bool respellsAlignments_ = false;
   std::set<std::string> functionsLeftOut_;

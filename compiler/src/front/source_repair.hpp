@@ -12,12 +12,16 @@ namespace heddle::compiler {
 /// The call that replaces the body of a function that did not compile. A kernel that reaches it is refused.
 constexpr llvm::StringLiteral unbuiltFunction = "__heddle_did_not_compile";
 
+/// What `#line` calls the code that names the wanted instances of templates.
+constexpr llvm::StringLiteral instanceNamesFile = "<kernel name>";
+
 struct RepairedCompile {
   std::string warnings;
   std::string errorsSetAside;  ///< Clang's messages about the code that was left out.
   std::set<std::string>
       functionsLeftOut;  ///< Device functions by their bare names. A call may have gone to an overload instead.
   bool leavesCodeOut = false;
+  bool lacksHeaders = false;
   bool skipsConstructors = false;  ///< Of `__shared__` variables.
   bool respellsAlignments = false;
 };

@@ -11,6 +11,7 @@
 #include "common/ir_tools.hpp"
 #include "cpp/passes.hpp"
 #include "front/clang.hpp"
+#include "front/declarations.hpp"
 #include "front/passes.hpp"
 #include "front/source_repair.hpp"
 #include "pipeline/stages.hpp"
@@ -35,8 +36,8 @@ std::string instantiations(const protocol::FrontRequest& request) {
       throw Refusal("'" + instance + "' is not the name of a template instance, such as 'reduce<float, 256>'");
     }
     const std::string attribute = request.dialect == protocol::Dialect::Cuda ? "__device__" : "";
-    code += "\n\n#line 1 \"<kernel name>\"\nextern \"C\" { " + attribute + " auto* " + instanceMarker(index) +
-            " = &\n" + instance + "; }\n";
+    code += fmt::format("\n\n#line 1 \"{}\"\nextern \"C\" {{ {} auto* {} = &\n{}; }}\n", instanceNamesFile.str(),
+                        attribute, instanceMarker(index), instance);
   }
   return code;
 }
@@ -238,6 +239,12 @@ protocol::FrontReply normalizeNamedCpp(llvm::Module& module, const std::string& 
   return normalizeCpp(module, sources, errorsSetAside);
 }
 
+bool hasKernelTemplate(const protocol::Unit& unit, const protocol::Headers& headersRead) {
+  return definesKernelTemplate(unit.text) ||
+         llvm::any_of(llvm::make_second_range(unit.headers), definesKernelTemplate) ||
+         llvm::any_of(llvm::make_second_range(headersRead), definesKernelTemplate);
+}
+
 }  // namespace
 
 protocol::Reply runFrontStage(const protocol::FrontRequest& request, const std::filesystem::path& folder) {
@@ -262,6 +269,7 @@ protocol::Reply runFrontStage(const protocol::FrontRequest& request, const std::
     compiled.warnings += ofUnit.warnings;
     compiled.errorsSetAside += ofUnit.errorsSetAside;
     compiled.leavesCodeOut = compiled.leavesCodeOut || ofUnit.leavesCodeOut;
+    compiled.lacksHeaders = compiled.lacksHeaders || ofUnit.lacksHeaders;
     compiled.skipsConstructors = compiled.skipsConstructors || ofUnit.skipsConstructors;
     compiled.respellsAlignments = compiled.respellsAlignments || ofUnit.respellsAlignments;
     const HeaderLookups lookups = clang.lookups();
@@ -281,7 +289,9 @@ protocol::Reply runFrontStage(const protocol::FrontRequest& request, const std::
                                    : normalizeDeviceCode(*module, request, compiled.errorsSetAside);
   reply.headers = std::move(headers);
   // With no kernel left, the code that did not compile was probably the kernel, so its errors are the answer.
-  if (reply.kernels.empty() && compiled.leavesCodeOut)
+  // But a template has no instance if only host code names one, and that code lacks its headers.
+  if (reply.kernels.empty() && compiled.leavesCodeOut &&
+      !(compiled.lacksHeaders && hasKernelTemplate(request.units.front(), reply.headers.front())))
     throw Refusal(compiled.errorsSetAside, protocol::Cause::Diagnostics);
   reply.log = compiled.warnings;
   reply.skipsConstructors = compiled.skipsConstructors;
