@@ -8,12 +8,7 @@
 #include <memory>
 
 #include "libraries/routine.hpp"
-
-#ifdef __x86_64__
-#define HEDDLE_FOR_EACH_CPU __attribute__((target_clones("avx512f", "fma", "default")))
-#else
-#define HEDDLE_FOR_EACH_CPU
-#endif
+#include "os/cpu_clones.hpp"
 
 namespace heddle::dropin {
 namespace {

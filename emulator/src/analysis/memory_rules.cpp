@@ -4,7 +4,7 @@
 #include <array>
 #include <map>
 #include <span>
-#include "cpu_clones.hpp"
+#include "os/cpu_clones.hpp"
 
 namespace heddle::emulation {
 namespace {

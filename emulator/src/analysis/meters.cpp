@@ -4,8 +4,8 @@
 #include <bit>
 
 #include <span>
-#include "cpu_clones.hpp"
 #include "memory/device_memory.hpp"
+#include "os/cpu_clones.hpp"
 #include "run/resident_group.hpp"
 
 namespace heddle::emulation {

@@ -7,8 +7,8 @@
 #include <bit>
 #include <cstdint>
 
-#include "cpu_clones.hpp"
 #include "matrices.hpp"
+#include "os/cpu_clones.hpp"
 
 namespace heddle::emulation {
 

@@ -10,11 +10,6 @@
 namespace heddle::emulation {
 namespace {
 
-template <class Array>
-bool areAlike(const Array& values, std::size_t count) {
-  return std::equal(values.begin() + 1, values.begin() + count, values.begin());
-}
-
 WaitState waitStateAt(const abi::SyncPoint& point) {
   constexpr std::array states{WaitState::AtBarrier, WaitState::AtGroupOperation, WaitState::Returned,
                               WaitState::AtSubGroupOperation, WaitState::Spinning};

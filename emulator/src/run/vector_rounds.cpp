@@ -130,11 +130,8 @@ void VectorRounds::end(std::size_t item) {
 }
 
 bool VectorRounds::passBarrier() {
-  const auto areAlike = [&](const auto& values) {
-    return std::equal(values.begin() + 1, values.begin() + items_, values.begin());
-  };
-  if (liveItems_ < items_ || pointOf(0).kind != abi::SyncKind::Barrier || !areAlike(code_.states->codes) ||
-      !areAlike(code_.states->iterations))
+  if (liveItems_ < items_ || pointOf(0).kind != abi::SyncKind::Barrier || !areAlike(code_.states->codes, items_) ||
+      !areAlike(code_.states->iterations, items_))
     return false;
   for (SubGroup& own : subGroups_) own.due = own.live;
   return true;

@@ -1,14 +1,21 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <vector>
 
-#include <optional>
 #include "kernel_abi.hpp"
 
 namespace heddle::emulation {
+
+/// Whether the first `count` work-items, at least one, have the same value in an array of `abi::SyncStates`.
+template <class Array>
+bool areAlike(const Array& values, std::size_t count) {
+  return std::equal(values.begin() + 1, values.begin() + count, values.begin());
+}
 
 /// Runs the rounds of one group whose vector code has a sync point wherever a fiber would wait. It keeps sets of lanes
 /// and no work-items, so it knows only the usual ends of a round. Any other is left to `ResidentGroup`, as on fibers.
