@@ -44,8 +44,7 @@ std::string preciseMacros(const std::vector<std::string>& functions, const std::
 }  // namespace
 
 GpuKernel::GpuKernel(const std::shared_ptr<GpuModule>& module, std::size_t index, const HostKernel* hostKernel)
-    : DescribedKernel(module->description().kernels.at(index), module->bitcode(), module->device()->info().limits,
-                      hostKernel),
+    : DescribedKernel(module->description().kernels.at(index), *module, module->device()->info().limits, hostKernel),
       module_(module),
       index_(index) {
   // The vendor's build may use what the emulator lacks, such as inline PTX.

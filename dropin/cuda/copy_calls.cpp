@@ -1,6 +1,7 @@
 // The calls that copy and fill.
 
 #include "cuda/arrays.hpp"
+#include "cuda/call_macros.hpp"
 #include "cuda/context.hpp"
 
 namespace heddle::dropin {
@@ -100,15 +101,7 @@ cudaError_t submitBatch(cudaStream_t stream, std::size_t count, std::size_t* fai
 
 using namespace heddle::dropin;
 
-// Defines a call and its asynchronous twin.
-#define HEDDLE_UNPACK(...) __VA_ARGS__
-#define HEDDLE_BOTH_WAYS(name, parameters, ...)                                                            \
-  cudaError_t cuda##name(HEDDLE_UNPACK parameters) {                                                       \
-    return submitAs(std::nullopt, [=]([[maybe_unused]] Context& context) -> Work { return __VA_ARGS__; }); \
-  }                                                                                                        \
-  cudaError_t cuda##name##Async(HEDDLE_UNPACK parameters, cudaStream_t stream) {                           \
-    return submitAs(stream, [=]([[maybe_unused]] Context& context) -> Work { return __VA_ARGS__; });       \
-  }
+#define HEDDLE_BOTH_WAYS(name, ...) HEDDLE_WITH_ASYNC_TWIN(cudaError_t, submitAs, cuda##name, __VA_ARGS__)
 
 // clang-format off
 HEDDLE_BOTH_WAYS(Memcpy, (void* to, const void* from, size_t bytes, cudaMemcpyKind kind),
@@ -144,7 +137,6 @@ HEDDLE_BOTH_WAYS(Memset3D, (cudaPitchedPtr to, int byte, cudaExtent extent), byt
 // clang-format on
 
 #undef HEDDLE_BOTH_WAYS
-#undef HEDDLE_UNPACK
 
 cudaError_t cudaMemcpyArrayToArray(cudaArray_t to, size_t toX, size_t toY, cudaArray_const_t from, size_t fromX,
                                    size_t fromY, size_t bytes, cudaMemcpyKind kind) {

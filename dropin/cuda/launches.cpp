@@ -217,6 +217,8 @@ cudaFuncAttributes attributesOf(Context& context, const void* kernel) {
   const auto version = static_cast<int>(10 * profile.majorVersion + profile.minorVersion);
   const Extent cluster = requiredClusterOf(function).value_or(Extent{});
   return {.sharedSizeBytes = info.staticLocalMemory,
+          .constSizeBytes = info.constantMemory,
+          .localSizeBytes = info.privateArrayMemory,
           .maxThreadsPerBlock = static_cast<int>(info.maxGroupSize.value_or(info.limits.groupSize)),
           .numRegs = 32,  // As many as let a multiprocessor be full.
           .ptxVersion = version,

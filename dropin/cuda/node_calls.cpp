@@ -1,5 +1,6 @@
 // The calls that add a graph's node, and that read or change what one does.
 
+#include "cuda/call_macros.hpp"
 #include "cuda/context.hpp"
 #include "cuda/graph.hpp"
 #include "cuda/launches.hpp"
@@ -102,7 +103,6 @@ using namespace heddle::dropin;
 
 // Each kind of node has three calls with the same parameters: to add one, to change one, and to change its copy in an
 // executable graph.
-#define HEDDLE_UNPACK(...) __VA_ARGS__
 #define HEDDLE_CHANGING_CALLS(set, setInExec, parameters, ...)                                          \
   cudaError_t set(cudaGraphNode_t node, HEDDLE_UNPACK parameters) {                                     \
     return setNode(node, [=]([[maybe_unused]] Context& context) -> Work { return __VA_ARGS__; });       \
@@ -140,7 +140,6 @@ HEDDLE_CHANGING_CALLS(cudaGraphNodeSetParams, cudaGraphExecNodeSetParams, (cudaG
 
 #undef HEDDLE_CHANGING_CALLS
 #undef HEDDLE_NODE_CALLS
-#undef HEDDLE_UNPACK
 
 cudaError_t cudaGraphAddEmptyNode(cudaGraphNode_t* node, cudaGraph_t graph, const cudaGraphNode_t* after,
                                   size_t count) {

@@ -2,16 +2,18 @@
 
 #include <bit>
 
+#include "cuda/call_macros.hpp"
 #include "cuda/described_copies.hpp"
 #include "driver/call.hpp"
 
 namespace heddle::dropin {
 namespace {
 
-CUresult submitForDriver(std::optional<CUstream> stream, const std::function<Work()>& make,
+CUresult submitForDriver(std::optional<CUstream> stream, const std::function<Work(Context&)>& make,
                          const char* name = __builtin_FUNCTION()) {
-  return guardDriver([&](Context& context) { submit(context, stream.value_or(nullptr), make(), stream.has_value()); },
-                     Needs::Context, name);
+  return guardDriver(
+      [&](Context& context) { submit(context, stream.value_or(nullptr), make(context), stream.has_value()); },
+      Needs::Context, name);
 }
 
 template <class Copy>
@@ -91,7 +93,24 @@ cudaTextureDesc runtimeTexture(const CUDA_TEXTURE_DESC& texture, const cudaResou
           has(CU_TRSF_SRGB),
           {texture.borderColor[0], texture.borderColor[1], texture.borderColor[2], texture.borderColor[3]},
           has(CU_TRSF_NORMALIZED_COORDINATES),
-          texture.maxAnisotropy};
+          texture.maxAnisotropy,
+          std::bit_cast<cudaTextureFilterMode>(texture.mipmapFilterMode),
+          texture.mipmapLevelBias,
+          texture.minMipmapLevelClamp,
+          texture.maxMipmapLevelClamp,
+          has(CU_TRSF_DISABLE_TRILINEAR_OPTIMIZATION),
+          has(CU_TRSF_SEAMLESS_CUBEMAP)};
+}
+
+cudaResourceViewDesc runtimeView(const CUDA_RESOURCE_VIEW_DESC& view) {
+  return {std::bit_cast<cudaResourceViewFormat>(view.format),
+          view.width,
+          view.height,
+          view.depth,
+          view.firstMipmapLevel,
+          view.lastMipmapLevel,
+          view.firstLayer,
+          view.lastLayer};
 }
 
 }  // namespace
@@ -145,35 +164,26 @@ CUresult cuPointerGetAttributes(unsigned count, CUpointer_attribute* attributes,
       Needs::Initialization);
 }
 
-// Defines a call and its asynchronous twin.
-#define HEDDLE_UNPACK(...) __VA_ARGS__
-#define HEDDLE_BOTH_WAYS(name, parameters, ...)                         \
-  CUresult cu##name(HEDDLE_UNPACK parameters) {                         \
-    return submitForDriver(std::nullopt, [=] { return __VA_ARGS__; });  \
-  }                                                                     \
-  CUresult cu##name##Async(HEDDLE_UNPACK parameters, CUstream stream) { \
-    return submitForDriver(stream, [=] { return __VA_ARGS__; });        \
-  }
-#define HEDDLE_ROWS_FILL(name, Element)                                                              \
-  HEDDLE_BOTH_WAYS(name, (CUdeviceptr to, size_t pitch, Element value, size_t width, size_t height), \
-                   FillWork{{hostPointer(to), pitch, value, sizeof value, width, height}})
+#define HEDDLE_DRIVER_CALLS(name, ...) HEDDLE_WITH_ASYNC_TWIN(CUresult, submitForDriver, cu##name, __VA_ARGS__)
+#define HEDDLE_ROWS_FILL(name, Element)                                                                 \
+  HEDDLE_DRIVER_CALLS(name, (CUdeviceptr to, size_t pitch, Element value, size_t width, size_t height), \
+                      FillWork{{hostPointer(to), pitch, value, sizeof value, width, height}})
 
 // clang-format off
-HEDDLE_BOTH_WAYS(Memcpy, (CUdeviceptr to, CUdeviceptr from, size_t bytes),
-                 linearCopy(hostPointer(to), hostPointer(from), bytes, cudaMemcpyDefault))
-HEDDLE_BOTH_WAYS(MemcpyPeer, (CUdeviceptr to, CUcontext toContext, CUdeviceptr from, CUcontext fromContext, size_t bytes),
-                 peerCopyOf(to, toContext, from, fromContext, bytes))
-HEDDLE_BOTH_WAYS(Memcpy2D, (const CUDA_MEMCPY2D* copy), driverCopy(copy))
-HEDDLE_BOTH_WAYS(Memcpy3D, (const CUDA_MEMCPY3D* copy), driverCopy(copy))
-HEDDLE_BOTH_WAYS(Memcpy3DPeer, (const CUDA_MEMCPY3D_PEER* copy), driverCopy(copy))
+HEDDLE_DRIVER_CALLS(Memcpy, (CUdeviceptr to, CUdeviceptr from, size_t bytes),
+                    linearCopy(hostPointer(to), hostPointer(from), bytes, cudaMemcpyDefault))
+HEDDLE_DRIVER_CALLS(MemcpyPeer, (CUdeviceptr to, CUcontext toContext, CUdeviceptr from, CUcontext fromContext,
+                                 size_t bytes), peerCopyOf(to, toContext, from, fromContext, bytes))
+HEDDLE_DRIVER_CALLS(Memcpy2D, (const CUDA_MEMCPY2D* copy), driverCopy(copy))
+HEDDLE_DRIVER_CALLS(Memcpy3D, (const CUDA_MEMCPY3D* copy), driverCopy(copy))
+HEDDLE_DRIVER_CALLS(Memcpy3DPeer, (const CUDA_MEMCPY3D_PEER* copy), driverCopy(copy))
 HEDDLE_ROWS_FILL(MemsetD2D8, unsigned char)
 HEDDLE_ROWS_FILL(MemsetD2D16, unsigned short)
 HEDDLE_ROWS_FILL(MemsetD2D32, unsigned)
 // clang-format on
 
 #undef HEDDLE_ROWS_FILL
-#undef HEDDLE_BOTH_WAYS
-#undef HEDDLE_UNPACK
+#undef HEDDLE_DRIVER_CALLS
 
 CUresult cuMemcpy2DUnaligned(const CUDA_MEMCPY2D* copy) { return cuMemcpy2D(copy); }
 
@@ -186,7 +196,8 @@ CUresult cuTexObjectCreate(CUtexObject* object, const CUDA_RESOURCE_DESC* resour
       source = runtimeResource(given(resource));
       sampling = runtimeTexture(given(texture), source);
     });
-    return code != cudaSuccess ? code : cudaCreateTextureObject(object, &source, &sampling, view);
+    const cudaResourceViewDesc seen = view != nullptr ? runtimeView(*view) : cudaResourceViewDesc{};
+    return code != cudaSuccess ? code : cudaCreateTextureObject(object, &source, &sampling, &seen);
   });
 }
 

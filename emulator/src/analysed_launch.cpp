@@ -10,9 +10,7 @@ namespace heddle::emulation {
 Outcome CompiledKernel::runAnalysed(const Call& call) {
   Choice choice = codeFor(call, false);
   const protocol::NativeReply& traits = choice.code->description();
-  const ArgumentBlock block = pack(*choice.code, call.launch, call.terms);
-  assumeResultsWritten(module_->core(), info(), call.launch,
-                       !module_->symbolAllocations().empty() || traits.followsPointers);
+  const ArgumentBlock block = beginUnchecked(*choice.code, call);
   LaunchPlan plan = planFor(*choice.code, call.range, call.launch, block);
   plan.makeObserver = [&](LaunchRun& run) { return std::make_unique<Analyzer>(run, traits); };
   plan.observedWorkers = module_->core().workers.count();
@@ -25,8 +23,7 @@ Outcome CompiledKernel::runAnalysed(const Call& call) {
   if (size > 0 && size < groups) {
     const NativeCode& code = *codeFor({call.range, unmetered, call.terms, call.explanation}, false).code;
     plain = planFor(code, call.range, call.launch, block);
-    const protocol::NativeReply& own = code.description();
-    if (own.needsToken == traits.needsToken && own.staticLocalBytes == traits.staticLocalBytes) {
+    if (canShareLaunch(code.description(), traits)) {
       plan.otherPlan = [&plain, sample = sampleOf(groups, size)](GroupSpan& span) -> const LaunchPlan* {
         const auto next = std::ranges::lower_bound(sample, span.begin);
         if (next != sample.end()) span.end = std::clamp(*next, span.begin + 1, span.end);

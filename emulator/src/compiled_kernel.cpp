@@ -34,7 +34,7 @@ void ArgumentBlock::addLocal(std::uint64_t size) {
 
 CompiledKernel::CompiledKernel(const std::shared_ptr<CompiledModule>& module, const protocol::Kernel& kernel,
                                const HostKernel* hostKernel)
-    : DescribedKernel(kernel, module->bitcode(), module->profile().limits, hostKernel), module_(module) {
+    : DescribedKernel(kernel, *module, module->profile().limits, hostKernel), module_(module) {
   allowUnevenGroups();
 }
 
@@ -70,13 +70,17 @@ void CompiledKernel::explain(const Explanation& explanation, const Outcome& outc
   if (std::exchange(lastVerdict_, verdict) != verdict) explanation.print(info().name, explainedLaunches_, verdict);
 }
 
+ArgumentBlock CompiledKernel::beginUnchecked(const NativeCode& code, const Call& call) {
+  assumeResultsWritten(module_->core(), info(), call.launch,
+                       !module_->symbolAllocations().empty() || code.description().followsPointers);
+  return pack(code, call.launch, call.terms);
+}
+
 Outcome CompiledKernel::runUnchecked(const Call& call) {
   using Clock = std::chrono::steady_clock;
   Choice choice = codeFor(call, false);
   const protocol::NativeReply& traits = choice.code->description();
-  const ArgumentBlock block = pack(*choice.code, call.launch, call.terms);
-  assumeResultsWritten(module_->core(), info(), call.launch,
-                       !module_->symbolAllocations().empty() || traits.followsPointers);
+  const ArgumentBlock block = beginUnchecked(*choice.code, call);
   LaunchPlan plan = planFor(*choice.code, call.range, call.launch, block);
 
   std::atomic<Clock::time_point> lastAsked;
@@ -93,9 +97,8 @@ Outcome CompiledKernel::runUnchecked(const Call& call) {
       }
       std::call_once(planned, [&] {
         const protocol::NativeReply& own = code->description();
-        const bool fits = own.declinedFor.empty() && own.needsToken == traits.needsToken &&
-                          own.staticLocalBytes == traits.staticLocalBytes &&
-                          areSeparate(call.launch, own.separateBuffers);
+        const bool fits =
+            own.declinedFor.empty() && canShareLaunch(own, traits) && areSeparate(call.launch, own.separateBuffers);
         if (fits) faster = planFor(*code, call.range, call.launch, block);
       });
       return faster ? &*faster : nullptr;

@@ -20,6 +20,11 @@ struct ArgumentBlock {
   std::vector<std::pair<std::uint64_t, std::uint64_t>> locals;  ///< The offset and the size of each.
 };
 
+/// Whether some groups of one launch can run one variant of a kernel's code, and the rest another.
+inline bool canShareLaunch(const protocol::NativeReply& one, const protocol::NativeReply& other) {
+  return one.needsToken == other.needsToken && one.staticLocalBytes == other.staticLocalBytes;
+}
+
 /// One kernel of a compiled module. compiled_kernel.cpp makes its launches, code_choice.cpp picks the variant of its
 /// code, and checked_launch.cpp takes a launch through the two checkers.
 class CompiledKernel : public toolchain::DescribedKernel,
@@ -48,6 +53,8 @@ class CompiledKernel : public toolchain::DescribedKernel,
     TieredCode* awaited = nullptr;     ///< The faster code, if that is only slow to compile.
   };
 
+  /// Packs the arguments. No checker will see what the launch writes, so all that it may write counts as written.
+  ArgumentBlock beginUnchecked(const NativeCode& code, const Call& call);
   Outcome runUnchecked(const Call& call);
   Outcome runAnalysed(const Call& call);
   void explain(const Explanation& explanation, const Outcome& outcome);

@@ -79,6 +79,52 @@ TEST(DriverApi, LinksModulesThatCallEachOther) {
   EXPECT_EQ(result.status, 0) << result.err;
 }
 
+TEST(DriverApi, AFunctionHasItsConstantAndLocalBytes) {
+  const CommandResult result = runHostCode(R"(#include <cuda.h>
+    __constant__ float table[100];
+    __device__ float middle(float* out, int n) {
+      float own[1000];
+      for (int i = 0; i < n; ++i) own[i] = out[i] * table[i];
+      return own[n / 2];
+    }
+    __global__ void roomy(float* out, int n) { *out = middle(out, n); }
+    __global__ void plain(float* out) { float x = __shfl_sync(1, sinf(*out), 0); printf("%f", x); })",
+                                           R"(
+    for (const void* kernel : {(const void*)roomy, (const void*)plain}) {
+      cudaFuncAttributes all;
+      OK(cudaFuncGetAttributes(&all, kernel));
+      printf("%zu %zu\n", all.constSizeBytes, all.localSizeBytes);
+    }
+    const char* ptx = ".version 8.0\n.target sm_80\n.address_size 64\n.const .b8 table[24];\n"
+        ".visible .entry k(.param .u64 p) { .local .align 4 .b8 depot[40]; .reg .b64 %a<2>; .reg .b32 %r;\n"
+        "ld.param.u64 %a0, [p]; mov.u64 %a1, depot; add.u64 %a1, %a1, %a0; ld.const.u32 %r, [table];\n"
+        "st.local.u32 [%a1], %r; ret; }";
+    CUmodule module; CUfunction function; int constant, local;
+    OK(cuModuleLoadData(&module, ptx)); OK(cuModuleGetFunction(&function, module, "k"));
+    OK(cuFuncGetAttribute(&constant, CU_FUNC_ATTRIBUTE_CONST_SIZE_BYTES, function));
+    OK(cuFuncGetAttribute(&local, CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES, function));
+    printf("%d %d\n", constant, local);)");
+  EXPECT_EQ(result.out, "400 4000\n400 0\n24 40\n") << result.err;
+}
+
+TEST(DriverApi, ATexturesViewAndFlagsReachTheRuntime) {
+  const std::string cube = R"(
+    static_assert(sizeof(CUDA_RESOURCE_VIEW_DESC) == 112 && CU_RES_VIEW_FORMAT_UNSIGNED_BC7 == 0x22);
+    const CUDA_ARRAY3D_DESCRIPTOR shape{4, 4, 6, CU_AD_FORMAT_FLOAT, 1, CUDA_ARRAY3D_CUBEMAP};
+    CUDA_RESOURCE_DESC resource{CU_RESOURCE_TYPE_ARRAY};
+    OK(cuArray3DCreate(&resource.res.array.hArray, &shape));
+    CUDA_TEXTURE_DESC sampling{.filterMode = CU_TR_FILTER_MODE_LINEAR};
+    const CUDA_RESOURCE_VIEW_DESC view{CU_RES_VIEW_FORMAT_NONE, 4, 4, 6};
+    CUtexObject texture; cudaResourceViewDesc kept;
+    OK(cuTexObjectCreate(&texture, &resource, &sampling, &view));
+    OK(cudaGetTextureObjectResourceViewDesc(&kept, texture));
+    sampling.flags = CU_TRSF_SEAMLESS_CUBEMAP;
+    printf("%zu %d\n", kept.depth, cuTexObjectCreate(&texture, &resource, &sampling, nullptr) != CUDA_SUCCESS);)";
+  const CommandResult result = runWithContext(cube);
+  EXPECT_EQ(result.out, "6 1\n") << result.err;
+  EXPECT_THAT(result.err, HasSubstr("filtering across a cubemap's seams"));
+}
+
 TEST(DriverApi, RefusesMachineCodeInWords) {
   const CommandResult result = runWithContext(R"(
     char cubin[256] = "\x7F" "ELF\2\1\1";

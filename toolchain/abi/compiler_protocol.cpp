@@ -27,7 +27,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Kernel, name, symbol, refusal, r
                                                 staticLocalBytes, requiredLocalSize, maxGroupSize, assumptions,
                                                 needsGrid, takesContext, terms, localArrays, loops, loopsAreKnown,
                                                 hints, allowsUnevenGroups, approximations, requiredClusterSize,
-                                                keepsTensorCopies)
+                                                keepsTensorCopies, privateArrayBytes)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(FrontReply, log, kernels, symbols, symbolsStartAsZero, constantBytes,
                                                 headers, offered, wanted, skipsConstructors, respellsAlignments)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(EmbeddedKernels, version, description, bitcode)

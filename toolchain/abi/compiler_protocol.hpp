@@ -142,6 +142,7 @@ struct Kernel {
   std::vector<std::string> approximations;  ///< The functions that it calls whose bits are each vendor's own.
   std::vector<std::uint64_t> requiredClusterSize;
   bool keepsTensorCopies = false;  ///< With `FrontRequest::keepsPtx`: it needs tensor maps.
+  std::uint64_t privateArrayBytes = 0;
 };
 
 struct FrontReply {

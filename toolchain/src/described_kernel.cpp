@@ -5,7 +5,6 @@
 
 #include "heddle/error.hpp"
 #include "toolchain/formula.hpp"
-#include "toolchain/normal_form.hpp"
 
 namespace heddle::toolchain {
 namespace {
@@ -18,7 +17,8 @@ KernelInfo toKernelInfo(const protocol::Kernel& kernel, const Limits& limits) {
                   .limits = limits,
                   .linkName = kernel.symbol,
                   .hints = kernel.hints,
-                  .approximations = kernel.approximations};
+                  .approximations = kernel.approximations,
+                  .privateArrayMemory = kernel.privateArrayBytes};
   std::ranges::transform(kernel.parameters, std::back_inserter(info.parameters), toParameter);
   if (const auto& size = kernel.requiredLocalSize; !size.empty()) info.requiredLocalSize = {size[0], size[1], size[2]};
   if (const auto& size = kernel.requiredClusterSize; !size.empty())
@@ -42,9 +42,10 @@ bool hasWideIds(const Range& range) {
   return range.global[0] * range.global[1] * range.global[2] > narrow;
 }
 
-DescribedKernel::DescribedKernel(const protocol::Kernel& kernel, const std::string& bitcode, const Limits& limits,
+DescribedKernel::DescribedKernel(const protocol::Kernel& kernel, const DescribedModule& module, const Limits& limits,
                                  const HostKernel* host)
-    : kernel_(kernel), info_(toKernelInfo(kernel, limits)), bitcode_(bitcode) {
+    : kernel_(kernel), info_(toKernelInfo(kernel, limits)), bitcode_(module.bitcode()) {
+  info_.constantMemory = module.description().constantBytes;
   if (host == nullptr) return;
   for (std::size_t i = 0; i < std::min(host->parameters.size(), info_.parameters.size()); ++i)
     info_.parameters[i].combine = host->parameters[i].combine;

@@ -101,6 +101,11 @@ struct KernelInfo {
   std::vector<std::string> approximations{};
 
   std::optional<Extent> requiredClusterSize{};  ///< From `__cluster_dims__`.
+
+  std::uint64_t constantMemory = 0;  ///< The bytes of its whole program's constant data.
+
+  /// The bytes of the private arrays that it and its helpers declare. A GPU may keep some of them in registers.
+  std::uint64_t privateArrayMemory = 0;
 };
 
 }  // namespace heddle

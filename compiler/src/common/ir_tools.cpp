@@ -17,6 +17,11 @@
 
 namespace heddle::compiler {
 
+bool hasInstruction(const llvm::GlobalObject& object, llvm::function_ref<bool(const llvm::Instruction&)> matches) {
+  const auto* function = llvm::dyn_cast<llvm::Function>(&object);
+  return function != nullptr && llvm::any_of(llvm::instructions(*function), matches);
+}
+
 void replaceAndErase(llvm::Instruction& old, llvm::Value* replacement) {
   if (!old.use_empty()) old.replaceAllUsesWith(replacement);
   old.eraseFromParent();

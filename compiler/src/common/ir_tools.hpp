@@ -31,6 +31,9 @@ llvm::SmallVector<Kind*> instructionsOf(llvm::Module& module) {
   return found;
 }
 
+/// False for a variable, so that it takes all that `reachableFrom` gives.
+bool hasInstruction(const llvm::GlobalObject& object, llvm::function_ref<bool(const llvm::Instruction&)> matches);
+
 void replaceAndErase(llvm::Instruction& old, llvm::Value* replacement);
 
 /// The functions and variables that a constant names, and those that they name in turn, in the order met.

@@ -15,6 +15,24 @@ namespace {
 
 constexpr llvm::StringLiteral assumeName = "heddleAssumeGrid";
 
+bool holdsArray(const llvm::Type* type) { return type->isArrayTy() || llvm::any_of(type->subtypes(), holdsArray); }
+
+/// Only a declared variable counts: the temporaries of Clang and of the built-ins have no debug information.
+std::uint64_t privateArrayBytesOf(llvm::Function& function) {
+  std::uint64_t bytes = 0;
+  for (llvm::AllocaInst* variable : instructionsOf<llvm::AllocaInst>(function)) {
+    if (holdsArray(variable->getAllocatedType()) && !llvm::findDVRDeclares(variable).empty())
+      bytes += function.getDataLayout().getTypeAllocSize(variable->getAllocatedType());
+  }
+  return bytes;
+}
+
+bool isKeptTensorCopy(const llvm::Instruction& instruction) {
+  const auto* call = llvm::dyn_cast<llvm::CallInst>(&instruction);
+  const auto* kept = call != nullptr ? llvm::dyn_cast<llvm::InlineAsm>(call->getCalledOperand()) : nullptr;
+  return kept != nullptr && llvm::StringRef(kept->getAsmString()).contains("async.bulk.tensor");
+}
+
 }  // namespace
 
 void inlineBuiltIns(llvm::Module& module) {
@@ -80,18 +98,12 @@ void describeCode(llvm::Function& function, protocol::Kernel& kernel) {
   kernel.symbol = function.getName();
   for (const std::string& name : approximationsOf(function)) kernel.approximations.push_back(name);
   const auto reached = reachableFrom(function);
-  for (const llvm::GlobalObject* object : reached) {
+  for (llvm::GlobalObject* object : reached) {
     if (object->getAddressSpace() == AddressSpace::Local && !object->isDeclaration() &&
         object->getName() != namedBarriersSymbol)
       kernel.staticLocalBytes += bytesOf(*object);
-  }
-  for (llvm::GlobalObject* object : reached) {
-    auto* helper = llvm::dyn_cast<llvm::Function>(object);
-    kernel.keepsTensorCopies |=
-        helper != nullptr && llvm::any_of(instructionsOf<llvm::CallInst>(*helper), [](const llvm::CallInst* call) {
-          const auto* kept = llvm::dyn_cast<llvm::InlineAsm>(call->getCalledOperand());
-          return kept != nullptr && llvm::StringRef(kept->getAsmString()).contains("async.bulk.tensor");
-        });
+    if (auto* helper = llvm::dyn_cast<llvm::Function>(object)) kernel.privateArrayBytes += privateArrayBytesOf(*helper);
+    kernel.keepsTensorCopies |= hasInstruction(*object, isKeptTensorCopy);
   }
   for (llvm::CallInst* call : callsTo(*function.getParent(), assumeName)) {
     if (!reached.contains(call->getFunction())) continue;

@@ -118,10 +118,7 @@ bool isCounter(const llvm::Loop& loop, const llvm::PHINode& phi) {
 /// a pointer.
 bool mayHideAPoll(const Instruction& instruction) {
   if (!isOpaqueCall(instruction)) return false;
-  const auto hasPoll = [](const llvm::GlobalObject& object) {
-    const auto* function = llvm::dyn_cast<llvm::Function>(&object);
-    return function != nullptr && llvm::any_of(llvm::instructions(*function), isPoll);
-  };
+  const auto hasPoll = [](const llvm::GlobalObject& object) { return hasInstruction(object, isPoll); };
   llvm::Function* callee = llvm::cast<llvm::CallInst>(instruction).getCalledFunction();
   if (callee == nullptr) return llvm::any_of(*instruction.getModule(), hasPoll);
   return llvm::any_of(reachableFrom(*callee), [&](const llvm::GlobalObject* object) { return hasPoll(*object); });

@@ -36,7 +36,7 @@ bool cooperates(llvm::Function& function, bool debug) {
     const auto isShared = [](const llvm::Instruction& instruction) {
       return instruction.isAtomic() || instruction.isVolatile();
     };
-    if (llvm::any_of(llvm::instructions(*reached), isShared)) return true;
+    if (hasInstruction(*reached, isShared)) return true;
   }
   return false;
 }

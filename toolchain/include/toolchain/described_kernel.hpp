@@ -7,6 +7,7 @@
 #include "compiler_protocol.hpp"
 #include "heddle/backend.hpp"
 #include "heddle/host_kernel.hpp"
+#include "toolchain/normal_form.hpp"
 
 namespace heddle::toolchain {
 
@@ -33,8 +34,8 @@ bool hasWideIds(const Range& range);
 /// What the normal form tells of a kernel, whichever device is to run it.
 class DescribedKernel : public backend::Kernel {
  public:
-  /// The description and the bitcode must outlive this object. `host` is set only for an embedded kernel.
-  DescribedKernel(const protocol::Kernel& kernel, const std::string& bitcode, const Limits& limits,
+  /// The kernel is one of the module's, which must outlive this object. `host` is set only for an embedded kernel.
+  DescribedKernel(const protocol::Kernel& kernel, const DescribedModule& module, const Limits& limits,
                   const HostKernel* host);
 
   [[nodiscard]] const KernelInfo& info() const override { return info_; }
