@@ -13,5 +13,5 @@ set(ENV{PKG_CONFIG_LIBDIR} ${CMAKE_SYSROOT}/usr/lib/aarch64-linux-gnu/pkgconfig)
 # GCC notes each place where version 10 changed how an argument is passed.
 set(CMAKE_CXX_FLAGS_INIT -Wno-psabi)
 
-# This machine's Clang builds the built-in library. The arm64 one has the same path, and compiles the kernels.
+# This machine's Clang builds the built-in library.
 set(HEDDLE_CLANG /usr/lib/llvm-19/bin/clang CACHE FILEPATH "")

@@ -42,6 +42,8 @@ endmacro()
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers $<$<BOOL:${HEDDLE_WERROR}>:-Werror>)
 # GCC 12 reports overlapping copies inside std::string that cannot happen (GCC bug 105329).
 add_compile_options($<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>)
+# From version 13 on it takes a reference that a temporary's member function returns for one into the temporary.
+add_compile_options($<$<AND:$<CXX_COMPILER_ID:GNU>,$<VERSION_GREATER_EQUAL:$<CXX_COMPILER_VERSION>,13>>:-Wno-dangling-reference>)
 # Clang 19 warns of what GCC 12's std::stable_sort does inside.
 add_compile_options($<$<CXX_COMPILER_ID:Clang>:-Wno-deprecated-declarations>)
 add_compile_options(-fno-semantic-interposition)
@@ -70,4 +72,12 @@ function(heddle_use_standard_headers)
   foreach(target IN LISTS ARGN)
     target_precompile_headers(${target} REUSE_FROM heddle_standard_headers)
   endforeach()
+  # From GCC 13 on, -O2 sets this on x86, and a precompiled header serves only a compile that agrees on it.
+  include(CheckCXXCompilerFlag)
+  check_cxx_compiler_flag(-munroll-only-small-loops HEDDLE_UNROLLS_SMALL_LOOPS)
+  if(HEDDLE_UNROLLS_SMALL_LOOPS)
+    foreach(target IN ITEMS heddle_standard_headers ${ARGN})
+      target_compile_options(${target} PRIVATE -munroll-only-small-loops)
+    endforeach()
+  endif()
 endfunction()

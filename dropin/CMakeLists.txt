@@ -47,7 +47,6 @@ heddle_add_dropin(cuda
   cuda/python_frames.cpp
   cuda/small_floats.cpp
   cuda/streams.cpp
-  
   cuda/textures.cpp
   cuda/work.cpp
   driver/call.cpp
@@ -110,7 +109,7 @@ set_source_files_properties(libraries/absent_routines.cpp libraries/blas_calls.c
 set_source_files_properties(libraries/fft.cpp libraries/product.cpp PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O3>)
 # A result must not depend on whether the host can fuse a multiplication and an addition.
 target_compile_options(heddle_routines PRIVATE -ffp-contract=off)
-target_include_directories(heddle_routines SYSTEM PRIVATE ${HEDDLE_RESOURCE_DIR}/include ${HEDDLE_KISSFFT_INCLUDE_DIR})
+target_include_directories(heddle_routines SYSTEM PRIVATE ${HEDDLE_RESOURCE_DIR}/include ${HEDDLE_EIGEN_INCLUDE_DIR})
 target_link_libraries(heddle_routines PRIVATE heddle_session TBB::tbb)
 target_link_libraries(heddle-cuda PRIVATE heddle_routines)
 

@@ -90,11 +90,6 @@ set_source_files_properties(src/matrix/elements.cpp src/matrix/nvidia_arithmetic
 target_include_directories(heddle_emulator PUBLIC include PRIVATE src)
 target_link_libraries(heddle_emulator
   PUBLIC heddle_device_headers PRIVATE heddle_toolchain heddle_os Boost::context TBB::tbb fmt::fmt ${CMAKE_DL_LIBS})
-# It comes with GCC.
-find_library(HEDDLE_BACKTRACE libbacktrace.a PATHS ${CMAKE_CXX_IMPLICIT_LINK_DIRECTORIES} NO_CMAKE_FIND_ROOT_PATH REQUIRED)
-cmake_path(REPLACE_FILENAME HEDDLE_BACKTRACE include/backtrace.h OUTPUT_VARIABLE backtrace_header)
-target_compile_definitions(heddle_emulator PRIVATE HEDDLE_BACKTRACE_HEADER="${backtrace_header}")
-target_link_libraries(heddle_emulator PRIVATE ${HEDDLE_BACKTRACE})
 heddle_check_layer(heddle_emulator heddle_toolchain heddle_device)
 
 foreach(part conditions gdb printers selection view)

@@ -17,6 +17,7 @@ OPTIONS = ["-O0", "-UNDEBUG", "-Wno-unknown-warning-option", "-Wno-deprecated-de
 
 # These are built outside the project's compile commands.
 OTHER_FILES = {
+    "backends/hip/amd_left_out.cpp": ["-Iapi/include", "-Ibackends"],
     "compiler/library/builtins.cpp": ["-Itoolchain/abi", "-Wno-return-type-c-linkage"],
     "examples/gtest_project/reverse_test.cpp": ["-Iapi/include", '-DKERNEL_FILE=""'],
     "tests/consumer/main.cpp": ["-Iapi/include"],
@@ -42,6 +43,7 @@ def main() -> None:
     precompiles = []
     for entry in json.loads(Path("build/compile_commands.json").read_text()):
         words = ["clang++-22", *shlex.split(entry["command"])[1:], *OPTIONS]
+        words = [word for word in words if word != "-munroll-only-small-loops"]  # Only GCC knows it.
         take(words, "-o")
         take(words, "-c")
         if header := take(words, "-include"):

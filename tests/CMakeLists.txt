@@ -2,7 +2,6 @@ find_package(GTest REQUIRED)
 find_package(rapidcheck REQUIRED)
 find_library(HEDDLE_MPFR mpfr REQUIRED)
 
-
 # One precompiled header serves all test programs only if their flags are the same.
 set(CMAKE_POSITION_INDEPENDENT_CODE OFF)
 
@@ -12,18 +11,19 @@ target_link_libraries(heddle_test_support
   PUBLIC heddle_annotated heddle_os fmt::fmt GTest::gmock_main nlohmann_json::nlohmann_json rapidcheck)
 target_compile_definitions(heddle_test_support
   PUBLIC HEDDLE_COMMAND="$<TARGET_FILE:heddle_cli>" HEDDLE_BINARY_DIR="${PROJECT_BINARY_DIR}"
-         HEDDLE_PYTHON="${HEDDLE_PYTHON}" HEDDLE_AMD_STAND_IN="${CMAKE_CURRENT_BINARY_DIR}/libamd_stand_in.so")
+         HEDDLE_PYTHON="${HEDDLE_PYTHON}"
+         HEDDLE_AMD_STAND_IN="$<$<BOOL:${HEDDLE_HIP_INCLUDE_DIR}>:${CMAKE_CURRENT_BINARY_DIR}/libamd_stand_in.so>")
 # The tests spend their time in kernels, and GoogleTest's macros are slow to optimise.
 target_compile_options(heddle_test_support PUBLIC -O0)
 target_precompile_headers(heddle_test_support PRIVATE
   <gmock/gmock.h> <nlohmann/json.hpp> <rapidcheck.h> <fmt/format.h> <fstream> <regex> <thread> <heddle/heddle.hpp>)
 
-add_library(heddle_fuzzed STATIC fuzz/parsers.cpp)
+add_library(heddle_fuzzed STATIC fuzz/parsers.cpp ../dropin/driver/rtc_options.cpp ../emulator/src/run/kernel_printf.cpp)
 foreach(source IN ITEMS module_parser parser scanner)
   target_sources(heddle_fuzzed PRIVATE ${PROJECT_SOURCE_DIR}/compiler/src/ptx/${source}.cpp)
 endforeach()
-target_include_directories(heddle_fuzzed PUBLIC .)
-target_link_libraries(heddle_fuzzed PRIVATE heddle_exchange heddle_ptx_headers)
+target_include_directories(heddle_fuzzed PUBLIC . PRIVATE ../emulator/src ../toolchain/abi)
+target_link_libraries(heddle_fuzzed PRIVATE heddle_command heddle_ptx_headers nlohmann_json::nlohmann_json)
 target_compile_options(heddle_fuzzed PRIVATE -O0)
 if(HEDDLE_SANITIZE MATCHES fuzzer)
   add_executable(heddle-fuzzer fuzz/fuzzer.cpp)
@@ -46,7 +46,7 @@ set(test_environment HEDDLE_CACHE=${PROJECT_BINARY_DIR}/kernel-cache HEDDLE_CHEC
 # Adds a program's tests to each tier, in so many shards. Those of the slow tier have names that begin with "Slow", and
 # only `ctest -C slow` runs them. With no quick shards, all are slow.
 function(heddle_add_suite name program)
-  cmake_parse_arguments(PARSE_ARGV 2 suite "" "QUICK;SLOW;FILTER" ENVIRONMENT)
+  cmake_parse_arguments(suite "" "QUICK;SLOW;FILTER" ENVIRONMENT ${ARGN})
   set(QUICK_filter "*${suite_FILTER}-Slow*")
   set(SLOW_filter "*${suite_FILTER}")
   if(suite_QUICK)
@@ -109,17 +109,21 @@ target_include_directories(checks-tests PRIVATE ${PROJECT_SOURCE_DIR}/emulator/s
 heddle_add_test_folder(conformance WITH_KERNELS LIBRARIES heddle_command ${CMAKE_DL_LIBS} QUICK 1 SLOW 3)
 
 # The conformance suite again, where it compiles each kernel for two AMD GPUs.
-find_library(HEDDLE_HIPRTC NAMES hiprtc amdhip64 REQUIRED)
-add_library(amd_stand_in MODULE support/amd_stand_in.cpp)
-set_target_properties(amd_stand_in PROPERTIES POSITION_INDEPENDENT_CODE ON)
-target_include_directories(amd_stand_in SYSTEM PRIVATE ${HEDDLE_HIP_INCLUDE_DIR})
-target_compile_definitions(amd_stand_in PRIVATE __HIP_PLATFORM_AMD__ __HIP_DISABLE_CPP_FUNCTIONS__)
-add_dependencies(conformance-tests amd_stand_in)
-heddle_add_suite(conformance-amd conformance-tests QUICK 1 SLOW 3 FILTER hip_* ENVIRONMENT
-  HEDDLE_OPENCL_LIBRARY=none HEDDLE_HIP_LIBRARY=$<TARGET_FILE:amd_stand_in> HEDDLE_HIPRTC_LIBRARY=${HEDDLE_HIPRTC})
+if(HEDDLE_HIP_INCLUDE_DIR)
+  find_library(HEDDLE_HIPRTC NAMES hiprtc amdhip64 REQUIRED)
+  add_library(amd_stand_in MODULE support/amd_stand_in.cpp)
+  set_target_properties(amd_stand_in PROPERTIES POSITION_INDEPENDENT_CODE ON)
+  target_include_directories(amd_stand_in SYSTEM PRIVATE ${HEDDLE_HIP_INCLUDE_DIR})
+  target_compile_definitions(amd_stand_in PRIVATE __HIP_PLATFORM_AMD__ __HIP_DISABLE_CPP_FUNCTIONS__)
+  add_dependencies(conformance-tests amd_stand_in)
+  heddle_add_suite(conformance-amd conformance-tests QUICK 1 SLOW 3 FILTER hip_* ENVIRONMENT
+    HEDDLE_OPENCL_LIBRARY=none HEDDLE_HIP_LIBRARY=$<TARGET_FILE:amd_stand_in> HEDDLE_HIPRTC_LIBRARY=${HEDDLE_HIPRTC})
+endif()
 
 heddle_add_test_folder(command LIBRARIES heddle_fuzzed heddle_command QUICK 2 SLOW 1)
-add_dependencies(command-tests amd_stand_in)
+if(TARGET amd_stand_in)
+  add_dependencies(command-tests amd_stand_in)
+endif()
 heddle_add_test_folder(emulator QUICK 2 SLOW 2)
 heddle_add_test_folder(languages QUICK 2 SLOW 1)
 heddle_add_test_folder(maths LIBRARIES ${HEDDLE_MPFR} QUICK 1 SLOW 2)

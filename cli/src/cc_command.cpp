@@ -126,7 +126,7 @@ class ProgramBuild {
   void archive(const Words& linked) const {
     const std::string output = options_.output.empty() ? "a.a" : options_.output;
     fs::remove(output);
-    Words words{"ar", "qcs", output};
+    Words words{detail::binaryTool("ar"), "qcs", output};
     std::ranges::copy_if(linked, std::back_inserter(words),
                          [](const std::string& word) { return !word.starts_with('-'); });
     runTool(words);
@@ -134,6 +134,7 @@ class ProgramBuild {
 
   void clang(Words words) const {
     words.insert(words.begin(), detail::clangPath());
+    extend(words, detail::environmentOptions());
     extend(words, {"--cuda-path=/nonexistent", "-Wno-unknown-warning-option", "-Wno-unused-command-line-argument"});
     if (options_.isVerbose) printToStandardError(fmt::format("{}\n", fmt::join(words, " ")));
     runTool(words);
@@ -234,7 +235,7 @@ class ProgramBuild {
 
   /// Clang keeps the host's side of a device variable to its file. Other relocatable files must be able to name it.
   static void shareVariables(const Module& module, const std::string& object) {
-    Words words{"objcopy", object};
+    Words words{detail::binaryTool("objcopy"), object};
     for (const Symbol& symbol : module.symbols()) {
       const Parameter& variable = symbol.declaration;
       const bool isInFunction = variable.linkName.starts_with("_ZZ");

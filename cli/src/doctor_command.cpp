@@ -20,12 +20,14 @@ struct Requirement {
   std::function<void()> attempt;  ///< Throws if it is missing.
 };
 
-std::function<void()> starting(const std::string& program) {
-  return [=] {
-    const os::TemporaryFolder folder;
-    if (os::waitFor(os::start({program, "--version"}, {.log = folder.path() / "log"})) != 0)
-      throw Error(fmt::format("`{} --version` fails: {}", program, os::readFile(folder.path() / "log")));
-  };
+void tryProgram(const std::string& program) {
+  const os::TemporaryFolder folder;
+  if (os::waitFor(os::start({program, "--version"}, {.log = folder.path() / "log"})) != 0)
+    throw Error(fmt::format("`{} --version` fails: {}", program, os::readFile(folder.path() / "log")));
+}
+
+std::string installing(std::string_view fromApt, std::string_view fromConda) {
+  return fmt::format("apt install {}, or conda install -c conda-forge {}", fromApt, fromConda);
 }
 
 std::function<void()> running(const std::string& source, Language language) {
@@ -45,17 +47,18 @@ std::vector<Requirement> requirements() {
   const std::string cuda = "__global__ void trial() {}";
   const std::string reinstall = "mend what is missing above, or else install Heddle again";
   return {
-      {"Clang 19", "", "apt install clang-19", starting(detail::clangPath())},
-      {"ld", "", "apt install binutils", starting("ld")},
+      {"Clang 19", "", installing("clang-19", "clangxx=19 gxx=13"), [] { tryProgram(detail::clangPath()); }},
+      {"ld", "", installing("binutils", "binutils"), [] { tryProgram(detail::binaryTool("ld")); }},
       {"OpenCL C kernels", "", reinstall, running("kernel void trial() {}", Language::OpenCL)},
       {"CUDA and HIP kernels", "", reinstall, running("#include <cmath>\n" + cuda, Language::Cuda)},
       {"Thrust, CUB and libcu++", "programs that include them",
-       "apt install libthrust-dev libcub-dev libcu++-dev, or name CCCL's folder with -I",
+       installing("libthrust-dev libcub-dev libcu++-dev", "cccl"),
        running("#include <thrust/version.h>\n#include <cub/version.cuh>\n#include <cuda/std/cstddef>\n" + cuda,
                Language::Cuda)},
       {"The kernel cache", "compiling each kernel only once", "set HEDDLE_CACHE to a writable folder", writeToCache},
-      {"gdb", "`heddle debug` and --break", "apt install gdb", starting("gdb")},
-      {"CMake", "building CMake projects under `heddle env`", "apt install cmake", starting("cmake")}};
+      {"gdb", "`heddle debug` and --break", installing("gdb", "gdb"), [] { tryProgram("gdb"); }},
+      {"CMake", "building CMake projects under `heddle env`", installing("cmake", "cmake"),
+       [] { tryProgram("cmake"); }}};
 }
 
 }  // namespace

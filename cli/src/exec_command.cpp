@@ -1,5 +1,6 @@
 // The verb `exec`: runs a program with the emulator as its GPU, and sums up what its processes found.
 
+#include <dlfcn.h>
 #include <fmt/format.h>
 #include <sys/wait.h>
 
@@ -29,6 +30,17 @@ void prepend(const char* variable, const std::string& entry) {
   setenv(variable, (others.empty() ? entry : entry + ":" + others).c_str(), 1);
 }
 
+/// A Heddle from conda needs its environment's C++ library. A program that the system's compiler built would load the
+/// system's first, which may be too old.
+void preloadOwnCppLibrary(const std::filesystem::path& folder) {
+  Dl_info library{};
+  if (dladdr(dlsym(RTLD_NEXT, "__cxa_begin_catch"), &library) == 0) return;
+  const std::string path = std::filesystem::canonical(library.dli_fname);
+  if (path.starts_with("/usr/lib") || path.starts_with("/lib")) return;
+  std::filesystem::create_symlink(path, folder / "libstdc++.so.6");
+  prepend("LD_PRELOAD", folder / "libstdc++.so.6");
+}
+
 void prepareFolder(const std::filesystem::path& folder, dropin::Settings settings) {
   if (!settings.captureFolder.empty()) {
     std::error_code problem;
@@ -47,6 +59,7 @@ void prepareFolder(const std::filesystem::path& folder, dropin::Settings setting
   prepend("PATH", folder / "bin");
   prepend("LD_LIBRARY_PATH", folder / "drivers");
   for (const char* name : {"libnvrtc.so.12", "libnvrtc.so.13"}) prepend("LD_PRELOAD", folder / "drivers" / name);
+  preloadOwnCppLibrary(folder);
   // AddressSanitizer would refuse to come second.
   prepend("ASAN_OPTIONS", "verify_asan_link_order=0");
   if (settings.checks) {

@@ -1,8 +1,8 @@
-// cuFFT, on KissFFT. Every transform is computed in doubles, one axis after another.
+// cuFFT, on Eigen's port of KissFFT. Every transform is computed in doubles, one axis after another.
 
 #include <cufft.h>
 
-#include <kissfft/kissfft.hh>
+#include <unsupported/Eigen/FFT>
 
 #include "libraries/operands.hpp"
 
@@ -133,15 +133,20 @@ class Signal {
 void transformLines(std::int64_t count, std::int64_t length, bool isInverse,
                     const std::function<void(std::int64_t, Complex*)>& load,
                     const std::function<void(std::int64_t, const Complex*)>& store) {
-  const kissfft<double> shared(length, isInverse);
   inParallel(count, 20 * length, [&](std::int64_t first, std::int64_t end) {
     // It has scratch memory, so each task needs its own.
-    const kissfft<double> own = shared;  // NOLINT(performance-unnecessary-copy-initialization)
+    Eigen::FFT<double> fft({}, Eigen::FFT<double>::Unscaled);
     std::vector<Complex> before(length);
     std::vector<Complex> after(length);
     for (std::int64_t line = first; line < end; ++line) {
       load(line, before.data());
-      own.transform(before.data(), after.data());
+      if (length == 1) {  // Eigen crashes on it.
+        after = before;
+      } else if (isInverse) {
+        fft.inv(after.data(), before.data(), length);
+      } else {
+        fft.fwd(after.data(), before.data(), length);
+      }
       store(line, after.data());
     }
   });

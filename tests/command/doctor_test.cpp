@@ -1,5 +1,7 @@
 // What helps a user to set Heddle up: the doctor, the man page and the completions.
 
+#include <heddle/detail/toolchain.hpp>
+
 #include "support/command.hpp"
 #include "support/scratch.hpp"
 
@@ -13,14 +15,29 @@ TEST(Doctor, FailsOnlyIfKernelsCannotRun) {
   EXPECT_EQ(whole.status, 0) << whole.out;
   EXPECT_THAT(whole.out, HasSubstr("found    CUDA and HIP kernels\nfound    Thrust"));
 
-  const CommandResult withoutGdb =
-      shell("mkdir bin && ln -s $(command -v ld) bin && PATH=$PWD/bin " HEDDLE_COMMAND " doctor");
+  const CommandResult withoutGdb = shell("mkdir bin && ln -s $(command -v ld) '" + detail::clangPath().native() +
+                                         "' bin && PATH=$PWD/bin " HEDDLE_COMMAND " doctor");
   EXPECT_EQ(withoutGdb.status, 0) << withoutGdb.out;
   EXPECT_THAT(withoutGdb.out, HasSubstr("help: apt install gdb"));
 
+  // An environment has a linker beside its Clang.
+  if (!detail::environmentOptions().empty()) return;
   const CommandResult withoutLinker = shell("PATH=$PWD " HEDDLE_COMMAND " doctor");
   EXPECT_EQ(withoutLinker.status, 1);
   EXPECT_THAT(withoutLinker.out, HasSubstr("help: apt install binutils"));
+}
+
+TEST(Doctor, TakesTheClangThatIsNamedOrFoundAndNoWrapper) {
+  EXPECT_THAT(shell("HEDDLE_CLANG=/bin/true heddle doctor").out,
+              HasSubstr("missing  Clang 19: HEDDLE_CLANG is '/bin/true', which is not the path of a Clang 19"));
+  writeScratch("k.cl", "kernel void k() {}");
+  writeScratch("wrapper/clang-19", "#!/bin/sh\nexit 3\n");
+  writeScratch("other/bin/clang-19", "#!/bin/sh\necho the other Clang; exit 3\n");
+  writeScratch("other/lib/clang/19/include/stddef.h", "");
+  shell("chmod +x wrapper/clang-19 other/bin/clang-19");
+  EXPECT_EQ(shell("PATH=$PWD/wrapper:$PATH heddle run k.cl --global 1").status, 0);
+  for (const std::string way : {"PATH=$PWD/other/bin:$PATH", "HEDDLE_CLANG=other/bin/clang-19"})
+    EXPECT_THAT(shell(way + " heddle run k.cl --global 1").err, HasSubstr("the other Clang")) << way;
 }
 
 TEST(Completion, OffersTheVerbsAndEachOnesOptions) {

@@ -69,6 +69,7 @@ TEST(Vendors, NvrtcIsOneThatKnowsTheGpuAndGetsItsArchitectureWhateverThePath) {
 }
 
 TEST(Vendors, Rocm7IsFoundWithTheCompilerBesideIt) {
+  if (std::string_view(HEDDLE_AMD_STAND_IN).empty()) GTEST_SKIP() << "this build has no ROCm";
   const std::string place = "mkdir -p rocm/lib && cp '" HEDDLE_AMD_STAND_IN "' rocm/lib/libamdhip64.so.7 && ";
   buildMock(
       "libhiprtc.so",

@@ -13,5 +13,7 @@ config.suffixes = [".ll"]
 config.test_format = lit.formats.ShTest()
 config.test_source_root = os.path.dirname(__file__)
 config.test_exec_root = params["output"]
-config.environment["PATH"] = params["tools"] + os.pathsep + config.environment["PATH"]
+# conda-forge keeps FileCheck apart from the other tools.
+tools = [params["tools"], os.path.join(params["tools"], "../libexec/llvm")]
+config.environment["PATH"] = os.pathsep.join([*tools, config.environment["PATH"]])
 config.substitutions.append(("%opt", f"'{params['compiler']}' opt"))

@@ -298,9 +298,15 @@ struct NativeReply {
 };
 
 /// The stage "locate" takes a shared object, and call stacks as offsets into it, each with its innermost frame first.
+/// It gives a list of `SourceLocation`, for the last stack that has any source lines.
 using LocateRequest = std::vector<std::vector<std::uint64_t>>;
 
-/// The stage "locate" gives a list of these, for the last stack that has any source lines.
+/// The stage "host-lines" takes places in a running program, each as the path of a loaded file and an address in it.
+using HostLinesRequest = std::vector<std::pair<std::string, std::uint64_t>>;
+
+/// For each place, its lines in the program's own source. Inlining may give it several, and the innermost is first.
+using HostLines = std::vector<std::vector<SourceLocation>>;
+
 /// The stage "access" takes the normal form, and finds which buffers can be streamed in batches.
 struct AccessRequest {
   std::string symbol;

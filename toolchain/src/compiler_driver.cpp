@@ -20,11 +20,11 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// Changes with the contents of any program or file that takes part in a compile. The folder counts too, since results
-/// name the headers in it.
+/// Changes with the contents of any program or file that takes part in a compile. The folders count too, since results
+/// name the headers in them.
 const std::string& compilerIdentity() {
   static const std::string& identity = *[] {
-    std::string text = detail::resourceFolder();
+    std::string text = detail::resourceFolder().native() + clangInstallation().prefix().native();
     for (const fs::path& tool : {compilerPath(), detail::resourceFolder() / "builtins.bc", detail::clangPath()}) {
       try {
         text += contentHash(os::MappedFile(tool).bytes());
@@ -33,9 +33,9 @@ const std::string& compilerIdentity() {
       }
     }
     // Clang's program is a stub for these libraries. Their first page has the build id, which is a hash of the rest.
-    for (const char* library : {"libLLVM", "libclang-cpp"}) {
+    for (const char* library : {"lib/libLLVM.so.19.1", "lib/libclang-cpp.so.19.1"}) {
       std::array<char, 4096> page{};
-      std::ifstream(fmt::format(HEDDLE_LLVM_LIBRARIES, library), std::ios::binary).read(page.data(), page.size());
+      std::ifstream(clangInstallation().prefix() / library, std::ios::binary).read(page.data(), page.size());
       text += contentHash({page.data(), page.size()});
     }
     return new std::string(text);
@@ -185,6 +185,11 @@ protocol::NativeReply compileToNative(protocol::NativeRequest request, const std
 std::vector<protocol::SourceLocation> locateInSource(const protocol::LocateRequest& request,
                                                      const std::string& sharedObject) {
   return compile<std::vector<protocol::SourceLocation>>("locate", request, sharedObject);
+}
+
+protocol::HostLines locateInHostCode(const protocol::HostLinesRequest& request) {
+  return protocol::decode<protocol::HostLines>(
+      CompilerProcess("host-lines").ask(protocol::encode(request), "", {}).result);
 }
 
 }  // namespace heddle::toolchain

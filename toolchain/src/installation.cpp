@@ -6,6 +6,7 @@
 #include "heddle/detail/toolchain.hpp"
 #include "heddle/emulator.hpp"
 #include "kernel_abi.hpp"
+#include "toolchain/compiler_driver.hpp"
 
 namespace heddle {
 
@@ -14,13 +15,30 @@ const std::filesystem::path& detail::resourceFolder() {
   static const std::filesystem::path& folder = *[] {
     Dl_info library{};
     // A constant's address is always in this library. An exported function's may be that of a stub in the program.
-    dladdr(HEDDLE_CLANG, &library);
+    dladdr(HEDDLE_VERSION, &library);
     return new std::filesystem::path(std::filesystem::weakly_canonical(library.dli_fname).parent_path() / "heddle");
   }();
   return folder;
 }
 
-std::filesystem::path detail::clangPath() { return HEDDLE_CLANG; }
+const ClangInstallation& toolchain::clangInstallation() {
+  static const ClangInstallation& found = *new ClangInstallation(detail::resourceFolder());
+  return found;
+}
+
+std::filesystem::path detail::clangPath() { return toolchain::clangInstallation().program(); }
+
+std::string detail::binaryTool(const std::string& name) { return toolchain::clangInstallation().tool(name); }
+
+std::vector<std::string> detail::environmentOptions() {
+  const ClangInstallation& clang = toolchain::clangInstallation();
+  std::vector<std::string> words = clang.includeOptions();
+  if (clang.isInEnvironment()) {
+    const std::string libraries = clang.prefix() / "lib";
+    words.insert(words.end(), {"-L" + libraries, "-Xlinker", "-rpath", "-Xlinker", libraries});
+  }
+  return words;
+}
 
 std::vector<std::string> detail::hostSideOptions(const Program& program) {
   std::vector<std::string> words(cudaDialectOptions.begin(), cudaDialectOptions.end());

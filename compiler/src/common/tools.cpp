@@ -44,6 +44,11 @@ void writeFile(const std::filesystem::path& path, std::string_view bytes) {
   if (problem) throw Refusal("cannot write " + llvm::toString(std::move(problem)));
 }
 
+const ClangInstallation& clangInstallation() {
+  static const ClangInstallation found(resourceFolder());
+  return found;
+}
+
 const std::filesystem::path& includeFolder() {
   static const std::filesystem::path folder = resourceFolder() / "include";
   return folder;

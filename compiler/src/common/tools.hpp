@@ -10,6 +10,8 @@
 #include <string_view>
 #include <vector>
 
+#include "clang_installation.hpp"
+
 namespace heddle::compiler {
 
 std::string readFile(const std::filesystem::path& path);
@@ -17,6 +19,8 @@ void writeFile(const std::filesystem::path& path, std::string_view bytes);
 
 /// Where the compiler and its files lie.
 std::filesystem::path resourceFolder();
+
+const ClangInstallation& clangInstallation();
 
 /// The headers that Heddle gives to kernels.
 const std::filesystem::path& includeFolder();

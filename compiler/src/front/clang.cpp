@@ -90,7 +90,11 @@ std::vector<std::string> wordsOfRule(llvm::StringRef rule) {
 }  // namespace
 
 Clang::Clang(const protocol::FrontRequest& request, const protocol::Unit& unit, fs::path folder)
-    : dialect_(request.dialect), unit_(unit), folder_(std::move(folder)), source_(unit.path), words_{HEDDLE_CLANG} {
+    : dialect_(request.dialect),
+      unit_(unit),
+      folder_(std::move(folder)),
+      source_(unit.path),
+      words_{clangInstallation().program()} {
   const char* ofDialect = std::array{openClOptions, cudaOptions, cppOptions}.at(static_cast<std::size_t>(dialect_));
   for (const char* options : {unoptimisedIrOptions.data(), commonOptions, ofDialect}) {
     for (const llvm::StringRef word : llvm::split(options, ' ')) words_.push_back(word.str());
@@ -99,6 +103,7 @@ Clang::Clang(const protocol::FrontRequest& request, const protocol::Unit& unit, 
     words_.push_back("--cuda-gpu-arch=" + request.ptxArchitecture);
     words_.insert(words_.end(), cudaDialectOptions.begin(), cudaDialectOptions.end());
   }
+  if (!isOpenCl()) llvm::append_range(words_, clangInstallation().includeOptions());
   for (const std::string& macro : request.macros) words_.push_back("-D" + macro);
   // Clang would warn of enabling these extensions, which it knows only from OpenCL C 2.0 on.
   if (unit.text.find("cl_khr_subgroup") != std::string::npos) words_.emplace_back("-Wno-ignored-pragmas");
@@ -185,9 +190,11 @@ std::string Clang::writeOverlay() const {
   if (!seesOnlyHeldHeaders_) return yaml;
 
   // The writer cannot remap a folder, which here hides every file but the system's, Heddle's and this compile's.
+  std::vector<fs::path> seen{"/lib", clangInstallation().prefix() / "lib", includeFolder(), folder_};
+  for (const fs::path& prefix : clangInstallation().systemPrefixes())
+    seen.insert(seen.end(), {prefix / "include", prefix / "lib"});
   std::string folders;
-  for (const fs::path& folder :
-       {fs::path("/usr/include"), fs::path("/usr/lib"), fs::path("/lib"), includeFolder(), folder_})
+  for (const fs::path& folder : seen)
     folders += fmt::format(R"(, {{'type': 'directory-remap', 'name': "{0}", 'external-contents': "{0}"}})",
                            llvm::yaml::escape(normalized(folder).native()));
   return yaml.substr(0, yaml.rfind(']')) + folders + "], 'redirecting-with': 'redirect-only'}";

@@ -2,6 +2,7 @@
 
 #include <llvm/ADT/StringExtras.h>
 
+#include "common/tools.hpp"
 #include "front/source_kinds.hpp"
 
 namespace heddle::compiler {
@@ -129,14 +130,13 @@ class LookupFinder {
     if (name.empty()) {
       if (!isUsers) return;
       computesNames_ = true;
-
       return;
     }
     if (isUsers && operand.starts_with("\"")) note(folderOf(file), name);
     for (const fs::path& folder : searchFolders_) note(folder, name);
     if (!isUsers) return;
     note("/usr/local/include", name);
-    note("/usr/include", name);
+    for (const fs::path& prefix : clangInstallation().systemPrefixes()) note(prefix / "include", name);
   }
 
   void note(const fs::path& folder, const fs::path& name) {

@@ -25,14 +25,17 @@ bool isInside(const std::filesystem::path& path, const std::filesystem::path& fo
 }
 
 SourceKind sourceKindOf(const std::filesystem::path& path) {
-  static const llvm::Regex standardLibrary(R"(^/usr/(lib/gcc|include(/[^/]+-linux-[^/]+)?/(c\+\+|bits))/)");
-  static const auto clangHeaders = std::filesystem::path(HEDDLE_CLANG).parent_path().parent_path() / "lib/clang";
+  static const llvm::Regex standardLibrary(R"(^(lib/gcc|include(/[^/]+-linux-[^/]+)?/(c\+\+|bits))/)");
   if (isPublicHeader(path)) return SourceKind::BuiltIn;
   if (!path.is_absolute()) return SourceKind::User;
-  if (isInside(path, includeFolder()) || isInside(path, clangHeaders) ||
-      standardLibrary.match(normalized(path).native()))
+  if (isInside(path, includeFolder()) || isInside(path, clangInstallation().prefix() / "lib/clang"))
     return SourceKind::BuiltIn;
-  return isInside(path, "/usr/include") ? SourceKind::System : SourceKind::User;
+  for (const std::filesystem::path& prefix : clangInstallation().systemPrefixes()) {
+    if (!isInside(path, prefix)) continue;
+    if (standardLibrary.match(normalized(path).lexically_relative(prefix).native())) return SourceKind::BuiltIn;
+    if (isInside(path, prefix / "include")) return SourceKind::System;
+  }
+  return SourceKind::User;
 }
 
 SourceKind sourceKindOf(const llvm::Function& function) {

@@ -11,7 +11,8 @@ enum class SourceKind {
   /// Heddle's own headers, and the C and C++ libraries. To a user their functions are the language's: they are inlined,
   /// and findings and gdb show the line of the call.
   BuiltIn,
-  /// Any other header under /usr/include. Its code is checked like the user's, and may define kernels. But it is never
+  /// Any other header under /usr/include, or in Clang's environment. Its code is checked like the user's, and may
+  /// define kernels. But it is never
   /// edited, nor packed with a program.
   System,
   User

@@ -113,8 +113,8 @@ std::uint64_t emitSharedObject(llvm::Module& module, llvm::TargetMachine& machin
   if (!frames.errors.empty()) throw Refusal("cannot generate code for this CPU: " + frames.errors);
 
   writeFile(folder / "kernel.o", object.str());
-  const ToolResult link = runTool({"ld", "-shared", "--eh-frame-hdr", "--build-id", "-z", "noexecstack", "-o",
-                                   folder / "output", folder / "kernel.o"},
+  const ToolResult link = runTool({clangInstallation().tool("ld"), "-shared", "--eh-frame-hdr", "--build-id", "-z",
+                                   "noexecstack", "-o", folder / "output", folder / "kernel.o"},
                                   folder);
   if (!link.succeeded) throw Refusal("cannot link the kernel:\n" + link.log);
   return frames.bytes;

@@ -59,8 +59,9 @@ CompileCommand parseCommand(llvm::ArrayRef<char*> words) {
 }
 
 ToolResult tryClang(const Words& options, const Words& rest, const std::filesystem::path& folder) {
-  Words words{HEDDLE_CLANG};
+  Words words{clangInstallation().program()};
   llvm::append_range(words, options);
+  llvm::append_range(words, clangInstallation().includeOptions());
   words.insert(words.end(), {"-Wno-unknown-warning-option", "-Wno-unused-command-line-argument",
                              "-Wno-ignored-optimization-argument"});
   llvm::append_range(words, rest);

@@ -1,4 +1,4 @@
-// From places in a kernel's machine code back to its source, by the line table.
+// From places in machine code, a kernel's or the host's, back to its source, by the line table.
 
 #include <llvm/DebugInfo/Symbolize/Symbolize.h>
 
@@ -25,6 +25,26 @@ protocol::Reply runLocateStage(const protocol::LocateRequest& request, const std
     if (places.empty()) llvm::for_each(calls, addPlacesAt);
   }
   return {.result = protocol::encode(places)};
+}
+
+protocol::Reply runHostLinesStage(const protocol::HostLinesRequest& request) {
+  llvm::symbolize::LLVMSymbolizer symbolizer;
+  protocol::HostLines lines;
+  for (const auto& [file, address] : request) {
+    std::vector<protocol::SourceLocation>& own = lines.emplace_back();
+    // A file that cannot be read has no lines, as one without debug information has none.
+    const auto frames = llvm::expectedToOptional(symbolizer.symbolizeInlinedCode(file, {address}));
+    for (unsigned depth = 0; frames && depth < frames->getNumberOfFrames(); ++depth) {
+      const llvm::DILineInfo& frame = frames->getFrame(depth);
+      const bool isGenerated =
+          frame.FunctionName == "_start" || llvm::StringRef(frame.FunctionName).contains("__device_stub__");
+      // Debian's libraries name their sources by relative paths.
+      if (frame.Line != 0 && !isGenerated && frame.FileName.starts_with('/') &&
+          sourceKindOf(frame.FileName) == SourceKind::User)
+        own.push_back({normalized(frame.FileName), frame.Line, frame.Column});
+    }
+  }
+  return {.result = protocol::encode(lines)};
 }
 
 }  // namespace heddle::compiler

@@ -26,6 +26,7 @@ protocol::Reply runStage(std::string_view stage, const std::filesystem::path& fo
   if (stage == "translate") return runTranslateStage(decode<TranslateRequest>(request), folder);
   if (stage == "access") return runAccessStage(decode<AccessRequest>(request), folder);
   if (stage == "locate") return runLocateStage(decode<LocateRequest>(request), folder);
+  if (stage == "host-lines") return runHostLinesStage(decode<HostLinesRequest>(request));
   throw Refusal("there is no stage '" + std::string(stage) + "'");
 } catch (const Refusal& refusal) {
   return {.error = refusal.what(), .cause = refusal.cause()};

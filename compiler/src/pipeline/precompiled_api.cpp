@@ -43,7 +43,8 @@ void precompileHeaders(std::vector<std::string> words, const std::filesystem::pa
   // In a parallel build, one compile does it for all.
   const llvm::LockFileManager lock(file.native());
   if (lock.getState() != llvm::LockFileManager::LFS_Owned) return;
-  words.insert(words.begin(), HEDDLE_CLANG);
+  words.insert(words.begin(), clangInstallation().program());
+  llvm::append_range(words, clangInstallation().includeOptions());
   words.insert(words.end(), {"-include", "heddle/heddle.hpp", "-fpch-instantiate-templates", "-x", "c++-header",
                              "/dev/null", "-o", file});
   std::filesystem::create_directories(folder);
@@ -58,7 +59,8 @@ PrecompiledApi::PrecompiledApi(const std::vector<std::string>& options, const st
   if (cache.empty() || !beginsWithHeddle(os::tryReadFile(source).value_or(""))) return;
   const std::vector<std::string> relevant = relevantOf(options);
   const std::filesystem::path file =
-      cache / (llvm::utohexstr(llvm::xxh3_64bits(HEDDLE_CLANG + llvm::join(relevant, "\n"))) + ".pch");
+      cache / (llvm::utohexstr(llvm::xxh3_64bits(clangInstallation().program().native() + llvm::join(relevant, "\n"))) +
+               ".pch");
   // The cache evicts what was used longest ago.
   std::error_code absent;
   std::filesystem::last_write_time(file, std::filesystem::file_time_type::clock::now(), absent);

@@ -27,6 +27,9 @@ protocol::Reply runAccessStage(const protocol::AccessRequest& request, const std
 /// Code offsets in a kernel's shared object to places in its source.
 protocol::Reply runLocateStage(const protocol::LocateRequest& request, const std::filesystem::path& folder);
 
+/// Addresses in a program's host code to lines of its source.
+protocol::Reply runHostLinesStage(const protocol::HostLinesRequest& request);
+
 /// Runs a build's compile command, with Clang and the kernel compiler if its file has kernels. Returns the exit status.
 int launchCompiler(llvm::ArrayRef<char*> words);
 

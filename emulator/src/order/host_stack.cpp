@@ -1,54 +1,64 @@
 #include "heddle/detail/host_stack.hpp"
 
 #include <dlfcn.h>
+#include <fmt/format.h>
+#include <link.h>
+#include <unistd.h>
+#include <unwind.h>
 
-#include <cstring>
 #include <filesystem>
 #include <heddle/detail/toolchain.hpp>
+#include <heddle/error.hpp>
+#include <map>
+#include <mutex>
 #include <span>
 
-#include HEDDLE_BACKTRACE_HEADER
 #include "os/files.hpp"
+#include "toolchain/compiler_driver.hpp"
 
 namespace heddle::detail {
 namespace {
 
 thread_local const ScriptLine* threadsScriptLine = nullptr;
 
-void ignoreFailure(void* /*data*/, const char* /*message*/, int /*number*/) {}
-
-backtrace_state* debugInformation() {
-  static backtrace_state* const state = backtrace_create_state(nullptr, 1, ignoreFailure, nullptr);
-  return state;
-}
-
-/// In libheddle or in a drop-in.
-bool isInHeddle(std::uintptr_t place) {
-  Dl_info file{};
-  if (dladdr(reinterpret_cast<void*>(place), &file) == 0) return false;  // NOLINT(performance-no-int-to-ptr)
-  const std::string name = std::filesystem::path(file.dli_fname).filename();
-  return name.starts_with("libheddle") || name.starts_with("libcuda.so");
-}
-
-/// Debian's libraries name their sources by relative paths.
-bool isProgramsSource(const std::string& path) {
-  return path.starts_with('/') && !path.starts_with("/usr/include/") && !path.starts_with("/usr/lib/") &&
-         !path.starts_with(resourceFolder().native()) && !isLibraryHeader(path);
-}
-
-/// libbacktrace puts the compilation's folder even before a DWARF 5 file name that is absolute.
-std::filesystem::path sourcePath(std::string_view file) {
-  const std::size_t seam = file.find("//");
-  std::error_code absent;
-  if (seam != std::string_view::npos && !std::filesystem::exists(file, absent)) file.remove_prefix(seam + 1);
-  std::filesystem::path path = std::filesystem::path(file).lexically_normal();
-  if (path.is_absolute() || path.empty()) return path;
-  // It also leaves a header's path relative to the compilation's folder, and does not say which that was.
-  const std::filesystem::path program = std::filesystem::read_symlink("/proc/self/exe", absent).parent_path();
-  for (const std::filesystem::path& folder : {std::filesystem::current_path(absent), program, program.parent_path()}) {
-    if (std::filesystem::exists(folder / path, absent)) return (folder / path).lexically_normal();
+/// The loaded files that hold these places, with the address in each. Heddle's own files are left out.
+protocol::HostLinesRequest placesInFiles(std::span<const std::uintptr_t> places) {
+  protocol::HostLinesRequest found;
+  for (const std::uintptr_t place : places) {
+    Dl_info info{};
+    link_map* file = nullptr;
+    // NOLINTNEXTLINE(performance-no-int-to-ptr)
+    if (dladdr1(reinterpret_cast<void*>(place), &info, reinterpret_cast<void**>(&file), RTLD_DL_LINKMAP) == 0) continue;
+    const std::string name = std::filesystem::path(file->l_name).filename();
+    if (name.starts_with("libheddle") || name.starts_with("libcuda.so")) continue;
+    // The program itself has no name here. The link leads to it even if it has been built again since.
+    found.emplace_back(name.empty() ? fmt::format("/proc/{}/exe", getpid()) : file->l_name, place - file->l_addr);
   }
-  return path;
+  return found;
+}
+
+/// Each place is looked up once, since that starts a process.
+std::vector<protocol::SourceLocation> linesAt(const protocol::HostLinesRequest& places) {
+  struct Known {
+    std::mutex mutex;
+    std::map<protocol::HostLinesRequest::value_type, std::vector<protocol::SourceLocation>> lines;
+  };
+  static Known& known = *new Known;  // Leaks are reported as the program ends.
+  const std::scoped_lock lock(known.mutex);
+  protocol::HostLinesRequest unknown;
+  std::ranges::copy_if(places, std::back_inserter(unknown),
+                       [](const auto& place) { return !known.lines.contains(place); });
+  if (!unknown.empty()) {
+    protocol::HostLines found(unknown.size());
+    try {
+      found = toolchain::locateInHostCode(unknown);
+    } catch (const Error&) {  // NOLINT(bugprone-empty-catch): the finding must be reported, with or without its lines.
+    }
+    for (std::size_t i = 0; i < unknown.size(); ++i) known.lines[unknown[i]] = std::move(found[i]);
+  }
+  std::vector<protocol::SourceLocation> lines;
+  for (const auto& place : places) std::ranges::copy(known.lines.at(place), std::back_inserter(lines));
+  return lines;
 }
 
 FindingSite siteAt(const std::filesystem::path& path, unsigned line) {
@@ -67,13 +77,16 @@ HostStack HostStack::here() {
   stack.scriptLine_ = threadsScriptLine;
   if (stack.scriptLine_ != nullptr) return stack;
   std::span<std::uintptr_t> room = stack.places_;
-  const auto add = [](void* data, std::uintptr_t place) {
+  const auto add = [](_Unwind_Context* frame, void* data) {
     auto& left = *static_cast<std::span<std::uintptr_t>*>(data);
-    left.front() = place;
+    // A return address may lie on the line after its call. That of a signal's frame is the instruction itself.
+    int isExact = 0;
+    const std::uintptr_t place = _Unwind_GetIPInfo(frame, &isExact);
+    left.front() = isExact != 0 || place == 0 ? place : place - 1;
     left = left.subspan(1);
-    return left.empty() ? 1 : 0;
+    return left.empty() ? _URC_END_OF_STACK : _URC_NO_REASON;
   };
-  backtrace_simple(debugInformation(), 1, add, ignoreFailure, &room);
+  _Unwind_Backtrace(add, &room);
   return stack;
 }
 
@@ -81,17 +94,9 @@ std::vector<FindingSite> HostStack::sites(const std::string& note, std::size_t m
   std::vector<FindingSite> found;
   if (scriptLine_ != nullptr && !scriptLine_->file.empty())
     found.push_back(siteAt(scriptLine_->file, scriptLine_->line));
-  const auto add = [](void* data, std::uintptr_t /*place*/, const char* file, int line, const char* function) {
-    if (function != nullptr && std::strstr(function, "__device_stub__") != nullptr) return 0;
-    const std::filesystem::path path = sourcePath(file != nullptr ? file : "");
-    if (line > 0 && isProgramsSource(path)) static_cast<std::vector<FindingSite>*>(data)->push_back(siteAt(path, line));
-    return 0;
-  };
-  for (const std::uintptr_t place : places_) {
-    if (place != 0 && found.size() < most && !isInHeddle(place))
-      backtrace_pcinfo(debugInformation(), place, add, ignoreFailure, &found);
+  for (const protocol::SourceLocation& line : linesAt(placesInFiles(places_))) {
+    if (found.size() < most && !isLibraryHeader(line.file)) found.push_back(siteAt(line.file, line.line));
   }
-  found.resize(std::min(found.size(), most));
   if (!found.empty()) found.front().note = note;
   return found;
 }

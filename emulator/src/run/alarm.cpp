@@ -1,7 +1,7 @@
 #include "run/alarm.hpp"
 
-#include <dlfcn.h>
 #include <gnu/libc-version.h>
+#include <link.h>
 #include <ucontext.h>
 #include <unistd.h>
 #include <unwind.h>
@@ -38,10 +38,22 @@ std::uintptr_t instructionIn(const mcontext_t& machine) {
 }  // namespace
 
 Alarm::File::File(const void* inside) {
-  dl_find_object found{};
-  _dl_find_object(const_cast<void*>(inside), &found);
-  begin = reinterpret_cast<std::uintptr_t>(found.dlfo_map_start);
-  end = reinterpret_cast<std::uintptr_t>(found.dlfo_map_end);
+  begin = end = reinterpret_cast<std::uintptr_t>(inside);
+  const auto takeIfItHolds = [](dl_phdr_info* loaded, std::size_t /*size*/, void* self) {
+    File& file = *static_cast<File*>(self);
+    std::uintptr_t first = UINTPTR_MAX;
+    std::uintptr_t last = 0;
+    for (const auto& segment : std::span(loaded->dlpi_phdr, loaded->dlpi_phnum)) {
+      if (segment.p_type != PT_LOAD) continue;
+      first = std::min(first, loaded->dlpi_addr + segment.p_vaddr);
+      last = std::max(last, loaded->dlpi_addr + segment.p_vaddr + segment.p_memsz);
+    }
+    if (file.begin < first || file.begin >= last) return 0;
+    file.begin = first;
+    file.end = last;
+    return 1;
+  };
+  dl_iterate_phdr(takeIfItHolds, this);
 }
 
 Alarm::Alarm(std::chrono::steady_clock::time_point deadline, const std::atomic<bool>* interruption, const void* code)

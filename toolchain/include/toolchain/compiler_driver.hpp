@@ -7,6 +7,7 @@
 #include <string>
 
 #include <stop_token>
+#include "clang_installation.hpp"
 #include "compiler_protocol.hpp"
 #include "heddle/error.hpp"
 #include "toolchain/kernel_cache.hpp"
@@ -56,5 +57,10 @@ protocol::NativeReply compileToNative(protocol::NativeRequest request, const std
 
 std::vector<protocol::SourceLocation> locateInSource(const protocol::LocateRequest& request,
                                                      const std::string& sharedObject);
+
+protocol::HostLines locateInHostCode(const protocol::HostLinesRequest& request);
+
+/// Throws `Error` if there is none.
+const ClangInstallation& clangInstallation();
 
 }  // namespace heddle::toolchain

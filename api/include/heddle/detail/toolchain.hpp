@@ -15,8 +15,14 @@ namespace heddle::detail {
 /// Holds the kernel compiler, its headers and the drop-in libraries. It lies beside libheddle, wherever that is.
 const std::filesystem::path& resourceFolder();
 
-/// The Clang that compiles kernels.
+/// The Clang that compiles kernels. Throws `Error` if there is none.
 std::filesystem::path clangPath();
+
+/// How to start a program of binutils, such as `ld`.
+std::string binaryTool(const std::string& name);
+
+/// Where Clang lies in an environment such as conda's: the options that find the environment's headers and libraries.
+std::vector<std::string> environmentOptions();
 
 /// What makes that Clang read the host side of a CUDA or HIP file as the kernel compiler reads its device side.
 std::vector<std::string> hostSideOptions(const Program& program);
