@@ -57,11 +57,7 @@ Alarm::File::File(const void* inside) {
 }
 
 Alarm::Alarm(std::chrono::steady_clock::time_point deadline, const std::atomic<bool>* interruption, const void* code)
-    : deadline_(deadline),
-      interruption_(interruption),
-      firstCode_(code),
-      code_(code),
-      cLibrary_(gnu_get_libc_version()) {
+    : deadline_(deadline), interruption_(interruption), firstFile_(code), cLibrary_(gnu_get_libc_version()) {
   static std::once_flag installed;
   std::call_once(installed, [this] {
     std::ignore = unwind();  // The unwinder's first use is not safe in a signal handler.
@@ -109,11 +105,16 @@ std::chrono::nanoseconds Alarm::timeLeft() const {
 }
 
 void Alarm::follow(const void* code) {
-  if (armed != nullptr) armed->code_.store(code, std::memory_order_relaxed);
+  const auto address = reinterpret_cast<std::uintptr_t>(code);
+  if (armed == nullptr || armed->kernel_.load()->holds(address)) return;
+  armed->kernel_ = &armed->firstFile_;
+  if (armed->firstFile_.holds(address)) return;
+  if (!armed->otherFile_ || !armed->otherFile_->holds(address)) armed->otherFile_.emplace(code);
+  armed->kernel_ = &*armed->otherFile_;
 }
 
 void Alarm::look(std::uintptr_t at) {
-  const File kernel(code_);
+  const File& kernel = *kernel_;
   if (!kernel.holds(at) && !cLibrary_.holds(at)) return;
   const Calls calls = unwind();
   if (calls.count == 0 || (!kernel.holds(at) && calls.callee != at)) return;
@@ -137,7 +138,7 @@ Alarm::Calls Alarm::unwind() const {
   struct Walk {
     File kernel;
     Calls calls;
-  } walk{File(code_)};
+  } walk{*kernel_};
   _Unwind_Backtrace(
       [](_Unwind_Context* frame, void* data) {
         auto& [kernel, calls] = *static_cast<Walk*>(data);
@@ -160,7 +161,7 @@ Alarm::Calls Alarm::unwind() const {
 std::optional<StackSamples> Alarm::samples() const {
   if (!hasRung_) return std::nullopt;
   StackSamples samples{.stack = toPointer(samples_[sampleCount_ - 1].stack)};
-  if (code_ != firstCode_) return samples;  // The lines are looked up in the first shared object.
+  if (kernel_ != &firstFile_) return samples;  // The lines are looked up in the first shared object.
   for (const Calls& calls : std::span(samples_).first(sampleCount_))
     samples.calls.emplace_back(calls.offsets.begin(), calls.offsets.begin() + calls.count);
   return samples;

@@ -38,7 +38,7 @@ class Alarm {
   [[nodiscard]] std::optional<StackSamples> samples() const;
 
  private:
-  /// The addresses of one shared object.
+  /// The addresses of one shared object. Finding them takes a lock, so the signal handler must not.
   struct File {
     explicit File(const void* inside);
     [[nodiscard]] bool holds(std::uintptr_t address) const { return address >= begin && address < end; }
@@ -64,8 +64,9 @@ class Alarm {
 
   std::chrono::steady_clock::time_point deadline_;
   const std::atomic<bool>* interruption_;
-  const void* firstCode_;
-  std::atomic<const void*> code_;
+  File firstFile_;
+  std::optional<File> otherFile_;
+  std::atomic<const File*> kernel_ = &firstFile_;
   File cLibrary_;
   timer_t timer_{};
   sigset_t hostMask_{};
