@@ -30,6 +30,10 @@ set(exports ${PROJECT_SOURCE_DIR}/cmake/exports.map)
 target_link_options(heddle PRIVATE LINKER:-Bsymbolic-functions LINKER:--version-script=${exports})
 # The number goes up whenever a public type changes its layout, so that an old binary cannot load the wrong library.
 set_target_properties(heddle PROPERTIES SOVERSION 1 LINK_DEPENDS ${exports} LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+# conda's libraries may need a later C++ library than the one that the compiler links, and get it at run time.
+if(EXISTS ${LLVM_INSTALL_PREFIX}/conda-meta)
+  target_link_options(heddle INTERFACE LINKER:--allow-shlib-undefined)
+endif()
 # The fuzzers compile no kernel.
 if(NOT HEDDLE_SANITIZE MATCHES fuzzer)
   add_dependencies(heddle heddle-compiler heddle_device_files)

@@ -1,6 +1,7 @@
 // Drives a real gdb through what docs/debugging.md shows.
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <nlohmann/json.hpp>
 #include <regex>
