@@ -1,6 +1,7 @@
 // The list of backends: the built-in ones, and those that register themselves.
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cstdlib>

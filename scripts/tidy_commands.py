@@ -20,6 +20,7 @@ OTHER_FILES = {
     "backends/hip/amd_left_out.cpp": ["-Iapi/include", "-Ibackends"],
     "compiler/library/builtins.cpp": ["-Itoolchain/abi", "-Wno-return-type-c-linkage"],
     "examples/gtest_project/reverse_test.cpp": ["-Iapi/include", '-DKERNEL_FILE=""'],
+    "examples/task_graph_project/dot.cpp": ["-Iapi/include"],
     "tests/consumer/main.cpp": ["-Iapi/include"],
     "tests/fuzz/fuzzer.cpp": ["-Itests", "-Ios/include"],
 }

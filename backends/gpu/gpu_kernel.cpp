@@ -1,6 +1,7 @@
 #include "gpu/gpu_kernel.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 

@@ -1,6 +1,7 @@
 #include "hip/hip_backend.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "heddle/error.hpp"
 #include "hip/hip_device.hpp"

@@ -1,6 +1,7 @@
 #include "opencl/opencl_backend.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "heddle/error.hpp"
 #include "opencl/opencl_device.hpp"

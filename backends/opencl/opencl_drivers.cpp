@@ -37,8 +37,14 @@ std::vector<std::pair<std::string, std::string>> listedDrivers() {
 std::vector<std::string> unloadableOpenClDrivers() {
   std::vector<std::string> failures;
   for (const auto& [library, list] : listedDrivers()) {
-    if (!library.empty() && dlopen(library.c_str(), RTLD_LAZY | RTLD_LOCAL) == nullptr)
-      failures.push_back(fmt::format("the driver that {} lists failed to load: {}", list, dlerror()));
+    // LD_PRELOAD cannot name a path that has a blank or a colon.
+    if (library.empty() || library.find_first_of(" :") != std::string::npos) continue;
+    if (dlopen(library.c_str(), RTLD_LAZY | RTLD_NOLOAD) != nullptr) continue;
+    // Another process tries it. The loader may have passed it over, and two drivers' copies of LLVM can clash.
+    const os::TemporaryFolder folder;
+    os::waitFor(os::start({"/usr/bin/env", "LD_PRELOAD=" + library, "/bin/true"}, {.log = folder.path() / "log"}));
+    if (const std::string log = os::readFile(folder.path() / "log"); !log.empty())
+      failures.push_back(fmt::format("the driver that {} lists failed to load: {}", list, os::lineOf(log, 1)));
   }
   return failures;
 }

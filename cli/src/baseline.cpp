@@ -1,6 +1,7 @@
 #include "baseline.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "bench_results.hpp"
 #include "os/files.hpp"

@@ -1,6 +1,7 @@
 #include "heddle/execution_plan.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <boost/algorithm/string.hpp>
 #include <charconv>

@@ -1,6 +1,7 @@
 #include "heddle/workload/arithmetic.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <array>

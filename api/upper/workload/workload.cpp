@@ -1,6 +1,7 @@
 #include "heddle/workload/workload.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <bit>

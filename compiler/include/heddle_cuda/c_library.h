@@ -6,11 +6,8 @@
 
 extern "C" {
 __device__ int printf(const char* format, ...);
-// libcu++ declares it for both sides, which Clang takes only if every declaration does. So glibc's is kept out.
-#define _ASSERT_H_DECLS
+// ../assert.h keeps the C library's declaration out.
 __host__ __device__ void __assert_fail(const char* text, const char* file, unsigned line, const char* function) noexcept
-    __attribute__((noreturn));
-void __assert_perror_fail(int code, const char* file, unsigned line, const char* function) noexcept
     __attribute__((noreturn));
 __device__ void* malloc(size_t bytes);
 __device__ void free(void* pointer);

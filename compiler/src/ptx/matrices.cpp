@@ -6,6 +6,7 @@
 
 #include "common/ir_tools.hpp"
 #include "common/marks.hpp"
+#include "ptx/reals.hpp"
 
 namespace heddle::compiler::ptx {
 namespace {
@@ -218,10 +219,8 @@ void finishProduct(Emitter& e, MatrixOperation& operation) {
     e.choose({"popc"});
   } else if (isInteger(operation.a)) {
     operation.saturates = e.take("satfinite");
-  } else if (operation.a == Element::F64 && !e.take("rn")) {
-    operation.rounding =
-        e.take("rz") ? __HEDDLE_TOWARD_ZERO
-                     : (e.take("rp") ? __HEDDLE_UPWARD : (e.take("rm") ? __HEDDLE_DOWNWARD : __HEDDLE_TO_NEAREST));
+  } else if (operation.a == Element::F64) {
+    operation.rounding = takeRounding(e).value_or(__HEDDLE_TO_NEAREST);
   }
 }
 
