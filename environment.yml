@@ -8,12 +8,12 @@ dependencies:
   - binutils
   - cccl=3.2
   - clangxx=19.1.7
-  - cli11
+  - cli11=2.4  # Later versions wrap the examples in the help.
   - cmake
   - dlpack
   - eigen
   - fmt
-  - gxx=13
+  - gxx=14
   - libboost-devel
   - libclc=19.1.7
   - llvmdev=19.1.7

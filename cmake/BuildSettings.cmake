@@ -49,6 +49,8 @@ add_compile_options($<$<CXX_COMPILER_ID:Clang>:-Wno-deprecated-declarations>)
 add_compile_options(-fno-semantic-interposition)
 # Host results must not depend on whether the CPU fuses multiply-adds.
 add_compile_options(-ffp-contract=off)
+# LD_LIBRARY_PATH must come before a file's own search path, which conda's compilers put first.
+add_link_options(LINKER:--enable-new-dtags)
 
 if(HEDDLE_SANITIZE)
   add_compile_options(-O1 -g1 -fno-omit-frame-pointer -fsanitize=${HEDDLE_SANITIZE} -fno-sanitize-recover=all)

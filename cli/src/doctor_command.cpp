@@ -47,7 +47,7 @@ std::vector<Requirement> requirements() {
   const std::string cuda = "__global__ void trial() {}";
   const std::string reinstall = "mend what is missing above, or else install Heddle again";
   return {
-      {"Clang 19", "", installing("clang-19", "clangxx=19 gxx=13"), [] { tryProgram(detail::clangPath()); }},
+      {"Clang 19", "", installing("clang-19", "clangxx=19 gxx=14"), [] { tryProgram(detail::clangPath()); }},
       {"ld", "", installing("binutils", "binutils"), [] { tryProgram(detail::binaryTool("ld")); }},
       {"OpenCL C kernels", "", reinstall, running("kernel void trial() {}", Language::OpenCL)},
       {"CUDA and HIP kernels", "", reinstall, running("#include <cmath>\n" + cuda, Language::Cuda)},

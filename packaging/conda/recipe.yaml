@@ -19,12 +19,12 @@ build:
 requirements:
   build:
     - cmake
-    - gxx_linux-64 13.*
+    - gxx_linux-64 14.*
     - ninja
     - sysroot_linux-64 2.34.*
   host:
     - clang 19.1.7.*
-    - cli11
+    - cli11 2.4.*
     - dlpack
     - eigen
     - fmt
@@ -43,7 +43,7 @@ requirements:
     - binutils
     - cccl 3.2.*
     - clangxx 19.1.7.*
-    - gxx 13.*
+    - gxx 14.*
     - sysroot_linux-64 2.34.*
     - python
 

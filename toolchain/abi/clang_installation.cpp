@@ -14,7 +14,7 @@ namespace fs = std::filesystem;
 bool isClang19(const fs::path& candidate) {
   std::error_code absent;
   const fs::path program = fs::canonical(candidate, absent);
-  return fs::is_regular_file(program, absent) &&
+  return program.filename().native().starts_with("clang") && fs::is_regular_file(program, absent) &&
          fs::exists(program.parent_path().parent_path() / "lib/clang/19/include/stddef.h", absent);
 }
 

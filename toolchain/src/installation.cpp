@@ -35,7 +35,9 @@ std::vector<std::string> detail::environmentOptions() {
   std::vector<std::string> words = clang.includeOptions();
   if (clang.isInEnvironment()) {
     const std::string libraries = clang.prefix() / "lib";
-    words.insert(words.end(), {"-L" + libraries, "-Xlinker", "-rpath", "-Xlinker", libraries});
+    words.push_back("-L" + libraries);
+    // For the libraries that Heddle's own need, the linker would look for an -rpath inside the sysroot.
+    for (const char* option : {"-rpath=", "-rpath-link="}) words.insert(words.end(), {"-Xlinker", option + libraries});
   }
   return words;
 }

@@ -97,7 +97,9 @@ llvm::SmallVector<Register, 1> Scopes::find(llvm::StringRef name) {
     Scope& scope = scopes_[index];
     if (const auto known = scope.registers.find(name); known != scope.registers.end()) return known->second;
     const auto declaration = llvm::find_if(scope.declarations, isItsDeclaration);
-    if (declaration != scope.declarations.end()) return scope.registers[name] = lanesOf(*declaration, !scope.isClosed);
+    if (declaration == scope.declarations.end()) continue;
+    const llvm::SmallVector<Register, 1> lanes = lanesOf(*declaration, !scope.isClosed);
+    return scope.registers[name] = lanes;
   }
   const auto* const declaration = llvm::find_if(outliving_, isItsDeclaration);
   return declaration != outliving_.end() ? lanesOf(*declaration, true) : llvm::SmallVector<Register, 1>();
