@@ -97,6 +97,7 @@ add_library(heddle_routines OBJECT
   libraries/blas_matrices.cpp
   libraries/blas_vectors.cpp
   libraries/fft.cpp
+  libraries/line_transform.cpp
   libraries/numbers.cpp
   libraries/operands.cpp
   libraries/product.cpp
@@ -104,9 +105,9 @@ add_library(heddle_routines OBJECT
   libraries/routine.cpp
   libraries/sparse.cpp)
 # The first two define macros of their own, and the loops of the others need the vectoriser.
-set_source_files_properties(libraries/absent_routines.cpp libraries/blas_calls.cpp libraries/fft.cpp libraries/product.cpp
+set_source_files_properties(libraries/absent_routines.cpp libraries/blas_calls.cpp libraries/line_transform.cpp libraries/product.cpp
   PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
-set_source_files_properties(libraries/fft.cpp libraries/product.cpp PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O3>)
+set_source_files_properties(libraries/line_transform.cpp libraries/product.cpp PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O3>)
 # A result must not depend on whether the host can fuse a multiplication and an addition.
 target_compile_options(heddle_routines PRIVATE -ffp-contract=off)
 target_include_directories(heddle_routines SYSTEM PRIVATE ${HEDDLE_RESOURCE_DIR}/include ${HEDDLE_EIGEN_INCLUDE_DIR})

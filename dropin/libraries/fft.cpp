@@ -1,9 +1,8 @@
-// cuFFT, on Eigen's port of KissFFT. Every transform is computed in doubles, one axis after another.
+// cuFFT. Every transform is computed in doubles, one axis after another.
 
 #include <cufft.h>
 
-#include <unsupported/Eigen/FFT>
-
+#include "libraries/line_transform.hpp"
 #include "libraries/operands.hpp"
 
 namespace heddle::dropin {
@@ -134,19 +133,12 @@ void transformLines(std::int64_t count, std::int64_t length, bool isInverse,
                     const std::function<void(std::int64_t, Complex*)>& load,
                     const std::function<void(std::int64_t, const Complex*)>& store) {
   inParallel(count, 20 * length, [&](std::int64_t first, std::int64_t end) {
-    // It has scratch memory, so each task needs its own.
-    Eigen::FFT<double> fft({}, Eigen::FFT<double>::Unscaled);
+    LineTransform transform(length, isInverse);
     std::vector<Complex> before(length);
     std::vector<Complex> after(length);
     for (std::int64_t line = first; line < end; ++line) {
       load(line, before.data());
-      if (length == 1) {  // Eigen crashes on it.
-        after = before;
-      } else if (isInverse) {
-        fft.inv(after.data(), before.data(), length);
-      } else {
-        fft.fwd(after.data(), before.data(), length);
-      }
+      transform.apply(before, after);
       store(line, after.data());
     }
   });

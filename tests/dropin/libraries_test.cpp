@@ -189,5 +189,33 @@ TEST(SlowLibraries, AFindingInsideThrustLeadsWithTheUsersLine) {
   EXPECT_THAT(result.err, testing::StartsWith("app.hip:12: error: out-of-bounds write"));
 }
 
+TEST(Fft, OfAnyLengthGivesAnImpulsesSpectrum) {
+  writeScratch("fft.cu", R"(#include <cufft.h>
+    #include <complex>
+    #include <cstdio>
+    #include <vector>
+    int main() {
+      for (const int n : {1, 2, 31, 37, 2 * 41, 100003}) {
+        int misses = 0;
+        for (const int sign : {CUFFT_FORWARD, CUFFT_INVERSE}) {
+          std::vector<std::complex<double>> line(n);
+          const long at = n / 3;
+          line[at] = {2, 1};
+          cufftDoubleComplex* data;
+          cudaMalloc(&data, 16 * n);
+          cudaMemcpy(data, line.data(), 16 * n, cudaMemcpyHostToDevice);
+          cufftHandle plan;
+          cufftPlan1d(&plan, n, CUFFT_Z2Z, 1);
+          cufftExecZ2Z(plan, data, data, sign);
+          cudaMemcpy(line.data(), data, 16 * n, cudaMemcpyDeviceToHost);
+          for (int k = 0; k < n; ++k)
+            misses += !(abs(line[k] - std::complex(2., 1.) * std::polar(1., sign * 2 * M_PI * (at * k % n) / n)) < 1e-13);
+        }
+        printf("%d ", misses);
+      }
+    })");
+  EXPECT_EQ(shell("heddle cc fft.cu && ./a.out").out, "0 0 0 0 0 0 ");
+}
+
 }  // namespace
 }  // namespace heddle::test
