@@ -29,3 +29,12 @@ __HEDDLE_DEVICE long labs(long x) { return x < 0 ? 0UL - x : x; }
 __HEDDLE_DEVICE long long llabs(long long x) { return labs(x); }
 __HEDDLE_DEVICE long abs(long x) { return labs(x); }
 __HEDDLE_DEVICE long long abs(long long x) { return labs(x); }
+
+// The constexpr functions of libstdc++, which device code may call, check their preconditions with these.
+namespace std {
+inline __device__ void __glibcxx_assert_fail() {}
+[[noreturn]] inline __device__ void __glibcxx_assert_fail(const char* file, int line, const char* function,
+                                                          const char* condition) noexcept {
+  __assert_fail(condition, file, line, function);
+}
+}  // namespace std

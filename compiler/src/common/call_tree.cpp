@@ -1,7 +1,6 @@
 #include "common/call_tree.hpp"
 
-#include <llvm/ADT/PostOrderIterator.h>
-#include <llvm/Analysis/CallGraph.h>
+#include <llvm/ADT/SmallPtrSet.h>
 #include <llvm/IR/DebugProgramInstruction.h>
 
 #include "common/ir_tools.hpp"
@@ -9,11 +8,17 @@
 namespace heddle::compiler {
 
 llvm::SmallVector<llvm::Function*> calleesFirst(llvm::Function& root) {
-  llvm::CallGraph graph(*root.getParent());
+  // LLVM's call graph would be built for the whole module, once for each of its kernels.
   llvm::SmallVector<llvm::Function*> functions;
-  for (const llvm::CallGraphNode* node : llvm::post_order(graph[&root])) {
-    if (node->getFunction() != nullptr && !node->getFunction()->isDeclaration())
-      functions.push_back(node->getFunction());
+  llvm::SmallPtrSet<llvm::Function*, 16> seen;
+  llvm::SmallVector<std::pair<llvm::Function*, bool>> pending{{&root, false}};
+  while (!pending.empty()) {
+    const auto [function, calleesAreDone] = pending.pop_back_val();
+    if (calleesAreDone) functions.push_back(function);
+    if (function == nullptr || function->isDeclaration() || !seen.insert(function).second) continue;
+    pending.emplace_back(function, true);
+    const auto calls = instructionsOf<llvm::CallBase>(*function);
+    for (const llvm::CallBase* call : llvm::reverse(calls)) pending.emplace_back(call->getCalledFunction(), false);
   }
   return functions;
 }

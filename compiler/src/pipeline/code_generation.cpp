@@ -39,16 +39,18 @@ struct FrameCounter : llvm::DiagnosticHandler {
   std::string errors;
 };
 
+/// An option of another target's is not there.
+void setOption(const char* name, const char* value) {
+  if (llvm::cl::Option* option = llvm::cl::getRegisteredOptions().lookup(name)) option->addOccurrence(0, "", value);
+}
+
 void limitSlowAnalyses() {
-  const auto set = [](const char* option, const char* value) {
-    llvm::cl::getRegisteredOptions().at(option)->addOccurrence(0, "", value);
-  };
   // The scheduler's time grows with the cube of the accesses that it tells apart at once, 1,000 by default.
-  set("dag-maps-huge-region", "100");
+  setOption("dag-maps-huge-region", "100");
   // GVN follows each load back through this many blocks, 200 by default, and every fast check ends one.
-  set("memdep-block-number-limit", "24");
+  setOption("memdep-block-number-limit", "24");
   // Following variables through machine code is slow, and only debug code describes any.
-  set("experimental-debug-variable-locations", "false");
+  setOption("experimental-debug-variable-locations", "false");
 }
 
 /// What `addPassesToEmitFile` adds, with a pass of Heddle's before the object is written.
@@ -104,6 +106,10 @@ std::uint64_t emitSharedObject(llvm::Module& module, llvm::TargetMachine& machin
   auto counter = std::make_unique<FrameCounter>();
   const FrameCounter& frames = *counter;
   module.getContext().setDiagnosticHandler(std::move(counter));
+
+  // With AVX-512, this pass's time grows with the square of a long chain of integer operations.
+  constexpr unsigned mostForReassignment = 4000;
+  if (module.getInstructionCount() > mostForReassignment) setOption("disable-x86-domain-reassignment", "true");
 
   llvm::SmallString<0> object;
   llvm::raw_svector_ostream stream(object);
