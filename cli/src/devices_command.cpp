@@ -12,6 +12,7 @@ Json describeDevice(const DeviceInfo& device) {
   return {{"id", device.id},
           {"backend", device.backend},
           {"name", device.name},
+          {"driver_version", device.driverVersion},
           {"compute_units", device.computeUnits},
           {"global_memory", device.globalMemory},
           {"local_memory", limits.localMemory},
@@ -24,6 +25,7 @@ Json describeDevice(const DeviceInfo& device) {
 void print(const DeviceInfo& device) {
   const Limits& limits = device.limits;
   fmt::print("{}: {}\n", device.id, device.name);
+  if (!device.driverVersion.empty()) fmt::print("  driver version  {}\n", device.driverVersion);
   fmt::print("  compute units   {}\n", device.computeUnits);
   fmt::print("  global memory   {} MiB\n", device.globalMemory >> 20);
   fmt::print("  local memory    {} KiB\n", limits.localMemory >> 10);

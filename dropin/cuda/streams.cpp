@@ -219,10 +219,17 @@ cudaError_t cudaDeviceGetStreamPriorityRange(int* least, int* greatest) {
 }
 
 cudaError_t cudaLaunchHostFunc(cudaStream_t stream, cudaHostFn_t function, void* data) {
+  if (function == nullptr)
+    return guardCall([](Context&) { require(false, cudaErrorInvalidValue, "its function is null"); });
   return callOnHost(stream, [=] { function(data); }, HostWork{{function, data}});
 }
 
-cudaError_t cudaStreamAddCallback(cudaStream_t stream, cudaStreamCallback_t callback, void* data, unsigned /*flags*/) {
+cudaError_t cudaStreamAddCallback(cudaStream_t stream, cudaStreamCallback_t callback, void* data, unsigned flags) {
+  if (callback == nullptr || flags != 0)
+    return guardCall([=](Context&) {
+      require(callback != nullptr, cudaErrorInvalidValue, "its function is null");
+      requireFlags(flags, 0);
+    });
   const cudaError_t status = callOnHost(stream, [=] { callback(stream, cudaSuccess, data); }, std::nullopt);
   // A callback is told of a kernel that has failed.
   if (status == cudaSuccess || status != Context::get().stickyError) return status;

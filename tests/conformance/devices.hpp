@@ -25,10 +25,18 @@ inline bool isNvidiasOpenCl(const Device& device) {
   return device.info().backend == "opencl" && device.info().name.find("NVIDIA") != std::string::npos;
 }
 
+/// For a test that skips a fault of one release of PoCL.
+inline bool isPocl(const Device& device, int majorVersion) {
+  return device.info().name.ends_with("(Portable Computing Language)") &&
+         device.info().driverVersion.starts_with(std::to_string(majorVersion) + ".");
+}
+
 /// What the device cannot do by its nature, if that is why it refused. Any other refusal is a failure.
 inline std::string excuseFor(const Device& device, const std::string& refusal) {
   if (!device.info().hasSubGroups && refusal.find("cannot have sub-group operations") != std::string::npos)
     return "the device has no sub-groups";
+  if (refusal.find("its driver gives it sub-groups of") != std::string::npos)
+    return "the driver chooses another size of sub-group for this size of group";
   return "";
 }
 
@@ -36,7 +44,7 @@ inline std::string excuseFor(const Device& device, const std::string& refusal) {
 inline void unlessExcused(const Device& device, const std::function<void()>& attempt) {
   try {
     attempt();
-  } catch (const CompileError& refusal) {
+  } catch (const Error& refusal) {
     if (excuseFor(device, refusal.what()).empty()) throw;
     GTEST_SKIP() << excuseFor(device, refusal.what());
   }

@@ -43,6 +43,7 @@ struct Blend {
 };
 
 TEST_P(Graphs, ParallelLoopsWithCapturesViewsAndMaths) {
+  if (isPocl(GetParam(), 6)) GTEST_SKIP() << "PoCL 6 ends the process: its InstCombine does not reach a fixpoint";
   const Blend blend{0.3F, {1, 2, 3}};
   const auto smooth = [blend](Span2D<const float> from, Span2D<float> to) {
     for (const auto [y, x] : parallel2D(64, 61)) to[y][x] = blend.weight * from[y][x] + from[y][x + blend.steps[x % 3]];

@@ -15,6 +15,8 @@ void show(const char* call, cudaError_t error) {
   printf("%s: %d %s, %s\n", call, error, cudaGetErrorName(error), cudaGetErrorString(error));
 }
 
+void ignore(cudaStream_t, cudaError_t, void*) {}
+
 int main() {
   int *device, host[4] = {};
   void* huge;
@@ -43,6 +45,9 @@ int main() {
   cudaEventCreate(&start), cudaEventCreate(&stop);
   SHOW(cudaEventElapsedTime(&ms, start, stop));
   SHOW(cudaEventQuery(start));
+  SHOW(cudaLaunchHostFunc(0, nullptr, nullptr));
+  SHOW(cudaStreamAddCallback(0, nullptr, nullptr, 0));
+  SHOW(cudaStreamAddCallback(0, ignore, nullptr, 1));
   cudaGetLastError();
 
   // CUDA 13 calls these an invalid value, and its documentation an invalid configuration.

@@ -44,7 +44,8 @@ struct DeviceInfo {
   std::uint64_t globalMemory = 0;  ///< In bytes.
   Limits limits;
   Capabilities capabilities{};
-  bool hasSubGroups = true;  ///< If not, `Limits::subGroupSize` is only what its kernels are told.
+  bool hasSubGroups = true;     ///< If not, `Limits::subGroupSize` is only what its kernels are told.
+  std::string driverVersion{};  ///< As an OpenCL driver gives it. Empty for the other backends.
 };
 
 /// A handle to a device. Threads may share it.
