@@ -27,6 +27,9 @@ using enum FindingKind;
 
 constexpr std::array idioms{
     Idiom{"warpBarrier", Race, "s[0][me] = i; __syncwarp(); out[i] = s[0][me ^ (BAD ? 32 : 1)];"},
+    Idiom{"pointerThatMayBeNull", Race,
+          "s[0][me] = 0; __syncthreads(); int* p = nullptr; if (me < in[70]) p = &s[0][me]; if (p) *p = me;"
+          "if (!BAD) __syncthreads(); out[i] = s[0][63 - me];"},
     Idiom{"partialWarp", SubgroupMisuse, "if (me < 8 - BAD) out[i] = __shfl_sync(0xFF, i, 0); __syncthreads();"},
     Idiom{"idlePrint", OutOfBounds, R"(if (in[i] < 0) printf("%d", i); out[i + 600 * BAD] = 1;)"},
     Idiom{"recursion", OutOfBounds, "out[i] = in[1020 + depthOf(me % 4 + BAD)];"},

@@ -138,6 +138,8 @@ struct Variable {
   std::uint64_t firstWrite;
   Stamping stamping;        ///< The least that the fast checks do.
   std::uint64_t isWatched;  ///< The fast checks pass its accesses to the race detector.
+  /// It has a volatile store, or both atomics and plain reads. The stamps cannot tell those from a plain write.
+  std::uint64_t mayCommunicate;
 };
 
 struct CheckTable {

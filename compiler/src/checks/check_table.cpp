@@ -133,6 +133,10 @@ void CheckTableBuilder::noteAccess(const llvm::Value& object, const MemoryAccess
   Variable& variable = variables_[const_cast<llvm::Value*>(&object)];
   variable.mayBeRead |= access.reads();
   variable.mayBeWritten |= access.writes();
+  const llvm::Instruction& instruction = access.instruction();
+  variable.hasAtomic |= instruction.isAtomic();
+  variable.hasVolatileStore |= !instruction.isAtomic() && instruction.isVolatile() && access.writes();
+  variable.hasPlainRead |= !instruction.isAtomic() && access.reads();
   std::optional<unsigned>& first = variable.firstAccess[access.writes() ? 1 : 0];
   if (addsProbe && !first) first = addProbe(access.instruction());
 }
@@ -176,7 +180,8 @@ llvm::Constant* CheckTableBuilder::describe(llvm::Value& value, const Variable& 
        types.getInt64(variable.mayBeWritten ? 1 : 0), types.getInt64(variable.mayBeRead ? 1 : 0),
        types.getInt64(isRestrict ? 1 : 0), types.getInt64(variable.firstAccess[0].value_or(0)),
        types.getInt64(variable.firstAccess[1].value_or(0)),
-       types.getInt64(static_cast<std::uint64_t>(variable.stamping)), types.getInt64(variable.isWatched ? 1 : 0)});
+       types.getInt64(static_cast<std::uint64_t>(variable.stamping)), types.getInt64(variable.isWatched ? 1 : 0),
+       types.getInt64(variable.hasVolatileStore || (variable.hasAtomic && variable.hasPlainRead) ? 1 : 0)});
 }
 
 void CheckTableBuilder::emit() {

@@ -44,6 +44,9 @@ class CheckTableBuilder {
     std::array<std::optional<unsigned>, 2> firstAccess{};  // The probes of a read and of a write.
     abi::Stamping stamping = abi::Stamping::None;
     bool isWatched = false;
+    bool hasVolatileStore = false;
+    bool hasAtomic = false;
+    bool hasPlainRead = false;
   };
 
   llvm::Constant* text(llvm::StringRef value);

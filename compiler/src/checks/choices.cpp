@@ -1,5 +1,6 @@
 // Finds the branches that only pick values, such as Clang emits for `a > b ? a : b` or for `if (a || b) x = y`. They
-// are treated like a select: an unwritten condition taints the values picked, since those may go unused.
+// are treated like a select: an unwritten condition taints the values picked. That lets the checker pass over a
+// condition that was shuffled from an absent lane, as long as the values go unused.
 
 #include <llvm/ADT/PostOrderIterator.h>
 #include <llvm/Analysis/PostDominators.h>

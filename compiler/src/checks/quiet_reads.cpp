@@ -59,15 +59,19 @@ llvm::SmallPtrSet<const llvm::Instruction*, 16> findQuietReads(llvm::Function& k
     const auto [accesses, completesCopies] =
         intervalFrom(startsInterval(instruction) ? *instruction.getNextNode() : instruction);
     llvm::SmallPtrSet<const llvm::Value*, 8> written;
+    bool writesAnywhere = completesCopies;
     for (const MemoryAccess& access : accesses) {
       if (!access.writes()) continue;
-      for (const llvm::Value* object : underlyingObjectsOf(access.address())) written.insert(memoryOf(object));
+      const auto objects = underlyingObjectsOf(access.address());
+      writesAnywhere |= objects.empty();
+      for (const llvm::Value* object : objects) written.insert(memoryOf(object));
     }
     for (const MemoryAccess& access : accesses) {
-      const bool mayConflict = llvm::any_of(underlyingObjectsOf(access.address()), [&](const llvm::Value* object) {
-        return written.contains(memoryOf(object));
-      });
-      (mayConflict || completesCopies ? exposed : quiet).insert(&access.instruction());
+      const auto objects = underlyingObjectsOf(access.address());
+      const bool mayConflict =
+          writesAnywhere || objects.empty() ||
+          llvm::any_of(objects, [&](const llvm::Value* object) { return written.contains(memoryOf(object)); });
+      (mayConflict ? exposed : quiet).insert(&access.instruction());
     }
   }
   for (const llvm::Instruction* access : exposed) quiet.erase(access);

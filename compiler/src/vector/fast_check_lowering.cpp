@@ -169,7 +169,8 @@ void lowerStampUpdates(llvm::Function& region, unsigned lanes) {
   const Uniformity uniformity(flow, {.lanes = lanes});
   llvm::SmallVector<std::pair<llvm::CallInst*, bool>> updates;
   for (llvm::CallInst* call : instructionsOf<llvm::CallInst>(region)) {
-    if (intrinsicOf(*call) < Intrinsic::AddKinds) continue;
+    if (!llvm::is_contained({Intrinsic::AddKinds, Intrinsic::StampLocal, Intrinsic::StampGlobal}, intrinsicOf(*call)))
+      continue;
     const VectorShape shape = uniformity.of(call->getArgOperand(0));
     updates.emplace_back(call, lanes > 1 && (shape.isVarying || shape.stride == 0 || !llvm::isInt<24>(shape.stride)));
   }

@@ -10,8 +10,8 @@ namespace heddle::emulation {
 FullChecker::FullChecker(LaunchRun& run, EmulatorCore& core, const abi::CheckTable& table,
                          const VariableBindings& bindings, const CheckOptions& options)
     : hasFences(table.hasFences != 0 || run.groupsInCluster() > 1),
-      order(run.groupCount(), volumeOf(run.abiLaunch().localSize), run.plan().profile->limits.subGroupSize,
-            run.groupsInCluster() > 1),
+      order(run.groupCount() == 1 && !run.plan().launch->findsFootprint && run.plan().launch->tracedAddress == 0,
+            volumeOf(run.abiLaunch().localSize), run.plan().profile->limits.subGroupSize, run.groupsInCluster() > 1),
       races(order, table, run.plan().profile->limits.subGroupSize, [this](const Race& race) { report(race); }),
       describer(run, table, order),
       log(options, [&run](const Finding& finding) { run.announce(finding); }),

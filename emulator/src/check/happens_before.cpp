@@ -33,8 +33,11 @@ Record recordAt(Time time) { return time << record::timeShift; }
 
 }  // namespace
 
-HappensBefore::HappensBefore(std::uint64_t groups, unsigned groupSize, unsigned subGroupSize, bool hasClusters)
-    : hasOneGroup_(groups == 1), hasClusters_(hasClusters), groupSize_(groupSize), subGroupSize_(subGroupSize) {}
+HappensBefore::HappensBefore(bool forgetsAtBarriers, unsigned groupSize, unsigned subGroupSize, bool hasClusters)
+    : forgetsAtBarriers_(forgetsAtBarriers),
+      hasClusters_(hasClusters),
+      groupSize_(groupSize),
+      subGroupSize_(subGroupSize) {}
 
 /// Whether several groups reach the space.
 bool HappensBefore::isShared(unsigned space) const { return space == globalSpace || hasClusters_; }
@@ -89,7 +92,7 @@ void HappensBefore::setBounds(unsigned spaces) {
   for (unsigned space = 0; space < 2; ++space) {
     if (!isAmong(space, spaces)) continue;
     const Time barrier = group_->lastBarrier_[space];
-    const bool othersMayCome = isShared(space) && !hasOneGroup_;
+    const bool othersMayCome = isShared(space) && !forgetsAtBarriers_;
     const Time oldest = space == globalSpace ? 1 : group_->first_->start_;
     bounds_[space] = {.recordBase = recordAt(now_),
                       .deadBelow = recordAt(othersMayCome ? oldest : barrier),

@@ -92,7 +92,8 @@ class HappensBefore {
   enum class Stream : std::uint8_t { StoreSources = 1, StoreTargets, Products };
 
   /// With `hasClusters`, other groups reach a group's local memory too.
-  HappensBefore(std::uint64_t groups, unsigned groupSize, unsigned subGroupSize, bool hasClusters);
+  /// `forgetsAtBarriers` is for a launch of one group, if nobody will ask who accessed global memory before a barrier.
+  HappensBefore(bool forgetsAtBarriers, unsigned groupSize, unsigned subGroupSize, bool hasClusters);
 
   [[nodiscard]] bool hasClusters() const { return hasClusters_; }
 
@@ -205,7 +206,7 @@ class HappensBefore {
   [[nodiscard]] const ClocksBySpace& clocksOf(unsigned item) const;
   static void pool(Clocks& from, Clocks& to);
 
-  bool hasOneGroup_;
+  bool forgetsAtBarriers_;
   bool hasClusters_;
   unsigned groupSize_;
   unsigned subGroupSize_;

@@ -191,6 +191,7 @@ Footprint LaunchObjects::footprint() const {
     global.history->forEachGranule([&](std::uint64_t at, std::uint64_t bytes, const std::vector<Record>& records) {
       // A write decides. Reads beside atomics count as atomic, since they may be a compare-and-swap's seed.
       const auto useOf = [](Record access) {
+        if (record::kindOf(access) == abi::AccessKind::GroupAtomic) return Use::Write;
         return record::communicates(access) ? Use::Atomic : (record::modifies(access) ? Use::Write : Use::Read);
       };
       const Record decisive = std::ranges::max(records, {}, [&](Record access) {

@@ -90,6 +90,8 @@ std::string StampedObjects::objectionTo(const abi::Object& object, Stamping stam
   if (object.isReadOnly && variable.mayBeWritten != 0) return "is read-only, and the kernel may write it";
   if (stamping == Stamping::None) return "";
   if (object.shadowed == nullptr) return object.bytes == 0 ? "" : "is a constant that shares an access with a buffer";
+  if (findsFootprint_ && variable.mayCommunicate != 0 && object.space == Space::Global)
+    return "may be a flag or a counter that other commands share";
   const bool cannotShare = std::ranges::any_of(variables_, [&](const abi::Object& other) {
     const abi::Variable& alias = variableOf(other);
     return overlap(object, other) && isAccessed(alias) &&

@@ -47,7 +47,7 @@ class StampedObjects {
   const FastRequest& request_;
   bool findsFootprint_;
   std::uint64_t items_;
-  HappensBefore unusedOrder_{1, 1, 1, false};
+  HappensBefore unusedOrder_{true, 1, 1, false};
   LaunchObjects objects_;
   std::span<const abi::Object> variables_;
   FastVerdict objection_;
