@@ -30,6 +30,10 @@ std::string spell(const Extent& extent, unsigned rank) {
   return fmt::format("{}", fmt::join(extent.begin(), extent.begin() + rank, ","));
 }
 
+std::string parameterName(const Parameter& parameter, std::size_t index) {
+  return parameter.name.empty() ? fmt::format("arg{}", index + 1) : parameter.name;
+}
+
 std::string quotedList(const std::vector<std::string>& names) {
   return names.empty() ? "none" : fmt::format("'{}'", fmt::join(names, "', '"));
 }

@@ -1,11 +1,10 @@
 // Takes a checked launch through the fast checker's variants, and then through the full checker if none could judge it.
 
-#include <fmt/format.h>
-
 #include <algorithm>
 
 #include "check/full_checker.hpp"
 #include "compiled_kernel.hpp"
+#include "device/wording.hpp"
 #include "run/reports.hpp"
 
 namespace heddle::emulation {
@@ -13,9 +12,9 @@ namespace {
 
 /// In PTX a parameter's name begins with its kernel's, which is left out if it is mangled.
 std::string nameInFindings(const Parameter& parameter, std::size_t index) {
-  if (parameter.name.empty()) return fmt::format("arg{}", index + 1);
-  const std::size_t suffix = parameter.name.rfind("_param_");
-  return parameter.name.substr(parameter.name.starts_with("_Z") && suffix != std::string::npos ? suffix + 1 : 0);
+  const std::string name = parameterName(parameter, index);
+  const std::size_t suffix = name.rfind("_param_");
+  return name.substr(name.starts_with("_Z") && suffix != std::string::npos ? suffix + 1 : 0);
 }
 
 /// The variant that may judge a launch which this one could not.

@@ -72,6 +72,34 @@ TEST(Batch, StreamsKernelsFromTextAndCountsTheirBytes) {
   }
 }
 
+TEST(Batch, RunsTheLastGroupOfAnUnevenGrid) {
+  Program program = Program::fromSource("kernel void k(global int* out) { out[get_global_id(0)] = get_global_id(0); }",
+                                        Language::OpenCL);
+  program.withBuildOptions("-cl-std=CL2.0");
+  std::vector<int> out(1000);
+  ExecutionPlan(TaskGraph("g").task("t", program.kernel("k"), out).transferToHost(always, out).snapshot())
+      .withGridScheduler({"g.t", groupsOf(1000, 64)})
+      .withBatch(1300)
+      .execute();
+  EXPECT_EQ(out, counting(1000));
+}
+
+TEST(Batch, WarnsOfUnwrittenElementsThatAResultFetches) {
+  std::vector<int> out(8);
+  const auto half = [](Span<int> to) {
+    for (const int i : parallel(4)) to[i] = i;
+  };
+  ExecutionPlan plan(TaskGraph("g")
+                         .deviceOnly(out)
+                         .task("t", half, out)
+                         .transferToHost(DataTransferMode::UnderDemand, out)
+                         .snapshot());
+  ExecutionResult result = plan.withChecks({.echo = false}).execute();
+  result.transferToHost(out);
+  ASSERT_EQ(result.findings().size(), 1);
+  EXPECT_THAT(result.findings()[0].message, mentions({"fetches unwritten elements", "16 of 32 bytes"}));
+}
+
 TEST(Batch, RefusesWhatItCannotShowToBeRight) {
   std::vector<int> data = counting(4000), out(4000);
   const auto refusalFor = [&](auto kernel, auto&& second, const char* size = "4KB") {

@@ -10,7 +10,7 @@ namespace heddle::detail {
 Batch::Batch(PlannedTask& task, std::uint64_t chunkBytes) : task_(&task) {
   const Range range = task.kernel().resolve(task.launch().range);
   groupSize_ = range.local.value()[0];
-  groupsPerChunk_ = groups_ = range.global[0] / groupSize_;
+  groupsPerChunk_ = groups_ = range.groupCount()[0];
   if (range.global[1] * range.global[2] > 1 || range.offset != Extent{})
     refuse("its grid has an offset or several dimensions");
   if (hasReduce(task.kernel().info())) refuse("it has a Reduce");

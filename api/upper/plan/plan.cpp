@@ -147,6 +147,7 @@ void Plan::warmUp() {
     failure = std::current_exception();
   }
   restore();
+  recorder_.forgetLaunches();
   recorder_.isOn = wasRecording;
   if (failure) std::rethrow_exception(failure);
   placeArrays();
@@ -259,9 +260,8 @@ void Plan::describe(PlannedTask& task) {
   if (!settings.printsThreadInfo) return;
   const Range range = task.kernel().resolve(task.launch().range);
   const Extent& local = range.local.value();
-  const Extent groups{range.global[0] / local[0], range.global[1] / local[1], range.global[2] / local[2]};
   fmt::print("task {} on {}: global {}, local {}, groups {}, offset {}\n", task.name(), task.device().info().id,
-             spell(range.global, range.rank), spell(local, range.rank), spell(groups, range.rank),
+             spell(range.global, range.rank), spell(local, range.rank), spell(range.groupCount(), range.rank),
              spell(range.offset, range.rank));
 }
 
@@ -288,7 +288,15 @@ void Plan::fetch(const std::vector<HostData>& arrays, ExecutionResult& result) {
   }
   transferWatch_.settle();
   recorder_.begin();
+  const std::optional<CheckOptions>& checks = settings.checks ? settings.checks : CheckOptions::ofEnvironment();
   for (const ArrayPart& part : parts) {
+    if (const auto unwritten = checks ? part.findUnwritten(*checks) : std::nullopt) {
+      if (result.late_ != nullptr) {
+        result.late_->add(*unwritten);
+      } else {
+        addFindings({*unwritten}, graphs_.back(), *checks, result.findings_);
+      }
+    }
     std::string owner = graphs_.back().name();
     for (const PlannedGraph& graph : graphs_) {
       if (const PlannedTask* writer = graph.lastWriter(part)) owner = writer->name();

@@ -6,8 +6,14 @@
 
 namespace heddle::detail {
 
-void Recorder::begin() {
+void Recorder::forgetLaunches() {
   checkerUses_.clear();
+  analyses_.clear();
+  sawTranslation = false;
+}
+
+void Recorder::begin() {
+  forgetLaunches();
   if (!isOn) return;
   std::int64_t earlier = 0;
   for (ProfilerEvent& event : events_) event.start = std::exchange(earlier, earlier + event.duration);

@@ -34,6 +34,7 @@ class Recorder {
   std::vector<CheckerUse> takeCheckerUses() { return std::exchange(checkerUses_, {}); }
   void addAnalysis(const Analysis& launch);
   std::vector<Analysis> takeAnalyses() { return std::exchange(analyses_, {}); }
+  void forgetLaunches();
 
  private:
   std::string labelOf(const Device& device);

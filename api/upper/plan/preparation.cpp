@@ -40,7 +40,11 @@ void Plan::prepare() {
     }
     if (!settings.isIsolated) graph.requireDemandsMet();
   }
-  if (!arraysArePlaced_) placeArrays();
+  if (arraysArePlaced_) return;
+  placeArrays();
+  for (PlannedGraph& graph : selected()) {
+    for (PlannedTask& task : graph.tasks) task.prepare(gridOf(task), settings.checks);
+  }
 }
 
 void Plan::prepareTask(PlannedTask& task) {
@@ -137,9 +141,6 @@ void Plan::placeArrays() {
     while (buffers.size() < chunkCounts[i]) buffers.push_back(used[i].allocate(batchBytes_, "a batch"));
   }
   bindArrays();
-  for (PlannedGraph& graph : selected()) {
-    for (PlannedTask& task : graph.tasks) task.prepare(gridOf(task), settings.checks);
-  }
   arraysArePlaced_ = true;
 }
 

@@ -1,8 +1,8 @@
 #include "plan/task_snapshot.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
+
+#include "device/wording.hpp"
 #include "workload/partial_write.hpp"
 
 namespace heddle::detail {
@@ -73,7 +73,7 @@ std::vector<ResultBuffer> TaskSnapshot::resultsIn(const Memory& memory) const {
     applyRules(
         use,
         results.emplace_back(ResultBuffer{
-            .name = declared.name.empty() ? fmt::format("arg{}", *use.parameter + 1) : declared.name,
+            .name = parameterName(declared, *use.parameter),
             .buffer = bufferOf(use, memory),
             .declaration = declared,
             .type = use.elements != ScalarType::Opaque ? use.elements : declared.type.scalar,

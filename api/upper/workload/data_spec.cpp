@@ -31,13 +31,16 @@ DataSpec parseStruct(std::string_view inside, std::uint64_t seed, std::optional<
     }
   }
   DataSpec spec{DataSpec::Kind::Struct};
+  constexpr std::uint64_t seedsOfMember = 1ULL << 40;
   for (const std::string& text : texts) {
-    DataSpec member = parse(text, seed += 1ULL << 40, copies);
+    DataSpec member = parse(text, seed += seedsOfMember, copies);
     if (member.kind == DataSpec::Kind::Local) throw Error("a struct cannot hold local memory");
     if (member.kind == DataSpec::Kind::Structs ||
         (copies && (text.starts_with('@') || member.data.isUnwritten()) && member.kind != DataSpec::Kind::Null &&
          member.kind != DataSpec::Kind::Struct))
       throw Error("a member cannot be a buffer of structs, nor can such a buffer hold a file or an uninit member");
+    // A nested struct's members have taken the next seeds.
+    if (member.kind == DataSpec::Kind::Struct) seed += member.members.size() * seedsOfMember;
     if (member.kind != DataSpec::Kind::Struct) member.members = {member};
     std::ranges::move(member.members, std::back_inserter(spec.members));
   }

@@ -26,6 +26,16 @@ Extent parseExtent(const std::string& text, std::string_view option, std::uint64
   return extent;
 }
 
+/// The device may be absent here, so that one command line serves several machines.
+void requireBackend(const std::string& owner) {
+  const std::string name = owner.substr(0, owner.find(':'));
+  if (name == "emulator" || name == "opencl" || name == "hip" ||
+      std::ranges::any_of(devices(), [&](const Device& device) { return device.info().backend == name; }))
+    return;
+  throw Error(
+      fmt::format("--build-options names '{}', which is no device or backend; `heddle devices` lists them", owner));
+}
+
 }  // namespace
 
 void useCapture(LaunchDescription& options, Capture taken) {
@@ -84,6 +94,8 @@ Program programOf(const LaunchDescription& options, const DeviceInfo& device) {
     const auto [owner, words] = namesDevice ? detail::splitNamed(text, "--build-options") : std::pair(device.id, text);
     if (owner == device.id || owner == device.backend)
       program.withBuildOptions(words, namesDevice ? device.backend : "");
+    else
+      requireBackend(std::string(owner));
   }
   const bool isCuda = program.language() == Language::Cuda || program.language() == Language::Hip;
   if (isCuda && !options.kernel.empty() && options.capture == nullptr)

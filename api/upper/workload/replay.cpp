@@ -2,10 +2,11 @@
 
 #include <fmt/format.h>
 
-#include <cstring>
-
 #include <algorithm>
+#include <cstring>
 #include <map>
+
+#include "device/wording.hpp"
 #include "heddle/workload/workload.hpp"
 #include "workload/partial_write.hpp"
 
@@ -115,7 +116,7 @@ void Workload::replay(const Capture& capture) {
   if (capture.arguments.size() != parameters.size()) throw Error("the capture's arguments are not its kernel's");
   for (std::size_t i = 0; i < parameters.size(); ++i) {
     if (const std::optional<ImageLayout>& image = capture.arguments[i].image) parameters[i].type = image->texel();
-    if (parameters[i].name.empty()) parameters[i].name = fmt::format("arg{}", i + 1);
+    parameters[i].name = parameterName(parameters[i], i);
   }
   const Entrances entrances = entrancesOf(capture, parameters, module_);
   const auto declarationOf = [&](std::size_t memory) -> const Parameter& { return entrances[memory].begin()->second; };

@@ -6,8 +6,9 @@
 #include <algorithm>
 #include <bit>
 #include <cstring>
-
 #include <map>
+
+#include "device/wording.hpp"
 #include "heddle/detail/text.hpp"
 
 namespace heddle {
@@ -86,6 +87,12 @@ ImageLayout imageLayoutOf(const DataSpec& spec, const Parameter& parameter) {
   throw Error(fmt::format("what is given for '{}' {}; write {{{}}}", parameter.name, cause, fmt::join(fields, ",")));
 }
 
+/// OpenCL C gives a vector of three the room of four. A pointer to scalars takes them packed, as `vload3` does.
+bool isPadded(const DataType& given, const Parameter& declared, Language language) {
+  return given.lanes == 3 && !isOfCudaFamily(language) &&
+         (declared.type.lanes > 1 || declared.type.scalar == ScalarType::Opaque);
+}
+
 }  // namespace
 
 Workload::Workload(const LaunchDescription& options, const Device& device,
@@ -124,7 +131,7 @@ void Workload::bindAll(const LaunchDescription& options) {
   std::size_t place = 0;
   for (Parameter parameter : parameters) {
     const std::uint64_t seed = seedFor(options, place);
-    if (parameter.name.empty()) parameter.name = fmt::format("arg{}", place + 1);
+    parameter.name = parameterName(parameter, place);
     launch_.arguments.push_back(bind(parseDataSpec(options.arguments[place++], seed), parameter, seed));
   }
   for (const std::string& symbol : options.symbols) setSymbol(symbol, seedFor(options, place++));
@@ -162,7 +169,7 @@ Buffer Workload::upload(const ArrayData& array, const Parameter& pointer, std::u
     layout.type.lanes = 3;
     layout.shape.pop_back();
   }
-  const bool padded = layout.type.lanes == 3 && !isOfCudaFamily(program_.language());
+  const bool padded = isPadded(layout.type, pointer, program_.language());
   const std::size_t stride = padded ? std::bit_ceil(layout.elementBytes()) : layout.elementBytes();
   Buffer buffer = device_.allocate(layout.count() * stride, pointer.name);
   if (padded) {
@@ -258,12 +265,16 @@ void Workload::setSymbol(const std::string& text, std::uint64_t seed) {
     return;
   }
   const ScalarType declared = declaration.type.scalar;
+  const std::size_t elementBytes = spec.data.elementBytes();
+  const std::vector<std::byte> bytes = isPadded(spec.data.type, declaration, program_.language())
+                                           ? restride(spec.data.bytes, elementBytes, std::bit_ceil(elementBytes))
+                                           : spec.data.bytes;
   if ((declared != ScalarType::Opaque && !isInterchangeable(declared, spec.data.type.scalar)) ||
-      spec.data.bytes.size() > buffer.size()) {
+      bytes.size() > buffer.size()) {
     throw Error(fmt::format("--symbol '{}' does not fit the variable, which is {} of {} bytes", text,
                             declaration.typeName, buffer.size()));
   }
-  queue_.write(buffer, spec.data.bytes).wait();
+  queue_.write(buffer, bytes).wait();
   buffers_.push_back(find(name));
   buffers_.back().seed = seed;
 }
