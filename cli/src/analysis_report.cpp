@@ -129,14 +129,12 @@ bool AnalysisReport::conclude(const std::vector<Analysis>& analyses, const std::
   for (const Analysis& analysis : analyses) {
     const std::vector<Advice> own = adviceFor(analysis);
     printToStandardError(toString(analysis));
-    for (const Advice& advice : own)
-      printToStandardError(toString(advice, launch_.color.value_or(standardErrorTakesColor())));
+    for (const Advice& advice : own) printToStandardError(toString(advice, launch_.usesColor()));
     allAdvice.insert(allAdvice.end(), own.begin(), own.end());
     compare(answer["analysis"].emplace_back(rowOf(analysis, own)), excesses, analysis);
   }
   for (const Advice& excess : excesses) {
-    printToStandardError(toString(Finding{.message = excess.message, .sites = {excess.place}},
-                                  launch_.color.value_or(standardErrorTakesColor())));
+    printToStandardError(toString(Finding{.message = excess.message, .sites = {excess.place}}, launch_.usesColor()));
     answer["excesses"].push_back({{"kind", excess.kind}, {"message", excess.message}, {"site", toJson(excess.place)}});
   }
   printToStandardError(fmt::format("{} of advice for {}\n", detail::plural(allAdvice.size(), "piece"),

@@ -24,6 +24,7 @@ int benchCommand(const LaunchOptions& given, const BenchOptions& benchOptions) {
       printToStandardError(fmt::format("note: the search tried {} of {} configurations\n", session.records.size(),
                                        configurations * devices.size()));
   }
+  session.saveSarif();
   const int status = session.conclude(answer, "heddle bench " + options.file);
   if (options.json) printJson(answer);
   return status;

@@ -6,6 +6,7 @@
 #include "bench_page.hpp"
 #include "bench_results.hpp"
 #include "os/files.hpp"
+#include "sarif.hpp"
 #include "timing.hpp"
 
 namespace heddle::cli {
@@ -28,6 +29,21 @@ bool BenchSession::passesChecks(const Configuration& configuration, Json& record
     record["findings"].emplace_back(toJson(error))["configuration"] = configuration.label;
   if (!errors->empty()) record["failed"] = true;
   return errors->empty();
+}
+
+void BenchSession::keepForSarif(const std::vector<Finding>& findings) {
+  for (const Finding& finding : findings) {
+    if (isNew(finding, findings_)) findings_.push_back(finding);
+  }
+}
+
+void BenchSession::saveSarif() {
+  if (options_.sarif.empty()) return;
+  // A record may come from an earlier run, through --resume.
+  for (const Json& record : records) {
+    for (const Json& finding : record.value("findings", Json::array())) keepForSarif({findingOf(finding)});
+  }
+  writeSarif(options_.sarif, findings_, options_.file);
 }
 
 /// Empty if the launch is wrong on its device.
@@ -54,16 +70,18 @@ std::optional<Observation> BenchSession::runOnce(const Configuration& configurat
     comparison.translationReason.clear();
     (record["comparison"] = toJson(comparison))
         .update({{"configuration", configuration.label}, {"kernel", workload.kernelName()}});
+    keepForSarif(comparison.findings);
     if (!comparison.agrees()) {
       const std::string subject = configuration.label.empty()
                                       ? (options.matchedRules ? "in '" + workload.kernelName() + "', " : "")
                                       : "with " + configuration.label + ", ";
       printToStandardError(fmt::format("{}{}  so it is not timed; --no-verify times it all the same\n", subject,
-                                       toString(comparison, options.color.value_or(standardErrorTakesColor()))));
+                                       toString(comparison, options.usesColor())));
       return std::nullopt;
     }
   }
-  report.conclude();
+  report.sumUp();
+  keepForSarif(report.findings());
   if (!hasFailedReport_) lastReport = std::move(report.json());
   hasFailedReport_ = hasFailedReport_ || report.failed();
   return report.failed() ? std::nullopt : std::move(seen);

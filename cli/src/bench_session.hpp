@@ -27,6 +27,9 @@ class BenchSession {
   /// Prints and saves the results, adds them to `answer`, and returns the exit status.
   int conclude(Json& answer, const std::string& title);
 
+  /// Writes the findings of all attempts, if the options ask for that.
+  void saveSarif();
+
   Json records = Json::array();
 
   /// What `heddle run` would say of the first launch that failed, or else of the last.
@@ -34,12 +37,14 @@ class BenchSession {
 
  private:
   std::optional<Observation> runOnce(const Configuration& configuration, Workload& workload, Json& record);
+  void keepForSarif(const std::vector<Finding>& findings);
   void addPeakShare(const Device& device, Json& row);
 
   const LaunchOptions& options_;
   const BenchOptions& bench_;
   Baseline baseline_;
   Verifier verifier_;
+  std::vector<Finding> findings_;
   bool hasFailedReport_ = false;
   std::map<std::string, double> peaks_;
 };

@@ -97,6 +97,10 @@ class ProgramBuild {
     if (!options_.stage.empty() && !options_.output.empty() &&
         std::ranges::count_if(options_.inputs, [&](const auto& input) { return !namedLanguage(input).empty(); }) > 1)
       throw Error(fmt::format("with {} and -o there can be only one source", options_.stage));
+    if ((!options_.stage.empty() || !options_.imageExtension.empty()) &&
+        std::ranges::all_of(options_.inputs, [](const auto& input) { return namedLanguage(input).empty(); }))
+      throw Error(
+          "no input is a source by its extension (.cu, .hip, .cpp, .cc, .cxx or .c); name its language with -x");
     // Heddle's folder comes first, since a Makefile may name that of a real toolkit.
     Words linked{"--driver-mode=g++", "-L" + (detail::resourceFolder() / "lib").native()};
     for (const CcOptions::Input& input : options_.inputs) {

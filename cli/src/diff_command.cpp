@@ -102,7 +102,7 @@ int diffCommand(LaunchOptions options, const DiffOptions& diff) {
                           : fmt::format("trial {} of {} fails; replay with: --data-seed {}\n", trials, diff.trials,
                                         options.dataSeed);
   }
-  printToStandardError(toString(trial.comparison, options.color.value_or(standardErrorTakesColor())) + replay);
+  printToStandardError(toString(trial.comparison, options.usesColor()) + replay);
   trial.json["trials"] = trials;
   trial.json["data_seed"] = options.dataSeed;
   const PageHeading heading{"heddle diff " + options.file,

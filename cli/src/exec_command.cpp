@@ -75,23 +75,43 @@ void prepareFolder(const std::filesystem::path& folder, dropin::Settings setting
 
 int exitStatusOf(int ending) { return WIFSIGNALED(ending) ? 128 + WTERMSIG(ending) : WEXITSTATUS(ending); }
 
+struct Rerun {
+  int status;
+  std::vector<Finding> findings;
+};
+
+/// `inputStart` is where standard input stood at first. It is negative if that is no file, and cannot be read again.
+Rerun rerun(const ExecOptions& options, const dropin::Settings& settings, off_t inputStart) {
+  const os::TemporaryFolder folder;
+  dropin::writeSettings(folder.path(), settings);
+  setenv(dropin::folderVariable, folder.path().c_str(), 1);
+  const bool hasInput = inputStart >= 0 && lseek(STDIN_FILENO, inputStart, SEEK_SET) >= 0;
+  const int status = exitStatusOf(
+      runToItsEnd(options.program,
+                  {.log = folder.path() / "output", .input = hasInput ? STDIN_FILENO : -1, .keepsPreloads = true}));
+  if (status == 128 + SIGINT || status == 128 + SIGTERM) throw Error("the exploration was interrupted");
+  return {status, dropin::readTallies(folder.path()).findings};
+}
+
 /// Runs the program again under other schedules: the reverse one, and then random ones. Adds what they find to the
 /// tally, and returns the flags of those under which the program ends otherwise.
-std::vector<std::string> explore(const ExecOptions& options, int firstStatus, dropin::Tally& tally) {
+std::vector<std::string> explore(const ExecOptions& options, int firstStatus, off_t inputStart, dropin::Tally& tally) {
   std::vector<std::string> differing;
   for (unsigned run = 0; run < options.explore; ++run) {
     dropin::Settings settings = options.settings;
     settings.emulator.schedule = run == 0 ? Schedule::Reverse : Schedule::Random;
     settings.emulator.seed = run;
     const std::string flags = run == 0 ? "--schedule reverse" : fmt::format("--schedule random --seed {}", run);
-    const os::TemporaryFolder folder;
-    dropin::writeSettings(folder.path(), settings);
-    setenv(dropin::folderVariable, folder.path().c_str(), 1);
-    const int status = exitStatusOf(runToItsEnd(options.program, {.log = folder.path() / "output"}));
-    if (status == 128 + SIGINT || status == 128 + SIGTERM) throw Error("the exploration was interrupted");
-    for (Finding finding : dropin::readTallies(folder.path()).findings) {
-      if (std::ranges::any_of(tally.findings, [&](const Finding& known) { return isSameDefect(known, finding); }))
-        continue;
+    const auto [status, findings] = rerun(options, settings, inputStart);
+    if (status != firstStatus && differing.empty() &&
+        rerun(options, options.settings, inputStart).status != firstStatus) {
+      tally.failure =
+          "--explore cannot judge a program whose exit status changes under the same schedule. If it reads "
+          "standard input, redirect that from a file: a pipe or a terminal is read only once";
+      break;
+    }
+    for (Finding finding : findings) {
+      if (!isNew(finding, tally.findings)) continue;
       finding.message += ", with " + flags;
       tally.add(finding);
     }
@@ -118,8 +138,7 @@ std::string whyNoneChecked(const dropin::Tally& tally, const dropin::Settings& s
 }
 
 void printSummary(const dropin::Tally& tally, const ExecOptions& options) {
-  for (const Finding& finding : tally.findings)
-    printToStandardError(toString(finding, options.replays.color.value_or(standardErrorTakesColor())));
+  for (const Finding& finding : tally.findings) printToStandardError(toString(finding, options.replays.usesColor()));
   const dropin::Settings& settings = options.settings;
   if (!settings.captureFolder.empty())
     printToStandardError(
@@ -190,6 +209,7 @@ int execCommand(ExecOptions options) {
   const bool showsProgress =
       options.showsProgress || ((settings.checks || deviceRuns) && !debugs && isatty(STDERR_FILENO) != 0);
   std::jthread progress = showsProgress ? reportProgress(folder.path()) : std::jthread();
+  const off_t inputStart = isatty(STDIN_FILENO) != 0 ? -1 : lseek(STDIN_FILENO, 0, SEEK_CUR);
   const int ending =
       runToItsEnd(debugs ? underGdb(options.program, settings.breaks) : options.program, {options.replays.json});
   progress = {};
@@ -200,7 +220,7 @@ int execCommand(ExecOptions options) {
   dropin::Tally tally = dropin::readTallies(folder.path());
   const bool wasInterrupted = status == 128 + SIGINT || status == 128 + SIGTERM;
   const std::vector<std::string> differing =
-      wasInterrupted ? std::vector<std::string>() : explore(options, status, tally);
+      wasInterrupted ? std::vector<std::string>() : explore(options, status, inputStart, tally);
   printSummary(tally, options);
   if (deviceRuns && wasInterrupted) deviceRuns->exitIfBusy(status);
   Json answer = describeRun(tally, settings, status);

@@ -38,7 +38,7 @@ class Explorer {
       ++unfinished_;
       return trial;
     }
-    for (const NamedBuffer& buffer : workload.buffers()) trial.outputs[buffer.name] = workload.fetch(buffer);
+    for (const NamedBuffer& buffer : workload.results()) trial.outputs[buffer.name] = workload.fetch(buffer);
     ++runs_;
     return trial;
   }
@@ -80,6 +80,10 @@ class Explorer {
       printToStandardError(
           fmt::format("note: {} ran out of time, and could not be compared\n", detail::plural(unfinished_, "run")));
     if (!told_.empty() || unfinished_ > 0) return;
+    if (options_.explore == 1)
+      return printToStandardError(
+          fmt::format("note: {}only one schedule ran; --explore 2 or more compares schedules\n",
+                      skipped.empty() ? "the outputs do not depend on the sub-group size, but " : ""));
     printToStandardError(fmt::format("in {} runs, the outputs do not depend on the schedule{}\n", runs_,
                                      skipped.empty() ? " or on the sub-group size" : ""));
   }

@@ -59,11 +59,12 @@ void refuseIdleOptions(const std::string& verb, const LaunchOptions& options, co
   given.require(std::filesystem::path(options.file).extension() != ".cl", {"--shared-bytes"},
                 "to CUDA and HIP; give a `local` parameter --arg 'local[BYTES]'");
   given.require(!isFolderOfCaptures(options),
-                {"--global", "--blocks", "--local", "--offset", "--shared-bytes", "--arg", "--symbol", "--data-seed",
-                 "--dump", "--save", "--expect", "--explore", "--break", "--trials", "--sweep"},
+                {"--global", "--blocks", "--local", "--cluster", "--offset", "--shared-bytes", "--arg", "--symbol",
+                 "--data-seed", "--dump", "--save", "--expect", "--explore", "--break", "--trials", "--sweep"},
                 "to one launch, and not to a folder of captures");
   given.requireOfTiming();
   if (verb == "diff" || verb == "bench") return;
+  given.require(!isFolderOfCaptures(options), {"--print-kernel"}, "to one launch, and not to a folder of captures");
   given.require(std::ranges::any_of(options.arguments, isRandom) || std::ranges::any_of(options.symbols, isRandom) ||
                     std::ranges::any_of(options.expectations, isRandom),
                 {"--data-seed"}, "to data that is random");
@@ -71,6 +72,8 @@ void refuseIdleOptions(const std::string& verb, const LaunchOptions& options, co
                 {"--tolerance", "--exact", "--ignore", "--unordered"}, "with --expect or --explore");
   const bool isEmulated = std::ranges::any_of(
       devicesOf(options), [](const Device& device) { return device.info().capabilities.isReference; });
+  given.require(isEmulated || !isFolderOfCaptures(options), {"--device"},
+                "to diff and bench of a folder; only the emulator checks and analyses captures");
   given.require(!isEmulated, {"--translate"}, "to a GPU; name one with --device");
   given.require(isEmulated,
                 {"--engine", "--threads", "--profile", "--subgroup-size", "--local-memory", "--schedule", "--fuse",

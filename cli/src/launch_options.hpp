@@ -24,6 +24,8 @@ struct LaunchOptions : LaunchDescription {
 
   /// Set for a series of launches, in which a rule need not name a buffer of every kernel. It gathers those that did.
   std::shared_ptr<std::set<std::string>> matchedRules;
+
+  [[nodiscard]] bool usesColor() const { return color.value_or(standardErrorTakesColor()); }
 };
 
 /// The values of the macros, which the launch's arithmetic may name.

@@ -288,6 +288,7 @@ void chooseLaunches(ExecOptions& options, const CLI::Option& launches) {
   settings.lastSent = isGiven || options.diffDevices.empty() ? settings.lastCaptured : ~0ULL;
   options.replays.emulator = settings.emulator;
   options.replays.emulator.debug = false;
+  options.replays.emulator.waitsForCompiler = !options.benchDevices.empty();
   beginSeries(options.replays);
 }
 

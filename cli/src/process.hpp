@@ -1,6 +1,6 @@
 #pragma once
 
-// Other programs, and the files that they need of Heddle.
+// Running other programs, and outliving them.
 
 #include <filesystem>
 #include <string>

@@ -49,6 +49,23 @@ Json toJson(const Finding& finding) {
           {"help", finding.help}};
 }
 
+Finding findingOf(const Json& object) {
+  Finding finding{.kind = parseFindingKind(object.at("kind").get<std::string>()),
+                  .severity = object.at("severity") == "error" ? Severity::Error : Severity::Warning,
+                  .message = object.at("message"),
+                  .count = object.at("count"),
+                  .help = object.at("help")};
+  for (const Json& site : object.at("sites"))
+    finding.sites.push_back({site.at("file"), site.at("line"), site.at("column"), "", site.at("note")});
+  return finding;
+}
+
+bool isNew(const Finding& finding, const std::vector<Finding>& known) {
+  return std::ranges::none_of(known, [&](const Finding& earlier) {
+    return isSameDefect(earlier, finding) && earlier.severity >= finding.severity;
+  });
+}
+
 std::string problemsOnTheEmulator(const Json& answer) {
   std::string lines;
   for (const Json& finding : answer.value("findings", Json::array())) {
@@ -161,17 +178,14 @@ void Report::warnOfUnwrittenResults() {
 
 void Report::add(const Finding& finding) {
   failed_ = failed_ || finding.severity == Severity::Error;
-  printToStandardError(toString(finding, options_.color.value_or(standardErrorTakesColor())));
+  printToStandardError(toString(finding, options_.usesColor()));
   json_["findings"].push_back(toJson(finding));
   findings_.push_back(finding);
 }
 
 void Report::addFurtherFindings(const std::vector<Finding>& findings, const std::string& flags) {
   for (const Finding& finding : findings) {
-    const auto covers = [&](const Finding& known) {
-      return isSameDefect(known, finding) && known.severity >= finding.severity;
-    };
-    if (std::ranges::any_of(findings_, covers)) continue;
+    if (!isNew(finding, findings_)) continue;
     add(finding);
     printToStandardError(fmt::format("  replay with: {}\n", flags));
     json_["findings"].back()["flags"] = flags;
@@ -180,6 +194,10 @@ void Report::addFurtherFindings(const std::vector<Finding>& findings, const std:
 
 void Report::conclude() const {
   if (!options_.sarif.empty()) writeSarif(options_.sarif, findings_, options_.file);
+  sumUp();
+}
+
+void Report::sumUp() const {
   if (!options_.checks) return;
   const auto counted = [&](Severity severity) {
     const auto count =

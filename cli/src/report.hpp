@@ -16,6 +16,12 @@ using Json = nlohmann::ordered_json;
 Json toJson(const FindingSite& site);
 Json toJson(const Finding& finding);
 
+/// The reverse, without the text of the source's lines.
+Finding findingOf(const Json& object);
+
+/// Whether no known finding is of the same defect and at least as severe.
+bool isNew(const Finding& finding, const std::vector<Finding>& known);
+
 /// A line for each error and each unmet expectation in a report's JSON.
 std::string problemsOnTheEmulator(const Json& answer);
 
@@ -49,10 +55,14 @@ class Report {
     failed_ = failed_ || severity == Severity::Error;
   }
 
-  /// Sums a checked run up, and writes the SARIF log.
+  /// Prints how many errors and warnings a checked run has.
+  void sumUp() const;
+
+  /// Writes the SARIF log, and sums up.
   void conclude() const;
 
   [[nodiscard]] bool failed() const { return failed_; }
+  [[nodiscard]] const std::vector<Finding>& findings() const { return findings_; }
   [[nodiscard]] Json& json() { return json_; }
 
  private:

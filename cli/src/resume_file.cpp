@@ -23,6 +23,17 @@ Json subjectOfTuning(const LaunchOptions& options, const BenchOptions& bench) {
   for (const std::string& sweep : bench.sweeps) names.push_back(sweep.substr(0, sweep.find('=')));
   Json range{options.global, options.blocks, options.local, options.offset, options.sharedBytesText};
   if (!options.cluster.empty()) range.push_back(options.cluster);
+  Json engine{emulator.engine,
+              emulator.threads,
+              emulator.subGroupSize.value_or(0),
+              emulator.fuse,
+              emulator.schedule,
+              emulator.seed,
+              emulator.lockStep,
+              emulator.profile ? Json(*emulator.profile) : Json()};
+  // Files that were saved without these must still match.
+  if (emulator.debug || emulator.localMemory || emulator.timeout.count() > 0)
+    engine.push_back({emulator.debug, emulator.localMemory.value_or(0), emulator.timeout.count()});
   return {{"source", digestOfFile(options.file)},
           {"kernel", options.kernel},
           {"swept names", names},
@@ -33,9 +44,7 @@ Json subjectOfTuning(const LaunchOptions& options, const BenchOptions& bench) {
           {"rules for the results",
            {options.expectations, options.tolerances, options.ignored, options.unordered, bench.verifies}},
           {"way of timing", {bench.runs.value_or(0), bench.coldCache, options.checks.has_value()}},
-          {"emulator's options",
-           {emulator.engine, emulator.threads, emulator.subGroupSize.value_or(0), emulator.fuse, emulator.schedule,
-            emulator.seed, emulator.lockStep, emulator.profile ? Json(*emulator.profile) : Json()}}};
+          {"emulator's options", engine}};
 }
 
 }  // namespace

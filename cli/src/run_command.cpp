@@ -43,7 +43,7 @@ int checkFolder(const LaunchOptions& options) {
   });
   Json answer{{"findings", Json::array()}, {"checked", tally.checked}};
   for (std::size_t i = 0; i < tally.findings.size(); ++i) {
-    printToStandardError(toString(tally.findings[i], options.color.value_or(standardErrorTakesColor())));
+    printToStandardError(toString(tally.findings[i], options.usesColor()));
     answer["findings"].emplace_back(toJson(tally.findings[i]))["capture"] = firstFiles[i];
   }
   const auto errors = std::ranges::count(tally.findings, Severity::Error, &Finding::severity);

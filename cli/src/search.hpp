@@ -10,7 +10,7 @@ namespace heddle::cli {
 /// time, and the next is the one of the greatest expected improvement (Jones, Schonlau and Welch, 1998).
 class Search {
  public:
-  /// Each candidate has its coordinates, from 0 to 1.
+  /// Each candidate has its coordinates. Each starts at 0, and one with a wider range counts for more.
   explicit Search(std::vector<std::vector<double>> candidates);
 
   /// Empty once all have been tried.

@@ -28,7 +28,7 @@ int SeriesDiff::conclude(Json& answer, std::vector<Finding>& findings, const std
                          const std::string& html) const {
   const LaunchOptions& options = replays_.options();
   const Comparison comparison = series_.result();
-  if (!isEmpty_) printToStandardError(toString(comparison, options.color.value_or(standardErrorTakesColor())));
+  if (!isEmpty_) printToStandardError(toString(comparison, options.usesColor()));
   answer["comparisons"] = Json::array();
   const DeviceComparison* first = nullptr;
   for (const DeviceComparison& row : comparison.kernels) {

@@ -13,7 +13,6 @@ class SeriesDiff {
       : replays_(options), series_(devices, {}, true) {}
 
   void add(dropin::SentLaunch launch);
-  [[nodiscard]] bool isEmpty() const { return isEmpty_; }
 
   /// Prints the report, adds `comparisons` and the causes' findings, writes any page, and returns the exit status.
   int conclude(Json& answer, std::vector<Finding>& findings, const std::string& title, const std::string& html) const;

@@ -32,7 +32,7 @@ const std::vector<Finding>* Verifier::errorsOf(const Configuration& configuratio
                 [](const Finding& one) { return one.severity != Severity::Error || one.kind == FindingKind::Timeout; });
   for (Finding& error : errors) {
     error.message += ", with " + configuration.label;
-    printToStandardError(toString(error, options.color.value_or(standardErrorTakesColor())));
+    printToStandardError(toString(error, options.usesColor()));
   }
   return &(errors_[configuration.label] = std::move(errors));
 }

@@ -52,7 +52,8 @@ pid_t start(std::vector<std::string> words, const Streams& streams) {
   // A tool with a log works for Heddle, and needs none of the libraries that are preloaded into the program.
   std::vector<char*> environment;
   for (char** entry = environ; entry != nullptr && *entry != nullptr; ++entry) {
-    if (streams.log.empty() || !std::string_view(*entry).starts_with("LD_PRELOAD=")) environment.push_back(*entry);
+    if (streams.log.empty() || streams.keepsPreloads || !std::string_view(*entry).starts_with("LD_PRELOAD="))
+      environment.push_back(*entry);
   }
   environment.push_back(nullptr);
   pid_t child = 0;

@@ -136,6 +136,13 @@ TEST(SlowExplore, OnlyWarnsOfASumInAnotherOrder) {
   EXPECT_TRUE(explored("atomicAdd(out, 1.0f / (me + 1));", "", 0)["exploration"]["differences"][0]["within_tolerance"]);
 }
 
+TEST(SlowExplore, ComparesTheProgramsVariablesAndClaimsNothingOfOneSchedule) {
+  writeScratch("k.cu", "__device__ int last; __global__ void k() { atomicExch(&last, threadIdx.x); }");
+  EXPECT_THAT(shell("heddle run k.cu --global 64 --local 64 --explore 2").err,
+              HasSubstr("'last' depends on the schedule"));
+  EXPECT_THAT(shell("heddle run k.cu --global 64 --local 64 --explore 1").err, HasSubstr("only one schedule ran"));
+}
+
 TEST(Explore, ReportsWhatOnlyAnotherScheduleFinds) {
   const auto findings = explored("if (atomicAdd(next, 1) == 0) out[2 * me] = 0;", "", 1)["findings"];
   ASSERT_EQ(findings.size(), 1);

@@ -42,6 +42,16 @@ class Tuning : public testing::Test {
   }
 };
 
+TEST_F(Tuning, TheSarifLogHasTheFindingsOfEveryConfiguration) {
+  EXPECT_EQ(small("--sweep WAY=2,0 --sarif log").status, 1);
+  EXPECT_THAT(shell("cat log").out, mentions({"data race", "WAY=2"}));
+}
+
+TEST_F(Tuning, TimesOfDebugCodeAreNotResumedWithoutIt) {
+  ASSERT_EQ(small("--sweep WAY=0 --resume saved --debug").status, 0);
+  EXPECT_THAT(small("--sweep WAY=0 --resume saved").err, mentions({"differs from this run in its emulator's options"}));
+}
+
 TEST_F(Tuning, NeitherOtherResultsNorAFindingCanWin) {
   const CommandResult result = small("--sweep WAY=2,0,1");
   EXPECT_EQ(result.status, 1);

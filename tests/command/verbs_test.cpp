@@ -161,6 +161,30 @@ TEST(SlowCppFile, RunsWithItsHostCodeAndTakesShapesAndInstances) {
   EXPECT_THAT(shell(number).err, mentions({"--global"}));
 }
 
+TEST(Arguments, VectorsOfThreeArePaddedOnlyWhereTheKernelPadsThem) {
+  const KernelRun run = runOpenCl(R"(global float3 table[2];
+    kernel void k(global float* out, global float* packed) { out[0] = vload3(1, packed).x; out[1] = table[1].x; })",
+                                  {.global = "1",
+                                   .arguments = {"float[2]=0", "float3[2]=iota"},
+                                   .symbols = {"table=float3[2]=iota"},
+                                   .buildOptions = {"-cl-std=CL2.0"}});
+  EXPECT_THAT(run.get<float>(), testing::ElementsAre(3, 3));
+}
+
+TEST(Arguments, EachMemberOfANestedStructHasRandomDataOfItsOwn) {
+  const DataSpec spec = parseDataSpec("{{long=random,long=random},long=random}", 0);
+  ASSERT_EQ(spec.members.size(), 3);
+  EXPECT_NE(spec.members[0].data.bytes, spec.members[2].data.bytes);
+  EXPECT_NE(spec.members[1].data.bytes, spec.members[2].data.bytes);
+}
+
+TEST(Arguments, BuildOptionsForAMisspeltDeviceAreRefused) {
+  writeScratch("k.cl", "kernel void k() {}");
+  EXPECT_THAT(shell("heddle run k.cl --global 1 --build-options emulatr=-DX").err,
+              mentions({"'emulatr', which is no device"}));
+  EXPECT_EQ(shell("heddle run k.cl --global 1 --build-options hip:3=-DX").status, 0);
+}
+
 TEST(Arguments, StructsVectorsAndPointersInsideThemAreLaidOutAsTheKernelHasThem) {
   const KernelRun openCl = runOpenCl(
       R"(typedef struct { char tag; float3 at; short pair[2]; double scale; } body;

@@ -17,8 +17,9 @@ std::string environmentVariable(const char* name);
 /// Where a child's output goes. By default its streams are this process's.
 struct Streams {
   bool movesOutputToError = false;
-  std::filesystem::path log;  ///< If set, it takes both streams, and the child has no input but `input`.
-  int input = -1;             ///< A descriptor, or negative for none.
+  std::filesystem::path log;   ///< If set, it takes both streams, and the child has no input but `input`.
+  int input = -1;              ///< A descriptor, or negative for none.
+  bool keepsPreloads = false;  ///< With a log, the child is otherwise taken for a tool, and gets no LD_PRELOAD.
 };
 
 pid_t start(std::vector<std::string> words, const Streams& streams = {});
