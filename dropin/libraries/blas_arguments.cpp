@@ -8,7 +8,7 @@ namespace {
 /// 0 for none, 1 for the transpose, and 2 for the conjugate transpose.
 unsigned numberOf(cublasOperation_t operation) {
   constexpr unsigned amdFirst = 111;
-  const unsigned number = operation >= amdFirst ? operation - amdFirst : operation;
+  const unsigned number = operation >= amdFirst && speaksAmd(Context::get()) ? operation - amdFirst : operation;
   demand(number <= CUBLAS_OP_C, badValue, "{} is no operation", static_cast<int>(operation));
   return number;
 }
@@ -41,11 +41,11 @@ Operand Operand::shaped(Shape shape, cublasFillMode_t fill, cublasDiagType_t dia
   constexpr unsigned amdNonUnit = 131;
   Operand other = *this;
   other.first.shape = shape;
-  other.first.isUpper = fill == CUBLAS_FILL_MODE_UPPER || fill == amdUpper;
-  other.first.hasUnitDiagonal = diagonal == CUBLAS_DIAG_UNIT || diagonal == amdNonUnit + 1;
-  demand(other.first.isUpper || fill == CUBLAS_FILL_MODE_LOWER || fill == amdUpper + 1, badValue,
+  other.first.isUpper = fill == CUBLAS_FILL_MODE_UPPER || isAmdValue(fill, amdUpper);
+  other.first.hasUnitDiagonal = diagonal == CUBLAS_DIAG_UNIT || isAmdValue(diagonal, amdNonUnit + 1);
+  demand(other.first.isUpper || fill == CUBLAS_FILL_MODE_LOWER || isAmdValue(fill, amdUpper + 1), badValue,
          "{} is neither the upper triangle nor the lower", static_cast<int>(fill));
-  demand(other.first.hasUnitDiagonal || diagonal == CUBLAS_DIAG_NON_UNIT || diagonal == amdNonUnit, badValue,
+  demand(other.first.hasUnitDiagonal || diagonal == CUBLAS_DIAG_NON_UNIT || isAmdValue(diagonal, amdNonUnit), badValue,
          "{} is no kind of diagonal", static_cast<int>(diagonal));
   return other;
 }

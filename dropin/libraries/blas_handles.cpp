@@ -24,7 +24,14 @@ Status get(cublasHandle_t handle, Setting cublasContext::* setting, Setting* val
 template <class Setting>
 Status set(cublasHandle_t handle, Setting cublasContext::* setting, Setting value,
            const char* name = __builtin_FUNCTION()) {
-  return guard([=](Context&) { cublasContext::of(handle).*setting = value; }, name);
+  return guard(
+      [=](Context&) {
+        cublasContext& own = cublasContext::of(handle);
+        if constexpr (std::is_same_v<Setting, cublasPointerMode_t>)
+          demand(value <= CUBLAS_POINTER_MODE_DEVICE, badValue, "{} is no pointer mode", static_cast<int>(value));
+        own.*setting = value;
+      },
+      name);
 }
 
 /// Each column is a row of the copy.

@@ -166,6 +166,9 @@ enum Stage : std::uint16_t {
   SumsOfB = 512
 };
 
+/// The header's enumerators, and 0, which cuBLASLt takes for the default.
+constexpr std::array<unsigned, 17> epilogues{0, 1, 2, 4, 6, 32, 36, 130, 134, 136, 152, 160, 164, 192, 208, 256, 512};
+
 /// d = epilogue(alpha a b + beta c).
 class Matmul {
  public:
@@ -200,7 +203,12 @@ class Matmul {
     const NumberType factors = attribute<int>(CUBLASLT_MATMUL_DESC_SCALE_TYPE);
     demand(factors == computation_.factors || (computation_.factors.isInteger() && factors == CUDA_R_32F), badValue,
            "its scale type does not fit its kind of computation");
-    if (attribute(CUBLASLT_MATMUL_DESC_EPILOGUE) >= 2 * SumsOfB) throw Unsupported{"that epilogue"};
+    const auto epilogue = attribute<unsigned>(CUBLASLT_MATMUL_DESC_EPILOGUE);
+    if (epilogue >= 2 * SumsOfB) throw Unsupported{"that epilogue"};
+    demand(std::ranges::count(epilogues, epilogue) > 0, badValue, "{} is no epilogue", epilogue);
+    demand(attribute(CUBLASLT_MATMUL_DESC_FILL_MODE) == CUBLAS_FILL_MODE_FULL, notOffered,
+           "it cannot compute only a triangle of D");
+    demand(batches_ > 0, badOperand, "its count of batches is {}", batches_);
     const std::int64_t auxiliaryStep = attribute(CUBLASLT_MATMUL_DESC_EPILOGUE_AUX_LD);
     demand(!has(Auxiliary) || (auxiliaryStep >= result.rows && (!has(Relu | ReluSlope) || auxiliaryStep % 8 == 0)),
            badValue, "the leading dimension of its auxiliary matrix is {}, and D has {} rows", auxiliaryStep,

@@ -7,8 +7,8 @@ namespace {
 
 bool isLeft(cublasSideMode_t side) {
   constexpr unsigned amdLeft = 141;
-  demand(side <= CUBLAS_SIDE_RIGHT || side - amdLeft <= CUBLAS_SIDE_RIGHT, badValue, "{} is no side",
-         static_cast<int>(side));
+  demand(side <= CUBLAS_SIDE_RIGHT || isAmdValue(side, amdLeft) || isAmdValue(side, amdLeft + 1), badValue,
+         "{} is no side", static_cast<int>(side));
   return side == CUBLAS_SIDE_LEFT || side == amdLeft;
 }
 

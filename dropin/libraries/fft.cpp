@@ -71,6 +71,7 @@ Transform transformOf(int rank, const Index* lengths, cufftType type, Index batc
   if (placements[0].room == nullptr || placements[1].room == nullptr) return transform;
   for (const bool isOutput : {false, true}) {
     const auto& [room, stride, distance] = placements.at(isOutput ? 1 : 0);
+    demand(stride > 0, badValue, "the stride of its {} is {}", isOutput ? "output" : "input", stride);
     Axes steps{distance, 0, 0, stride};
     for (int axis = 3; axis > 4 - rank; --axis) {
       const std::int64_t length = room[axis - 4 + rank];

@@ -175,6 +175,7 @@ curandStatus generate(curandGenerator_t handle, const Request& request, void* ou
                            offset = generator.offset](const Matrix& target) {
           std::visit([&](auto& one) { one.fill(seed, offset, request, target); }, *dealer);
         };
+        demand(out != nullptr || count == 0 || !generator.isForHost, badOperand, "its output is a null pointer");
         if (generator.isForHost) return fill(numbers);
         submitRoutine(context, generator.stream, name,
                       [=](Operands& operands) { fill(operands.write("output", numbers)); });

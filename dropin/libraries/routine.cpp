@@ -69,8 +69,6 @@ const Statuses& statusesOf(Library library) {
 
 std::optional<bool> hasAmdHandles;
 
-bool speaksAmd(const Context& context) { return hasAmdHandles.value_or(context.isHip()); }
-
 /// Any failure of the runtime's, such as a stream that is gone, is one of the execution.
 int statusFor(Library library, cudaError_t code, bool isAmd) {
   const std::vector<Status>& all = statusesOf(library).all;
@@ -86,6 +84,8 @@ constexpr Wording wordingOf{routineName, [](const std::string& call, cudaError_t
                             }};
 
 }  // namespace
+
+bool speaksAmd(const Context& context) { return hasAmdHandles.value_or(context.isHip()); }
 
 void noteVendor(std::string_view routine) { hasAmdHandles = routine.starts_with("hip"); }
 

@@ -27,6 +27,10 @@ void demand(bool holds, cudaError_t code, fmt::format_string<Values...> cause, V
 /// Both vendors' names lead to NVIDIA's symbols, but for the routines that make a handle. Those call this with their
 /// own name, and so choose whose names and statuses the program gets.
 void noteVendor(std::string_view routine);
+bool speaksAmd(const Context& context);
+
+/// Whether an argument is the enumerator that has this number in AMD's library. To NVIDIA's, such a number is invalid.
+inline bool isAmdValue(unsigned argument, unsigned number) { return argument == number && speaksAmd(Context::get()); }
 
 /// The routine's name as the program spelt it.
 std::string routineName(const Context& context, std::string_view symbol);

@@ -97,6 +97,8 @@ cusparseStatus_t createSparse(cusparseSpMatDescr_t* descriptor, cusparseFormat_t
       [&](Context&) {
         result(descriptor) = nullptr;
         demand(rows >= 0 && columns >= 0 && values.rows >= 0, badValue, "a size is negative");
+        demand(base == CUSPARSE_INDEX_BASE_ZERO || base == CUSPARSE_INDEX_BASE_ONE, badValue,
+               "{} is no base of indices", static_cast<int>(base));
         const std::int64_t lines = format == CUSPARSE_FORMAT_CSR ? rows : columns;
         *descriptor = new cusparseSpMatDescr({format,
                                               rows,
@@ -109,11 +111,13 @@ cusparseStatus_t createSparse(cusparseSpMatDescr_t* descriptor, cusparseFormat_t
       name);
 }
 
-cusparseStatus_t createDense(cusparseDnMatDescr_t* descriptor, Matrix elements, bool isByRows,
+cusparseStatus_t createDense(cusparseDnMatDescr_t* descriptor, Matrix elements, cusparseOrder_t order,
                              const char* name = __builtin_FUNCTION()) {
   return guardSparse(
       [&](Context&) {
         result(descriptor) = nullptr;
+        const bool isByRows = order == CUSPARSE_ORDER_ROW;
+        demand(isByRows || order == CUSPARSE_ORDER_COL, badValue, "{} is no order", static_cast<int>(order));
         demand(elements.rows >= 0 && elements.columns >= 0, badValue, "a size is negative");
         demand(elements.columnStep >= (isByRows ? elements.columns : elements.rows), badValue,
                "its leading dimension is {}, but it is stored by {}, as {} rows by {}", elements.columnStep,
@@ -174,7 +178,9 @@ std::vector<Entry> entriesOf(Operands& operands, const SparseMatrix& sparse, int
       add(indexAt(major, place, sparse.base, 0, sparse.rows - 1, "row index"), place);
     return entries;
   }
-  std::int64_t place = indexAt(major, 0, sparse.base, 0, values.rows, "offset");
+  std::int64_t place = indexAt(major, 0, sparse.base, 0, 0, "offset");
+  // cuSPARSE would add any entries past the last offset to the last line. The members of a batch may be padded.
+  if (sparse.batches == 1) indexAt(major, major.rows - 1, sparse.base, values.rows, values.rows, "offset");
   for (std::int64_t line = 0; line + 1 < major.rows; ++line) {
     for (const std::int64_t end = indexAt(major, line + 1, sparse.base, place, values.rows, "offset"); place < end;
          ++place)
@@ -200,6 +206,8 @@ struct SparseProduct {
   }
 
   void validate() const {
+    for (const unsigned operation : {ofA, ofB})
+      demand(operation <= CUSPARSE_OPERATION_CONJUGATE_TRANSPOSE, badValue, "{} is no operation", operation);
     const auto [rows, depth] =
         ofA == CUSPARSE_OPERATION_NON_TRANSPOSE ? std::pair(a.rows, a.columns) : std::pair(a.columns, a.rows);
     const Matrix right = rightFactor(b.elements.first);
@@ -258,14 +266,14 @@ struct ProductArguments {
 };
 
 /// The calls that prepare a product only validate it, since the stand-in needs no buffer.
-cusparseStatus_t sparseProduct(const ProductArguments& given, bool runs, std::size_t* bufferBytes,
+cusparseStatus_t sparseProduct(const ProductArguments& given, bool runs, std::optional<std::size_t*> bufferBytes,
                                const char* name = __builtin_FUNCTION()) {
   return guardSparse(
       [&](Context& context) {
         const cusparseContext& handle = cusparseContext::of(given.handle);
         SparseProduct product{given.ofA, given.ofB, sparseOf(given.a), denseOf(given.b), denseOf(given.c), given.names};
         product.validate();
-        giveIfWanted(bufferBytes, 0);
+        if (bufferBytes) result(*bufferBytes) = 0;
         if (!runs) return;
         const bool isOnDevice = handle.pointerMode == CUSPARSE_POINTER_MODE_DEVICE;
         product.alpha = Scalar::of(context, "alpha", Matrix::of(given.alpha, given.factors), isOnDevice);
@@ -352,13 +360,12 @@ cusparseStatus_t cusparseCreateCoo(cusparseSpMatDescr_t* descriptor, int64_t row
 
 cusparseStatus_t cusparseCreateDnVec(cusparseDnVecDescr_t* descriptor, int64_t size, void* values, cudaDataType type) {
   return createDense(reinterpret_cast<cusparseDnMatDescr_t*>(descriptor), Matrix::of(values, type, size, 1, size),
-                     false);
+                     CUSPARSE_ORDER_COL);
 }
 
 cusparseStatus_t cusparseCreateDnMat(cusparseDnMatDescr_t* descriptor, int64_t rows, int64_t columns,
                                      int64_t leadingDimension, void* values, cudaDataType type, cusparseOrder_t order) {
-  return createDense(descriptor, Matrix::of(values, type, rows, columns, leadingDimension),
-                     order == CUSPARSE_ORDER_ROW);
+  return createDense(descriptor, Matrix::of(values, type, rows, columns, leadingDimension), order);
 }
 
 cusparseStatus_t cusparseDestroySpMat(cusparseConstSpMatDescr_t descriptor) {
@@ -440,8 +447,8 @@ cusparseStatus_t cusparseDnMatSetStridedBatch(cusparseDnMatDescr_t descriptor, i
                                         cusparseSpMMAlg_t, [[maybe_unused]] Last last) {                             \
     return sparseProduct({handle, ofA, ofB, alpha, a, b, beta, c, factors, {"B", "C"}}, runs, bufferBytes);          \
   }
-HEDDLE_PRODUCT(, void*, true, nullptr)
-HEDDLE_PRODUCT(_preprocess, void*, false, nullptr)
+HEDDLE_PRODUCT(, void*, true, std::nullopt)
+HEDDLE_PRODUCT(_preprocess, void*, false, std::nullopt)
 HEDDLE_PRODUCT(_bufferSize, size_t*, false, last)
 #undef HEDDLE_PRODUCT
 

@@ -32,10 +32,14 @@ struct Memory : Object {
   std::byte* hostPointer = nullptr;  ///< With CL_MEM_USE_HOST_PTR.
   std::shared_ptr<std::byte[]> mirror;
   std::vector<Mapping> mappings;
+  std::vector<std::weak_ptr<Memory>> mappedParts;  ///< Of a memory with no parent: it and its descendants, once mapped.
 
   std::optional<ImageLayout> image;
   std::array<std::uint64_t, 2> hostPitches{};  ///< Of an image's rows and slices, where it is mapped.
 };
+
+/// Whether the host may be writing any of these bytes, through this memory or another that shares them.
+bool isMappedForWriting(Memory& memory, const Mapping& part);
 
 std::uint64_t largestBuffer();
 

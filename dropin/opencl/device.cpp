@@ -236,7 +236,7 @@ void addDeviceCalls(cl_icd_dispatch& table) {
   table.clGetPlatformInfo = getPlatformInfo;
   table.clGetDeviceIDs = getDeviceIds;
   table.clGetDeviceInfo = getDeviceInfo;
-  table.clRetainDevice = table.clReleaseDevice = keepDevice;
+  table.clRetainDevice = table.clReleaseDevice = table.clRetainDeviceEXT = table.clReleaseDeviceEXT = keepDevice;
   table.clUnloadCompiler = [] { return CL_SUCCESS; };
   table.clUnloadPlatformCompiler = [](cl_platform_id platform) {
     return call("clUnloadPlatformCompiler", [=] { requirePlatform(platform); });

@@ -57,6 +57,12 @@ void addRefusals(cl_icd_dispatch& table) {
   HEDDLE_LACKS("sharing with OpenGL", clEnqueueAcquireGLObjects);
   HEDDLE_LACKS("sharing with OpenGL", clEnqueueReleaseGLObjects);
   HEDDLE_LACKS("sharing with OpenGL", clGetGLContextInfoKHR);
+  HEDDLE_LACKS("sharing with OpenGL", clCreateEventFromGLsyncKHR);
+  HEDDLE_LACKS("sharing with EGL", clCreateFromEGLImageKHR);
+  HEDDLE_LACKS("sharing with EGL", clCreateEventFromEGLSyncKHR);
+  HEDDLE_LACKS("sharing with EGL", clEnqueueAcquireEGLObjectsKHR);
+  HEDDLE_LACKS("sharing with EGL", clEnqueueReleaseEGLObjectsKHR);
+  HEDDLE_LACKS_WITH(INVALID_VALUE, "sub-devices", clCreateSubDevicesEXT);
   HEDDLE_LACKS_WITH(INVALID_MEM_OBJECT, "pipes", clGetPipeInfo);
   HEDDLE_LACKS_WITH(INVALID_VALUE, "sub-devices", clCreateSubDevices);
   HEDDLE_LACKS_WITH(INVALID_VALUE, "built-in kernels", clCreateProgramWithBuiltInKernels);

@@ -72,10 +72,14 @@ cl_mem createImage(cl_context contextId, const cl_mem_properties* properties, cl
     constexpr Status badShape = HEDDLE_CL(INVALID_IMAGE_DESCRIPTOR);
     require(host != nullptr || (shape->image_row_pitch | shape->image_slice_pitch) == 0, badShape,
             "only the host's memory has pitches");
+    require(shape->image_row_pitch % layout.texelBytes() == 0, badShape,
+            "the pitch {} is no multiple of a texel's {} bytes", shape->image_row_pitch, layout.texelBytes());
     const Region given =
         onHost(layout, host, size, shape->image_row_pitch,
                layout.rank() == 3 || layout.type == ImageType::Array1D ? shape->image_slice_pitch : 0, badShape);
     const auto parent = shape->buffer != nullptr ? find<Memory>(shape->buffer, badShape) : nullptr;
+    require(parent == nullptr || (!parent->image && parent->context == context), badShape,
+            "its buffer is an image, or belongs to another context");
     require(layout.bytes() <= (parent != nullptr ? parent->buffer.size() : largestBuffer()),
             HEDDLE_CL(INVALID_IMAGE_SIZE), "its {} bytes do not fit", layout.bytes());
 

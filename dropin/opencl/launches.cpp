@@ -50,7 +50,7 @@ void addArguments(const KernelObject& object, KernelLaunch& run) {
                                                      .isReadOnly = (memory->flags & CL_MEM_READ_ONLY) != 0,
                                                      .isWriteOnly = (memory->flags & CL_MEM_WRITE_ONLY) != 0,
                                                      .image = memory->image});
-    if (std::ranges::none_of(memory->mappings, &Mapping::isWritable)) continue;
+    if (!isMappedForWriting(*memory, {nullptr, 0, memory->buffer.size()})) continue;
     Driver::get().session.reportAtCaller(
         {.kind = FindingKind::ApiMisuse,
          .severity = Severity::Warning,

@@ -56,6 +56,21 @@ CommandWork exchange(const std::shared_ptr<Memory>& memory, const Mapping& mappi
   };
 }
 
+Memory& rootOf(Memory& memory) { return memory.parent != nullptr ? rootOf(*memory.parent) : memory; }
+
+bool overlap(std::uint64_t a, std::uint64_t aSize, std::uint64_t b, std::uint64_t bSize) {
+  return a < b + bSize && b < a + aSize;
+}
+
+/// Two regions of an image may lie side by side although their spans of bytes interleave.
+bool areSideBySide(const ImageLayout& image, const Mapping& a, const Mapping& b) {
+  if (!a.rows || !b.rows) return false;
+  const std::uint64_t rowBytes = image.size[0] * image.texelBytes();
+  const auto rowOf = [&](const Mapping& one) { return one.offset / rowBytes % image.size[1]; };
+  return !overlap(a.offset % rowBytes, (*a.rows)[0], b.offset % rowBytes, (*b.rows)[0]) ||
+         !overlap(rowOf(a), (*a.rows)[1], rowOf(b), (*b.rows)[1]);
+}
+
 void* submitMap(Submission& submission, const std::shared_ptr<Memory>& memory, Mapping mapping, cl_map_flags flags,
                 bool blocks) {
   const bool discards = flags == CL_MAP_WRITE_INVALIDATE_REGION;
@@ -63,17 +78,16 @@ void* submitMap(Submission& submission, const std::shared_ptr<Memory>& memory, M
           "the region is empty, or the flags exclude each other");
   mapping.isWritable = flags != CL_MAP_READ;
   requireHostAccess(*memory, (flags & CL_MAP_READ) != 0, mapping.isWritable && flags != 0);
-  const auto wouldBeLost = [&](const Mapping& other) {
-    return other.isWritable && !other.rows && other.offset < mapping.offset + mapping.size &&
-           mapping.offset < other.offset + other.size;
-  };
-  require(std::ranges::none_of(memory->mappings, wouldBeLost), HEDDLE_CL(INVALID_OPERATION),
+  require(!isMappedForWriting(*memory, mapping), HEDDLE_CL(INVALID_OPERATION),
           "a part of that region is mapped for writing already");
   if (Session& session = Driver::get().session; !blocks && !mapping.rows && session.checksOrder())
     session.order.watch(addressOf(mapping.pointer), mapping.size, detail::CommandOrder::Pages::Shared);
   submission.name = "a map";
   submission.submit(mapping.rows ? CL_COMMAND_MAP_IMAGE : CL_COMMAND_MAP_BUFFER,
                     exchange(memory, mapping, false, discards), blocks);
+  std::vector<std::weak_ptr<Memory>>& parts = rootOf(*memory).mappedParts;
+  std::erase_if(parts, [](const auto& part) { return part.expired() || part.lock()->mappings.empty(); });
+  if (memory->mappings.empty()) parts.push_back(memory);
   memory->mappings.push_back(mapping);
   return mapping.pointer;
 }
@@ -124,6 +138,21 @@ cl_int unmap(cl_command_queue queue, cl_mem id, void* pointer, cl_uint count, co
 }
 
 }  // namespace
+
+bool isMappedForWriting(Memory& memory, const Mapping& part) {
+  for (const std::weak_ptr<Memory>& weak : rootOf(memory).mappedParts) {
+    const std::shared_ptr<Memory> other = weak.lock();
+    if (other == nullptr) continue;
+    const auto conflicts = [&](const Mapping& mapping) {
+      return mapping.isWritable &&
+             overlap(other->buffer.offset() + mapping.offset, mapping.size, memory.buffer.offset() + part.offset,
+                     part.size) &&
+             !(other.get() == &memory && memory.image && areSideBySide(*memory.image, mapping, part));
+    };
+    if (std::ranges::any_of(other->mappings, conflicts)) return true;
+  }
+  return false;
+}
 
 void addMapCalls(cl_icd_dispatch& table) {
   table.clEnqueueMapBuffer = mapBuffer;

@@ -135,6 +135,7 @@ cl_int compileProgram(cl_program id, cl_uint count, const cl_device_id* devices,
     requireNotify(notify != nullptr, data);
     require((headerCount == 0) == (headers == nullptr) && (headerCount == 0) == (names == nullptr),
             HEDDLE_CL(INVALID_VALUE), "the lists of headers and their length disagree");
+    require(std::count(names, names + headerCount, nullptr) == 0, HEDDLE_CL(INVALID_VALUE), "a header's name is null");
     const Step step{options, notify, data, HEDDLE_CL(COMPILE_PROGRAM_FAILURE), HEDDLE_CL(INVALID_COMPILER_OPTIONS)};
     Program program = programOf(*object, options, step.badOptions).include(".");
     // Of two with one name, the first counts.

@@ -132,6 +132,35 @@ TEST_F(OpenCl, ThreadsShareAContext) {
   EXPECT_THAT(contentsOf(data, 1), ElementsAre(4 * 200 * 8));
 }
 
+TEST_F(OpenCl, NoMapErasesWhatTheHostHasWrittenThroughAnother) {
+  cl_int status = 0;
+  cl_mem whole = counting(64);
+  const cl_buffer_region region{128, 8};
+  cl_mem part = clCreateSubBuffer(whole, 0, CL_BUFFER_CREATE_TYPE_REGION, &region, nullptr);
+  const auto map = [&](cl_mem buffer, size_t offset) {
+    clEnqueueMapBuffer(queue, buffer, CL_TRUE, CL_MAP_WRITE, offset, 4, 0, nullptr, nullptr, &status);
+    return status;
+  };
+  EXPECT_THAT((std::array{map(whole, 128), map(part, 0), map(part, 4), map(whole, 132)}),
+              ElementsAre(CL_SUCCESS, CL_INVALID_OPERATION, CL_SUCCESS, CL_INVALID_OPERATION));
+
+  const cl_image_format format{CL_R, CL_FLOAT};
+  cl_image_desc shape{};
+  shape.image_type = CL_MEM_OBJECT_IMAGE2D;
+  shape.image_width = shape.image_height = 8;
+  cl_mem image = clCreateImage(context, 0, &format, &shape, nullptr, nullptr);
+  const auto mapSquare = [&](size_t x, size_t y) {
+    const std::array<size_t, 3> origin{x, y, 0};
+    const std::array<size_t, 3> size{4, 4, 1};
+    size_t pitch = 0;
+    clEnqueueMapImage(queue, image, CL_TRUE, CL_MAP_WRITE, origin.data(), size.data(), &pitch, nullptr, 0, nullptr,
+                      nullptr, &status);
+    return status;
+  };
+  EXPECT_THAT((std::array{mapSquare(0, 0), mapSquare(4, 0), mapSquare(2, 3), mapSquare(2, 4)}),
+              ElementsAre(CL_SUCCESS, CL_SUCCESS, CL_INVALID_OPERATION, CL_SUCCESS));
+}
+
 TEST_F(OpenCl, AHostsPointerMeetsTheDeviceAtMapAndUnmap) {
   std::vector<int> host(64, 1);
   cl_mem whole = clCreateBuffer(context, CL_MEM_USE_HOST_PTR, 256, host.data(), nullptr);

@@ -82,6 +82,63 @@ TEST(SlowHostChecks, SeeEachWayToTouchWhatACopyWrites) {
               mentions({"data race with the host", "argc == 3"}));
 }
 
+TEST(SlowHostChecks, SeeAFortifiedReadFillWhatACopyWrites) {
+  buildMain(R"(#include <fcntl.h>
+    extern "C" long __read_chk(int, void*, size_t, size_t);
+    extern "C" size_t __fread_chk(void*, size_t, size_t, size_t, FILE*);)",
+            R"(char *pinned, *data; cudaMallocHost((void**)&pinned, 65536);
+    cudaMalloc(&data, 65536); cudaMemset(data, 0, 65536);
+    cudaMemcpyAsync(pinned, data, 65536, cudaMemcpyDeviceToHost);
+    if (argc == 1) printf("%ld", __read_chk(open("/dev/zero", O_RDONLY), pinned, 65536, 65536));
+    else printf("%zu", __fread_chk(pinned, 65536, 1, 65536, fopen("/dev/zero", "r")));)");
+  for (const std::string arguments : {"", " stream"}) {
+    const CommandResult result = shell("heddle exec --check --skip leak -- ./app" + arguments);
+    EXPECT_EQ(result.out, "65536");
+    EXPECT_THAT(result.err, mentions({"data race with the host"}));
+  }
+}
+
+TEST(SlowHostChecks, SeeAStreamWriteWhatACopyWrites) {
+  buildMain("#include <fstream>", R"(char *pinned, *data; cudaMallocHost((void**)&pinned, 65536);
+    cudaMalloc(&data, 65536); cudaMemset(data, 0, 65536);
+    cudaMemcpyAsync(pinned, data, 65536, cudaMemcpyDeviceToHost);
+    printf("%d", std::ofstream("out").write(pinned, 65536).good());)");
+  const CommandResult result = shell("heddle exec --check --skip leak -- ./app");
+  EXPECT_EQ(result.out, "1");
+  EXPECT_THAT(result.err, mentions({"data race with the host"}));
+}
+
+TEST(HostChecks, GiveOneVerdictOnTwoStreamsWithEitherChecker) {
+  buildMain(
+      R"(__global__ void writeThenRead(int* x) { x[threadIdx.x] = 1; __syncthreads(); x[256 + threadIdx.x] = x[255 - threadIdx.x]; }
+    __global__ void look(int* x) { x[512 + threadIdx.x] = x[threadIdx.x]; }
+    __global__ void addInBlock(int* x) { atomicAdd_block(x + threadIdx.x, 1); }
+    __global__ void swap(int* x) { int* p = x + threadIdx.x; for (int seen = *p, old = ~seen; old != seen;) seen = atomicCAS(p, old = seen, seen + 2); }
+    __global__ void raise(volatile int* x) { if (threadIdx.x == 0) *x = 1; })",
+      R"(int* x; cudaMallocManaged(&x, 4096); cudaMemset(x, 0, 4096); cudaDeviceSynchronize();
+    cudaStream_t a, b; cudaStreamCreate(&a); cudaStreamCreate(&b);
+    if (argc == 1) writeThenRead<<<1, 256, 0, a>>>(x), look<<<1, 256, 0, b>>>(x);
+    if (argc == 2) addInBlock<<<1, 256, 0, a>>>(x), addInBlock<<<1, 256, 0, b>>>(x);
+    if (argc == 3) swap<<<1, 256, 0, a>>>(x), swap<<<1, 256, 0, b>>>(x);
+    if (argc == 4) for (raise<<<1, 256, 0, a>>>(x); *(volatile int*)x == 0;) {}
+    cudaDeviceSynchronize();)");
+  for (const std::string checker : {"auto", "full"}) {
+    const std::string run = "heddle exec --check --skip leak --checker " + checker + " -- ./app";
+    EXPECT_THAT(shell(run).err, HasSubstr("data race between commands")) << checker;
+    EXPECT_THAT(shell(run + " 2").err, HasSubstr("data race between commands")) << checker;
+    EXPECT_THAT(shell(run + " 2 3").err, HasSubstr("0 errors")) << checker;
+    EXPECT_THAT(shell(run + " 2 3 4").err, HasSubstr("0 errors")) << checker;
+  }
+}
+
+TEST(SlowHostChecks, ExploreGivesEachRunItsInputOrSaysWhyNot) {
+  writeScratch("input", "text\n");
+  EXPECT_EQ(shell("heddle exec --explore 2 -- sh -c 'read line' < input").status, 0);
+  const CommandResult piped = shell("cat input | heddle exec --explore 2 -- sh -c 'read line'");
+  EXPECT_EQ(piped.status, 2);
+  EXPECT_THAT(piped.err, mentions({"changes under the same schedule", "redirect that from a file"}));
+}
+
 TEST(SlowHostChecks, LetAHostFunctionTakeALockThatItsCallerHolds) {
   buildMain("#include <mutex>\nstd::mutex lock;\n" + fillKernel, R"(fill<<<1, 64>>>(v, 0);
     lock.lock();

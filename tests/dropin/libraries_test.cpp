@@ -44,6 +44,49 @@ TEST(Libraries, TakeAmdsNamesAndNumbers) {
            "2 errors"}));
 }
 
+/// The statuses are those of CUDA 13's libraries on an H200.
+TEST(SlowLibraries, RefuseNumbersThatAreNoEnumerators) {
+  const CommandResult result = buildAndRun("app.cu", R"(#include <cublas_v2.h>
+    #include <cublasLt.h>
+    #include <cufft.h>
+    #include <cusparse.h>
+    void show(int status) { printf("%d ", status); }
+    int main() {
+      float *a, one = 1, zero = 0; int* at; size_t bytes;
+      cudaMallocManaged(&a, 64); cudaMemset(a, 0, 64); cudaMallocManaged(&at, 32);
+      cublasHandle_t blas; cublasCreate(&blas);
+      show(cublasSgemm(blas, cublasOperation_t(111), CUBLAS_OP_N, 2, 2, 2, &one, a, 2, a, 2, &zero, a + 4, 2));
+      show(cublasStrmv(blas, cublasFillMode_t(121), CUBLAS_OP_N, CUBLAS_DIAG_UNIT, 2, a, 2, a + 4, 1));
+      show(cublasSetPointerMode(blas, cublasPointerMode_t(7)));
+      cufftHandle plan; int n = 4;
+      show(cufftPlanMany(&plan, 1, &n, &n, 0, 4, &n, 1, 4, CUFFT_C2C, 1));
+      cublasLtHandle_t lt; cublasLtCreate(&lt);
+      cublasLtMatrixLayout_t layout; cublasLtMatrixLayoutCreate(&layout, CUDA_R_32F, 2, 2, 2);
+      const auto product = [&](cublasLtMatmulDescAttributes_t attribute, int value) {
+        cublasLtMatmulDesc_t how; cublasLtMatmulDescCreate(&how, CUBLAS_COMPUTE_32F, CUDA_R_32F);
+        cublasLtMatmulDescSetAttribute(how, attribute, &value, 4);
+        show(cublasLtMatmul(lt, how, &one, a, layout, a, layout, &zero, a + 4, layout, a + 4, layout, 0, 0, 0, 0));
+      };
+      for (int epilogue : {64, 8, 0}) product(CUBLASLT_MATMUL_DESC_EPILOGUE, epilogue);
+      product(CUBLASLT_MATMUL_DESC_FILL_MODE, CUBLAS_FILL_MODE_LOWER);
+      cudaDeviceSynchronize();
+      cusparseHandle_t sparse; cusparseCreate(&sparse);
+      cusparseSpMatDescr_t matrix; cusparseDnMatDescr_t dense; cusparseDnVecDescr_t x, y;
+      const auto index = CUSPARSE_INDEX_32I;
+      for (int i = 0; i < 7; ++i) at[i] = i < 3 ? i : i % 2;
+      show(cusparseCreateCsr(&matrix, 2, 2, 4, at, at + 3, a, index, index, cusparseIndexBase_t(2), CUDA_R_32F));
+      show(cusparseCreateDnMat(&dense, 2, 2, 2, a, CUDA_R_32F, cusparseOrder_t(0)));
+      cusparseCreateCsr(&matrix, 2, 2, 4, at, at + 3, a, index, index, CUSPARSE_INDEX_BASE_ZERO, CUDA_R_32F);
+      cusparseCreateDnVec(&x, 2, a, CUDA_R_32F); cusparseCreateDnVec(&y, 2, a + 4, CUDA_R_32F);
+      const auto plain = CUSPARSE_OPERATION_NON_TRANSPOSE; const auto way = CUSPARSE_SPMV_ALG_DEFAULT;
+      show(cusparseSpMV_bufferSize(sparse, cusparseOperation_t(9), &one, matrix, x, &zero, y, CUDA_R_32F, way, &bytes));
+      show(cusparseSpMV_bufferSize(sparse, plain, &one, matrix, x, &zero, y, CUDA_R_32F, way, nullptr));
+      cusparseSpMV(sparse, plain, &one, matrix, x, &zero, y, CUDA_R_32F, way, nullptr);
+    })");
+  EXPECT_EQ(result.out, "7 7 7 4 7 7 0 15 3 3 3 3 ");
+  EXPECT_THAT(result.err, mentions({"offset 2 of a sparse matrix is 2"}));
+}
+
 TEST(SlowLibraries, ReportEachBadOperandAtItsCall) {
   const CommandResult result = buildAndRun("app.cu", R"(#include <cublas_v2.h>
     int main() {
