@@ -89,7 +89,7 @@ set_source_files_properties(src/matrix/elements.cpp src/matrix/nvidia_arithmetic
   COMPILE_OPTIONS "-fno-trapping-math;$<$<CONFIG:Release>:-O3>")
 target_include_directories(heddle_emulator PUBLIC include PRIVATE src)
 target_link_libraries(heddle_emulator
-  PUBLIC heddle_device_headers PRIVATE heddle_toolchain heddle_os Boost::context TBB::tbb fmt::fmt ${CMAKE_DL_LIBS})
+  PUBLIC heddle_device_headers PRIVATE heddle_device heddle_toolchain heddle_os Boost::context TBB::tbb fmt::fmt ${CMAKE_DL_LIBS})
 heddle_check_layer(heddle_emulator heddle_toolchain heddle_device)
 
 foreach(part conditions gdb printers selection view)
