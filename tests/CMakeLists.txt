@@ -131,8 +131,7 @@ heddle_add_test_folder(cpp WITH_KERNELS QUICK 1)
 heddle_add_test_folder(api QUICK 1 SLOW 1)
 heddle_add_test_folder(driver LIBRARIES ${HEDDLE_OPENCL_LOADER} QUICK 1 ENVIRONMENT OCL_ICD_VENDORS=$<TARGET_FILE:heddle-opencl>)
 
-# Python could not load a library that has sanitizers.
-if(NOT HEDDLE_SANITIZE)
+if(TARGET heddle-python)
   add_dependencies(quick-tests heddle-python)
   set(pytest ${HEDDLE_PYTHON} -B -m pytest -q -p no:cacheprovider --basetemp)
   add_test(NAME python/quick COMMAND ${pytest} pytest-quick -k "not slow" ${CMAKE_CURRENT_SOURCE_DIR}/python)

@@ -19,7 +19,7 @@ bool isClang19(const fs::path& candidate) {
 }
 
 fs::path findClang(const fs::path& resourceFolder) {
-  if (const std::string chosen = os::environmentVariable("HEDDLE_CLANG"); !chosen.empty()) {
+  if (std::string chosen = os::environmentVariable("HEDDLE_CLANG"); !chosen.empty()) {
     if (!isClang19(chosen)) throw Error("HEDDLE_CLANG is '" + chosen + "', which is not the path of a Clang 19");
     return chosen;
   }
