@@ -254,8 +254,9 @@ class Vectorizer {
 
   std::vector<std::reference_wrapper<Region>> regions() {
     requireEarlier(!regions_.byCode.empty(), "cut-regions");
-    const auto all = llvm::make_second_range(regions_.byCode);
-    return {all.begin(), all.end()};
+    std::vector<std::reference_wrapper<Region>> all;
+    for (auto& [code, region] : regions_.byCode) all.emplace_back(region);
+    return all;
   }
 
   KernelBuild& build_;
