@@ -8,13 +8,59 @@
 #include <fstream>
 #include <heddle/error.hpp>
 #include <heddle/profile.hpp>
-#include <iomanip>
 #include <optional>
+#include <sstream>
 
 namespace heddle::dropin {
 namespace {
 
 using Names = std::initializer_list<std::string_view>;
+
+constexpr std::string_view blanks = " \t\r\n";
+
+/// A quotation may begin anywhere in a word, as in CMake's -I"a folder", and a backslash protects any character.
+Words splitQuoted(std::string_view text, std::string_view separators, std::string_view quotes) {
+  Words words(1);
+  char open = '\0';
+  for (std::size_t i = 0; i < text.size(); ++i) {
+    if (text[i] == '\\' && i + 1 < text.size()) {
+      words.back() += text[++i];
+    } else if (open != '\0' ? text[i] == open : quotes.find(text[i]) != std::string_view::npos) {
+      open = open != '\0' ? '\0' : text[i];
+    } else if (open == '\0' && separators.find(text[i]) != std::string_view::npos) {
+      words.emplace_back();
+    } else {
+      words.back() += text[i];
+    }
+  }
+  if (open != '\0') throw Error(fmt::format("a {} is never closed in the option '{}'", open, words.back()));
+  std::erase(words, "");
+  return words;
+}
+
+/// nvcc takes a list for most options, as in -lcublas,curand. A path that exists may hold commas of its own.
+Words itemsOf(const std::string& list) {
+  std::error_code unreadable;
+  if (std::filesystem::exists(list, unreadable)) return {list};
+  Words items;
+  boost::split(items, list, boost::is_any_of(","));
+  std::erase(items, "");
+  return items;
+}
+
+/// nvcc takes -DA=1,B=2 for two macros, and hipcc takes -DA=1,2 for one. Only a list of whole definitions is split.
+Words macrosOf(const std::string& list) {
+  const Words items = itemsOf(list);
+  const auto isDefinition = [](const std::string& item) {
+    const std::string name = item.substr(0, item.find('='));
+    return !name.empty() && !boost::is_digit()(name.front()) &&
+           boost::all(name, boost::is_alnum() || boost::is_any_of("_"));
+  };
+  const auto hasValue = [](const std::string& item) { return item.find('=') != std::string::npos; };
+  const bool isList = std::ranges::all_of(items, isDefinition) && !items.empty() &&
+                      (!hasValue(items.front()) || std::ranges::all_of(items, hasValue));
+  return isList ? items : Words{list};
+}
 
 // These choose a GPU, tune its code or steer the vendor's own tools.
 const Names ignoredWithValue{"-ccbin",
@@ -96,7 +142,7 @@ class CcParser {
     while (!words_.empty()) {
       word_ = takeWord();
       if (word_.starts_with('@')) {
-        insertFile(word_.substr(1));
+        insertFile(word_.substr(1), "\"'");
       } else if (!word_.starts_with('-')) {
         options_.inputs.push_back({word_, language_});
       } else if (!is(ignoredAlone) && !takeFlag() && !takeTarget() && !takeOption() && !valueOf(ignoredWithValue)) {
@@ -193,12 +239,11 @@ class CcParser {
   bool takeOption() {
     const std::string name = word_.substr(0, word_.find('='));
     if (const auto list = valueOf({"-Xcompiler", "--compiler-options"})) {
-      Words parts;
-      boost::split(parts, *list, boost::is_any_of(list->starts_with("-Wl,") ? " " : ", "));
-      std::erase(parts, "");
+      const Words parts = splitQuoted(*list, list->starts_with("-Wl,") ? " " : ", ", "\"");
       words_.insert(words_.begin(), parts.begin(), parts.end());
     } else if (const auto file = valueOf({"-optf", "--options-file"})) {
-      insertFile(*file);
+      const Words files = itemsOf(*file);
+      for (auto last = files.rbegin(); last != files.rend(); ++last) insertFile(*last, "\"");
     } else if (const auto forLinker = valueOf({"-Xlinker", "--linker-options"})) {
       options_.inputs.push_back({"-Wl," + *forLinker});
     } else if (const auto truth = valueOf({"-rdc", "--relocatable-device-code"})) {
@@ -211,21 +256,21 @@ class CcParser {
     } else if (const auto outputFolder = valueOf({"-odir", "--output-directory"})) {
       options_.outputFolder = *outputFolder;
     } else if (const auto system = valueOf({"-isystem", "--system-include"}, "-isystem")) {
-      takeIncludeFolder(*system);
+      for (const std::string& item : itemsOf(*system)) takeIncludeFolder(item);
     } else if (const auto target = valueOf({"-MF", "-MT"})) {
       options_.dependencies.insert(options_.dependencies.end(), {name, *target});
     } else if (const auto folder = valueOf({"--include-path"}, "-I")) {
-      takeIncludeFolder(*folder);
+      for (const std::string& item : itemsOf(*folder)) takeIncludeFolder(item);
     } else if (const auto macro = valueOf({"--define-macro"}, "-D")) {
-      options_.preprocessing.push_back("-D" + *macro);
+      for (const std::string& item : macrosOf(*macro)) options_.preprocessing.push_back("-D" + item);
     } else if (const auto undefined = valueOf({"--undefine-macro"}, "-U")) {
-      options_.preprocessing.push_back("-U" + *undefined);
+      for (const std::string& item : itemsOf(*undefined)) options_.preprocessing.push_back("-U" + item);
     } else if (const auto header = valueOf({"-include", "--pre-include"})) {
-      options_.preprocessing.push_back("-include" + *header);
+      for (const std::string& item : itemsOf(*header)) options_.preprocessing.push_back("-include" + item);
     } else if (const auto path = valueOf({"--library-path"}, "-L")) {
-      options_.inputs.push_back({"-L" + *path});
+      for (const std::string& item : itemsOf(*path)) options_.inputs.push_back({"-L" + item});
     } else if (const auto library = valueOf({"--library"}, "-l")) {
-      takeLibrary(*library);
+      for (const std::string& item : itemsOf(*library)) takeLibrary(item);
     } else if (const auto language = valueOf({"--x"}, "-x")) {
       language_ = *language;
     } else if (const auto output = valueOf({"--output-file"}, "-o")) {
@@ -251,11 +296,11 @@ class CcParser {
     options_.host.push_back(word_);
   }
 
-  void insertFile(const std::string& path) {
+  void insertFile(const std::string& path, std::string_view quotes) {
     std::ifstream file(path);
     if (!file || ++filesRead_ > 100) throw Error(fmt::format("cannot read the options in '{}'", path));
-    auto place = words_.begin();
-    for (std::string word; file >> std::quoted(word);) place = words_.insert(place, word) + 1;
+    const Words words = splitQuoted((std::ostringstream() << file.rdbuf()).str(), blanks, quotes);
+    words_.insert(words_.begin(), words.begin(), words.end());
   }
 
   /// Heddle's headers need C++14, which takes nearly all earlier code.

@@ -45,6 +45,23 @@ TEST(SlowCc, StandsInForNvccInAMakefile) {
   EXPECT_EQ(result.status, 5);
 }
 
+TEST(Cc, ReadsQuotesAndListsAsNvccDoes) {
+  for (const std::string header : {"my folder/a.h", "it's/b.h", "c,d/c.h", "e/d.h", "f/e.h", "g h/f.h", "i j/g.h"})
+    writeScratch(header, "");
+  writeScratch("all.c",
+               "#include <a.h>\n#include <b.h>\n#include <c.h>\n#include <d.h>\n#include <e.h>\n"
+               "#include <f.h>\n#include <g.h>\nONE TWO THREE TYPES FOUR FIVE\n");
+  writeScratch("first", "-I\"my folder\" -isystem=\"it's\"\r\n-Ic,d\r\n");
+  writeScratch("second", "-Ie,f -Ig\\ h");
+  writeScratch("third", "-I'i j'");
+  const CommandResult result = shell(
+      R"(heddle cc -E all.c --options-file first,second @third -DONE,TWO=2 -DTYPES=float,int -Xcompiler ',"-DTHREE=3"' )"
+      "-DFOUR=4,FIVE=5");
+  EXPECT_THAT(result.out, testing::HasSubstr("1 2 3 float,int 4 5")) << result.err;
+  writeScratch("open", "-I\"e");
+  EXPECT_THAT(shell("heddle cc -E all.c -optf open").err, testing::HasSubstr("is never closed"));
+}
+
 TEST(SlowCc, TellsStaticNamesFromThoseThatOnlyLookSo) {
   const std::string own = R"(namespace inner { static __device__ int own = OWN; }
     static __global__ void k() { printf("%d ", inner::own); })";

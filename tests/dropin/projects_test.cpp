@@ -16,7 +16,8 @@ constexpr const char* fillsByCount = R"(
   void fillFour(int threads) { int* out; cudaMalloc(&out, 16); fill<<<1, threads>>>(out); cudaFree(out); })";
 
 TEST(SlowProject, CudaBuildsThroughCmakeAndAFindingFailsItsCtestTest) {
-  writeScratch("a project/fill.cu", fillsByCount);
+  writeScratch("a project/include/fill.h", fillsByCount);
+  writeScratch("a project/fill.cu", "#include <fill.h>");
   writeScratch("a project/main.cpp", R"(#include <cublas_v2.h>
     #include <cuda_fp8.h>
     #include <cuda_runtime.h>
@@ -27,6 +28,7 @@ TEST(SlowProject, CudaBuildsThroughCmakeAndAFindingFailsItsCtestTest) {
     project(app LANGUAGES CXX CUDA)
     find_package(CUDAToolkit 12 REQUIRED)
     add_library(kernels SHARED fill.cu)
+    target_include_directories(kernels PRIVATE include)
     set_target_properties(kernels PROPERTIES CUDA_SEPARABLE_COMPILATION ON CUDA_ARCHITECTURES "70;90")
     add_executable(app main.cpp)
     target_link_libraries(app kernels CUDA::cudart CUDA::cublas)
@@ -39,6 +41,18 @@ TEST(SlowProject, CudaBuildsThroughCmakeAndAFindingFailsItsCtestTest) {
   EXPECT_EQ(checked.status, 1);
   EXPECT_THAT(checked.out, mentions({"1 tests failed out of 2", "overruns (Failed)", "out-of-bounds write"}));
   EXPECT_THAT(checked.err, mentions({"has failed the test", "app 5'"}));
+}
+
+TEST(SlowProject, CudaBuildsThroughCmakesOlderModule) {
+  writeScratch("my-project/main.cu", std::string(fillsByCount) + "int main() { fillFour(COUNT); }");
+  writeScratch("my-project/CMakeLists.txt", R"(cmake_minimum_required(VERSION 3.22)
+    project(app CXX)
+    find_package(CUDA REQUIRED)
+    cuda_add_executable(app main.cu))");
+  const CommandResult built =
+      shell("heddle env -- cmake -S my-project -B b -DCMAKE_CXX_FLAGS='-O2 -DCOUNT=5' && cmake --build b");
+  ASSERT_EQ(built.status, 0) << built.out << built.err;
+  EXPECT_THAT(shell("heddle exec --check -- b/app").err, HasSubstr("out-of-bounds write"));
 }
 
 TEST(SlowProject, HipBuildsAsALanguageAndAsAPackage) {
