@@ -33,7 +33,7 @@ if(PROJECT_IS_TOP_LEVEL)
   set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
   set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS_PRIVATE_DIRS ${PROJECT_BINARY_DIR}/lib)
   # What each compile of a kernel needs, and dpkg-shlibdeps does not see.
-  set(CPACK_DEBIAN_PACKAGE_DEPENDS "binutils, clang-19, libcu++-dev, libcub-dev, libllvm19, libthrust-dev")
+  set(CPACK_DEBIAN_PACKAGE_DEPENDS "binutils, clang-19, libcu++-dev, libcub-dev, libthrust-dev")
   set(CPACK_DEBIAN_PACKAGE_SUGGESTS "cmake, g++, gdb, libomp-19-dev, ocl-icd-libopencl1")
   include(CPack)
 endif()

@@ -126,7 +126,9 @@ std::vector<std::string> explore(const ExecOptions& options, int firstStatus, of
 
 std::string whyNoneChecked(const dropin::Tally& tally, const dropin::Settings& settings) {
   if (tally.processes == 0)
-    return "the program never called the emulator; a CUDA or HIP program must be built by `heddle cc`";
+    return "the program never called the emulator. Did it fail first? A CUDA or HIP program must be built with `heddle "
+           "env` or `heddle cc`. A script that uses `import heddle` checks its own launches, so run it without `heddle "
+           "exec`";
   if (!tally.running.empty()) return "the program ended during its first";
   if (tally.kernels.empty()) return "the program ended without launching a kernel";
   if (tally.launches > 0 && (settings.limitsChecks || settings.lastSent > 0) && settings.firstCaptured > 1)

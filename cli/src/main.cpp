@@ -130,7 +130,7 @@ void addVendorOptions(Section& build, LaunchOptions& options) {
 void addTimingOptions(CLI::App& verb, BenchOptions& options) {
   Section section(verb, "Timing");
   section.count<unsigned>("--runs", options.runs, "Timed runs; by default, until the median is stable");
-  section.flag("!--no-verify", options.verifies, "Does not run the emulator to verify results and count work");
+  section.negativeFlag("--no-verify", options.verifies, "Does not run the emulator to verify results and count work");
   section.flag("--cold-cache", options.coldCache, "Empties the device's caches before each run");
   section.text("--baseline", options.baseline, "FILE", "Compares with a run that --json saved");
   section.parsed("--max-slowdown", "X", "Fails if a time is beyond noise more than X times its baseline's",

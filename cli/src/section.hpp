@@ -32,6 +32,10 @@ class Section {
     verb_.add_flag(name, value, help)->group(heading_);
   }
 
+  void negativeFlag(const std::string& name, bool& value, const std::string& help) {
+    verb_.add_flag_callback(name, [&value] { value = false; }, help)->group(heading_);
+  }
+
   /// CLI11's own conversion would take -1 for a huge size, and 010 for 8.
   template <class Number, class Target>
   void count(const std::string& name, Target& value, const std::string& help) {

@@ -13,6 +13,8 @@ using testing::HasSubstr;
 TEST(Doctor, FailsOnlyIfKernelsCannotRun) {
   const CommandResult whole = shell("heddle doctor");
   EXPECT_EQ(whole.status, 0) << whole.out;
+  EXPECT_THAT(whole.out, HasSubstr("found    Clang 19: " + detail::clangPath().native()));
+  EXPECT_THAT(shell("HEDDLE_OPENCL_LIBRARY=none heddle doctor").out, HasSubstr("apt install pocl-opencl-icd"));
   EXPECT_THAT(whole.out, HasSubstr("found    CUDA and HIP kernels\nfound    Thrust"));
 
   const CommandResult withoutGdb = shell("mkdir bin && ln -s $(command -v ld) '" + detail::clangPath().native() +
@@ -29,7 +31,8 @@ TEST(Doctor, FailsOnlyIfKernelsCannotRun) {
 
 TEST(Doctor, TakesTheClangThatIsNamedOrFoundAndNoWrapper) {
   EXPECT_THAT(shell("HEDDLE_CLANG=/bin/true heddle doctor").out,
-              HasSubstr("missing  Clang 19: HEDDLE_CLANG is '/bin/true', which is not the path of a Clang 19"));
+              mentions({"missing  Clang 19: HEDDLE_CLANG is '/bin/true', which is not the path of a Clang 19",
+                        "or unset it\nuntried  ld\n", "untried  Thrust"}));
   writeScratch("k.cl", "kernel void k() {}");
   writeScratch("wrapper/clang-19", "#!/bin/sh\nexit 3\n");
   writeScratch("other/bin/clang-19", "#!/bin/sh\necho the other Clang; exit 3\n");
@@ -49,6 +52,8 @@ TEST(Completion, OffersTheVerbsAndEachOnesOptions) {
   EXPECT_EQ(shell("bash complete bench k.cl --sw").out, "--sweep\n");
   EXPECT_EQ(shell("bash complete check k.cl --sw").out, "\n");
   EXPECT_EQ(shell("bash complete exec -- ./app --ch").out, "\n");
+  EXPECT_EQ(shell("bash complete run k.cl --engine f").out, "fibers\n");
+  EXPECT_THAT(shell("bash complete env -- cma").out, HasSubstr("cmake"));
 }
 
 TEST(ManPage, HasEachVerbWithItsOptions) {
