@@ -133,8 +133,8 @@ NamedValues SearchSpace::namesOf(std::size_t combination) const {
     std::string& value = names[axis.name] = valueOf(axis, combination);
     if (axis.name != "local") continue;
     std::ranges::replace(value, 'x', ',');
-    const std::string padded = value + ",1,1";
-    const std::vector<std::string_view> sizes = detail::splitList(padded);
+    std::vector<std::string_view> sizes = detail::splitList(value);
+    sizes.resize(3, "1");
     for (std::size_t i = 0; i < 3; ++i) names[std::string("local") + "XYZ"[i]] = sizes[i];
     value = "localX*localY*localZ";
   }
