@@ -83,6 +83,7 @@ TEST_P(Dispatch, AKernelTakesASliceThatStartsAnywhere) {
 }
 
 TEST_P(Dispatch, IdsHaveTheGlobalOffset) {
+  if (isPocl(device, 7)) GTEST_SKIP() << "PoCL 7.1 stores nothing for this kernel, even in a plain C program";
   const Kernel kernel = build(R"(kernel void k(global int* out) {
     if (get_global_id(0) != 13 || get_global_id(1) != 22 || get_global_id(2) != 35) return;
     for (int d = 0; d < 3; ++d)
