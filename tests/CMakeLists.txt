@@ -39,7 +39,9 @@ if(layer_checks)
 endif()
 
 # Every checked launch of every test is judged by both checkers, unless the test asks for one.
-set(test_environment HEDDLE_CACHE=${PROJECT_BINARY_DIR}/kernel-cache HEDDLE_CHECKER=both RC_PARAMS=seed=1)
+# With the usual limit on a compile, a busy machine would leave large kernels on the fibers.
+set(test_environment HEDDLE_CACHE=${PROJECT_BINARY_DIR}/kernel-cache HEDDLE_CHECKER=both HEDDLE_COMPILE_SECONDS=3000
+  RC_PARAMS=seed=1)
 
 # heddle_add_suite(NAME PROGRAM [QUICK SHARDS] [SLOW SHARDS] [FILTER PATTERN] [ENVIRONMENT VARIABLE...])
 #
