@@ -1,6 +1,6 @@
 """Prints the CPU time and the memory that each kind of input takes, at one size and at ten times that size.
 
-Usage: python3 bench/growth/run.py, with `heddle` on the PATH. Each command is capped at 60 s and 2 GiB of data.
+Usage: python3 bench/growth/run.py, with `heddle` on the PATH. Each command is capped at 60 s and 8 GiB of writable address space.
 """
 
 import os
@@ -15,7 +15,7 @@ PROGRAM = Path(__file__).resolve().with_name("program.cu")
 
 def cap() -> None:
     resource.setrlimit(resource.RLIMIT_CPU, (60, 60))
-    resource.setrlimit(resource.RLIMIT_DATA, (2 << 30, 2 << 30))
+    resource.setrlimit(resource.RLIMIT_DATA, (8 << 30, 8 << 30))
 
 
 def measure(words: str) -> str:
