@@ -255,6 +255,7 @@ class Vectorizer {
   std::vector<std::reference_wrapper<Region>> regions() {
     requireEarlier(!regions_.byCode.empty(), "cut-regions");
     std::vector<std::reference_wrapper<Region>> all;
+    all.reserve(regions_.byCode.size());
     for (auto& [code, region] : regions_.byCode) all.emplace_back(region);
     return all;
   }
