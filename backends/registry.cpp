@@ -42,6 +42,13 @@ class Registry {
     entries_.push_back({std::move(backend)});
   }
 
+  std::vector<std::string> names() {
+    const std::scoped_lock lock(mutex_);
+    std::vector<std::string> all(entries_.size());
+    std::ranges::transform(entries_, all.begin(), [](const Entry& entry) { return entry.backend->name(); });
+    return all;
+  }
+
   /// Asks only the backend named, or all if none is, since loading a driver is slow.
   std::vector<Discovery> discover(std::string_view only = "") {
     const std::scoped_lock lock(mutex_);
@@ -86,6 +93,8 @@ class Registry {
 }  // namespace
 
 void backend::registerBackend(std::unique_ptr<Backend> backend) { Registry::instance().add(std::move(backend)); }
+
+std::vector<std::string> backend::registeredBackends() { return Registry::instance().names(); }
 
 std::vector<Device> devices() {
   std::vector<Device> all;

@@ -4,6 +4,7 @@
 #include <fmt/ranges.h>
 
 #include <boost/algorithm/string/replace.hpp>
+#include <heddle/finding.hpp>
 #include <set>
 
 namespace heddle::cli {
@@ -16,6 +17,17 @@ std::vector<std::string> flagsOf(const CLI::Option& option) {
   std::ranges::transform(option.get_snames(), std::back_inserter(flags), [](const auto& name) { return "-" + name; });
   std::ranges::transform(option.get_lnames(), std::back_inserter(flags), [](const auto& name) { return "--" + name; });
   return flags;
+}
+
+/// With spaces between them. Empty if the option has no fixed set of values.
+std::string valuesOf(const CLI::Option& option) {
+  const std::string shape = option.get_type_name();
+  if (shape.find('|') != std::string::npos) return boost::replace_all_copy(shape, "|", " ");
+  std::string kinds;
+  if (shape.starts_with("KIND")) {
+    for (const FindingKind kind : findingKinds) kinds += fmt::format("{} ", toString(kind));
+  }
+  return kinds;
 }
 
 /// As lines of roff that hold no request.
@@ -86,9 +98,8 @@ std::string bashCompletion(const CLI::App& app) {
     cases += "    " + verb->get_name() + ") words='";
     for (const CLI::Option* option : verb->get_options()) {
       for (const std::string& flag : flagsOf(*option)) cases += flag + " ";
-      if (const std::string shape = option->get_type_name(); shape.find('|') != std::string::npos)
-        choices.insert(
-            fmt::format("    {}) words='{}' ;;\n", option->get_name(), boost::replace_all_copy(shape, "|", " ")));
+      if (const std::string values = valuesOf(*option); !values.empty())
+        choices.insert(fmt::format("    {}) words='{}' ;;\n", option->get_name(), values));
     }
     cases += "' ;;\n";
   }

@@ -97,6 +97,7 @@ cudaError_t attemptCall(Context& context, const std::function<void(Context&)>& b
                                       : fmt::format("needs {}, which the emulator does not support", lack.what)));
     return cudaErrorNotSupported;
   } catch (const std::bad_alloc&) {
+    context.session.journal.failForLackOfMemory(name);
     return cudaErrorMemoryAllocation;
   } catch (const std::exception& problem) {
     context.session.journal.fail(problem.what());

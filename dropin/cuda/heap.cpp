@@ -37,6 +37,8 @@ void* Heap::allocate(std::size_t bytes, Block::Kind kind, int device, std::share
       return session_.device.allocate(bytes);
     } catch (const Error&) {
       throw CallFailure{cudaErrorMemoryAllocation};
+    } catch (const std::bad_alloc&) {
+      throw CallFailure{cudaErrorMemoryAllocation};
     }
   }();
   if (session_.settings.checks && kind == Block::Kind::Device && live_.size() < mostProtected)

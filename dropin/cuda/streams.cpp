@@ -69,11 +69,13 @@ void startHostFunction(const std::function<void()>& function) {
 }
 
 /// The function runs outside the context's lock, since it may wait for a thread that makes calls.
-cudaError_t callOnHost(cudaStream_t handle, const std::function<void()>& function,
+cudaError_t callOnHost(cudaStream_t handle, const std::function<void()>& function, unsigned flags,
                        const std::optional<HostWork>& asNode, const char* name = __builtin_FUNCTION()) {
   bool isCaptured = false;
   const cudaError_t status = guardCall(
       [&](Context& context) {
+        require(function != nullptr, cudaErrorInvalidValue, "its function is null");
+        requireFlags(flags, 0);
         Stream& stream = streamOf(context, handle);
         isCaptured = asNode && stream.point.isActive();
         if (isCaptured) return capture(stream, *asNode);
@@ -219,20 +221,15 @@ cudaError_t cudaDeviceGetStreamPriorityRange(int* least, int* greatest) {
 }
 
 cudaError_t cudaLaunchHostFunc(cudaStream_t stream, cudaHostFn_t function, void* data) {
-  if (function == nullptr)
-    return guardCall([](Context&) { require(false, cudaErrorInvalidValue, "its function is null"); });
-  return callOnHost(stream, [=] { function(data); }, HostWork{{function, data}});
+  const std::function<void()> call = [=] { function(data); };
+  return callOnHost(stream, function != nullptr ? call : nullptr, 0, HostWork{{function, data}});
 }
 
 cudaError_t cudaStreamAddCallback(cudaStream_t stream, cudaStreamCallback_t callback, void* data, unsigned flags) {
-  if (callback == nullptr || flags != 0)
-    return guardCall([=](Context&) {
-      require(callback != nullptr, cudaErrorInvalidValue, "its function is null");
-      requireFlags(flags, 0);
-    });
-  const cudaError_t status = callOnHost(stream, [=] { callback(stream, cudaSuccess, data); }, std::nullopt);
+  const std::function<void()> call = [=] { callback(stream, cudaSuccess, data); };
+  const cudaError_t status = callOnHost(stream, callback != nullptr ? call : nullptr, flags, std::nullopt);
   // A callback is told of a kernel that has failed.
-  if (status == cudaSuccess || status != Context::get().stickyError) return status;
+  if (status == cudaSuccess || status != Context::get().stickyError || callback == nullptr) return status;
   callback(stream, status, data);
   return cudaSuccess;
 }

@@ -10,6 +10,7 @@
 #include <heddle/profile.hpp>
 #include <optional>
 #include <sstream>
+#include <utility>
 
 namespace heddle::dropin {
 namespace {
@@ -20,32 +21,39 @@ constexpr std::string_view blanks = " \t\r\n";
 
 /// A quotation may begin anywhere in a word, as in CMake's -I"a folder", and a backslash protects any character.
 Words splitQuoted(std::string_view text, std::string_view separators, std::string_view quotes) {
-  Words words(1);
+  Words words;
+  bool isInWord = false;
   char open = '\0';
   for (std::size_t i = 0; i < text.size(); ++i) {
+    if (open == '\0' && separators.find(text[i]) != std::string_view::npos) {
+      isInWord = false;
+      continue;
+    }
+    if (!std::exchange(isInWord, true)) words.emplace_back();
     if (text[i] == '\\' && i + 1 < text.size()) {
       words.back() += text[++i];
     } else if (open != '\0' ? text[i] == open : quotes.find(text[i]) != std::string_view::npos) {
       open = open != '\0' ? '\0' : text[i];
-    } else if (open == '\0' && separators.find(text[i]) != std::string_view::npos) {
-      words.emplace_back();
     } else {
       words.back() += text[i];
     }
   }
   if (open != '\0') throw Error(fmt::format("a {} is never closed in the option '{}'", open, words.back()));
-  std::erase(words, "");
   return words;
 }
 
-/// nvcc takes a list for most options, as in -lcublas,curand. A path that exists may hold commas of its own.
+/// nvcc takes a list for most options, as in -lcublas,curand.
 Words itemsOf(const std::string& list) {
-  std::error_code unreadable;
-  if (std::filesystem::exists(list, unreadable)) return {list};
   Words items;
   boost::split(items, list, boost::is_any_of(","));
   std::erase(items, "");
   return items;
+}
+
+/// A path that exists may hold commas of its own.
+Words pathsOf(const std::string& list) {
+  std::error_code unreadable;
+  return std::filesystem::exists(list, unreadable) ? Words{list} : itemsOf(list);
 }
 
 /// nvcc takes -DA=1,B=2 for two macros, and hipcc takes -DA=1,2 for one. Only a list of whole definitions is split.
@@ -239,10 +247,11 @@ class CcParser {
   bool takeOption() {
     const std::string name = word_.substr(0, word_.find('='));
     if (const auto list = valueOf({"-Xcompiler", "--compiler-options"})) {
-      const Words parts = splitQuoted(*list, list->starts_with("-Wl,") ? " " : ", ", "\"");
+      Words parts = splitQuoted(*list, list->starts_with("-Wl,") ? " " : ", ", "\"");
+      std::erase(parts, "");
       words_.insert(words_.begin(), parts.begin(), parts.end());
     } else if (const auto file = valueOf({"-optf", "--options-file"})) {
-      const Words files = itemsOf(*file);
+      const Words files = pathsOf(*file);
       for (auto last = files.rbegin(); last != files.rend(); ++last) insertFile(*last, "\"");
     } else if (const auto forLinker = valueOf({"-Xlinker", "--linker-options"})) {
       options_.inputs.push_back({"-Wl," + *forLinker});
@@ -256,19 +265,19 @@ class CcParser {
     } else if (const auto outputFolder = valueOf({"-odir", "--output-directory"})) {
       options_.outputFolder = *outputFolder;
     } else if (const auto system = valueOf({"-isystem", "--system-include"}, "-isystem")) {
-      for (const std::string& item : itemsOf(*system)) takeIncludeFolder(item);
+      for (const std::string& item : pathsOf(*system)) takeIncludeFolder(item);
     } else if (const auto target = valueOf({"-MF", "-MT"})) {
       options_.dependencies.insert(options_.dependencies.end(), {name, *target});
     } else if (const auto folder = valueOf({"--include-path"}, "-I")) {
-      for (const std::string& item : itemsOf(*folder)) takeIncludeFolder(item);
+      for (const std::string& item : pathsOf(*folder)) takeIncludeFolder(item);
     } else if (const auto macro = valueOf({"--define-macro"}, "-D")) {
       for (const std::string& item : macrosOf(*macro)) options_.preprocessing.push_back("-D" + item);
     } else if (const auto undefined = valueOf({"--undefine-macro"}, "-U")) {
       for (const std::string& item : itemsOf(*undefined)) options_.preprocessing.push_back("-U" + item);
     } else if (const auto header = valueOf({"-include", "--pre-include"})) {
-      for (const std::string& item : itemsOf(*header)) options_.preprocessing.push_back("-include" + item);
+      for (const std::string& item : pathsOf(*header)) options_.preprocessing.push_back("-include" + item);
     } else if (const auto path = valueOf({"--library-path"}, "-L")) {
-      for (const std::string& item : itemsOf(*path)) options_.inputs.push_back({"-L" + item});
+      for (const std::string& item : pathsOf(*path)) options_.inputs.push_back({"-L" + item});
     } else if (const auto library = valueOf({"--library"}, "-l")) {
       for (const std::string& item : itemsOf(*library)) takeLibrary(item);
     } else if (const auto language = valueOf({"--x"}, "-x")) {

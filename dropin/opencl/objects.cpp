@@ -93,6 +93,7 @@ cl_int call(const char* name, const std::function<void()>& body) {
     explain(name, failure);
     status = failure.status.code;
   } catch (const std::bad_alloc&) {
+    Driver::get().session.journal.failForLackOfMemory(name);
     status = CL_OUT_OF_HOST_MEMORY;
   } catch (const std::exception& problem) {
     Driver::get().session.journal.fail(problem.what());

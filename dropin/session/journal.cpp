@@ -94,6 +94,12 @@ void Journal::fail(const std::string& cause) {
   flush();
 }
 
+void Journal::failForLackOfMemory(const char* call) {
+  const std::scoped_lock lock(mutex_);
+  if (std::exchange(reserve_, nullptr) != nullptr)
+    fail(fmt::format("the emulator ran out of memory in {}; `ulimit -a` shows the caps on this process", call));
+}
+
 void Journal::flush() {
   const std::scoped_lock lock(mutex_);
   flushed_ = std::chrono::steady_clock::now();

@@ -1,8 +1,10 @@
 #pragma once
 
+#include <array>
+#include <chrono>
+#include <memory>
 #include <mutex>
 
-#include <chrono>
 #include "exchange/settings.hpp"
 #include "session/test_runners.hpp"
 
@@ -29,6 +31,9 @@ class Journal {
   /// A routine of a vendor's library counts as one launch.
   void countRoutine();
   void fail(const std::string& cause);
+
+  /// The call's work was not done, and a program that ignores its status would seem to have passed.
+  void failForLackOfMemory(const char* call);
   void flush();
   [[nodiscard]] bool hasError();
 
@@ -43,6 +48,10 @@ class Journal {
   TestRunners runners_;
   std::chrono::steady_clock::time_point flushed_;
   bool hasStopped_ = false;
+
+  // Freed when memory runs out, so that the failure can still be written down.
+  using Reserve = std::array<std::byte, 1 << 20>;
+  std::unique_ptr<Reserve> reserve_ = std::make_unique_for_overwrite<Reserve>();
 };
 
 }  // namespace heddle::dropin

@@ -44,6 +44,7 @@ requirements:
     - cccl 3.2.*
     - clangxx 19.1.7.*
     - gxx 14.*
+    - libllvm19 19.1.7.*
     - sysroot_linux-64 2.34.*
     - python
 

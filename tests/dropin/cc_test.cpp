@@ -52,7 +52,7 @@ TEST(Cc, ReadsQuotesAndListsAsNvccDoes) {
                "#include <a.h>\n#include <b.h>\n#include <c.h>\n#include <d.h>\n#include <e.h>\n"
                "#include <f.h>\n#include <g.h>\nONE TWO THREE TYPES FOUR FIVE\n");
   writeScratch("first", "-I\"my folder\" -isystem=\"it's\"\r\n-Ic,d\r\n");
-  writeScratch("second", "-Ie,f -Ig\\ h");
+  writeScratch("second", "-I \"\" -Ie,f -Ig\\ h");
   writeScratch("third", "-I'i j'");
   const CommandResult result = shell(
       R"(heddle cc -E all.c --options-file first,second @third -DONE,TWO=2 -DTYPES=float,int -Xcompiler ',"-DTHREE=3"' )"

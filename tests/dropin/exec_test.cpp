@@ -101,6 +101,27 @@ TEST(SlowExec, AKernelsFaultDoesNotReachAHandlerThatWasSetAfterAFree) {
   EXPECT_EQ(shell("heddle cc app.cu -o app && ./app").status, 7);
 }
 
+TEST(SlowExec, FailsIfALaunchIsLostForLackOfMemory) {
+  writeScratch("app.cu", R"(#include <sys/resource.h>
+    __global__ void store(int* out) { *out = 1; }
+    __global__ void storeAgain(int* out) { *out = 2; }
+    void* volatile hoard;
+    int main() {
+      int* out;
+      cudaMalloc(&out, 4);
+      store<<<1, 1>>>(out);
+      const rlimit cap{1 << 30, 1 << 30};
+      setrlimit(RLIMIT_DATA, &cap);
+      for (size_t bytes = 1 << 28; bytes >= 256; bytes /= 2) {
+        while ((hoard = malloc(bytes)) != nullptr) {}
+      }
+      storeAgain<<<1, 1>>>(out);
+    })");
+  const CommandResult result = shell("heddle cc app.cu -o app && heddle exec --check -- ./app");
+  EXPECT_EQ(result.status, 2);
+  EXPECT_THAT(result.err, mentions({"ran out of memory in", "ulimit"}));
+}
+
 TEST(SlowExec, CapturesLaunchesThatReplayWithoutTheProgram) {
   buildTwoKernels();
   EXPECT_EQ(shell("heddle exec --capture 'the launches' --launches 1-2 -- ./app").status, 3);

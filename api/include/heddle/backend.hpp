@@ -219,6 +219,9 @@ class Backend {
 /// Adds a backend from outside the tree to `devices()` and `findDevice`. Throws if its name is taken.
 void registerBackend(std::unique_ptr<Backend> backend);
 
+/// Those with no device too. It loads no driver.
+std::vector<std::string> registeredBackends();
+
 }  // namespace heddle::backend
 
 #pragma GCC visibility pop

@@ -54,7 +54,7 @@ void Plan::beginExecution() try {
 ExecutionResult Plan::completeExecution() try {
   if (settings.warmUpRounds > 0) warmUp();
   ExecutionResult result;
-  const std::optional<CheckOptions>& checks = settings.checks ? settings.checks : CheckOptions::ofEnvironment();
+  const std::optional<CheckOptions>& checks = settings.checksInForce();
   if (checks && !checks->skipped.contains(FindingKind::Transfer) && !settings.isIsolated) {
     for (PlannedGraph& graph : selected())
       result.rounds_.emplace_back(graph.name(), runWatched(graph, *checks, result.findings_));
@@ -227,7 +227,7 @@ int Plan::run(PlannedGraph& graph, bool isWarmUp, std::vector<Finding>& findings
 
   for (Transfer& transfer : graph.toHost) {
     if (!transfer.isDue() || settings.isIsolated) continue;
-    const std::optional<CheckOptions>& checks = settings.checks ? settings.checks : CheckOptions::ofEnvironment();
+    const std::optional<CheckOptions>& checks = settings.checksInForce();
     if (const auto unwritten = checks && !isWarmUp ? transfer.part.findUnwritten(*checks) : std::nullopt)
       addFindings({*unwritten}, graph, *checks, findings);
     transfer.part.fetch(ports_.front(), ownerName(graph.lastWriter(transfer.part), graph));
@@ -288,7 +288,7 @@ void Plan::fetch(const std::vector<HostData>& arrays, ExecutionResult& result) {
   }
   transferWatch_.settle();
   recorder_.begin();
-  const std::optional<CheckOptions>& checks = settings.checks ? settings.checks : CheckOptions::ofEnvironment();
+  const std::optional<CheckOptions>& checks = settings.checksInForce();
   for (const ArrayPart& part : parts) {
     if (const auto unwritten = checks ? part.findUnwritten(*checks) : std::nullopt) {
       if (result.late_ != nullptr) {

@@ -27,6 +27,10 @@ struct PlanSettings {
 
   /// Nothing is printed or copied back, and nothing waits to be sent under demand.
   bool isIsolated = false;
+
+  [[nodiscard]] const std::optional<CheckOptions>& checksInForce() const {
+    return checks ? checks : CheckOptions::ofEnvironment();
+  }
 };
 
 void addOnce(std::vector<Device>& devices, const Device& device);

@@ -5,9 +5,10 @@
 #include <fmt/ranges.h>
 #include <algorithm>
 #include <cctype>
-#include "heddle/error.hpp"
 
+#include "heddle/backend.hpp"
 #include "heddle/detail/text.hpp"
+#include "heddle/error.hpp"
 
 namespace heddle {
 namespace {
@@ -29,9 +30,7 @@ Extent parseExtent(const std::string& text, std::string_view option, std::uint64
 /// The device may be absent here, so that one command line serves several machines.
 void requireBackend(const std::string& owner) {
   const std::string name = owner.substr(0, owner.find(':'));
-  if (name == "emulator" || name == "opencl" || name == "hip" ||
-      std::ranges::any_of(devices(), [&](const Device& device) { return device.info().backend == name; }))
-    return;
+  if (std::ranges::count(backend::registeredBackends(), name) > 0) return;
   throw Error(
       fmt::format("--build-options names '{}', which is no device or backend; `heddle devices` lists them", owner));
 }
