@@ -4,6 +4,9 @@
 
 #include <heddle_cuda/prelude.h>
 
+// A file for the host alone may include this through a shared header.
+#ifdef __CUDA__
+
 // The runtime sets the first for a launch that is not cooperative. The second counts the blocks that have reached the
 // grid's barrier, and its top bit flips when they all have.
 inline __device__ unsigned __heddle_is_plain_launch;
@@ -375,3 +378,5 @@ using cooperative_groups::tiled_partition;
 }  // namespace experimental
 
 }  // namespace cooperative_groups
+
+#endif

@@ -3,6 +3,9 @@
 #pragma once
 #pragma GCC system_header
 
+// A C file may include this through a shared header.
+#ifdef __cplusplus
+
 #include <heddle_cuda/prelude.h>
 
 #include <heddle_cuda/conversions.h>
@@ -32,3 +35,5 @@ __HEDDLE_BOTH __nv_bfloat162 __bfloat162bfloat162(__nv_bfloat16 x) { return {x, 
 #define CUDART_NEG_ZERO_BF16 __ushort_as_bfloat16(0x8000)
 #define CUDART_ZERO_BF16 __ushort_as_bfloat16(0x0000)
 #define CUDART_ONE_BF16 __ushort_as_bfloat16(0x3F80)
+
+#endif

@@ -3,6 +3,9 @@
 #pragma once
 #pragma GCC system_header
 
+// A C file may include this through a shared header.
+#ifdef __cplusplus
+
 #include <heddle_cuda/prelude.h>
 
 #include <heddle_cuda/conversions.h>
@@ -32,3 +35,5 @@ __HEDDLE_BOTH __half2 __half2half2(__half x) { return {x, x}; }
 #define CUDART_NEG_ZERO_FP16 __ushort_as_half(0x8000)
 #define CUDART_ZERO_FP16 __ushort_as_half(0x0000)
 #define CUDART_ONE_FP16 __ushort_as_half(0x3C00)
+
+#endif

@@ -3,6 +3,9 @@
 #pragma once
 #pragma GCC system_header
 
+// A C file may include this through a shared header.
+#ifdef __cplusplus
+
 #include <cuda_fp8.h>
 
 typedef unsigned char __nv_fp6_storage_t, __nv_fp4_storage_t, __nv_fp4x2_storage_t;
@@ -34,3 +37,5 @@ __WIDTH(fp4, 4)
 __HEDDLE_TINY_TYPES(__nv_fp6, e2m3, __heddle::TinyCodec<2, 3, __heddle::TinyFormat::None>)
 __HEDDLE_TINY_TYPES(__nv_fp6, e3m2, __heddle::TinyCodec<3, 2, __heddle::TinyFormat::None>)
 __HEDDLE_TINY_TYPES(__nv_fp4, e2m1, __heddle::TinyCodec<2, 1, __heddle::TinyFormat::None>)
+
+#endif

@@ -3,6 +3,9 @@
 #pragma once
 #pragma GCC system_header
 
+// A C file may include this through a shared header.
+#ifdef __cplusplus
+
 #include <heddle_cuda/tiny_floats.h>
 
 typedef unsigned char __nv_fp8_storage_t;
@@ -57,3 +60,5 @@ __HEDDLE_BOTH __nv_bfloat162_raw __nv_cvt_e8m0x2_to_bf162raw(unsigned short x) {
 __HEDDLE_TINY_TYPES(__nv_fp8, e4m3, __heddle::TinyCodec<4, 3, __heddle::TinyFormat::AllOnesIsNan>)
 __HEDDLE_TINY_TYPES(__nv_fp8, e5m2, __heddle::TinyCodec<5, 2, __heddle::TinyFormat::AsIeee>)
 __HEDDLE_TINY_TYPES(__nv_fp8, e8m0, __heddle::ScaleCodec)
+
+#endif

@@ -13,7 +13,7 @@ typedef curandStateMRG32k3a curandStateMRG32k3a_t;
 typedef curandStatePhilox4_32_10 curandStatePhilox4_32_10_t;
 
 // Uniform numbers are above 0 and at most 1.
-__HEDDLE_BOTH float _curand_uniform(unsigned bits) { return float(bits) * 0x1p-32F + 0x1p-33F; }
+__HEDDLE_BOTH float _curand_uniform(unsigned bits) { return float(bits) / (1ULL << 32) + 1.0F / (1ULL << 33); }
 
 namespace __heddle {
 
@@ -21,7 +21,7 @@ namespace __heddle {
 template <class State>
 __HEDDLE_BOTH double fineUniform(State* state) {
   const Count low = curand(state);
-  return double(low ^ Count{curand(state)} << 21) * 0x1p-53 + 0x1p-54;
+  return double(low ^ Count{curand(state)} << 21) / (1ULL << 53) + 1.0 / (1ULL << 54);
 }
 
 __HEDDLE_BOTH double fineUniform(curandStateMRG32k3a* state) { return double(step(state)) * 2.3283065498378288e-10; }
@@ -38,7 +38,9 @@ template <class State>
 __HEDDLE_BOTH double curand_uniform_double(State* state) {
   return __heddle::fineUniform(state);
 }
-__HEDDLE_BOTH double curand_uniform_double(curandStatePhilox4_32_10* state) { return (curand(state) + 1.0) * 0x1p-32; }
+__HEDDLE_BOTH double curand_uniform_double(curandStatePhilox4_32_10* state) {
+  return (curand(state) + 1.0) / (1ULL << 32);
+}
 
 __HEDDLE_BOTH float4 curand_uniform4(curandStatePhilox4_32_10* state) {
   return {curand_uniform(state), curand_uniform(state), curand_uniform(state), curand_uniform(state)};

@@ -6,6 +6,9 @@
 #include <cuda_bf16.h>
 #include <cuda_fp16.h>
 
+// A file for the host alone may include this through a shared header.
+#ifdef __CUDA__
+
 namespace nvcuda::wmma {
 
 struct matrix_a;
@@ -239,3 +242,5 @@ __HEDDLE_DEVICE void bmma_sync(__OPERANDS(8, 8, 128, experimental::precision::b1
 #undef __PACKED
 
 }  // namespace nvcuda::wmma
+
+#endif

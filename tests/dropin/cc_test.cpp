@@ -45,6 +45,30 @@ TEST(SlowCc, StandsInForNvccInAMakefile) {
   EXPECT_EQ(result.status, 5);
 }
 
+TEST(SlowCc, ItsHeadersServeTheHostsCompilerInCAndFromCpp11) {
+  writeScratch("plain.c", "#include \"all.h\"\nint seven(void) { return (int)make_cudaPos(7, 0, 0).x; }\n");
+  writeScratch("main.cpp", R"(#include "all.h"
+    #include <cstdio>
+    #include <curand_kernel.h>
+    extern "C" int seven();
+    int main() {
+      const int2 sum = make_int2(1, 2) * 2 + make_int2(10, 20);
+      std::printf("%d %d %d %x %g %g\n", seven(), sum.y, sum == -sum, __half_as_ushort(__half(1.5)),
+                  float(__nv_fp8_e4m3(1000)), _curand_uniform(1U << 31));
+    })");
+  // The vendors' own headers of random numbers for kernels do not compile as C either.
+  const CommandResult result = shell(R"sh(heddle env -- sh -ec '
+    (cd "$CUDA_HOME/include" && ls *.h hip/*.h cooperative_groups/*.h) | grep -v "^heddle\|rand_kernel" |
+      sed "s/.*/#include <&>/" >all.h
+    set -- -I"$CUDA_HOME/include" -Wall -Wextra -pedantic -Werror
+    cc -std=c99 "$@" -c plain.c
+    c++ -std=c++11 "$@" -c main.cpp
+    nvcc main.o plain.o && ./a.out
+    c++ -std=c++98 "$@" -c main.cpp')sh");
+  EXPECT_EQ(result.out, "7 24 0 3e00 448 0.5\n") << result.err;
+  EXPECT_THAT(result.err, testing::HasSubstr("need C++11 or later"));
+}
+
 TEST(Cc, ReadsQuotesAndListsAsNvccDoes) {
   for (const std::string header : {"my folder/a.h", "it's/b.h", "c,d/c.h", "e/d.h", "f/e.h", "g h/f.h", "i j/g.h"})
     writeScratch(header, "");

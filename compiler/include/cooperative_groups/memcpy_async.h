@@ -4,6 +4,9 @@
 
 #include <cooperative_groups.h>
 
+// A file for the host alone may include this through a shared header.
+#ifdef __CUDA__
+
 namespace cooperative_groups {
 
 template <class Group, class T>
@@ -42,3 +45,5 @@ __HEDDLE_DEVICE void wait_prior(const Group& group) {
 }
 
 }  // namespace cooperative_groups
+
+#endif

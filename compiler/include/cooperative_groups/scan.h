@@ -4,6 +4,9 @@
 
 #include <cooperative_groups.h>
 
+// A file for the host alone may include this through a shared header.
+#ifdef __CUDA__
+
 namespace cooperative_groups {
 
 #define __OPERATOR(name, result)                               \
@@ -81,3 +84,5 @@ __HEDDLE_DEVICE std::enable_if_t<(Size > warpSize), T> exclusive_scan(const thre
 }
 
 }  // namespace cooperative_groups
+
+#endif

@@ -77,13 +77,13 @@ __HEDDLE_DEVICE unsigned long long __lanemask_gt() { return (~0ULL >> (64 - warp
 namespace __heddle {
 
 template <class Vector>
-using IfVector = std::enable_if_t<(lanesOf<Vector> > 0), Vector>;
+using IfVector = typename std::enable_if<(lanesOf<Vector> > 0), Vector>::type;
 
 template <class Vector>
 using ElementOf = decltype(IfVector<Vector>::x);
 
 template <class Vector, class Operation>
-constexpr Vector eachLane(Vector a, Vector b, Operation apply) {
+__HEDDLE_CONSTEXPR Vector eachLane(Vector a, Vector b, Operation apply) {
   a.x = apply(a.x, b.x);
   if constexpr (lanesOf<Vector> > 1) a.y = apply(a.y, b.y);
   if constexpr (lanesOf<Vector> > 2) a.z = apply(a.z, b.z);
@@ -93,22 +93,22 @@ constexpr Vector eachLane(Vector a, Vector b, Operation apply) {
 
 }  // namespace __heddle
 
-#define __OPERATOR(op)                                                      \
-  template <class V>                                                        \
-  constexpr __heddle::IfVector<V> operator op(V a, V b) {                   \
-    return __heddle::eachLane(a, b, [](auto x, auto y) { return x op y; }); \
-  }                                                                         \
-  template <class V>                                                        \
-  constexpr V operator op(V a, __heddle::ElementOf<V> b) {                  \
-    return __heddle::eachLane(a, a, [b](auto x, auto) { return x op b; });  \
-  }                                                                         \
-  template <class V>                                                        \
-  constexpr V operator op(__heddle::ElementOf<V> a, V b) {                  \
-    return __heddle::eachLane(b, b, [a](auto y, auto) { return a op y; });  \
-  }                                                                         \
-  template <class V, class Other>                                           \
-  constexpr __heddle::IfVector<V>& operator op##=(V & a, Other b) {         \
-    return a = a op b;                                                      \
+#define __OPERATOR(op)                                                                          \
+  template <class V>                                                                            \
+  __HEDDLE_CONSTEXPR __heddle::IfVector<V> operator op(V a, V b) {                              \
+    return __heddle::eachLane(a, b, [](decltype(V::x) x, decltype(V::x) y) { return x op y; }); \
+  }                                                                                             \
+  template <class V>                                                                            \
+  __HEDDLE_CONSTEXPR V operator op(V a, __heddle::ElementOf<V> b) {                             \
+    return __heddle::eachLane(a, a, [b](decltype(V::x) x, decltype(V::x)) { return x op b; });  \
+  }                                                                                             \
+  template <class V>                                                                            \
+  __HEDDLE_CONSTEXPR V operator op(__heddle::ElementOf<V> a, V b) {                             \
+    return __heddle::eachLane(b, b, [a](decltype(V::x) y, decltype(V::x)) { return a op y; });  \
+  }                                                                                             \
+  template <class V, class Other>                                                               \
+  __HEDDLE_CONSTEXPR __heddle::IfVector<V>& operator op##=(V & a, Other b) {                    \
+    return a = a op b;                                                                          \
   }
 __OPERATOR(+)
 __OPERATOR(-)
@@ -123,21 +123,21 @@ __OPERATOR(>>)
 #undef __OPERATOR
 
 template <class V>
-constexpr __heddle::IfVector<V> operator-(V a) {
-  return __heddle::eachLane(a, a, [](auto x, auto) { return -x; });
+__HEDDLE_CONSTEXPR __heddle::IfVector<V> operator-(V a) {
+  return __heddle::eachLane(a, a, [](decltype(V::x) x, decltype(V::x)) { return -x; });
 }
 template <class V>
-constexpr __heddle::IfVector<V> operator~(V a) {
-  return __heddle::eachLane(a, a, [](auto x, auto) { return ~x; });
+__HEDDLE_CONSTEXPR __heddle::IfVector<V> operator~(V a) {
+  return __heddle::eachLane(a, a, [](decltype(V::x) x, decltype(V::x)) { return ~x; });
 }
 template <class V, class = __heddle::IfVector<V>>
-constexpr bool operator==(V a, V b) {
+__HEDDLE_CONSTEXPR bool operator==(V a, V b) {
   bool equal = true;
-  __heddle::eachLane(a, b, [&](auto x, auto y) { return equal = equal && x == y; });
+  __heddle::eachLane(a, b, [&](decltype(V::x) x, decltype(V::x) y) { return equal = equal && x == y; });
   return equal;
 }
 template <class V, class = __heddle::IfVector<V>>
-constexpr bool operator!=(V a, V b) {
+__HEDDLE_CONSTEXPR bool operator!=(V a, V b) {
   return !(a == b);
 }
 

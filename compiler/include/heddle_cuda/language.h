@@ -97,7 +97,15 @@
 #ifndef __cplusplus
 #define __HEDDLE_VALUE static inline
 #else
-#define __HEDDLE_VALUE __HEDDLE_BOTH constexpr
+// The host's compiler may read these headers as C++11, in which a constexpr function is one return statement.
+#if __cplusplus < 201103L
+#error "Heddle's headers need C++11 or later: compile this file with -std=c++11"
+#elif __cplusplus < 201402L
+#define __HEDDLE_CONSTEXPR
+#else
+#define __HEDDLE_CONSTEXPR constexpr
+#endif
+#define __HEDDLE_VALUE __HEDDLE_BOTH __HEDDLE_CONSTEXPR
 #define __HEDDLE_INTRINSIC extern "C" __device__
 #include <heddle_intrinsics.h>
 

@@ -23,13 +23,14 @@ struct __align__(2) __T {
 
   __T() = default;
   constexpr __T(const __RAW(__T) & raw) : __x(raw.x) {}
-  template <class Number, std::enable_if_t<std::is_arithmetic<Number>::value, int> = 0>
+  template <class Number, typename std::enable_if<std::is_arithmetic<Number>::value, int>::type = 0>
   __host__ __device__ __T(Number x) : __x(__NARROW(__heddle::roundedToOdd(x), __HEDDLE_TO_NEAREST)) {}
   template <class OtherFormat, class = decltype(OtherFormat::__x),
-            std::enable_if_t<!__is_same(OtherFormat, __T), int> = 0>
+            typename std::enable_if<!__is_same(OtherFormat, __T), int>::type = 0>
   __host__ __device__ explicit __T(const OtherFormat& x) : __T(float{x}) {}
 
-  template <class Self, std::enable_if_t<__is_same(Self, volatile __T) || __is_same(Self, const volatile __T), int> = 0>
+  template <class Self, typename std::enable_if<__is_same(Self, volatile __T) || __is_same(Self, const volatile __T),
+                                                int>::type = 0>
   __host__ __device__ __T(Self& x) : __x(x.__x) {}
 
   template <class Value>
@@ -43,7 +44,8 @@ struct __align__(2) __T {
 
   __host__ __device__ operator float() const { return __WIDEN(__x); }
   __host__ __device__ operator float() const volatile { return __WIDEN(__x); }
-  template <class Integer, std::enable_if_t<std::is_integral<Integer>::value && !__is_same(Integer, bool), int> = 0>
+  template <class Integer,
+            typename std::enable_if<std::is_integral<Integer>::value && !__is_same(Integer, bool), int>::type = 0>
   __host__ __device__ explicit operator Integer() const {
     return __heddle::saturated<Integer>(__WIDEN(__x));
   }

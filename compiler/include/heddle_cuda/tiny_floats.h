@@ -43,7 +43,7 @@ __HEDDLE_BOTH unsigned toTiny(TinyFormat format, double x, bool saturates, int m
   const bool hasOneZero = format.specials == TinyFormat::NegativeZeroIsNan;
   const unsigned nan = hasOneZero ? format.sign() : format.sign() - 1;
   if (x != x || (hasOneZero && x - x != 0)) return nan;
-  const double magnitude = __builtin_fabs(x) < 0x1p30 ? __builtin_fabs(x) : 0x1p30;
+  const double magnitude = __builtin_fabs(x) < (1 << 30) ? __builtin_fabs(x) : 1 << 30;
   const int own = int(__builtin_bit_cast(unsigned long, magnitude) >> 52) - 1023;
   const int exponent = own > format.leastExponent() ? own : format.leastExponent();
   const double steps = magnitude * powerOfTwo(format.fractionBits - exponent);
@@ -76,7 +76,7 @@ struct Tiny<Codec, Storage, 1> {
   Storage __x;
 
   Tiny() = default;
-  template <class Number, std::enable_if_t<std::is_arithmetic<Number>::value, int> = 0>
+  template <class Number, typename std::enable_if<std::is_arithmetic<Number>::value, int>::type = 0>
   __host__ __device__ explicit Tiny(Number x) : __x(Codec::encode(roundedToOdd(x))) {}
   __host__ __device__ explicit Tiny(__half x) : Tiny(float(x)) {}
   __host__ __device__ explicit Tiny(__nv_bfloat16 x) : Tiny(float(x)) {}
@@ -86,7 +86,8 @@ struct Tiny<Codec, Storage, 1> {
   __host__ __device__ explicit operator __half() const { return Codec::decode(__x); }
   __host__ __device__ explicit operator __nv_bfloat16() const { return Codec::decode(__x); }
   __host__ __device__ explicit operator bool() const { return Codec::decode(__x) != 0; }
-  template <class Integer, std::enable_if_t<std::is_integral<Integer>::value && !__is_same(Integer, bool), int> = 0>
+  template <class Integer,
+            typename std::enable_if<std::is_integral<Integer>::value && !__is_same(Integer, bool), int>::type = 0>
   __host__ __device__ explicit operator Integer() const {
     return saturated<Integer>(Codec::decode(__x));
   }

@@ -3,6 +3,9 @@
 #pragma once
 #pragma GCC system_header
 
+// A C file may include this through a shared header.
+#ifdef __cplusplus
+
 #include <heddle_cuda/hip.h>
 #include <heddle_cuda/tiny_floats.h>
 
@@ -29,3 +32,5 @@ __HEDDLE_TINY_WIDENINGS(__hip, fp8, 8)
 
 __HEDDLE_TINY_TYPES(__hip_fp8, e4m3_fnuz, __heddle::TinyCodec<4, 3, __heddle::TinyFormat::NegativeZeroIsNan>)
 __HEDDLE_TINY_TYPES(__hip_fp8, e5m2_fnuz, __heddle::TinyCodec<5, 2, __heddle::TinyFormat::NegativeZeroIsNan>)
+
+#endif

@@ -1,6 +1,7 @@
 // NVTX and ROCTX mark ranges for a profiler. Here they do nothing.
 
 #pragma once
+#pragma GCC system_header
 
 #include <stdint.h>
 

@@ -59,7 +59,7 @@ struct Steps {
 };
 
 template <Count Modulus>
-__HEDDLE_BOTH constexpr Steps<Modulus> product(const Steps<Modulus>& a, const Steps<Modulus>& b) {
+__HEDDLE_VALUE Steps<Modulus> product(const Steps<Modulus>& a, const Steps<Modulus>& b) {
   Steps<Modulus> result{};
   for (int row = 0; row < 3; ++row) {
     for (int column = 0; column < 3; ++column) {
@@ -105,7 +105,7 @@ constexpr unsigned weylStep = 362437;
 constexpr Count firstModulus = 4294967087, secondModulus = 4294944443;
 
 template <Count Modulus>
-__HEDDLE_BOTH constexpr Steps<Modulus> doubledSteps(int doublings) {
+__HEDDLE_VALUE Steps<Modulus> doubledSteps(int doublings) {
   constexpr bool isFirst = Modulus == firstModulus;
   Steps<Modulus> steps{
       {{0, 1, 0}, {0, 0, 1}, {Modulus - (isFirst ? 810728 : 1370589), isFirst ? 1403580 : 0, isFirst ? 0 : 527612}}};
@@ -117,7 +117,7 @@ __HEDDLE_BOTH constexpr Steps<Modulus> doubledSteps(int doublings) {
 template <int Doublings, Count Modulus>
 __HEDDLE_BOTH void jump(unsigned (&values)[3], Count times) {
   if (times == 0) return;
-  constexpr Steps<Modulus> base = doubledSteps<Modulus>(Doublings);
+  __HEDDLE_CONSTEXPR Steps<Modulus> base = doubledSteps<Modulus>(Doublings);
   const Steps<Modulus> after = product(power(base, times), Steps<Modulus>{{{values[0]}, {values[1]}, {values[2]}}});
   for (int i = 0; i < 3; ++i) values[i] = after.at[i][0];
 }
