@@ -9,7 +9,7 @@
 #include <heddle/detail/toolchain.hpp>
 #include <heddle/error.hpp>
 #include <map>
-
+#include <nlohmann/json.hpp>
 #include <ranges>
 #include <set>
 
@@ -221,6 +221,19 @@ class ProgramBuild {
     return module;
   }
 
+  /// Returns the file that has Clang read these texts under the paths of the user's own files.
+  [[nodiscard]] fs::path writeOverlay(const std::map<std::string, std::string>& texts) const {
+    nlohmann::json files;
+    for (const auto& [path, text] : texts) {
+      const fs::path copy = folder_.path() / fmt::format("text-{}", files.size());
+      os::saveFile(copy, {text});
+      files.push_back({{"type", "file"}, {"name", fs::absolute(path).lexically_normal()}, {"external-contents", copy}});
+    }
+    const nlohmann::json overlay{{"version", 0}, {"use-external-names", false}, {"roots", files}};
+    os::saveFile(folder_.path() / "overlay", {overlay.dump()});
+    return folder_.path() / "overlay";
+  }
+
   /// Returns the options that put the device's side into the host's object.
   [[nodiscard]] Words embed(const Program& source, const Module& module) const {
     auto [packed, precompiled] = dropin::packForLater(source, module);
@@ -231,6 +244,7 @@ class ProgramBuild {
     os::saveFile(folder_.path() / "image", {pack(packed)});
     Words words{"-Xclang", "-fcuda-include-gpubinary", "-Xclang", folder_.path() / "image"};
     extend(words, precompiled.hostOptions);
+    if (!precompiled.hostTexts.empty()) extend(words, {"-ivfsoverlay", writeOverlay(precompiled.hostTexts)});
     if (!options_.isRelocatable) return words;
     os::saveFile(folder_.path() / "symbols.h", {linkerMarks(precompiled)});
     extend(words, {"-include", folder_.path() / "symbols.h"});

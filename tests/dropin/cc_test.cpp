@@ -69,6 +69,32 @@ TEST(SlowCc, ItsHeadersServeTheHostsCompilerInCAndFromCpp11) {
   EXPECT_THAT(result.err, testing::HasSubstr("need C++11 or later"));
 }
 
+TEST(Cc, TakesLaunchesWithGapsInTheirBrackets) {
+  writeScratch("the headers/launch.h", "#define ON(threads) << \\\r\n  <1, threads>> /* gap */ >\r\n");
+  writeScratch("src/main.cu", R"cu(#include "../the headers/launch.h"
+    #include <iostream>
+    template <class T> struct Box { T value; };
+    template <class T> int operator<<(Box<T>, int x) { return x; }
+    template <int N> __global__ void k(int x) { printf("%d ", N + x); }
+    inline void greet() { std::cout << "hi" << '!' << 1; }
+    int main() {
+      k<1> << <1, 1 >> >(0);
+      k<2><<<1, sizeof(Box<Box<Box<char>> >)>> >(0);
+      k<3> ON(2)(0);
+    #ifndef __CUDA_ARCH__
+      k<1> << < 1, 1>>>(operator<< <int>(Box<int>(), 3));
+    #endif
+      cudaDeviceSynchronize();
+      printf("<< <1>> > %s:%d\n", __FILE__, __LINE__);
+    })cu");
+  const CommandResult result = shell("heddle cc src/main.cu -MD -MF rule -c && heddle cc main.o && ./a.out");
+  EXPECT_EQ(result.out, "1 2 3 3 4 << <1>> > src/main.cu:15\n") << result.err;
+  EXPECT_THAT(readFile(scratchFolder() / "rule"), mentions({"src/main.cu", "launch.h"}));
+  // Another size of warp has the kernels built again, from the source that the program holds.
+  const CommandResult again = shell("rm -r src 'the headers' && heddle exec --subgroup-size 16 -- ./a.out");
+  EXPECT_EQ(again.out, result.out) << again.err;
+}
+
 TEST(Cc, ReadsQuotesAndListsAsNvccDoes) {
   for (const std::string header : {"my folder/a.h", "it's/b.h", "c,d/c.h", "e/d.h", "f/e.h", "g h/f.h", "i j/g.h"})
     writeScratch(header, "");

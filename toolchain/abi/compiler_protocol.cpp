@@ -29,7 +29,8 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Kernel, name, symbol, refusal, r
                                                 hints, allowsUnevenGroups, approximations, requiredClusterSize,
                                                 keepsTensorCopies, privateArrayBytes)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(FrontReply, log, kernels, symbols, symbolsStartAsZero, constantBytes,
-                                                headers, offered, wanted, skipsConstructors, respellsAlignments)
+                                                headers, offered, wanted, skipsConstructors, respellsAlignments,
+                                                textsForHost)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(EmbeddedKernels, version, description, bitcode)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(EmbeddedVersion, version)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(VectorLaunch, localSize, hasOffset, wideOffsets)

@@ -156,6 +156,7 @@ struct FrontReply {
   std::vector<std::string> wanted;   ///< Those that no unit defines.
   bool skipsConstructors = false;    ///< A `__shared__` variable has one, which is not run.
   bool respellsAlignments = false;   ///< An `alignas` follows `__shared__`.
+  Headers textsForHost;              ///< What Clang must read in place of these files, to build the host's side.
 };
 
 /// The embedded kernels in a C++ file's object. They may come from another release than the library.

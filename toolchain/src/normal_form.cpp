@@ -111,8 +111,10 @@ detail::Precompiled detail::precompile(const Program& source, const Program& pac
   toolchain::NormalForm form = toolchain::normalFormOf(source, optionsOf, profile);
   // The packed program holds the headers already.
   for (protocol::Headers& headers : form.description.headers) headers.clear();
+  const protocol::Headers hostTexts = std::exchange(form.description.textsForHost, {});
   Precompiled precompiled{toolchain::saveNormalForm(toolchain::requestFor(packed, optionsOf, profile), form),
                           form.description.offered, form.description.wanted};
+  precompiled.hostTexts = hostTexts;
   if (form.description.skipsConstructors)
     precompiled.hostOptions = {"-D__HEDDLE_CONSTRUCTS_SHARED__", "-Wno-undefined-internal"};
   if (form.description.respellsAlignments) precompiled.hostOptions.emplace_back("-D__HEDDLE_ALIGNS_SHARED__");

@@ -14,25 +14,11 @@ std::size_t after(std::string_view text, std::string_view wanted, std::size_t fr
   return found == std::string_view::npos ? text.size() : found + wanted.size();
 }
 
-/// Where the comment, literal or directive that starts here ends; `at` itself if none does.
-std::size_t skipNonCode(std::string_view text, std::size_t at) {
-  const std::string_view rest = text.substr(at);
-  if (const std::optional<std::size_t> end = directiveEnd(text, at)) return *end;
-  if (rest.starts_with("//")) return afterLine(text, at);
-  if (rest.starts_with("/*")) return after(text, "*/", at + 2);
-  if (rest.starts_with("R\"")) return after(text, ")" + std::string(rest.substr(2, rest.find('(') - 2)) + "\"", at);
-  const bool separatesDigits = at > 0 && llvm::isHexDigit(text[at - 1]);
-  if (rest[0] != '"' && (rest[0] != '\'' || separatesDigits)) return at;
-  std::size_t end = 1;
-  while (end < rest.size() && rest[end] != rest[0] && !endsLine(rest[end])) end += rest[end] == '\\' ? 2 : 1;
-  return std::min(at + end + 1, text.size());
-}
-
 /// The text with all but its code blanked.
 std::string codeOf(std::string_view text) {
   std::string code(text);
   for (std::size_t at = 0; at < text.size();) {
-    const std::size_t end = skipNonCode(text, at);
+    const std::size_t end = directiveEnd(text, at).value_or(afterCommentOrLiteral(text, at));
     code.replace(at, end - at, end - at, ' ');
     at = std::max(end, at + 1);
   }
@@ -49,6 +35,18 @@ std::size_t afterBrackets(const std::string& code, std::size_t open) {
 }
 
 }  // namespace
+
+std::size_t afterCommentOrLiteral(std::string_view text, std::size_t at) {
+  const std::string_view rest = text.substr(at);
+  if (rest.starts_with("//")) return afterLine(text, at);
+  if (rest.starts_with("/*")) return after(text, "*/", at + 2);
+  if (rest.starts_with("R\"")) return after(text, ")" + std::string(rest.substr(2, rest.find('(') - 2)) + "\"", at);
+  const bool separatesDigits = at > 0 && llvm::isHexDigit(text[at - 1]);
+  if (rest[0] != '"' && (rest[0] != '\'' || separatesDigits)) return at;
+  std::size_t end = 1;
+  while (end < rest.size() && rest[end] != rest[0] && !endsLine(rest[end])) end += rest[end] == '\\' ? 2 : 1;
+  return std::min(at + end + 1, text.size());
+}
 
 std::size_t afterLine(std::string_view text, std::size_t offset) {
   const std::size_t end = text.find_first_of("\r\n", offset);

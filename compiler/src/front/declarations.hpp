@@ -22,6 +22,9 @@ bool definesKernelTemplate(std::string_view text);
 /// As for Clang, a line ends with LF, CRLF or CR.
 constexpr bool endsLine(char letter) { return letter == '\n' || letter == '\r'; }
 
+/// Where the comment or the literal that starts here ends; `at` itself if none does.
+std::size_t afterCommentOrLiteral(std::string_view text, std::size_t at);
+
 /// Where the next line starts, or else the text's end.
 std::size_t afterLine(std::string_view text, std::size_t offset);
 

@@ -9,9 +9,11 @@
 #include <fmt/format.h>
 #include <map>
 #include <set>
+#include <utility>
 
 #include "common/refusal.hpp"
 #include "front/declarations.hpp"
+#include "front/launch_syntax.hpp"
 #include "front/source_kinds.hpp"
 
 namespace heddle::compiler {
@@ -109,6 +111,7 @@ class Repairer {
       // An error with no place in the source is about the command line.
       if (errors.empty()) throw Refusal(result.log, protocol::Cause::BuildOption);
       if (!isStrict_ && supplyMissingHeader(errors.back())) continue;
+      if (joinLaunchBrackets(errors)) continue;
       if (!repair(errors)) break;
     }
     throw Refusal(missingHeaders_ + firstErrors_, protocol::Cause::Diagnostics);
@@ -137,6 +140,20 @@ class Repairer {
     missingHeaders_ += spell(error.locations.front()) + ": warning: " + error.message +
                        ", so it is taken as empty; if a kernel needs it, add its folder with -I\n";
     return true;
+  }
+
+  /// It comes before the other repairs, since a launch that does not parse causes further errors.
+  bool joinLaunchBrackets(const std::vector<ClangError>& errors) {
+    bool hasEdited = false;
+    for (const ClangError& error : errors) {
+      for (const SourceLocation& place : error.locations) {
+        if (clang_.isOpenCl() || !isEditable(place) || !joined_.insert(place.file).second) continue;
+        std::string& text = clang_.text(place.file);
+        const std::string before = std::exchange(text, withLaunchBracketsJoined(text));
+        hasEdited = hasEdited || text != before;
+      }
+    }
+    return hasEdited;
   }
 
   bool repair(const std::vector<ClangError>& errors) {
@@ -326,6 +343,7 @@ class Repairer {
   bool respellsAlignments_ = false;
   std::set<std::string> functionsLeftOut_;
   std::set<std::string> supplied_;
+  std::set<std::string> joined_;
   std::map<std::string, std::map<std::size_t, Edit>> edits_;
   std::string missingHeaders_;
   std::string firstLeftOut_;

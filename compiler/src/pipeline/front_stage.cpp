@@ -12,6 +12,7 @@
 #include "cpp/passes.hpp"
 #include "front/clang.hpp"
 #include "front/declarations.hpp"
+#include "front/launch_syntax.hpp"
 #include "front/passes.hpp"
 #include "front/source_repair.hpp"
 #include "pipeline/stages.hpp"
@@ -245,6 +246,16 @@ bool hasKernelTemplate(const protocol::Unit& unit, const protocol::Headers& head
          llvm::any_of(llvm::make_second_range(headersRead), definesKernelTemplate);
 }
 
+/// It takes no errors to go by, since a launch may be in code that only the host's side compiles.
+protocol::Headers textsForHost(const protocol::Unit& unit, protocol::Headers files) {
+  files[unit.path] = unit.text;
+  protocol::Headers edited;
+  for (const auto& [path, text] : files) {
+    if (std::string joined = withLaunchBracketsJoined(text); joined != text) edited[path] = std::move(joined);
+  }
+  return edited;
+}
+
 }  // namespace
 
 protocol::Reply runFrontStage(const protocol::FrontRequest& request, const std::filesystem::path& folder) {
@@ -296,6 +307,8 @@ protocol::Reply runFrontStage(const protocol::FrontRequest& request, const std::
   reply.log = compiled.warnings;
   reply.skipsConstructors = compiled.skipsConstructors;
   reply.respellsAlignments = compiled.respellsAlignments;
+  if (request.isStrict && request.dialect == protocol::Dialect::Cuda && !request.units.front().isPtx)
+    reply.textsForHost = textsForHost(request.units.front(), reply.headers.front());
   for (protocol::Kernel& kernel : reply.kernels) {
     if (instanceNames.contains(kernel.symbol)) kernel.name = instanceNames.at(kernel.symbol);
   }

@@ -3,6 +3,7 @@
 // What the command and the drop-in libraries need to know of the kernel compiler. Not for users.
 
 #include <filesystem>
+#include <map>
 #include <string>
 #include <vector>
 
@@ -29,10 +30,11 @@ std::vector<std::string> hostSideOptions(const Program& program);
 
 /// What an object of `heddle cc` holds beside its source.
 struct Precompiled {
-  std::string bytes;                     ///< For `offerPrecompiled`.
-  std::vector<std::string> offered;      ///< The symbols that its device code defines for other files.
-  std::vector<std::string> wanted;       ///< Those that it needs of them.
-  std::vector<std::string> hostOptions;  ///< What Clang needs beside `hostSideOptions` for this file.
+  std::string bytes;                             ///< For `offerPrecompiled`.
+  std::vector<std::string> offered;              ///< The symbols that its device code defines for other files.
+  std::vector<std::string> wanted;               ///< Those that it needs of them.
+  std::vector<std::string> hostOptions;          ///< What Clang needs beside `hostSideOptions` for this file.
+  std::map<std::string, std::string> hostTexts;  ///< What it must read in place of the files at these paths.
 };
 
 /// Compiles `source` for the emulator's default settings, to stand for `packed`, which is the same with its headers.
