@@ -23,6 +23,9 @@
 #include "exchange/capture_file.hpp"
 #include "exchange/cc_options.hpp"
 #include "exchange/packing.hpp"
+#include "front/declarations.hpp"
+#include "front/directives.hpp"
+#include "front/launch_syntax.hpp"
 #include "ptx/module_parser.hpp"
 #include "run/kernel_printf.hpp"
 #include "sweep.hpp"
@@ -105,6 +108,26 @@ void feedPtxModule(std::string_view text) try {
   require(invalid.line > 0 && std::cmp_less_equal(invalid.line, std::ranges::count(text, '\n') + 1),
           "an error has a line of the text");
   throw Error(invalid.what());
+}
+
+/// What reads a kernel's source without Clang.
+void feedSource(std::string_view text) {
+  for (const std::size_t offset : {std::size_t{0}, text.size() / 2, text.size()}) {
+    const auto found = compiler::declarationAt(text, offset);
+    require(!found || (found->begin <= offset && offset < found->end && found->end <= text.size()),
+            "a declaration is around its offset");
+  }
+  require(!compiler::definesKernelTemplate(text) || text.find("template") != std::string_view::npos,
+          "a template has its keyword");
+  for (const std::string& directive : compiler::directivesIn(text))
+    require(directive.find_first_of("\r\n") == std::string::npos, "a directive is one line");
+  const auto withoutBrackets = [](std::string whole) {
+    std::erase_if(whole, [](char letter) { return letter == '<' || letter == '>'; });
+    return whole;
+  };
+  const std::string joined = compiler::withLaunchBracketsJoined(std::string(text));
+  require(joined.size() == text.size() && withoutBrackets(joined) == withoutBrackets(std::string(text)),
+          "only angle brackets move");
 }
 
 /// The input is the CBOR alone, since no mutation would get past the checksum.
@@ -208,6 +231,7 @@ bool feedParser(const std::string& name, std::string_view bytes) try {
                                                                          {"ptx_module", feedPtxModule},
                                                                          {"range", feedRange},
                                                                          {"rtc_options", feedRtcOptions},
+                                                                         {"source", feedSource},
                                                                          {"suppressions", feedSuppressions},
                                                                          {"sweep", feedSweep}};
   parsers.at(name)(bytes);
