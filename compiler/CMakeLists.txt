@@ -47,7 +47,8 @@ heddle_alias_headers(heddle_cuda/prelude.h
   texture_fetch_functions.h texture_types.h cudaProfiler.h cuda_occupancy.h cuda_stdint.h device_double_functions.h
   host_config.h sm_20_atomic_functions.h sm_20_intrinsics.h sm_30_intrinsics.h sm_32_atomic_functions.h
   sm_32_intrinsics.h sm_35_atomic_functions.h sm_35_intrinsics.h sm_60_atomic_functions.h sm_61_intrinsics.h
-  surface_indirect_functions.h texture_indirect_functions.h)
+  surface_indirect_functions.h texture_indirect_functions.h crt/common_functions.h crt/device_functions.h
+  crt/host_config.h crt/host_defines.h crt/math_functions.h)
 heddle_alias_headers(heddle_cuda/hip.h
   hip/device_functions.h hip/hip_runtime.h hip/hip_runtime_api.h hip/hip_vector_types.h hip/math_functions.h
   hip/channel_descriptor.h hip/driver_types.h hip/hip_common.h hip/hip_ext.h hip/hip_gl_interop.h hip/hip_profile.h hip/hip_texture_types.h
@@ -56,8 +57,8 @@ heddle_alias_headers(nvtx3/nvToolsExt.h
   nvToolsExt.h nvToolsExtCuda.h nvToolsExtCudaRt.h nvtx3/nvToolsExtCuda.h nvtx3/nvToolsExtCudaRt.h nvtx3/nvtx3.hpp
   roctx.h roctracer/roctx.h)
 heddle_alias_headers(cuda_fp4.h cuda_fp6.h)
-heddle_alias_headers(cuda_fp16.h hip/hip_fp16.h)
-heddle_alias_headers(cuda_bf16.h hip/hip_bf16.h hip/hip_bfloat16.h)
+heddle_alias_headers(cuda_fp16.h cuda_fp16.hpp hip/hip_fp16.h)
+heddle_alias_headers(cuda_bf16.h cuda_bf16.hpp hip/hip_bf16.h hip/hip_bfloat16.h)
 heddle_alias_headers(cooperative_groups.h hip/hip_cooperative_groups.h)
 heddle_alias_headers(cooperative_groups/scan.h cooperative_groups/reduce.h)
 heddle_alias_headers(cuda_pipeline.h cuda_pipeline_helpers.h cuda_pipeline_primitives.h)

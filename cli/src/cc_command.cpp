@@ -9,7 +9,6 @@
 #include <heddle/detail/toolchain.hpp>
 #include <heddle/error.hpp>
 #include <map>
-#include <nlohmann/json.hpp>
 #include <ranges>
 #include <set>
 
@@ -168,7 +167,8 @@ class ProgramBuild {
   [[nodiscard]] Words languageOptions(const std::string& language) const {
     Words words = preprocessingFor(language);
     extend(words, {"-isystem", detail::resourceFolder() / "include"});
-    if (language != "c") extend(words, {"-std=gnu++" + options_.standard, "-Wno-c++17-extensions"});
+    if (language != "c")
+      extend(words, {"-std=gnu++" + options_.standard, "-Wno-c++17-extensions", "-Wno-reserved-user-defined-literal"});
     if (!hasDeviceSide(language)) return extend(words, {"-x", language}), words;
     extend(words, detail::hostSideOptions(
                       targeted(Program::fromSource("", language == "hip" ? Language::Hip : Language::Cuda), options_)));
@@ -221,17 +221,15 @@ class ProgramBuild {
     return module;
   }
 
-  /// Returns the file that has Clang read these texts under the paths of the user's own files.
-  [[nodiscard]] fs::path writeOverlay(const std::map<std::string, std::string>& texts) const {
-    nlohmann::json files;
-    for (const auto& [path, text] : texts) {
-      const fs::path copy = folder_.path() / fmt::format("text-{}", files.size());
+  /// Clang remaps a file by its identity, so any path to the user's file leads to the edited text.
+  [[nodiscard]] Words hostOptionsOf(const detail::Precompiled& precompiled) const {
+    Words words = precompiled.hostOptions;
+    for (const auto& [path, text] : precompiled.hostTexts) {
+      const fs::path copy = folder_.path() / fmt::format("text-{}", words.size());
       os::saveFile(copy, {text});
-      files.push_back({{"type", "file"}, {"name", fs::absolute(path).lexically_normal()}, {"external-contents", copy}});
+      extend(words, {"-Xclang", "-remap-file", "-Xclang", path + ";" + copy.native()});
     }
-    const nlohmann::json overlay{{"version", 0}, {"use-external-names", false}, {"roots", files}};
-    os::saveFile(folder_.path() / "overlay", {overlay.dump()});
-    return folder_.path() / "overlay";
+    return words;
   }
 
   /// Returns the options that put the device's side into the host's object.
@@ -243,8 +241,7 @@ class ProgramBuild {
     }
     os::saveFile(folder_.path() / "image", {pack(packed)});
     Words words{"-Xclang", "-fcuda-include-gpubinary", "-Xclang", folder_.path() / "image"};
-    extend(words, precompiled.hostOptions);
-    if (!precompiled.hostTexts.empty()) extend(words, {"-ivfsoverlay", writeOverlay(precompiled.hostTexts)});
+    extend(words, hostOptionsOf(precompiled));
     if (!options_.isRelocatable) return words;
     os::saveFile(folder_.path() / "symbols.h", {linkerMarks(precompiled)});
     extend(words, {"-include", folder_.path() / "symbols.h"});
@@ -267,11 +264,11 @@ class ProgramBuild {
     if (!hasDeviceSide(language)) throw Error(fmt::format("'{}' is not CUDA or HIP, so it has no device code", file));
     const Program source = deviceSourceOf(file, language);
     const fs::path byDefault = fs::path(options_.outputFolder) / fs::path(file).stem() += "." + options_.imageExtension;
-    os::saveFile(options_.output.empty() ? byDefault : fs::path(options_.output),
-                 {packAsText(dropin::packForLater(source, deviceSideOf(source)).first)});
+    const auto [packed, precompiled] = dropin::packForLater(source, deviceSideOf(source));
+    os::saveFile(options_.output.empty() ? byDefault : fs::path(options_.output), {packAsText(packed)});
     if (options_.dependencies.empty()) return;
     Words words{"-fsyntax-only", file};
-    for (const Words& more : {options_.dependencies, languageOptions(language)})
+    for (const Words& more : {hostOptionsOf(precompiled), options_.dependencies, languageOptions(language)})
       words.insert(words.begin(), more.begin(), more.end());
     clang(words);
   }

@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <algorithm>
+#include <boost/algorithm/string/classification.hpp>
 #include <boost/algorithm/string/replace.hpp>
 #include <heddle/finding.hpp>
 #include <set>
@@ -22,7 +24,8 @@ std::vector<std::string> flagsOf(const CLI::Option& option) {
 /// With spaces between them. Empty if the option has no fixed set of values.
 std::string valuesOf(const CLI::Option& option) {
   const std::string shape = option.get_type_name();
-  if (shape.find('|') != std::string::npos) return boost::replace_all_copy(shape, "|", " ");
+  const bool hasPlaceholder = std::ranges::any_of(shape, boost::is_upper());
+  if (shape.find('|') != std::string::npos && !hasPlaceholder) return boost::replace_all_copy(shape, "|", " ");
   std::string kinds;
   if (shape.starts_with("KIND")) {
     for (const FindingKind kind : findingKinds) kinds += fmt::format("{} ", toString(kind));
@@ -114,7 +117,8 @@ std::string bashCompletion(const CLI::App& app) {
   [[ " ${{COMP_WORDS[*]:0:COMP_CWORD}} " != *' -- '* ]] || words=''
   [[ ${{COMP_WORDS[COMP_CWORD-1]}} != -- || $word == */* ]] || words=$(compgen -c -- "$word")
   ((COMP_CWORD > 1)) || words='{}--help --version'
-  COMPREPLY=($(compgen -W "$words" -- "$word"))
+  # Of a list, only the last item is completed.
+  COMPREPLY=($(compgen -P "${{word%"${{word##*,}}"}}" -W "$words" -- "${{word##*,}}"))
 }}
 complete -o default -F _heddle heddle
 )",

@@ -53,7 +53,7 @@ TEST(Completion, OffersTheVerbsAndEachOnesOptions) {
   EXPECT_EQ(shell("bash complete check k.cl --sw").out, "\n");
   EXPECT_EQ(shell("bash complete exec -- ./app --ch").out, "\n");
   EXPECT_EQ(shell("bash complete run k.cl --engine f").out, "fibers\n");
-  EXPECT_EQ(shell("bash complete check k.cl --only out").out, "out-of-bounds\n");
+  EXPECT_EQ(shell("bash complete check k.cl --only race,out").out, "race,out-of-bounds\n");
   EXPECT_THAT(shell("bash complete env -- cma").out, HasSubstr("cmake"));
 }
 

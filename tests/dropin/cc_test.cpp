@@ -46,7 +46,10 @@ TEST(SlowCc, StandsInForNvccInAMakefile) {
 }
 
 TEST(SlowCc, ItsHeadersServeTheHostsCompilerInCAndFromCpp11) {
-  writeScratch("plain.c", "#include \"all.h\"\nint seven(void) { return (int)make_cudaPos(7, 0, 0).x; }\n");
+  writeScratch(
+      "plain.c",
+      "#include \"all.h\"\nint seven(void) { "
+      "return (int)make_cudaPos(8, 0, 0).x + (int)cuCrealf(cuCmulf(make_cuComplex(0, 1), make_cuComplex(0, 1))); }\n");
   writeScratch("main.cpp", R"(#include "all.h"
     #include <cstdio>
     #include <curand_kernel.h>
@@ -70,29 +73,49 @@ TEST(SlowCc, ItsHeadersServeTheHostsCompilerInCAndFromCpp11) {
 }
 
 TEST(Cc, TakesLaunchesWithGapsInTheirBrackets) {
-  writeScratch("the headers/launch.h", "#define ON(threads) << \\\r\n  <1, threads>> /* gap */ >\r\n");
-  writeScratch("src/main.cu", R"cu(#include "../the headers/launch.h"
+  writeScratch("real/the headers/launch.h",
+               "#define ON(threads) << \\\r\n  <1, threads>> /* gap */ >\r\n"
+               "const char* keys = \"\\\r\n<< <1>> >\";\r\n");
+  writeScratch("real/src/main.cu", R"cu(#include "../the headers/launch.h"
+    #include <cinttypes>
     #include <iostream>
+    #define SPELL(...) #__VA_ARGS__
     template <class T> struct Box { T value; };
+    template <class T> constexpr int bytes = sizeof(T);
     template <class T> int operator<<(Box<T>, int x) { return x; }
     template <int N> __global__ void k(int x) { printf("%d ", N + x); }
-    inline void greet() { std::cout << "hi" << '!' << 1; }
     int main() {
+      printf("%"PRIxPTR" ", uintptr_t{10});
       k<1> << <1, 1 >> >(0);
       k<2><<<1, sizeof(Box<Box<Box<char>> >)>> >(0);
-      k<3> ON(2)(0);
+      k<3><<<1, bytes<Box<char>> >>>(bytes<Box<char>> >> 1);
+      k<4> ON(2)(0);
     #ifndef __CUDA_ARCH__
-      k<1> << < 1, 1>>>(operator<< <int>(Box<int>(), 3));
+      k<1> << < 1, 1>>>(operator<< <int>(Box<int>(), 4));
     #endif
       cudaDeviceSynchronize();
-      printf("<< <1>> > %s:%d\n", __FILE__, __LINE__);
+      std::cout << keys << ' ' << SPELL(A<B<C<int>> >) << " " << __FILE__ << ':' << __LINE__;
     })cu");
-  const CommandResult result = shell("heddle cc src/main.cu -MD -MF rule -c && heddle cc main.o && ./a.out");
-  EXPECT_EQ(result.out, "1 2 3 3 4 << <1>> > src/main.cu:15\n") << result.err;
+  const CommandResult result = shell(
+      "ln -s real link && cd link && heddle cc src/main.cu -ptx -MD -MF ../rule && heddle cc src/main.cu -o ../app && "
+      "../app");
+  EXPECT_EQ(result.out, "a 1 2 3 4 4 5 << <1>> > A<B<C<int>> > src/main.cu:19") << result.err;
   EXPECT_THAT(readFile(scratchFolder() / "rule"), mentions({"src/main.cu", "launch.h"}));
   // Another size of warp has the kernels built again, from the source that the program holds.
-  const CommandResult again = shell("rm -r src 'the headers' && heddle exec --subgroup-size 16 -- ./a.out");
+  const CommandResult again = shell("rm -r real && heddle exec --subgroup-size 16 -- ./app");
   EXPECT_EQ(again.out, result.out) << again.err;
+}
+
+TEST(SlowCc, SaysWhereItIsStricterThanNvcc) {
+  for (const auto& [source, demand] : std::map<std::string, std::string>{
+           {"struct P { __device__ void m(); }; void P::m() {}", "repeat the __host__ and __device__"},
+           {"__host__ __device__ int g(); int g() { return 1; }", "repeat the __host__ and __device__"},
+           {"void h(); __host__ __device__ void both() { h(); }", "#ifndef __CUDA_ARCH__"},
+           {"__global__ void k(int* x) {\n#pragma unroll\n*x = 1; }", "a loop right after"},
+           {"int f(int n) { int v[n] = {0}; return *v; }", "a constant size"}}) {
+    writeScratch("strict.cu", source);
+    EXPECT_THAT(shell("heddle cc -c strict.cu").err, mentions({"unlike nvcc", demand})) << source;
+  }
 }
 
 TEST(Cc, ReadsQuotesAndListsAsNvccDoes) {

@@ -6,6 +6,7 @@
 #include <llvm/Support/Regex.h>
 #include <llvm/Support/VirtualFileSystem.h>
 
+#include <cstdlib>
 #include <set>
 
 #include <fmt/format.h>
@@ -95,6 +96,8 @@ Clang::Clang(const protocol::FrontRequest& request, const protocol::Unit& unit, 
       folder_(std::move(folder)),
       source_(unit.path),
       words_{clangInstallation().program()} {
+  // The overlay is keyed by real paths. Clang would follow $PWD, which may lead through a symbolic link, and miss it.
+  unsetenv("PWD");
   const char* ofDialect = std::array{openClOptions, cudaOptions, cppOptions}.at(static_cast<std::size_t>(dialect_));
   for (const char* options : {unoptimisedIrOptions.data(), commonOptions, ofDialect}) {
     for (const llvm::StringRef word : llvm::split(options, ' ')) words_.push_back(word.str());

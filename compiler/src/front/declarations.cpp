@@ -1,5 +1,6 @@
 #include "front/declarations.hpp"
 
+#include <llvm/ADT/STLExtras.h>
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/Support/Regex.h>
 
@@ -12,6 +13,13 @@ namespace {
 std::size_t after(std::string_view text, std::string_view wanted, std::size_t from) {
   const std::size_t found = text.find(wanted, from);
   return found == std::string_view::npos ? text.size() : found + wanted.size();
+}
+
+/// Whether an `R` after this text begins a raw string, and is not the end of a name such as `PRIxPTR`.
+bool beginsLiteral(llvm::StringRef before) {
+  const std::size_t blank = before.find_last_not_of("abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_");
+  const llvm::StringRef prefix = before.substr(blank + 1);
+  return llvm::is_contained({"", "u8", "u", "U", "L"}, prefix);
 }
 
 /// The text with all but its code blanked.
@@ -40,11 +48,14 @@ std::size_t afterCommentOrLiteral(std::string_view text, std::size_t at) {
   const std::string_view rest = text.substr(at);
   if (rest.starts_with("//")) return afterLine(text, at);
   if (rest.starts_with("/*")) return after(text, "*/", at + 2);
-  if (rest.starts_with("R\"")) return after(text, ")" + std::string(rest.substr(2, rest.find('(') - 2)) + "\"", at);
+  if (rest.starts_with("R\"") && beginsLiteral(text.substr(0, at)))
+    return after(text, ")" + std::string(rest.substr(2, rest.find('(') - 2)) + "\"", at);
   const bool separatesDigits = at > 0 && llvm::isHexDigit(text[at - 1]);
   if (rest[0] != '"' && (rest[0] != '\'' || separatesDigits)) return at;
   std::size_t end = 1;
-  while (end < rest.size() && rest[end] != rest[0] && !endsLine(rest[end])) end += rest[end] == '\\' ? 2 : 1;
+  while (end < rest.size() && rest[end] != rest[0] && !endsLine(rest[end])) {
+    if (rest[end++] == '\\') end += rest.substr(end).starts_with("\r\n") ? 2 : 1;
+  }
   return std::min(at + end + 1, text.size());
 }
 

@@ -63,6 +63,15 @@ std::string noteOn(const ClangError& error) {
     if (llvm::Regex(pattern).match(error.message))
       return fmt::format("note: the emulator does not support {}\n", feature);
   }
+  for (const auto& [pattern, demand] :
+       {std::pair{"^out-of-line definition of .* does not match|function .* cannot overload __(host|device)__",
+                  "a function's definition to repeat the __host__ and __device__ of its declaration"},
+        {"^reference to __host__ function .* in __host__ __device__",
+         "a call of a host function from a __host__ __device__ one to be under #ifndef __CUDA_ARCH__"},
+        {"^expected a for, while, or do-while loop to follow '#pragma", "a loop right after #pragma unroll"},
+        {"^variable-sized object may not be initialized", "an array with an initializer to have a constant size"}}) {
+    if (llvm::Regex(pattern).match(error.message)) return fmt::format("note: unlike nvcc, Heddle needs {}\n", demand);
+  }
   const bool lacksTemplates = llvm::Regex("^'(thrust|cub|cuda)/.*' file not found").match(error.message);
   return lacksTemplates ? "note: install libthrust-dev, libcub-dev and libcu++-dev, or name CCCL's folder with -I\n"
                         : "";
