@@ -1,9 +1,22 @@
 #include "check/stamped_memory.hpp"
 
 #include <algorithm>
+#include <atomic>
 #include <cstring>
 
 namespace heddle::emulation {
+namespace {
+
+/// Another worker updates a stamp as soon as it sees it, with no lock. So none may be stored twice, as `memset` may do
+/// where its blocks overlap. Atomic stores would promise that too, but are not vectorised.
+__attribute__((no_sanitize("thread"))) void publishStamps(abi::Stamp* stamps, std::size_t count, abi::Stamp value) {
+  using Four [[gnu::vector_size(4 * sizeof(abi::Stamp))]] = abi::Stamp;
+  auto* fours = reinterpret_cast<volatile Four*>(stamps);
+#pragma GCC unroll 4
+  for (std::size_t i = 0; i < count / 4; ++i) fours[i] = Four{value, value, value, value};
+}
+
+}  // namespace
 
 StampedMemory::StampedMemory(EmulatorCore& core, const abi::Object& whole, const protocol::FastCode& code, bool isDense)
     : core_(core),
@@ -74,12 +87,13 @@ void StampedMemory::initialize(Chunk& chunk) const {
   const std::span<abi::Stamp> stamps = stampsOf(chunk);
   const std::uint64_t start = chunk.first * granule_;
   const std::uint64_t bytes = std::min(stampsPerChunk * granule_, whole_.bytes - start);
-  if (written.isWritten(start, bytes)) return static_cast<void>(std::ranges::fill(stamps, untouched));
+  if (written.isWritten(start, bytes)) return publishStamps(stamps.data(), stamps.size(), untouched);
   chunk.hadUnwritten = !writableOf(chunk).empty();
-  if (written.isUnwritten(start, bytes)) return static_cast<void>(std::ranges::fill(stamps, unwritten));
+  if (written.isUnwritten(start, bytes)) return publishStamps(stamps.data(), stamps.size(), unwritten);
   for (std::uint64_t i = 0; i < stamps.size(); ++i) {
     const std::uint64_t at = i * granule_ / step_ * step_;
-    stamps[i] = at < bytes && written.isAlignedWritten(start + at, step_) ? untouched : unwritten;
+    const bool isWritten = at < bytes && written.isAlignedWritten(start + at, step_);
+    std::atomic_ref(stamps[i]).store(isWritten ? untouched : unwritten, std::memory_order_relaxed);
   }
 }
 
