@@ -5,6 +5,7 @@
 
 #include "support/command.hpp"
 #include "support/kernel_run.hpp"
+#include "support/sanitizers.hpp"
 #include "support/scratch.hpp"
 
 namespace heddle::test {
@@ -43,6 +44,7 @@ TEST_F(GreenLight, FetchingUnwrittenElementsIsAWarning) {
 }
 
 TEST_F(GreenLight, FindingsSurviveAnInterrupt) {
+  if (hasThreadSanitizer) GTEST_SKIP() << "ThreadSanitizer holds the signal back while the kernel runs";
   writeScratch("k.cl", R"(kernel void k(global uint* out, ulong steps) {
   out[get_global_id(0) + 2] = 1;
   printf("%9000d\n", 0);

@@ -16,8 +16,13 @@
 namespace heddle::compiler {
 namespace {
 
+#ifdef __SANITIZE_THREAD__
+// The cap is set between fork and exec, where ThreadSanitizer's own mappings would then fail.
+constexpr unsigned toolMegabytes = 0;
+#else
 // A macro that explodes must not take the machine down.
 constexpr unsigned toolMegabytes = 4096;
+#endif
 
 std::unique_ptr<llvm::Module> required(std::unique_ptr<llvm::Module> module, const llvm::SMDiagnostic& problem) {
   if (!module) throw Refusal("cannot read '" + problem.getFilename().str() + "': " + problem.getMessage().str());
