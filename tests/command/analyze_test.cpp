@@ -6,6 +6,7 @@
 
 #include "support/command.hpp"
 #include "support/kernel_run.hpp"
+#include "support/sanitizers.hpp"
 #include "support/scratch.hpp"
 
 namespace heddle::test {
@@ -74,6 +75,7 @@ TEST(Analyze, GivesAnH100sCounts) {
 }
 
 TEST(Analyze, GivesAnH100sConflictsForEachWidthOfAccess) {
+  if (hasThreadSanitizer) GTEST_SKIP() << "a user's program cannot load a library that has ThreadSanitizer";
   const std::map<std::string, double> counted{
       {"load<short>", 137},     {"load<float2>", 492},    {"load<float4>", 660},
       {"store<short>", 137},    {"store<float2>", 457},   {"store<float4>", 602},
