@@ -37,7 +37,8 @@ bool comesSoon(Condition holds) {
 
 /// One call of `shareWithHelpers`. A helper that comes late finds every worker slot taken, and never touches `work`.
 struct Job {
-  ~Job() { observe(&slots); }  // Any thread may be the last to hold it.
+  /// Any thread may be the last to hold it, so each publishes `work` after its last access.
+  ~Job() { observe(static_cast<void*>(&work)); }
 
   void takeSlots() {
     observe(&slots);
@@ -46,6 +47,7 @@ struct Job {
       publish(&unfinished);
       if (--unfinished == 0) unfinished.notify_one();
     }
+    publish(static_cast<void*>(&work));
   }
 
   const std::function<void(unsigned)>* work = nullptr;
@@ -96,6 +98,7 @@ void shareWithHelpers(unsigned slots, const std::function<void(unsigned)>& work,
     for (unsigned left = 0; (left = job->unfinished) != 0;) job->unfinished.wait(left);
   }
   observe(&job->unfinished);
+  publish(static_cast<void*>(&job->work));
 }
 
 }  // namespace heddle::emulation
